@@ -1,0 +1,1 @@
+"""Plumbing that knows nothing of agents: errors, files, JSON values, JSON Schema and text."""

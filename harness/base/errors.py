@@ -1,0 +1,14 @@
+"""The three ways a run can go wrong, kept apart everywhere."""
+
+PASSED = 0
+AGENT_WRONG = 1
+MISUSED = 2
+PROVIDER_FAILED = 3
+
+
+class UsageError(Exception):
+    """The harness was misused, or its input is unreadable. The message names the file, the place and the cause."""
+
+
+class ProviderError(Exception):
+    """The provider or the machine failed, so nothing is known about the agent."""

@@ -1,0 +1,90 @@
+"""Read users' files and write ours. Every failure is a UsageError that names the file, the place and the cause."""
+
+import json
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from hashlib import sha256
+from pathlib import Path
+from typing import TextIO
+
+from harness.base.errors import ProviderError, UsageError
+from harness.base.jsonvalues import Json
+
+MAX_FILE_BYTES = 256 * 2**20
+"""For a file that is read whole. JSON Lines logs are streamed, so the limit holds per line."""
+
+_CONFLICT_MARKER = re.compile(r"^<{7} ", re.MULTILINE)
+
+
+def read_text(path: Path) -> str:
+    try:
+        with path.open("rb") as file:
+            return decode(file.read(MAX_FILE_BYTES + 1), str(path))
+    except OSError as error:
+        raise UsageError(f"{path}: {error.strerror}") from None
+
+
+def decode(data: bytes, source: str) -> str:
+    """A whole file's bytes as text with plain newlines."""
+    if len(data) > MAX_FILE_BYTES:
+        raise UsageError(f"{source}: larger than the limit of {MAX_FILE_BYTES // 2**20} MiB")
+    try:
+        text = data.decode("utf-8-sig").replace("\r\n", "\n").replace("\r", "\n")
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise UsageError(f"{source}:{line}: not UTF-8 text; save the file as UTF-8") from None
+    if "<<<<<<< " in text and (marker := _CONFLICT_MARKER.search(text)):
+        line = text.count("\n", 0, marker.start()) + 1
+        raise UsageError(f"{source}:{line}: holds merge-conflict markers; resolve the conflict")
+    return text
+
+
+def parse_json(text: str, source: str, first_line: int = 1) -> Json:
+    try:
+        return json.loads(text)
+    except json.JSONDecodeError as error:
+        line = first_line + error.lineno - 1
+        raise UsageError(f"{source}:{line}: not valid JSON: {error.msg} (column {error.colno})") from None
+    except RecursionError:
+        raise UsageError(f"{source}:{first_line}: nested too deeply") from None
+    except ValueError as error:
+        raise UsageError(f"{source}:{first_line}: not valid JSON: {error}") from None
+
+
+def read_json(path: Path) -> Json:
+    return parse_json(read_text(path), str(path))
+
+
+def read_json_lines(path: Path) -> Iterator[tuple[int, Json]]:
+    """Each row with its line number. Blank lines are skipped."""
+    for number, line in enumerate(read_text(path).split("\n"), 1):
+        if line.strip():
+            yield number, parse_json(line, str(path), number)
+
+
+@contextmanager
+def atomic_write(path: Path) -> Iterator[TextIO]:
+    """Write UTF-8 text so that a kill, an exception or a full disk leaves the old file whole."""
+    draft = path.with_name(f".{path.name}.{os.urandom(4).hex()}.tmp")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with draft.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
+                yield file
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise ProviderError(f"{path}: could not be written: {error.strerror}") from None
+
+
+def safe_name(name: str) -> str:
+    """One path component for a test or case id. It cannot leave its folder, and distinct ids stay distinct."""
+    cleaned = re.sub(r"[^\w\[\]=,+-]+", "_", name).encode()[:120].decode(errors="ignore")
+    if cleaned == name and name:
+        return name
+    return f"{cleaned}.{sha256(name.encode(errors='backslashreplace')).hexdigest()[:8]}"

@@ -1,0 +1,89 @@
+"""JSON values: strict parsing, exact equality, and paths into them."""
+
+import json
+import math
+import re
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+Json = Any
+JsonObject = dict[str, Any]
+KeyPath = tuple[str | int, ...]
+
+
+class _Missing:
+    def __repr__(self) -> str:
+        return "(absent)"
+
+
+MISSING: Any = _Missing()
+
+
+def _finite(text: str) -> float:
+    number = float(text)
+    if not math.isfinite(number):
+        raise ValueError(f"{text} is not a JSON number")
+    return number
+
+
+_decode = json.JSONDecoder(parse_constant=_finite, parse_float=_finite).decode
+
+
+def parse(text: str) -> Json:
+    """Parse as the JSON standard says: NaN and Infinity are refused. Raises ValueError and nothing else."""
+    try:
+        return _decode(text)
+    except RecursionError:
+        raise ValueError("nested too deeply") from None
+
+
+def equal(left: Json, right: Json) -> bool:
+    """Equality as JSON at every depth: 1.0 is 1, but true is not."""
+    if left != right:
+        return False
+    if isinstance(left, dict):
+        return all(equal(value, right[key]) for key, value in left.items())
+    if isinstance(left, list):
+        return all(map(equal, left, right))
+    return isinstance(left, bool) == isinstance(right, bool)
+
+
+class Difference(NamedTuple):
+    path: KeyPath
+    expected: Json
+    actual: Json
+
+
+def first_difference(expected: Json, actual: Json, path: KeyPath = ()) -> Difference | None:
+    """The first place where two values are not `equal`. A side that lacks the place is MISSING."""
+    keys: Iterable[str | int]
+    if isinstance(expected, dict) and isinstance(actual, dict):
+        keys = {**expected, **actual}
+    elif isinstance(expected, list) and isinstance(actual, list):
+        keys = range(max(len(expected), len(actual)))
+    else:
+        return None if equal(expected, actual) else Difference(path, expected, actual)
+    found = (first_difference(value_at(expected, (key,)), value_at(actual, (key,)), (*path, key)) for key in keys)
+    return next(filter(None, found), None)
+
+
+def value_at(value: Json, path: Iterable[str | int]) -> Json:
+    """The value at a path, or MISSING."""
+    for key in path:
+        if isinstance(value, dict):
+            value = value.get(str(key), MISSING)
+        elif isinstance(value, list) and isinstance(key, int) and key < len(value):
+            value = value[key]
+        else:
+            return MISSING
+    return value
+
+
+def format_path(path: Iterable[str | int]) -> str:
+    """("items", 0, "id") as "items[0].id"."""
+    return "".join(f"[{key}]" if isinstance(key, int) else f".{key}" for key in path).removeprefix(".")
+
+
+def parse_path(text: str) -> KeyPath:
+    """ "items[0].id" as ("items", 0, "id")."""
+    return tuple(int(index) if index else key for index, key in re.findall(r"\[(\d+)\]|([^.\[\]]+)", text))

@@ -1,0 +1,121 @@
+"""JSON Schema validation, with jsonschema's traps closed: no fetched `$ref`, exact `multipleOf`, Unicode patterns."""
+
+import json
+from collections.abc import Iterator
+from fractions import Fraction
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from harness.base.jsonvalues import Json, KeyPath, format_path
+from harness.base.text import clip
+
+
+class BadSchema(ValueError):
+    """The schema itself is invalid, or refers to something outside itself."""
+
+
+class Violation(NamedTuple):
+    path: KeyPath
+    keyword: str
+    message: str
+    value: Json
+    schema: Json
+    """The subschema that holds the broken keyword."""
+
+    def __str__(self) -> str:
+        return f"{format_path(self.path)}: {self.message}" if self.path else self.message
+
+
+class Validator:
+    """Checks values against one schema. Get one from `validator_for`, which builds each only once."""
+
+    def __init__(self, schema: Json) -> None:
+        import jsonschema
+        from referencing import Registry
+
+        draft: Any = jsonschema.Draft202012Validator
+        if isinstance(schema, dict) and isinstance(schema.get("$schema"), str):
+            draft = jsonschema.validators.validator_for(schema, default=draft)
+            # jsonschema goes back to its stock validator wherever a `$ref` leads to a `$schema`.
+            schema = {key: value for key, value in schema.items() if key != "$schema"}
+        try:
+            draft.check_schema(schema, format_checker=None)
+        except jsonschema.SchemaError as error:
+            raise BadSchema(f"{format_path(error.absolute_path) or 'schema'}: {clip(error.message)}") from None
+        except RecursionError:
+            raise BadSchema("the schema is nested too deeply") from None
+        formats = jsonschema.Draft202012Validator.FORMAT_CHECKER
+        self._validator = _corrected(draft)(schema, registry=Registry(), format_checker=formats)
+
+    def violations(self, value: Json) -> list[Violation]:
+        """Every way in which the value breaks the schema. Raises BadSchema for a fault that only use reveals."""
+        import re
+
+        import regex
+        from jsonschema.exceptions import best_match
+        from referencing.exceptions import Unresolvable
+
+        try:
+            errors = [best_match([error]) for error in self._validator.iter_errors(value)]
+        except Unresolvable as error:
+            raise BadSchema(f"$ref {error.ref!r} does not point inside the schema, and nothing is fetched") from None
+        except (re.error, regex.error) as error:
+            raise BadSchema(f"a pattern is not a regular expression: {error}") from None
+        except RecursionError:
+            return [Violation((), "$ref", "nested too deeply", None, {})]
+        return [
+            Violation(
+                tuple(error.absolute_path), str(error.validator), clip(error.message), error.instance, error.schema
+            )
+            for error in errors
+        ]
+
+
+def validator_for(schema: Json) -> Validator:
+    """Raises BadSchema. Keep the result on a hot path: the look-up serialises the schema."""
+    return _validator_for_text(json.dumps(schema))
+
+
+@lru_cache(maxsize=4096)
+def _validator_for_text(text: str) -> Validator:
+    return Validator(json.loads(text))
+
+
+@lru_cache
+def _corrected(draft: Any) -> Any:
+    from jsonschema import validators
+
+    return validators.extend(draft, {"multipleOf": _multiple_of, "pattern": _pattern})  # type: ignore[no-untyped-call]
+
+
+def _multiple_of(validator: Any, step: float, value: Json, _schema: Json) -> Iterator[Exception]:
+    from jsonschema import ValidationError
+
+    if validator.is_type(value, "number") and Fraction(str(value)) % Fraction(str(step)):
+        yield ValidationError(f"{value!r} is not a multiple of {step}")
+
+
+def _pattern(validator: Any, pattern: str, value: Json, _schema: Json) -> Iterator[Exception]:
+    from jsonschema import ValidationError
+
+    if isinstance(value, str) and not compile_pattern(pattern).search(value):
+        yield ValidationError(f"{value!r} does not match {pattern!r}")
+
+
+@lru_cache(maxsize=1024)
+def compile_pattern(pattern: str) -> Any:
+    r"""A schema's pattern as ECMA-262 reads it: `\p{L}` works, `\d` and `\w` are ASCII, and `$` is the very end."""
+    import regex
+
+    def translate(token: Any) -> str:
+        text: str = token[0]
+        if text.startswith("["):
+            return regex.sub(r"\\.", lambda escape: _ASCII_RANGES.get(escape[0], escape[0]), text)
+        if text.lower() in _ASCII_RANGES:
+            return f"[{'^' if text.isupper() else ''}{_ASCII_RANGES[text.lower()]}]"
+        return r"\Z" if text == "$" else text
+
+    return regex.compile(regex.sub(r"\\.|\[(?:\\.|[^\]\\])*\]|\$", translate, pattern))
+
+
+_ASCII_RANGES = {r"\d": "0-9", r"\w": "A-Za-z0-9_"}

@@ -1,0 +1,36 @@
+"""Users' text, made fit for a message."""
+
+import json
+import re
+from collections.abc import Iterable
+from typing import Any
+
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+
+
+def printable(text: str) -> str:
+    """Spell out control characters, except tab and newline, so that they cannot steer a terminal or break XML."""
+    return _CONTROL.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
+
+
+def clip(text: str, limit: int = 200) -> str:
+    return text if len(text) <= limit else text[: limit - 3] + "..."
+
+
+def show(value: Any, limit: int = 200) -> str:
+    """A value as short, one-line JSON."""
+    return clip(json.dumps(value, ensure_ascii=False, default=repr), limit)
+
+
+def count(number: int, noun: str, plural: str | None = None) -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def unknown(kind: str, name: object, known: Iterable[str]) -> str:
+    """The message for a misspelt name, with the nearest right one."""
+    from difflib import get_close_matches
+
+    names = sorted(known)
+    nearest = get_close_matches(str(name).lower(), names, n=1, cutoff=0.5)
+    advice = f"did you mean {nearest[0]!r}?" if nearest else f"choose from {clip(', '.join(names), 400) or 'nothing'}"
+    return f"unknown {kind} {name!r}; {advice}"

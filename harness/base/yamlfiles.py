@@ -1,0 +1,107 @@
+"""YAML that means what it says: only JSON's spellings become numbers, booleans and null, and nothing runs code."""
+
+import re
+from pathlib import Path
+from typing import Any, ClassVar
+
+import yaml
+
+from harness.base.errors import UsageError
+from harness.base.files import read_text
+from harness.base.jsonvalues import Json, KeyPath
+
+MAX_DEPTH = 100
+MAX_ALIASED_VALUES = 1_000_000
+_TAG = "tag:yaml.org,2002:"
+
+
+class _Loader(yaml.CSafeLoader):
+    yaml_implicit_resolvers: ClassVar[dict[Any, Any]] = {}  # type: ignore[misc]
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        seen = set()
+        for key, _ in node.value:
+            if isinstance(key, yaml.ScalarNode) and key.tag != _TAG + "merge":
+                if key.value in seen:
+                    raise _refusal(f"the key {key.value!r} is repeated", key)
+                seen.add(key.value)
+                key.tag = _TAG + "str"  # JSON's keys are text, so `200:` is "200"
+        return super().construct_mapping(node, deep)
+
+
+for _kind, _pattern, _first in [
+    ("null", r"~|null|Null|NULL|", [*"~nN", ""]),
+    ("bool", r"true|True|TRUE|false|False|FALSE", [*"tTfF"]),
+    ("int", r"-?(0|[1-9][0-9]*)", [*"-0123456789"]),
+    ("float", r"-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][-+]?[0-9]{1,2})?", [*"-0123456789"]),
+    ("merge", r"<<", ["<"]),
+]:
+    _Loader.add_implicit_resolver(_TAG + _kind, re.compile(f"(?:{_pattern})$"), _first)
+
+# The harmless Python tags that older vcrpy cassettes hold.
+_Loader.yaml_constructors = _Loader.yaml_constructors | {
+    _TAG + "python/str": _Loader.construct_yaml_str,
+    _TAG + "python/unicode": _Loader.construct_yaml_str,
+    _TAG + "python/tuple": _Loader.construct_yaml_seq,
+}
+
+
+def read_yaml(path: Path) -> Json:
+    return parse_yaml(read_text(path), str(path))
+
+
+def parse_yaml(text: str, source: str) -> Json:
+    try:
+        _check_limits(text)
+        return yaml.load(text, _Loader)
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        cause = ", ".join(filter(None, [error.context, error.problem]))
+        raise UsageError(f"{source}:{line}: not valid YAML: {cause}") from None
+    except (yaml.YAMLError, ValueError, KeyError, AttributeError) as error:  # the last three: a tag on a wrong value
+        raise UsageError(f"{source}: not valid YAML: {error}") from None
+
+
+def line_of(text: str, path: KeyPath) -> int:
+    """The line of the value at `path`, or of the nearest value around it."""
+    node = yaml.compose(text, _Loader)
+    line = 0
+    for key in path:
+        if isinstance(node, yaml.MappingNode) and (pairs := [pair for pair in node.value if pair[0].value == key]):
+            line, node = pairs[0][0].start_mark.line, pairs[0][1]
+        elif isinstance(node, yaml.SequenceNode) and isinstance(key, int) and key < len(node.value):
+            node = node.value[key]
+            line = node.start_mark.line
+        else:
+            break
+    return line + 1
+
+
+def _check_limits(text: str) -> None:
+    """Refuse deep nesting and alias bombs from the event stream, before anything is built."""
+    values = aliased = 0
+    sizes: dict[str | None, int] = {}
+    open_collections: list[tuple[str | None, int]] = []
+    for event in yaml.parse(text, _Loader):
+        if isinstance(event, yaml.ScalarEvent):
+            sizes[event.anchor] = size = 1 + len(event.value) // 100
+            values += size
+            continue
+        if isinstance(event, yaml.CollectionStartEvent):
+            open_collections.append((event.anchor, values))
+            values += 1
+            sizes[event.anchor] = MAX_ALIASED_VALUES + 1  # an alias to a collection still open never ends
+        elif isinstance(event, yaml.CollectionEndEvent):
+            anchor, before = open_collections.pop()
+            sizes[anchor] = values - before
+        elif isinstance(event, yaml.AliasEvent):
+            values += sizes.get(event.anchor, 0)
+            aliased += sizes.get(event.anchor, 0)
+        if len(open_collections) > MAX_DEPTH:
+            raise _refusal(f"nested deeper than {MAX_DEPTH} levels", event)
+        if aliased > MAX_ALIASED_VALUES:
+            raise _refusal(f"its aliases expand to more than {MAX_ALIASED_VALUES:,} values", event)
+
+
+def _refusal(problem: str, where: Any) -> yaml.MarkedYAMLError:
+    return yaml.MarkedYAMLError(problem=problem, problem_mark=where.start_mark)

@@ -1,0 +1,107 @@
+"""The `[tool.harness]` table of pyproject.toml. A test can override any of it with the same keys."""
+
+import re
+import tomllib
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from harness.base.documents import check_document, published_schema
+from harness.base.errors import UsageError
+from harness.base.files import read_text
+from harness.base.jsonvalues import JsonObject
+from harness.base.text import unknown
+from harness.base.usercode import load_object
+from harness.catalog import RULES
+from harness.trace.contracts import Contract, build_contract
+
+
+@dataclass(frozen=True, slots=True)
+class ToolPolicy:
+    side_effects: bool = False
+    idempotent: bool = False
+    needs_consent: bool = False
+    retries: int | None = None
+    claims: tuple[re.Pattern[str], ...] = ()
+
+
+_NO_POLICY = ToolPolicy()
+
+
+@dataclass(frozen=True, slots=True)
+class Settings:
+    root: Path = field(default_factory=Path.cwd)
+    cassettes: str = "cassettes"
+    reports: str = "reports"
+    placeholder_keys: bool = True
+    rules: Mapping[str, str] = field(default_factory=dict)
+    contract: Contract | None = None
+    tool_contracts: Mapping[str, Contract | None] = field(default_factory=dict)
+    tools: Mapping[str, ToolPolicy] = field(default_factory=dict)
+    volatile_fields: tuple[str, ...] = ()
+    volatile_patterns: tuple[re.Pattern[str], ...] = ()
+    redact: tuple[re.Pattern[str], ...] = ()
+    redact_with: str | Callable[[str], str] | None = None
+    upstream: str | None = None
+    providers: Mapping[str, JsonObject] = field(default_factory=dict)
+
+    def contract_for(self, tool: str) -> Contract | None:
+        return self.tool_contracts.get(tool, self.contract)
+
+    def policy_for(self, tool: str) -> ToolPolicy:
+        return self.tools.get(tool, _NO_POLICY)
+
+    def redactor(self) -> Callable[[str], str] | None:
+        """The `redact_with` function, imported only now so that reading settings runs no code."""
+        function: Callable[[str], str] | None
+        function = load_object(self.redact_with) if isinstance(self.redact_with, str) else self.redact_with
+        return function
+
+    def updated(self, table: JsonObject, source: str) -> "Settings":
+        """These settings with more on top. Tables merge, lists grow, and anything else is replaced."""
+        if not table:
+            return self
+        written = {key: value for key, value in table.items() if not (key == "redact_with" and callable(value))}
+        check_document(written, published_schema("settings"), source)
+        for name in table.get("rules", {}).keys() - RULES.keys():
+            raise UsageError(f"{source}: rules: {unknown('rule', name, RULES)}")
+        changes: dict[str, Any] = dict(table)
+        if "contract" in table:
+            changes["contract"] = build_contract(table["contract"], source)
+        for key in ("rules", "providers"):
+            changes[key] = {**getattr(self, key), **table.get(key, {})}
+        for key in ("volatile_patterns", "redact"):
+            changes[key] = getattr(self, key) + _compile(table.get(key, ()), f"{source}: {key}")
+        changes["volatile_fields"] = (*self.volatile_fields, *table.get("volatile_fields", ()))
+        changes["tools"], changes["tool_contracts"] = dict(self.tools), dict(self.tool_contracts)
+        for name, options in table.get("tools", {}).items():
+            policy, where = dict(options), f"{source}: tools.{name}"
+            if "contract" in policy:
+                changes["tool_contracts"][name] = build_contract(policy.pop("contract"), where)
+            if "claims" in policy:
+                policy["claims"] = _compile(policy["claims"], f"{where}.claims", re.IGNORECASE)
+            changes["tools"][name] = replace(self.policy_for(name), **policy)
+        return replace(self, **changes)
+
+
+def load_settings(start: Path | None = None) -> Settings:
+    """The settings of the nearest pyproject.toml at or above `start`, by default the current folder."""
+    start = (start or Path.cwd()).resolve()
+    for folder in (start, *start.parents):
+        if (path := folder / "pyproject.toml").is_file():
+            try:
+                table = tomllib.loads(read_text(path)).get("tool", {}).get("harness", {})
+            except tomllib.TOMLDecodeError as error:
+                raise UsageError(f"{path}: not valid TOML: {error}") from None
+            if not isinstance(table, dict):
+                raise UsageError(f"{path}: tool.harness must be a table, headed [tool.harness]")
+            return Settings(root=folder).updated(table, f"{path} [tool.harness]")
+    return Settings(root=start)
+
+
+def _compile(patterns: list[str], source: str, flags: int = 0) -> tuple[re.Pattern[str], ...]:
+    try:
+        return tuple(re.compile(pattern, flags) for pattern in patterns)
+    except re.error as error:
+        raise UsageError(f"{source}: {error.pattern!r} is not a regular expression: {error}") from None

@@ -1,0 +1,130 @@
+"""What was said, in no format's words. Evidence is never repaired: ids and argument text stay as they came."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from harness.base.jsonvalues import MISSING, Json, JsonObject, parse
+
+Role = Literal["system", "user", "assistant", "tool"]
+
+
+@dataclass(slots=True)
+class ToolSpec:
+    """A tool as it is offered to a model."""
+
+    name: str
+    description: str = ""
+    parameters: Json = None
+    """The JSON Schema of the arguments. None where the tool has none that we can see, as for a built-in tool."""
+    strict: bool = False
+    raw: JsonObject = field(default_factory=dict, repr=False, compare=False)
+
+
+@dataclass(slots=True)
+class Call:
+    id: str
+    """Empty where the id was empty, null or absent."""
+    name: str
+    raw_arguments: str
+    kind: Literal["function", "other"] = "function"
+    """ "other" is a call that the agent must answer but that has no JSON Schema, such as a free-text or shell tool.
+
+    Calls that the provider runs by itself are not Calls: they stay in their message's `raw`.
+    """
+    raw: Json = field(default=None, repr=False, compare=False)
+    _arguments: Json = field(default=MISSING, init=False, repr=False, compare=False)
+
+    @property
+    def arguments(self) -> JsonObject | None:
+        """None unless the text is one JSON object. Empty text means no arguments."""
+        if self._arguments is MISSING:
+            self._arguments = parse_arguments(self.raw_arguments)[0]
+        arguments: JsonObject | None = self._arguments
+        return arguments
+
+
+def parse_arguments(text: str) -> tuple[JsonObject | None, str]:
+    """The arguments, or None and the reason why they are malformed."""
+    try:
+        value = parse(text)
+    except ValueError as error:
+        return (None, f"not valid JSON: {error}") if text.strip() else ({}, "")
+    return (value, "") if isinstance(value, dict) else (None, "not a JSON object")
+
+
+@dataclass(slots=True)
+class Result:
+    """What the model was told about a call."""
+
+    call_id: str
+    text: str
+    is_error: bool | None = None
+    """The format's own error flag, where the format has one and it was sent."""
+    _value: Json = field(default=MISSING, init=False, repr=False, compare=False)
+
+    @property
+    def value(self) -> Json:
+        """The text as JSON where it is JSON, else the text."""
+        if self._value is MISSING:
+            try:
+                self._value = parse(self.text)
+            except ValueError:
+                self._value = self.text
+        return self._value
+
+
+@dataclass(slots=True)
+class Message:
+    """One speaker's go. All the calls of a batch share a message, and each result is a "tool" message of its own."""
+
+    role: Role
+    text: str = ""
+    calls: tuple[Call, ...] = ()
+    result: Result | None = None
+    reasoning: tuple[tuple[str, str], ...] = ()
+    """(field name, value) for the reasoning and signatures that a provider needs back along with the calls."""
+    path: str = ""
+    """Where it stands in its request or log, such as "messages[2]"."""
+    raw: Json = field(default=None, repr=False, compare=False)
+
+
+@dataclass(slots=True)
+class Request:
+    format: str
+    messages: list[Message]
+    tools: dict[str, ToolSpec] | None = None
+    """None where the tools on offer are not known, as in a bare message list."""
+    model: str = ""
+    stream: bool = False
+    forced_tool: str | None = None
+    """The tool that `tool_choice` demands, or "*" where it demands any."""
+    previous_reply: str | None = None
+    """The id of a reply that the server holds, together with the history before it."""
+    conversation: str | None = None
+    """The id of a conversation that the server holds."""
+    results_follow_calls: bool = True
+    """Whether the format forbids other messages between a batch and its results."""
+    raw: Json = field(default=None, repr=False, compare=False)
+
+
+@dataclass(slots=True)
+class Reply:
+    status: int = 200
+    message: Message | None = None
+    """None where the request failed. A stream that broke off keeps what arrived, and has an `error`."""
+    id: str = ""
+    finish_reason: str = ""
+    error: str | None = None
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    raw: Json = field(default=None, repr=False, compare=False)
+
+
+@dataclass(slots=True)
+class Exchange:
+    request: Request
+    reply: Reply | None = None
+    """None in a transcript, and while the request is under way."""
+    started: float | None = None
+    """On the clock of `time.perf_counter`, where the harness saw the exchange happen."""
+    finished: float | None = None

@@ -1,0 +1,57 @@
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def no_provider_settings(monkeypatch):
+    """No test may depend on, or spend, the developer's own key and endpoint."""
+    for name in list(os.environ):
+        if name.startswith(("OPENAI_", "ANTHROPIC_", "AZURE_OPENAI_", "GITHUB_STEP_SUMMARY")):
+            monkeypatch.delenv(name)
+
+
+@pytest.fixture(scope="session")
+def corpus():
+    """The folder of public data with known answers."""
+    if not os.environ.get("HARNESS_CORPUS"):
+        pytest.skip("HARNESS_CORPUS does not name the folder of public data")
+    return Path(os.environ["HARNESS_CORPUS"]).resolve()
+
+
+class Finished(subprocess.CompletedProcess):
+    @property
+    def json(self):
+        return json.loads(self.stdout)
+
+
+@pytest.fixture
+def cli(tmp_path, monkeypatch, capfd):
+    """Run `harness WORD...` in a temporary folder. It runs in this process, which is much faster, unless `fresh`."""
+    from harness.cli.main import main
+
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", list(sys.path))
+
+    def run(*words, fresh=False, stdin=None):
+        words = [str(word) for word in words]
+        if fresh or stdin is not None:
+            command = [sys.executable, "-m", "harness", *words]
+            done = subprocess.run(command, input=stdin or "", capture_output=True, encoding="utf-8", timeout=300)
+            return Finished(words, done.returncode, done.stdout, done.stderr)
+        capfd.readouterr()
+        try:
+            code = main(words)
+        except SystemExit as stop:
+            code = stop.code
+        return Finished(words, code, *capfd.readouterr())
+
+    return run
