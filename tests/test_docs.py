@@ -1,0 +1,58 @@
+"""Run the examples in the docs, each page in a folder of its own. docs/contributing.md gives the conventions."""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+BLOCK = re.compile(r"(?:`(?P<file>[\w./-]*\.\w+)`:\n\n)?^```(?P<language>\w*)\n(?P<body>.*?)^```$", re.M | re.S)
+COMMAND = re.compile(r"^\$ (?P<line>.*?)(?: +# exits (?P<status>\d+))?\n(?P<shown>(?:(?!\$ ).*\n)*)", re.M)
+
+
+def name_of(page):
+    return str(page.relative_to(ROOT))
+
+
+def text_of(page):
+    return page.read_text(encoding="utf-8")
+
+
+def run_command(command, folder):
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    done = subprocess.run(
+        command["line"],
+        shell=True,
+        cwd=folder,
+        env={**os.environ, "PATH": path, "COLUMNS": "120"},
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        encoding="utf-8",
+        timeout=300,
+    )
+    assert done.returncode == int(command["status"] or 0), f"$ {command['line']}\n{done.stdout}"
+    output = " ".join(done.stdout.split())
+    for piece in re.split(r"\.\.\.|\n", command["shown"]):
+        assert " ".join(piece.split()) in output, f"$ {command['line']}\n{done.stdout}"
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if "```console" in text_of(page)], ids=name_of)
+def test_the_examples_do_what_the_page_says(page, tmp_path):
+    for block in BLOCK.finditer(text_of(page)):
+        if block["language"] == "console":
+            for command in COMMAND.finditer(block["body"]):
+                run_command(command, tmp_path)
+        elif block["file"]:
+            (tmp_path / block["file"]).parent.mkdir(parents=True, exist_ok=True)
+            (tmp_path / block["file"]).write_text(block["body"], encoding="utf-8")
+
+
+@pytest.mark.parametrize("page", PAGES, ids=name_of)
+def test_every_link_leads_to_a_file(page):
+    links = re.findall(r"\]\((?!https?:|#)([^)#]+)", BLOCK.sub("", text_of(page)))
+    assert [link for link in links if not (page.parent / link).exists()] == []
