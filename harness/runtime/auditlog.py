@@ -1,0 +1,49 @@
+"""Append one line of JSON for each state that a call enters."""
+
+import logging
+import os
+from pathlib import Path
+
+from harness.base.errors import UsageError
+from harness.base.secrets import key_redactor
+from harness.runtime.jobs import Job
+from harness.runtime.receipts import Receipt, json_text, now
+from harness.trace.records import parse_arguments
+
+FORMAT_VERSION = 1
+
+
+class AuditLog:
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        self._path = Path(path).absolute()
+        self._redact = key_redactor()
+        try:
+            self._path.parent.mkdir(parents=True, exist_ok=True)
+            self._append(b"")
+        except OSError as error:
+            raise UsageError(f"{path}: the audit log cannot be written: {error.strerror}") from None
+
+    def write(self, job: Job, receipt: Receipt) -> None:
+        """A failure is logged, not raised: the model must still learn what became of its call."""
+        arguments = parse_arguments(job.arguments)[0]
+        record = {
+            "version": FORMAT_VERSION,
+            "timestamp": now(),
+            **job.origin._asdict(),
+            "call_id": job.call_id,
+            "tool_name": job.name,
+            "arguments": job.arguments if arguments is None else arguments,
+            "status": receipt.status,
+            "result": receipt.data,
+            "error": receipt.to_dict()["error"],
+            "retry_count": receipt.retry_count,
+        }
+        try:
+            self._append(f"{self._redact(json_text(record))}\n".encode())
+        except (OSError, RecursionError) as error:
+            logging.getLogger("harness").error("%s: no audit record for %s: %s", self._path, job.call_id, error)
+
+    def _append(self, line: bytes) -> None:
+        """One write in append mode, so that the lines of threads and processes do not mix."""
+        with self._path.open("ab") as file:
+            file.write(line)

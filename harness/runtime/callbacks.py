@@ -1,0 +1,39 @@
+"""POST each receipt to an outside system."""
+
+import http.client
+import logging
+from contextlib import closing
+from urllib.parse import urlsplit
+
+from harness.base.errors import UsageError
+from harness.base.secrets import url_without_keys
+from harness.runtime.jobs import Job
+from harness.runtime.receipts import Receipt, json_text
+
+TIMEOUT_SECONDS = 5
+
+
+class Callback:
+    def __init__(self, url: str) -> None:
+        try:
+            self._url = urlsplit(url)
+            self._port = self._url.port
+        except ValueError as error:
+            raise UsageError(f"callback_url: not a URL: {error}") from None
+        self._shown = url_without_keys(url)
+        if self._url.scheme not in ("http", "https") or not self._url.hostname or self._url.username:
+            raise UsageError(f"callback_url: {self._shown!r} must be an http or https URL with no user name")
+
+    def send(self, job: Job, receipt: Receipt) -> None:
+        """One attempt, straight to the URL. A failure is logged, since it changes nothing about the call."""
+        body = json_text({**receipt.to_dict(), "trace_id": job.origin.trace_id}).encode()
+        target = self._url._replace(scheme="", netloc="", fragment="", path=self._url.path or "/").geturl()
+        connect = http.client.HTTPSConnection if self._url.scheme == "https" else http.client.HTTPConnection
+        try:
+            with closing(connect(self._url.netloc, timeout=TIMEOUT_SECONDS)) as connection:
+                connection.request("POST", target, body, {"Content-Type": "application/json"})
+                status = connection.getresponse().status
+            if status >= 300:
+                raise http.client.HTTPException(f"HTTP {status}")
+        except (OSError, ValueError, http.client.HTTPException) as error:
+            logging.getLogger("harness").error("%s: no callback for %s: %s", self._shown, job.call_id, error)

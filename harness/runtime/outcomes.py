@@ -1,0 +1,97 @@
+"""Turn whatever a tool returned or raised into data or an error whose text is the same on every run."""
+
+import dataclasses
+import json
+import re
+from datetime import date, time
+from decimal import Decimal
+from enum import Enum
+from pathlib import PurePath
+from typing import Any, NamedTuple
+from uuid import UUID
+
+from harness.base.jsonvalues import Json
+from harness.base.secrets import key_redactor
+from harness.base.text import clip
+from harness.runtime.receipts import ToolError
+from harness.trace.contracts import Status
+
+# By class name, so that httpx, requests, aiohttp and the SDKs are understood without being imported.
+_TIMEOUTS = {"TimeoutError", "Timeout", "TimeoutException", "APITimeoutError"}
+_OUTAGES = {"ConnectionError", "NetworkError", "ClientConnectionError", "APIConnectionError"}
+_DENIED_STATUSES = (401, 403)
+_OUTAGE_STATUSES = (429, 502, 503, 504)
+_ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
+_STATUSES: dict[str, Status] = {"TIMEOUT": "timeout", "CANCELED": "canceled"}
+
+
+class Outcome(NamedTuple):
+    data: Json = None
+    error: ToolError | None = None
+    retry_count: int = 0
+
+    @property
+    def status(self) -> Status:
+        return _STATUSES.get(self.error.code, "failed") if self.error else "success"
+
+
+def returned(value: object) -> Outcome:
+    """A copy of the value as plain JSON, so that a later change to the original cannot alter the receipt."""
+    try:
+        return Outcome(json.loads(json.dumps(value, allow_nan=False, default=_plain)))
+    except Exception as error:
+        return _caused_by(error, "UNSERIALIZABLE_RESULT", f"the tool ran, but its result is not JSON: {_text(error)}")
+
+
+def raised(error: BaseException) -> Outcome:
+    if isinstance(error, KeyboardInterrupt):
+        raise error
+    if isinstance(error, ToolError):
+        return Outcome(error=error)
+    kinds = {kind.__name__ for kind in type(error).__mro__}
+    http_status = getattr(getattr(error, "response", error), "status_code", None)
+    message = f"{type(error).__name__}: {_text(error)}".removesuffix(": ")
+    if isinstance(error, PermissionError) or http_status in _DENIED_STATUSES:
+        return _caused_by(error, "PERMISSION_DENIED", message)
+    if kinds & _TIMEOUTS:
+        return _caused_by(error, "TIMEOUT", message, transient=True)
+    if kinds & _OUTAGES or http_status in _OUTAGE_STATUSES:
+        return _caused_by(error, "UNAVAILABLE", message, transient=True)
+    return _caused_by(error, "TOOL_CRASHED", message)
+
+
+def timed_out(seconds: float | None) -> Outcome:
+    message = f"no result within {seconds:g} s; the tool may still have had its effect"
+    return _caused_by(TimeoutError(), "TIMEOUT", message, transient=True)
+
+
+def _caused_by(cause: BaseException, code: str, message: str, *, transient: bool = False) -> Outcome:
+    error = ToolError(code, message, transient)
+    error.__cause__ = cause
+    return Outcome(error=error)
+
+
+def _text(error: BaseException) -> str:
+    """The message, less the file name of an OSError, memory addresses and API keys."""
+    try:
+        text = str(error.strerror if isinstance(error, OSError) and error.strerror else error)
+    except Exception:
+        return ""
+    return clip(key_redactor()(_ADDRESS.sub("", text)), 500)
+
+
+def _plain(value: Any) -> Json:
+    """Sets are left out on purpose: their order differs between runs."""
+    if isinstance(value, Enum):
+        return value.value
+    if isinstance(value, date | time):
+        return value.isoformat()
+    if isinstance(value, Decimal) and not value.is_finite():
+        raise ValueError(f"{value} is not a JSON number")
+    if isinstance(value, Decimal | UUID | PurePath):
+        return str(value)
+    if hasattr(type(value), "__pydantic_serializer__") and hasattr(value, "model_dump"):
+        return value.model_dump(mode="json")
+    if dataclasses.is_dataclass(value) and not isinstance(value, type):
+        return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+    raise TypeError(f"it holds a value of type {type(value).__name__}")

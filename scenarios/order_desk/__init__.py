@@ -1,0 +1,1 @@
+"""An order desk: seven tools over SQLite, and a loop on the plain openai SDK."""
