@@ -1,0 +1,68 @@
+"""Write replies, whole or streamed."""
+
+from collections.abc import Collection, Iterator
+
+from harness.base.errors import UsageError
+from harness.base.jsonvalues import JsonObject
+from harness.base.text import show
+from harness.trace.records import Call, Message, Request
+from harness.wire.quirks import signature_for, thought_for
+from harness.wire.sse import fragments
+
+
+def document(request: Request, message: Message, reply_id: str, quirks: Collection[str]) -> JsonObject:
+    content: list[JsonObject] = []
+    if "reasoning-item" in quirks:
+        content.append({"type": "thinking", "thinking": thought_for(reply_id), "signature": signature_for(reply_id)})
+    if message.text or not message.calls:
+        content.append({"type": "text", "text": message.text})
+    content += [_call(call, request.stream) for call in message.calls]
+    return {
+        "id": reply_id,
+        "type": "message",
+        "role": "assistant",
+        "model": request.model or "scripted",
+        "content": content,
+        "stop_reason": "tool_use" if message.calls else "end_turn",
+        "stop_sequence": None,
+        "usage": {"input_tokens": 0, "output_tokens": 0},
+    }
+
+
+def events(_request: Request, whole: JsonObject, _quirks: Collection[str]) -> Iterator[JsonObject]:
+    yield {"type": "message_start", "message": whole | {"content": [], "stop_reason": None}}
+    for index, block in enumerate(whole["content"]):
+        start, deltas = _streamed(block)
+        yield {"type": "content_block_start", "index": index, "content_block": start}
+        yield from ({"type": "content_block_delta", "index": index, "delta": delta} for delta in deltas)
+        yield {"type": "content_block_stop", "index": index}
+    ending = {"stop_reason": whole["stop_reason"], "stop_sequence": None}
+    yield {"type": "message_delta", "delta": ending, "usage": {"output_tokens": 0}}
+    yield {"type": "message_stop"}
+
+
+def is_fragment(event: JsonObject) -> bool:
+    return bool(event["type"] == "content_block_delta")
+
+
+def _call(call: Call, is_streamed: bool) -> JsonObject:
+    """For a stream, `input` holds the raw text, which the events spell out."""
+    if call.arguments is None and not is_streamed:
+        raise UsageError(
+            f"the arguments {show(call.raw_arguments, 80)} of {call.name} are not a JSON object, "
+            "and Anthropic Messages can carry such text only in a stream"
+        )
+    arguments = call.raw_arguments if is_streamed else call.arguments
+    return {"type": "tool_use", "id": call.id, "name": call.name, "input": arguments}
+
+
+def _streamed(block: JsonObject) -> tuple[JsonObject, list[JsonObject]]:
+    """A block as it starts, and the deltas that fill it."""
+    if block["type"] == "text":
+        return block | {"text": ""}, [{"type": "text_delta", "text": piece} for piece in fragments(block["text"])]
+    if block["type"] == "tool_use":
+        pieces = fragments(block["input"]) or [""]
+        return block | {"input": {}}, [{"type": "input_json_delta", "partial_json": piece} for piece in pieces]
+    deltas = [{"type": "thinking_delta", "thinking": piece} for piece in fragments(block["thinking"])]
+    deltas.append({"type": "signature_delta", "signature": block["signature"]})
+    return block | {"thinking": "", "signature": ""}, deltas

@@ -1,0 +1,92 @@
+"""Read requests and whole replies."""
+
+from harness.base.jsonvalues import Json, JsonObject
+from harness.trace.records import Call, Message, Reply, Request, Result
+from harness.wire.fields import as_count, as_object, as_objects, as_role, as_text, content_text, result_text
+from harness.wire.tools import forced_tool, offered_tools
+
+
+def request(body: JsonObject) -> Request:
+    return Request(
+        "chat",
+        _messages(body.get("messages")),
+        offered_tools(body.get("tools") or body.get("functions")),
+        as_text(body.get("model")),
+        body.get("stream") is True,
+        forced_tool(body.get("tool_choice") or body.get("function_call")),
+        raw=body,
+    )
+
+
+def reply(document: JsonObject) -> Reply:
+    choice = next(iter(as_objects(document.get("choices"))), {})
+    message, usage = choice.get("message"), as_object(document.get("usage"))
+    return Reply(
+        message=_assistant(message, "choices[0].message", None) if isinstance(message, dict) else None,
+        id=as_text(document.get("id")),
+        finish_reason=as_text(choice.get("finish_reason")),
+        input_tokens=as_count(usage.get("prompt_tokens")),
+        output_tokens=as_count(usage.get("completion_tokens")),
+    )
+
+
+def _messages(entries: Json) -> list[Message]:
+    messages: list[Message] = []
+    for index, entry in enumerate(entries if isinstance(entries, list) else ()):
+        if not isinstance(entry, dict):
+            continue
+        role, content, path = entry.get("role"), entry.get("content"), f"messages[{index}]"
+        if role == "assistant":
+            messages.append(_assistant(entry, path, index))
+        elif role == "tool" or role == "function":
+            call_id = as_text(entry.get("tool_call_id")) if role == "tool" else _legacy_id(entry, index - 1)
+            result = Result(call_id, content if isinstance(content, str) else result_text(content))
+            messages.append(Message("tool", "", (), result, (), path, entry))
+        else:
+            text = content if isinstance(content, str) else content_text(content)
+            messages.append(Message("user" if role == "user" else as_role(role), text, (), None, (), path, entry))
+    return messages
+
+
+def _legacy_id(function: JsonObject, index: int) -> str:
+    """The `function_call` of old has no id: it pairs by name with the message after it."""
+    return f"{as_text(function.get('name'))}#{index}"
+
+
+def _assistant(entry: JsonObject, path: str, index: int | None) -> Message:
+    text = entry.get("content") or entry.get("refusal") or ""
+    message = Message("assistant", text if isinstance(text, str) else content_text(text), (), None, (), path, entry)
+    if calls := entry.get("tool_calls"):
+        message.calls = tuple(map(_call, as_objects(calls)))
+        message.reasoning = _reasoning(entry, message.calls)
+    elif (function := entry.get("function_call")) and as_object(function).get("name"):
+        call_id = "" if index is None else _legacy_id(function, index)
+        message.calls = (Call(call_id, as_text(function["name"]), as_text(function.get("arguments")), raw=function),)
+    return message
+
+
+def _call(entry: JsonObject) -> Call:
+    call_id = as_text(entry.get("id"))
+    if entry.get("type") == "custom":
+        custom = as_object(entry.get("custom"))
+        return Call(call_id, as_text(custom.get("name")), as_text(custom.get("input")), "other", entry)
+    function = as_object(entry.get("function")) or entry
+    arguments = function["arguments"] if "arguments" in function else function.get("args")
+    return Call(call_id, as_text(function.get("name")), as_text(arguments), "function", entry)
+
+
+def _reasoning(entry: JsonObject, calls: tuple[Call, ...]) -> tuple[tuple[str, str], ...]:
+    """Plain `reasoning` text and a signature on the message itself are left out: providers do without them."""
+    found = []
+    if thought := entry.get("reasoning_content"):
+        found.append(("reasoning_content", as_text(thought)))
+    for field in ("reasoning_details", "thinking_blocks"):
+        if field in entry:
+            seals = (part.get("signature") or part.get("data") for part in as_objects(entry[field]))
+            found += [(field, as_text(seal)) for seal in seals if seal]
+    for call in calls:
+        extra = call.raw.get("extra_content")
+        holder = as_object(extra).get("google") if extra else call.raw.get("provider_specific_fields")
+        if holder and (signature := as_object(holder).get("thought_signature")):
+            found.append(("thought_signature", as_text(signature)))
+    return tuple(found)

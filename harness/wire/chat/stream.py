@@ -1,0 +1,97 @@
+"""Assemble a stream's chunks into the reply that they spell out, whatever the server's quirks."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from harness.base.jsonvalues import JsonObject
+from harness.trace.records import parse_arguments
+from harness.wire.fields import as_object, as_objects, as_text, content_text
+from harness.wire.sse import BROKE_OFF, DONE
+
+_TEXT_FIELDS = ("content", "refusal", "reasoning", "reasoning_content")
+_LIST_FIELDS = ("reasoning_details", "thinking_blocks")
+
+
+@dataclass
+class _Draft:
+    """A call, as far as it has arrived."""
+
+    id: str = ""
+    name: str = ""
+    pieces: list[str] = field(default_factory=list)
+    fields: JsonObject = field(default_factory=dict)
+
+    def is_followed_by(self, call_id: str, name: str, piece: str) -> bool:
+        """Whether an entry at this call's index begins another call. Neither a new id nor a name proves that alone."""
+        if not (name and self.name):
+            return False
+        arguments = "".join(self.pieces)
+        if call_id and self.id and call_id != self.id:
+            return name != self.name or not piece or _is_whole(arguments) or _is_whole(piece)
+        return _is_whole(arguments) and (name != self.name or piece.startswith("{"))
+
+    def finished(self) -> JsonObject:
+        kind, key = ("custom", "input") if self.fields.get("type") == "custom" else ("function", "arguments")
+        return {**self.fields, "id": self.id, kind: {"name": self.name, key: "".join(self.pieces)}}
+
+
+class _Calls:
+    def __init__(self) -> None:
+        self.drafts: list[_Draft] = []
+        self._latest: dict[str, _Draft] = {}
+
+    def add(self, entry: JsonObject) -> None:
+        function = as_object(
+            entry.get("custom" if entry.get("type") == "custom" else "function") or entry.get("custom")
+        )
+        call_id, name = as_text(entry.get("id")), as_text(function.get("name"))
+        piece, index = as_text(function.get("arguments", function.get("input"))), as_text(entry.get("index"))
+        draft = self._latest.get(index)
+        if draft is None or draft.is_followed_by(call_id, name, piece):
+            self._latest[index] = draft = _Draft()
+            self.drafts.append(draft)
+        draft.id = draft.id or call_id
+        draft.name += "" if name == draft.name else name
+        draft.pieces.append(piece)
+        draft.fields |= {key: value for key, value in entry.items() if value and key != "index"}
+
+
+def assemble(events: Iterable[JsonObject]) -> JsonObject:
+    document: JsonObject = {}
+    deltas, finish_reason, ended = [], None, False
+    for event in events:
+        if event is DONE:
+            ended = True
+            continue
+        document |= {key: value for key, value in event.items() if value}
+        for choice in as_objects(event.get("choices")):
+            if not choice.get("index"):
+                deltas.append(as_object(choice.get("delta")))
+                finish_reason = choice.get("finish_reason") or finish_reason
+    document["choices"] = [{"message": _message(deltas), "finish_reason": finish_reason}] if deltas else []
+    if not (ended or finish_reason):
+        document.setdefault("error", BROKE_OFF)
+    return document
+
+
+def _message(deltas: list[JsonObject]) -> JsonObject:
+    message: JsonObject = {"role": "assistant"}
+    for key in _TEXT_FIELDS:
+        if pieces := [content_text(delta[key]) for delta in deltas if delta.get(key)]:
+            message[key] = "".join(pieces)
+    for key in _LIST_FIELDS:
+        if parts := [part for delta in deltas if key in delta for part in as_objects(delta[key])]:
+            message[key] = parts
+    calls = _Calls()
+    for delta in deltas:
+        for entry in as_objects(delta.get("tool_calls")):
+            calls.add(entry)
+        if any(as_object(delta.get("function_call")).values()):
+            calls.add({"function": delta["function_call"]})
+    if calls.drafts:
+        message["tool_calls"] = [draft.finished() for draft in calls.drafts]
+    return message
+
+
+def _is_whole(arguments: str) -> bool:
+    return arguments.rstrip().endswith("}") and parse_arguments(arguments)[0] is not None

@@ -1,0 +1,110 @@
+"""Write replies, whole or streamed, and requests."""
+
+from collections.abc import Collection, Iterable, Iterator
+
+from harness.base.errors import UsageError
+from harness.base.jsonvalues import JsonObject
+from harness.trace.records import Call, Message, Request, ToolSpec
+from harness.wire.fields import as_object
+from harness.wire.quirks import signature_for, thought_for
+from harness.wire.sse import DONE, fragments
+
+CREATED = 1_700_000_000
+"""The time on every scripted reply, which must not change from run to run."""
+
+
+def write_chat_request(messages: list[Message], tools: Iterable[ToolSpec], model: str) -> JsonObject:
+    body: JsonObject = {"model": model, "messages": [_message(message) for message in messages]}
+    if definitions := [_definition(tool) for tool in tools]:
+        body["tools"] = definitions
+    return body
+
+
+def document(request: Request, message: Message, reply_id: str, quirks: Collection[str]) -> JsonObject:
+    if message.calls and "functions" in as_object(request.raw) and "tools" not in request.raw:
+        raise UsageError("a call cannot be scripted for the deprecated `functions` parameter; offer `tools` instead")
+    written: JsonObject = _message(message) | {"role": "assistant", "refusal": None}
+    if "reasoning-content" in quirks:
+        written["reasoning_content"] = thought_for(reply_id)
+    if "thought-signature" in quirks and message.calls:
+        written["tool_calls"][0]["extra_content"] = {"google": {"thought_signature": signature_for(reply_id)}}
+    finish_reason = "tool_calls" if message.calls and "stop-with-calls" not in quirks else "stop"
+    return {
+        "id": reply_id,
+        "object": "chat.completion",
+        "created": CREATED,
+        "model": request.model or "scripted",
+        "choices": [{"index": 0, "message": written, "logprobs": None, "finish_reason": finish_reason}],
+        "usage": {"prompt_tokens": 0, "completion_tokens": 0, "total_tokens": 0},
+    }
+
+
+def events(request: Request, whole: JsonObject, quirks: Collection[str]) -> Iterator[JsonObject]:
+    head = {"id": whole["id"], "object": "chat.completion.chunk", "created": CREATED, "model": whole["model"]}
+    choice = whole["choices"][0]
+    for delta in _deltas(choice["message"], quirks):
+        yield head | {"choices": [{"index": 0, "delta": delta, "finish_reason": None}]}
+    yield head | {"choices": [{"index": 0, "delta": {}, "finish_reason": choice["finish_reason"]}]}
+    if as_object(as_object(request.raw).get("stream_options")).get("include_usage"):
+        yield head | {"choices": [], "usage": whole["usage"]}
+    yield DONE
+
+
+def is_fragment(event: JsonObject) -> bool:
+    deltas = (choice["delta"] for choice in event.get("choices", ()))
+    return any(delta.get("content") or delta.get("tool_calls") for delta in deltas)
+
+
+def _message(message: Message) -> JsonObject:
+    if message.result:
+        return {"role": "tool", "tool_call_id": message.result.call_id, "content": message.result.text}
+    if not message.calls:
+        return {"role": message.role, "content": message.text}
+    return {"role": message.role, "content": message.text or None, "tool_calls": list(map(_call, message.calls))}
+
+
+def _call(call: Call) -> JsonObject:
+    return {"id": call.id, "type": "function", "function": {"name": call.name, "arguments": call.raw_arguments}}
+
+
+def _definition(tool: ToolSpec) -> JsonObject:
+    function: JsonObject = {"name": tool.name, "description": tool.description}
+    if tool.parameters is not None:
+        function["parameters"] = tool.parameters
+    if tool.strict:
+        function["strict"] = True
+    return {"type": "function", "function": function}
+
+
+def _deltas(message: JsonObject, quirks: Collection[str]) -> Iterator[JsonObject]:
+    texts = ("reasoning_content", "content")
+    deltas: list[JsonObject] = [{key: piece} for key in texts for piece in fragments(message.get(key) or "")]
+    for index, call in enumerate(message.get("tool_calls", ())):
+        entries = _entries(call, 0 if "index-zero" in quirks else index, quirks)
+        together = 2 if "doubled-index" in quirks else 1
+        deltas += [{"tool_calls": entries[:together]}, *({"tool_calls": [entry]} for entry in entries[together:])]
+    if "doubled-index" in quirks and deltas:  # the quirk is in the stream's very first chunk
+        yield {"role": "assistant", **deltas.pop(0)}
+    else:
+        yield {"role": "assistant", "content": None if message["content"] is None else ""}
+    yield from deltas
+
+
+def _entries(call: JsonObject, index: int, quirks: Collection[str]) -> list[JsonObject]:
+    """The entries of `tool_calls` that spell out one call."""
+    name, arguments = call["function"]["name"], call["function"]["arguments"]
+    functions = [{"name": name, "arguments": ""}, *({"arguments": piece} for piece in fragments(arguments))]
+    if "index-zero" in quirks and {*quirks}.isdisjoint(("doubled-index", "dropped-stream", "split-name")):
+        functions = [call["function"]]  # servers that do not count their calls send each in one piece
+    if "repeated-name" in quirks:
+        functions = [{"name": name, **function} for function in functions]
+    if "split-name" in quirks:
+        cut = len(name) // 2 + (name[: len(name) // 2] * 2 == name)  # equal halves would read as a repeated name
+        functions[:1] = [{"name": name[:cut], "arguments": ""}, {"name": name[cut:]}]
+    if "doubled-index" in quirks and len(functions) == 1:
+        functions.append({"arguments": ""})
+    entries = [{"index": index, "function": function} for function in functions]
+    if "fresh-ids" in quirks:
+        entries = [entry | {"id": f"{call['id']}_{number}"} for number, entry in enumerate(entries)]
+    entries[0] = call | entries[0] | {"id": call["id"]}
+    return entries

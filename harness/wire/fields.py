@@ -1,0 +1,57 @@
+"""Read fields that may hold anything. A value of the wrong type reads as empty, so that no reader raises."""
+
+import json
+from collections.abc import Callable
+
+from harness.base.jsonvalues import Json, JsonObject
+from harness.trace.records import Role
+
+json_text: Callable[[Json], str] = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), default=str).encode
+
+
+def as_text(value: Json) -> str:
+    """Text as it is, null as nothing, and any other value as JSON."""
+    if isinstance(value, str):
+        return value
+    return "" if value is None else json_text(value)
+
+
+def as_object(value: Json) -> JsonObject:
+    return value if isinstance(value, dict) else {}
+
+
+def as_objects(value: Json) -> list[JsonObject]:
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
+
+
+def as_count(value: Json) -> int | None:
+    return value if isinstance(value, int) else None
+
+
+def as_role(value: Json) -> Role:
+    """The role of a message that is not a result."""
+    if value == "assistant":
+        return "assistant"
+    return "system" if value in ("system", "developer") else "user"
+
+
+def is_text_part(part: Json) -> bool:
+    return isinstance(part, dict) and part.get("type") in ("text", "input_text", "output_text")
+
+
+def content_text(content: Json) -> str:
+    """The words of a message whose content is text or a list of parts."""
+    if not isinstance(content, list):
+        return as_text(content)
+    return "".join([as_text(part.get("text")) for part in content if is_text_part(part)])
+
+
+def result_text(content: Json) -> str:
+    """A result's text parts. A result without any, such as an image or a log's own list of rows, is its JSON."""
+    if isinstance(content, list) and any(map(is_text_part, content)):
+        return content_text(content)
+    return as_text(content)
+
+
+def error_text(error: Json) -> str:
+    return as_text(as_object(error).get("message") or error)

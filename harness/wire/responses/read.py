@@ -1,0 +1,155 @@
+"""Read requests and whole replies. A run of items from the model is one Message."""
+
+from harness.base.jsonvalues import Json, JsonObject
+from harness.trace.records import Call, Message, Reply, Request, Result, ToolSpec
+from harness.wire.fields import as_count, as_object, as_objects, as_role, as_text, content_text, result_text
+from harness.wire.tools import forced_tool, offered_tools
+
+CALLS = {
+    "function_call": "arguments",
+    "custom_tool_call": "input",
+    "computer_call": "action",
+    "local_shell_call": "action",
+    "shell_call": "action",
+    "apply_patch_call": "operation",
+}
+"""The items that an agent must answer, unless the server ran them, and the field that holds their arguments."""
+
+OUTPUTS = {f"{kind}_output" for kind in CALLS} | {"tool_search_output"}
+
+
+def request(body: JsonObject) -> Request:
+    items = body.get("input")
+    history = _History([{"role": "user", "content": items}] if isinstance(items, str) else items)
+    if instructions := body.get("instructions"):
+        history.messages.insert(0, Message("system", content_text(instructions), path="instructions", raw=instructions))
+    conversation = body.get("conversation")
+    return Request(
+        "responses",
+        history.messages,
+        None if "prompt" in body and "tools" not in body else offered_tools(body.get("tools")) | history.loaded_tools,
+        as_text(body.get("model")),
+        body.get("stream") is True,
+        forced_tool(body.get("tool_choice")),
+        as_text(body.get("previous_response_id")) or None,
+        as_text(as_object(conversation).get("id") or conversation) or None,
+        # OpenAI pairs by id wherever an output stands, but DeepSeek refuses a batch with a message put inside it.
+        results_follow_calls=history.has_broken_batch,
+        raw=body,
+    )
+
+
+def reply(document: JsonObject) -> Reply:
+    usage = as_object(document.get("usage"))
+    reason = as_object(document.get("incomplete_details")).get("reason") or document.get("status")
+    message = None
+    if isinstance(document.get("output"), list):
+        items = as_objects(document["output"])
+        message = _turn(items, "output", is_reply=True)
+    return Reply(
+        message=message,
+        id=as_text(document.get("id")),
+        finish_reason=as_text(reason),
+        input_tokens=as_count(usage.get("input_tokens")),
+        output_tokens=as_count(usage.get("output_tokens")),
+    )
+
+
+class _History:
+    """The messages that a list of input items amounts to."""
+
+    def __init__(self, items: Json) -> None:
+        self.messages: list[Message] = []
+        self.loaded_tools: dict[str, ToolSpec] = {}
+        self.has_broken_batch = False
+        self._not_calls: set[str] = set()
+        """The ids of what the server ran, and of searches for tools, which discover tools rather than run one."""
+        self._run: list[JsonObject] = []
+        self._run_path = ""
+        self._run_has_call = self._has_hidden_calls = False
+        self._call_ids: set[str] = set()
+        items = items if isinstance(items, list) else []
+        for index, item in enumerate(items):
+            if isinstance(item, dict):
+                self._add(item, f"input[{index}]", as_object(items[index + 1]) if index + 1 < len(items) else {})
+        self._end_run()
+
+    def _add(self, item: JsonObject, path: str, following: JsonObject) -> None:
+        kind, role = as_text(item.get("type")), item.get("role")
+        if "tools" in item and kind != "mcp_list_tools":
+            self.loaded_tools |= offered_tools(item["tools"])
+        if kind in OUTPUTS:
+            self._add_output(item, kind, path)
+        elif role not in (None, "assistant"):
+            self._end_run()
+            self.messages.append(Message(as_role(role), content_text(item.get("content")), path=path, raw=item))
+        else:
+            # A message with an id is the server's own, from the same reply as the calls around it.
+            if role and self._run_has_call and not item.get("id") and as_text(following.get("type")) in CALLS:
+                self.has_broken_batch = True
+                self._end_run()
+            if _is_call(item, kind):
+                self._run_has_call = True
+                self._call_ids.add(_call_id(item))
+            elif item.get("call_id"):
+                self._not_calls.add(_call_id(item))
+            elif not role and kind in ("item_reference", ""):
+                self._has_hidden_calls |= not as_text(item.get("id")).startswith(("rs_", "msg_"))
+            self._run_path = self._run_path if self._run else path
+            self._run.append(item)
+
+    def _add_output(self, item: JsonObject, kind: str, path: str) -> None:
+        call_id = as_text(item.get("call_id", item.get("id") if kind == "local_shell_call_output" else None))
+        if item.get("execution") == "server" or (kind == "shell_call_output" and call_id in self._not_calls):
+            return
+        self._end_run()
+        if kind == "tool_search_output" or call_id in self._not_calls:
+            return
+        if self._has_hidden_calls and call_id not in self._call_ids:
+            return
+        text = result_text(item.get("output"))
+        result = Result(call_id, text, True if item.get("status") == "failed" else None)
+        self.messages.append(Message("tool", "", (), result, (), path, item))
+
+    def _end_run(self) -> None:
+        if self._run:
+            self.messages.append(_turn(self._run, self._run_path, is_reply=False))
+            self._run, self._run_has_call = [], False
+
+
+def _call_id(item: JsonObject) -> str:
+    return as_text(item.get("call_id"))
+
+
+def _is_call(item: JsonObject, kind: str) -> bool:
+    is_hosted = "environment" in item and as_object(item["environment"]).get("type") == "container_reference"
+    return kind in CALLS and item.get("execution") != "server" and not is_hosted
+
+
+def _call(item: JsonObject, kind: str) -> Call:
+    if kind == "function_call":
+        return Call(_call_id(item), as_text(item.get("name")), as_text(item.get("arguments")), "function", item)
+    name = as_text(item.get("name")) or kind.removesuffix("_call")
+    return Call(_call_id(item), name, as_text(item.get(CALLS[kind])), "other", item)
+
+
+def _turn(items: list[JsonObject], path: str, *, is_reply: bool) -> Message:
+    texts, calls, reasoning = [], [], []
+    for item in items:
+        kind = as_text(item.get("type"))
+        if _is_call(item, kind):
+            calls.append(_call(item, kind))
+        elif kind in ("reasoning", "item_reference"):
+            reasoning += _proofs(item)[: 1 if is_reply else None]
+        elif kind == "message" or "role" in item:
+            refusals = (as_text(part.get("refusal")) for part in as_objects(item.get("content")))
+            texts.append(content_text(item.get("content")) or "".join(refusals))
+    text = "\n".join(filter(None, texts))
+    return Message("assistant", text, tuple(calls), None, tuple(reasoning) if calls else (), path, items)
+
+
+def _proofs(item: JsonObject) -> list[tuple[str, str]]:
+    """What shows that a reasoning item came back, best first. A reply asks for its best; a request offers them all."""
+    thought = "".join(as_text(part.get("text")) for part in as_objects(item.get("content")))
+    proofs = (as_text(item.get("encrypted_content")), thought, as_text(item.get("id")))
+    return [("reasoning", proof) for proof in proofs if proof]

@@ -1,0 +1,93 @@
+"""Write replies, whole or streamed."""
+
+from collections.abc import Collection, Iterator
+
+from harness.base.jsonvalues import JsonObject
+from harness.trace.records import Call, Message, Request
+from harness.wire.chat.write import CREATED
+from harness.wire.quirks import signature_for
+from harness.wire.sse import fragments
+
+_USAGE = {
+    "input_tokens": 0,
+    "input_tokens_details": {"cached_tokens": 0, "cache_write_tokens": 0},
+    "output_tokens": 0,
+    "output_tokens_details": {"reasoning_tokens": 0},
+    "total_tokens": 0,
+}
+
+
+def document(request: Request, message: Message, reply_id: str, quirks: Collection[str]) -> JsonObject:
+    output: list[JsonObject] = []
+    if "reasoning-item" in quirks:
+        sealed = signature_for(reply_id)
+        output.append({"id": f"rs_{reply_id}", "type": "reasoning", "summary": [], "encrypted_content": sealed})
+    if message.text or not message.calls:
+        part = {"type": "output_text", "text": message.text, "annotations": [], "logprobs": []}
+        head = {"id": f"msg_{reply_id}", "type": "message", "role": "assistant", "status": "completed"}
+        output.append({**head, "content": [part]})
+    output += [_call(request, call, f"{reply_id}_{number}") for number, call in enumerate(message.calls)]
+    return {
+        "id": reply_id,
+        "object": "response",
+        "created_at": CREATED,
+        "status": "completed",
+        "error": None,
+        "incomplete_details": None,
+        "model": request.model or "scripted",
+        "output": output,
+        "parallel_tool_calls": True,
+        "previous_response_id": request.previous_reply,
+        "conversation": {"id": request.conversation} if request.conversation else None,
+        "tool_choice": "auto",
+        "tools": [],
+        "usage": _USAGE,
+    }
+
+
+def events(_request: Request, whole: JsonObject, _quirks: Collection[str]) -> Iterator[JsonObject]:
+    begun: JsonObject = {"response": whole | {"status": "in_progress", "output": [], "usage": None}}
+    steps = [("created", begun), ("in_progress", begun)]
+    for index, item in enumerate(whole["output"]):
+        steps += [(kind, {"output_index": index, **fields}) for kind, fields in _item_steps(item)]
+    steps.append(("completed", {"response": whole}))
+    for number, (kind, fields) in enumerate(steps):
+        yield {"type": f"response.{kind}", "sequence_number": number, **fields}
+
+
+def is_fragment(event: JsonObject) -> bool:
+    return "delta" in event
+
+
+def _call(request: Request, call: Call, item_id: str) -> JsonObject:
+    tool = (request.tools or {}).get(call.name)
+    definition = tool.raw if tool else {}
+    item = {"call_id": call.id, "name": call.name, "status": "completed"}
+    if "namespace" in definition:
+        item["namespace"] = definition["namespace"]
+    if call.kind == "other" or definition.get("type") == "custom":
+        return {"id": f"ctc_{item_id}", "type": "custom_tool_call", **item, "input": call.raw_arguments}
+    return {"id": f"fc_{item_id}", "type": "function_call", **item, "arguments": call.raw_arguments}
+
+
+def _item_steps(item: JsonObject) -> Iterator[tuple[str, JsonObject]]:
+    if item["type"] == "reasoning":
+        yield "output_item.added", {"item": item}
+    elif item["type"] == "message":
+        yield "output_item.added", {"item": item | {"status": "in_progress", "content": []}}
+        yield from _text_steps(item["content"][0], {"item_id": item["id"], "content_index": 0})
+    else:
+        field = "arguments" if item["type"] == "function_call" else "input"
+        yield "output_item.added", {"item": item | {"status": "in_progress", field: ""}}
+        for piece in fragments(item[field]):
+            yield f"{item['type']}_{field}.delta", {"item_id": item["id"], "delta": piece}
+        yield f"{item['type']}_{field}.done", {"item_id": item["id"], "name": item["name"], field: item[field]}
+    yield "output_item.done", {"item": item}
+
+
+def _text_steps(part: JsonObject, place: JsonObject) -> Iterator[tuple[str, JsonObject]]:
+    yield "content_part.added", place | {"part": part | {"text": ""}}
+    for piece in fragments(part["text"]):
+        yield "output_text.delta", place | {"delta": piece, "logprobs": []}
+    yield "output_text.done", place | {"text": part["text"], "logprobs": []}
+    yield "content_part.done", place | {"part": part}

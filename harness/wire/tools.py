@@ -1,0 +1,84 @@
+"""Tool definitions, in the spelling of Chat Completions, Responses, Anthropic Messages or MCP."""
+
+from pathlib import Path
+
+from harness.base.errors import UsageError
+from harness.base.files import read_json, read_json_lines
+from harness.base.jsonvalues import Json, JsonObject
+from harness.base.text import show
+from harness.trace.records import ToolSpec
+from harness.wire.fields import as_object, as_objects, as_text
+
+_SCHEMA_KEYS = ("parameters", "input_schema", "inputSchema")
+
+
+def offered_tools(definitions: Json) -> dict[str, ToolSpec]:
+    """The tools of a request, by name. What is no tool is passed over."""
+    return {tool.name: tool for entry in _flattened(as_objects(definitions)) if (tool := _tool(entry))}
+
+
+def read_tools(value: Json, source: str) -> list[ToolSpec]:
+    """A user's list of tools: bare, under `tools` or `functions`, or an MCP `tools/list` reply. One tool will do."""
+    if isinstance(value, dict):
+        holder = as_object(value.get("result")) or value
+        value = holder.get("tools", holder.get("functions", [value] if value.keys() & {"name", "function"} else None))
+    if not isinstance(value, list):
+        raise UsageError(f"{source}: expected a list of tool definitions, or an object with one under 'tools'")
+    if not value:
+        raise UsageError(f"{source}: holds no tools")
+    tools = []
+    for index, definition in enumerate(value):
+        for entry in _flattened([as_object(definition)]):
+            if (tool := _tool(entry)) is None:
+                raise UsageError(f"{source}: tools[{index}] is not a tool with a name: {show(definition, 80)}")
+            tools.append(tool)
+    return tools
+
+
+def load_tools(path: Path | str) -> list[ToolSpec]:
+    """From a JSON, JSON Lines or YAML file."""
+    path = Path(path)
+    if path.suffix.lower() in (".yaml", ".yml"):
+        from harness.base.yamlfiles import read_yaml
+
+        return read_tools(read_yaml(path), str(path))
+    if path.suffix.lower() in (".jsonl", ".ndjson"):
+        tools = [tool for line, row in read_json_lines(path) for tool in read_tools(row, f"{path}:{line}")]
+        return tools or read_tools([], str(path))
+    return read_tools(read_json(path), str(path))
+
+
+def forced_tool(choice: Json) -> str | None:
+    """The tool that a `tool_choice` demands, or "*" where it demands any."""
+    if not isinstance(choice, dict):
+        return "*" if choice in ("required", "any") else None
+    kind = as_text(choice.get("type"))
+    details = as_object(choice.get(kind)) or choice
+    if kind == "allowed_tools":
+        return forced_tool(details.get("mode"))
+    return as_text(details.get("name")) or forced_tool(kind)
+
+
+def _flattened(entries: list[JsonObject]) -> list[JsonObject]:
+    flat = []
+    for entry in entries:
+        if entry.get("type") == "namespace":
+            flat += [{**member, "namespace": entry.get("name")} for member in as_objects(entry.get("tools"))]
+        else:
+            flat.append(entry)
+    return flat
+
+
+def _tool(entry: JsonObject) -> ToolSpec | None:
+    fields = entry.get("function") or entry.get("custom")
+    if not isinstance(fields, dict):
+        fields = entry
+    name = fields.get("name")
+    if name is None and entry.get("type") not in ("function", "custom", "object"):
+        name = entry.get("type")  # a built-in tool goes by its type
+    if not isinstance(name, str):
+        return None
+    for key in _SCHEMA_KEYS:
+        if (schema := fields.get(key)) is not None:
+            break
+    return ToolSpec(name, as_text(fields.get("description")), schema, fields.get("strict") is True, entry)
