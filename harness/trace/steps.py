@@ -1,0 +1,103 @@
+"""A call with all that became of it, and the conversations that hold them."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from harness.base.jsonvalues import Json, JsonObject
+from harness.trace.findings import Place
+from harness.trace.records import Call, Message, Result, ToolSpec
+
+
+@dataclass(slots=True, eq=False)
+class Run:
+    """One go of a watched tool function."""
+
+    tool: str
+    arguments: JsonObject
+    started: float
+    """On the clock of the exchanges."""
+    finished: float | None = None
+    outcome: Literal["running", "returned", "raised", "timeout"] = "running"
+    value: Json = None
+    error: BaseException | None = None
+    took_effect: bool = False
+    """Whether the tool's body ran to its end, whatever its caller saw."""
+
+
+@dataclass(slots=True, eq=False)
+class Step:
+    """The three accounts of one call: what was asked, what ran, and what the model was told."""
+
+    call: Call
+    message: Message
+    """The assistant message that holds the call's batch."""
+    request: int | None
+    """The number of the request that the call answered or, for a call known only from history, first stood in."""
+    tools: dict[str, ToolSpec] | None
+    live: bool = False
+    """Whether the model's own reply was seen, rather than only a history that quotes it."""
+    turn: int = 0
+    echo: "Step | None" = None
+    """The call as the agent first sent it back."""
+    answer: Message | None = None
+    answered_in: int | None = None
+    passed_over_in: int | None = None
+    """A request that went on with the conversation, but left the call out."""
+    runs: tuple[Run, ...] = ()
+
+    @property
+    def place(self) -> Place:
+        return Place(self.request, "reply" if self.live else self.message.path)
+
+    @property
+    def result(self) -> Result | None:
+        return self.answer.result if self.answer else None
+
+    @property
+    def result_place(self) -> Place:
+        return Place(self.answered_in, self.answer.path) if self.answer else self.place
+
+    @property
+    def receipt(self) -> Json:
+        """The result as JSON where it is JSON, else its text. None while there is no result."""
+        return result.value if (result := self.result) else None
+
+
+@dataclass(slots=True, eq=False)
+class Entry:
+    """A message in its conversation, once, however many requests repeat it."""
+
+    message: Message
+    request: int | None
+    tools: dict[str, ToolSpec] | None
+    turn: int
+    """Which user turn it belongs to, from 1. A turn lasts until the model has answered in words."""
+    steps: list[Step]
+    """An assistant message's calls, or the call that a result answers."""
+    live: bool = False
+
+    @property
+    def place(self) -> Place:
+        return Place(self.request, "reply" if self.live else self.message.path)
+
+
+@dataclass(slots=True, eq=False)
+class Conversation:
+    """One line of talk. Two that fork from one history share the entries before the fork."""
+
+    entries: list[Entry] = field(default_factory=list)
+
+    @property
+    def batches(self) -> list[list[Step]]:
+        return [entry.steps for entry in self.entries if entry.message.calls and entry.steps]
+
+    @property
+    def steps(self) -> list[Step]:
+        return [step for batch in self.batches for step in batch]
+
+    def next_turn(self, message: Message) -> int:
+        """The turn that a message belongs to if it comes next."""
+        if not self.entries:
+            return 1
+        last = self.entries[-1]
+        return last.turn + (message.role == "user" and last.message.role == "assistant")

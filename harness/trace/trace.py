@@ -1,0 +1,116 @@
+"""The Trace: what a test looks at, and holds its expectations against."""
+
+from collections.abc import Iterable, Sequence
+from copy import copy
+from functools import cached_property
+from typing import Any
+
+from harness.base.errors import UsageError
+from harness.base.text import count
+from harness.matching import ExpectedCall
+from harness.trace import expectations
+from harness.trace.assembly import Assembly, assemble
+from harness.trace.findings import CheckFailed, Finding
+from harness.trace.records import Call, Exchange
+from harness.trace.steps import Conversation, Step
+
+
+class Trace:
+    """What an agent and a model said to each other. Each `expect` method raises CheckFailed, or returns nothing."""
+
+    def __init__(self, exchanges: Sequence[Exchange]) -> None:
+        self.exchanges = list(exchanges)
+        self._first_request = 0
+
+    @cached_property
+    def assembly(self) -> Assembly:
+        return assemble(self.exchanges)
+
+    @property
+    def conversations(self) -> list[Conversation]:
+        """Sub-agents and concurrent users each have their own."""
+        return self.assembly.conversations
+
+    @property
+    def steps(self) -> list[Step]:
+        """Every call once, with its result. That includes calls in a history that the agent brought along."""
+        steps = self.assembly.steps
+        return [step for step in steps if (step.request or 0) >= self._first_request] if self._first_request else steps
+
+    @property
+    def asked(self) -> list[Step]:
+        """The steps of the calls that the model made here. In a log, which has no replies, that is every step."""
+        has_replies = any(exchange.reply for exchange in self.exchanges)
+        return [step for step in self.steps if step.live or not has_replies]
+
+    @property
+    def calls(self) -> list[Call]:
+        return [step.call for step in self.asked]
+
+    @property
+    def answer(self) -> str | None:
+        """The model's last words. None if it has not spoken, or if its last reply asks for a tool."""
+        entries = [entry for conversation in self.conversations for entry in conversation.entries]
+        spoken = [entry for entry in entries if entry.message.role == "assistant"]
+        last = max(reversed(spoken), key=lambda entry: (entry.live, entry.request or 0), default=None)
+        if last is None or last.message.calls or (last.request or 0) < self._first_request:
+            return None
+        return last.message.text
+
+    @property
+    def last_turn(self) -> "Trace":
+        """The part since the user last spoke, in the conversation that the last request belongs to."""
+        ends = [conversation.entries for conversation in self.conversations if conversation.entries]
+        entries = max(ends, key=lambda entries: entries[-1].request or 0, default=[])
+        return self.since(min((entry.request or 0 for entry in entries if entry.turn == entries[-1].turn), default=0))
+
+    def since(self, request: int) -> "Trace":
+        """The part from this request on, counted from 1. Earlier receipts still count as sources."""
+        part = copy(self)
+        part._first_request = request
+        return part
+
+    def expect(self, *calls: ExpectedCall, ordered: bool = False, at_least: bool = False) -> None:
+        """Exactly these calls were made, in any order. `ordered` fixes the order, and `at_least` allows more calls."""
+        __tracebackhide__ = True
+        if not calls or not all(isinstance(call, ExpectedCall) for call in calls):
+            raise UsageError("expect() takes one or more call(...) values; for none, use expect_no_call()")
+        _require(expectations.these_calls(self.asked, calls, ordered, at_least))
+
+    def expect_no_call(self) -> None:
+        __tracebackhide__ = True
+        _require(expectations.these_calls(self.asked, (), False, False))
+
+    def expect_never(self, *tools: str | ExpectedCall) -> None:
+        """No call to these tools, or none that matches these calls."""
+        __tracebackhide__ = True
+        if not tools:
+            raise UsageError("expect_never() takes one or more tool names; for no call at all, use expect_no_call()")
+        _require(expectations.never(self.asked, tools))
+
+    def expect_at_most(self, calls: int, *, tool: str | None = None) -> None:
+        """No more than this many calls, to one tool or to all."""
+        __tracebackhide__ = True
+        _require(expectations.at_most(self.asked, calls, tool))
+
+    def expect_from_receipt(self, tool: str, argument: str, *, source: str | None = None, path: str = "") -> None:
+        """The tool was called, and each time its argument was a value from an earlier receipt, or text that holds one.
+
+        `source` names the tool whose receipt it must be, and `path` the place in it, such as "data.ticket_id".
+        """
+        __tracebackhide__ = True
+        _require(expectations.from_receipt(self.asked, self.conversations, tool, argument, source, path))
+
+    def expect_answer(self, *parts: Any) -> None:
+        """There is a final answer, and it holds each of these texts, or fits each of these matchers."""
+        __tracebackhide__ = True
+        _require(expectations.answer_holds(self.answer, parts))
+
+    def __repr__(self) -> str:
+        return f"<Trace of {count(len(self.exchanges), 'request')} and {count(len(self.calls), 'call')}>"
+
+
+def _require(findings: Iterable[Finding]) -> None:
+    __tracebackhide__ = True
+    if found := list(findings):
+        raise CheckFailed(found)
