@@ -22,8 +22,12 @@ def run_and_print(arguments: Namespace) -> int:
     return outcome.exit_code
 
 
+def warn(arguments: Namespace, problem: object) -> None:
+    print(f"harness {arguments.subcommand}: {key_redactor()(printable(str(problem)))}", file=sys.stderr)
+
+
 def complain(arguments: Namespace, error: object, exit_code: int) -> int:
-    print(f"harness {arguments.subcommand}: {key_redactor()(printable(str(error)))}", file=sys.stderr)
+    warn(arguments, error)
     if arguments.json:
         _print(json.dumps({"version": JSON_VERSION, "command": arguments.subcommand, "error": str(error)}))
     return exit_code

@@ -2,7 +2,7 @@
 
 from harness.wire.chat.write import write_chat_request
 from harness.wire.comparison import comparable
-from harness.wire.formats import read_reply, read_request, write_error, write_reply
+from harness.wire.formats import UNREADABLE, read_reply, read_request, write_error, write_reply
 from harness.wire.http import HttpRequest, HttpResponse
 from harness.wire.quirks import QUIRKS, quirk_applies
 from harness.wire.routes import Route, route_of
@@ -11,6 +11,7 @@ from harness.wire.transcripts import is_message, read_transcript
 
 __all__ = [
     "QUIRKS",
+    "UNREADABLE",
     "HttpRequest",
     "HttpResponse",
     "Route",

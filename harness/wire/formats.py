@@ -21,6 +21,9 @@ from harness.wire.responses import stream as responses_stream
 from harness.wire.responses import write as responses_write
 from harness.wire.sse import read_events, write_events
 
+UNREADABLE = "not a model's reply"
+"""How a Reply's error begins where the body could not be read at all, as opposed to a provider's own error."""
+
 
 class _Format(NamedTuple):
     read_request: Callable[[JsonObject], Request]
@@ -62,7 +65,7 @@ def read_reply(format: str, response: HttpResponse) -> Reply:
     if document.get("error"):
         reply.error = error_text(document["error"])
     elif reply.message is None:
-        reply.error = f"not a model's reply: {clip(text.strip(), 80) or 'the body is empty'}"
+        reply.error = f"{UNREADABLE}: {clip(text.strip(), 80) or 'the body is empty'}"
     return reply
 
 

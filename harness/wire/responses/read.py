@@ -33,8 +33,7 @@ def request(body: JsonObject) -> Request:
         forced_tool(body.get("tool_choice")),
         as_text(body.get("previous_response_id")) or None,
         as_text(as_object(conversation).get("id") or conversation) or None,
-        # OpenAI pairs by id wherever an output stands, but DeepSeek refuses a batch with a message put inside it.
-        results_follow_calls=history.has_broken_batch,
+        results_follow_calls=False,
         raw=body,
     )
 
@@ -61,7 +60,6 @@ class _History:
     def __init__(self, items: Json) -> None:
         self.messages: list[Message] = []
         self.loaded_tools: dict[str, ToolSpec] = {}
-        self.has_broken_batch = False
         self._not_calls: set[str] = set()
         """The ids of what the server ran, and of searches for tools, which discover tools rather than run one."""
         self._run: list[JsonObject] = []
@@ -84,9 +82,8 @@ class _History:
             self._end_run()
             self.messages.append(Message(as_role(role), content_text(item.get("content")), path=path, raw=item))
         else:
-            # A message with an id is the server's own, from the same reply as the calls around it.
+            # A message between two calls cuts the batch in two, unless its id shows that it is the server's own.
             if role and self._run_has_call and not item.get("id") and as_text(following.get("type")) in CALLS:
-                self.has_broken_batch = True
                 self._end_run()
             if _is_call(item, kind):
                 self._run_has_call = True

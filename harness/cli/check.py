@@ -1,0 +1,77 @@
+"""Run the rules on logs and cassettes: JSON, JSON Lines or vcrpy files, gzipped or not, in any wire format."""
+
+import sys
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from harness.base.errors import AGENT_WRONG, MISUSED, PASSED, UsageError
+from harness.base.jsonvalues import Json
+from harness.cli.outcome import Outcome
+
+EXAMPLE = "harness check logs/ --tools tools.json --contract standard"
+_LIMIT_ON_A_TERMINAL = 5
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("files", nargs="*", metavar="FILE", help="a file, a folder, or - for standard input")
+    parser.add_argument("--tools", metavar="FILE", help="tool definitions, for logs that hold none")
+    parser.add_argument(
+        "--contract",
+        metavar="CONTRACT",
+        help="what every result must hold: standard, minimal, handoff, none, or a JSON or YAML file with a contract",
+    )
+    parser.add_argument("--key", metavar="PATH", help="where the messages are in each row, such as span.input")
+    parser.add_argument(
+        "--limit",
+        type=int,
+        metavar="N",
+        help=f"findings to list for each rule, 0 for all (default: {_LIMIT_ON_A_TERMINAL} on a terminal, else all)",
+    )
+
+
+def run(arguments: Namespace) -> Outcome:
+    from harness.cli.output import warn
+    from harness.logs.checking import prepare
+    from harness.logs.listing import listing, problems_text
+    from harness.logs.rows import STDIN
+
+    if not arguments.files and sys.stdin.isatty():
+        raise UsageError("name a file or a folder, or pipe a log in")
+    limit = _limit(arguments.limit)
+    reader, tally = prepare(arguments.tools, _contract(arguments.contract), arguments.key)
+    for transcript in reader.read(arguments.files or [STDIN]):
+        tally.check(transcript)
+    if reader.unreadable:
+        warn(arguments, problems_text(reader, limit))
+    data = {
+        "files": reader.files,
+        "transcripts": tally.transcripts,
+        "calls": tally.calls,
+        "errors": tally.total("error"),
+        "warnings": tally.total("warning"),
+        "findings": [found.to_json() for found in tally.findings],
+        "unreadable": reader.unreadable,
+        "problems": reader.problems,
+    }
+    exit_code = MISUSED if reader.unreadable else AGENT_WRONG if data["errors"] else PASSED
+    return Outcome(exit_code, data, listing(tally, reader, limit), lambda: {"traces": tally.failing})
+
+
+def _limit(given: int | None) -> int | None:
+    if given is None:
+        return _LIMIT_ON_A_TERMINAL if sys.stdout.isatty() else None
+    if given < 0:
+        raise UsageError(f"--limit must be 0 or more, not {given}")
+    return given or None
+
+
+def _contract(given: str | None) -> Json:
+    """A preset's name as it is, or the content of a file."""
+    if given is None or not Path(given).suffix:
+        return given
+    from harness.base.files import read_json
+    from harness.base.yamlfiles import read_yaml
+
+    if not (contract := (read_json if given.lower().endswith(".json") else read_yaml)(Path(given))):
+        raise UsageError(f"{given}: holds no contract")
+    return contract

@@ -1,0 +1,66 @@
+"""`harness.check`, and the options that it shares with the command."""
+
+from collections.abc import Iterator
+from os import PathLike, fspath
+from pathlib import Path
+from typing import Any
+
+from harness.base.errors import UsageError
+from harness.base.jsonvalues import Json
+from harness.logs.listing import problems_text
+from harness.logs.rows import Row
+from harness.logs.tally import Tally
+from harness.logs.transcripts import LogReader, Transcript
+from harness.settings import load_settings
+from harness.trace import Trace
+from harness.trace.findings import CheckFailed, Finding, errors_in
+from harness.wire import load_tools, read_tools
+
+
+class Checked(list[Trace]):
+    """One Trace for each transcript, in the order read. `findings` holds what the rules found in them."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.findings: list[Finding] = []
+
+    def expect_no_errors(self) -> None:
+        """Raises CheckFailed unless every finding is a warning."""
+        __tracebackhide__ = True
+        if errors := errors_in(self.findings):
+            raise CheckFailed(errors)
+
+
+def check(*logs: Any, tools: Any = None, contract: Any = None, key: str | None = None) -> Checked:
+    """Run the rules on logs and cassettes: paths of files or folders, or message lists and request bodies themselves.
+
+    `tools` is a file or a list of definitions, `contract` is written as in the settings, and `key` is the path of the
+    messages within each row. Anything unreadable raises UsageError. A fault of the agent's is a finding, not raised.
+    """
+    if not logs:
+        raise UsageError("check() takes one or more files, folders or transcripts")
+    reader, tally = prepare(tools, contract, key)
+    checked = Checked()
+    for transcript in _transcripts(reader, logs):
+        checked.append(transcript.trace)
+        checked.findings += tally.check(transcript)
+    if reader.unreadable:
+        raise UsageError(problems_text(reader))
+    return checked
+
+
+def prepare(tools: Any, contract: Json, key: str | None) -> tuple[LogReader, Tally]:
+    settings = load_settings().updated({} if contract is None else {"contract": contract}, "check")
+    reader = LogReader(key)
+    if tools is not None:
+        specs = load_tools(Path(tools)) if isinstance(tools, str | PathLike) else read_tools(tools, "tools")
+        reader.tools = {spec.name: spec for spec in specs}
+    return reader, Tally(settings)
+
+
+def _transcripts(reader: LogReader, logs: tuple[Any, ...]) -> Iterator[Transcript]:
+    for number, log in enumerate(logs, 1):
+        if isinstance(log, str | PathLike):
+            yield from reader.read([fspath(log)])
+        else:
+            yield from reader.read_rows([Row(None, log)], f"<argument {number}>")

@@ -1,0 +1,53 @@
+"""A check's findings as text: grouped by rule, errors first, and closed by the counts of what was read."""
+
+from collections.abc import Iterator
+
+from harness.base.text import count
+from harness.logs.tally import Tally
+from harness.logs.transcripts import LogReader
+from harness.trace.findings import Finding
+
+
+def listing(tally: Tally, reader: LogReader, limit: int | None) -> str:
+    """`limit` caps the lines of each group."""
+    groups: dict[tuple[str, str], list[Finding]] = {key: [] for key in sorted(tally.counts)}
+    for found in tally.findings:
+        groups[found.severity, found.rule].append(found)
+    parts = ["\n".join(_group(findings[:limit], tally.counts[key])) for key, findings in groups.items()]
+    return "\n\n".join([*parts, _counts(tally, reader)])
+
+
+def problems_text(reader: LogReader, limit: int | None = None) -> str:
+    shown = reader.problems[:limit]
+    more = reader.unreadable - len(shown)
+    return "\n".join([*shown, f"... and {more:,} more that could not be read"] if more else shown)
+
+
+def _group(shown: list[Finding], total: int) -> Iterator[str]:
+    yield f"{shown[0].rule}: {count(total, shown[0].severity)}"
+    for found in shown:
+        yield f"  {_where(found)}"
+        yield f"    {found.message}"
+        if found.expected is not None:
+            yield f"    expected: {found.expected}"
+        if found.actual is not None:
+            yield f"    actual:   {found.actual}"
+    if total > len(shown):
+        yield f"  ... and {total - len(shown):,} more"
+    yield from (f"  hint: {hint}" for hint in dict.fromkeys(found.hint for found in shown) if hint)
+
+
+def _where(found: Finding) -> str:
+    file, line, index = (found.details.get(key) for key in ("file", "line", "index"))
+    transcript = f"{file}:{line}" if line else file if index is None else f"{file}[{index}]"
+    return "  ".join(filter(None, [transcript, found.place]))
+
+
+def _counts(tally: Tally, reader: LogReader) -> str:
+    read = [count(reader.files, "file"), count(tally.transcripts, "transcript"), count(tally.calls, "call")]
+    if tally.failed_requests:
+        read.append(count(tally.failed_requests, "failed request"))
+    found = [count(tally.total("error"), "error"), count(tally.total("warning"), "warning")]
+    if reader.unreadable:
+        found.append(f"{reader.unreadable:,} unreadable")
+    return f"{', '.join(read)}: {', '.join(found)}"

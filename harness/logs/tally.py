@@ -1,0 +1,57 @@
+"""What a check has found so far. It stays the same size however long the log is."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+
+from harness.base.jsonvalues import JsonObject
+from harness.logs.transcripts import Transcript
+from harness.rules import check_trace
+from harness.settings import Settings
+from harness.trace.findings import Finding, errors_in
+
+MOST_FINDINGS = 20_000
+FINDINGS_PER_RULE = 100
+"""Kept even beyond MOST_FINDINGS, so that one noisy rule hides no other."""
+
+MOST_TRACES = 50
+
+
+@dataclass
+class Tally:
+    settings: Settings
+    transcripts: int = 0
+    calls: int = 0
+    failed_requests: int = 0
+    counts: Counter[tuple[str, str]] = field(default_factory=Counter)
+    """Of every finding, by severity and rule."""
+    findings: list[Finding] = field(default_factory=list)
+    failing: list[JsonObject] = field(default_factory=list)
+    """The first transcripts that have an error, for a report."""
+
+    def check(self, transcript: Transcript) -> list[Finding]:
+        """Run the rules on a transcript, and count it."""
+        trace = transcript.trace
+        findings = [_placed(found, transcript) for found in check_trace(trace, self.settings)]
+        self.transcripts += 1
+        self.calls += len(trace.steps)
+        self.failed_requests += sum(bool(exchange.reply and exchange.reply.error) for exchange in trace.exchanges)
+        self.add(findings)
+        if len(self.failing) < MOST_TRACES and errors_in(findings):
+            self.failing.append({"name": transcript.name, "trace": trace, "findings": findings})
+        return findings
+
+    def add(self, findings: Iterable[Finding]) -> None:
+        """Count findings, from the rules or from any other check of the same logs."""
+        for found in findings:
+            self.counts[found.severity, found.rule] += 1
+            if len(self.findings) < MOST_FINDINGS or self.counts[found.severity, found.rule] <= FINDINGS_PER_RULE:
+                self.findings.append(found)
+
+    def total(self, severity: str) -> int:
+        return sum(number for (kind, _), number in self.counts.items() if kind == severity)
+
+
+def _placed(found: Finding, transcript: Transcript) -> Finding:
+    where = {"file": transcript.file, "index": transcript.index_in_file}
+    return replace(found, details={**found.details, **where, **({"line": transcript.line} if transcript.line else {})})
