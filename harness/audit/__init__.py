@@ -1,0 +1,6 @@
+"""The accounts of a call that the model never sees: the audit log, and callbacks to an outside system."""
+
+from harness.audit.outside import OutsideAccounts, check_audit_log
+from harness.audit.receiver import Receiver
+
+__all__ = ["OutsideAccounts", "Receiver", "check_audit_log"]
