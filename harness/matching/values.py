@@ -82,7 +82,7 @@ def has_matcher(value: Json) -> bool:
 def fingerprint(value: Json, depth: int = 0) -> Hashable:
     """A dictionary key that is the same for values that are equal as JSON."""
     if not isinstance(value, dict | list):
-        return (bool, value) if isinstance(value, bool) else value  # type: ignore[no-any-return]
+        return (bool, value) if isinstance(value, bool) else value
     if depth > MAX_DEPTH:
         return ...
     if isinstance(value, dict):
