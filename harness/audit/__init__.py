@@ -2,5 +2,6 @@
 
 from harness.audit.outside import OutsideAccounts, check_audit_log
 from harness.audit.receiver import Receiver
+from harness.audit.records import Layout
 
-__all__ = ["OutsideAccounts", "Receiver", "check_audit_log"]
+__all__ = ["Layout", "OutsideAccounts", "Receiver", "check_audit_log"]

@@ -31,9 +31,8 @@ class CheckedLog(NamedTuple):
     """For each line that could not be read, its place and the cause."""
 
 
-def check_audit_log(path: Path, settings: Settings, fields: Fields = None, statuses: Statuses = None) -> CheckedLog:
+def check_audit_log(path: Path, layout: Layout, settings: Settings) -> CheckedLog:
     """Raises UsageError for a file with no record in it."""
-    layout = Layout(fields, statuses)
     records, unreadable = read_log(path, layout)
     if not records:
         wanted = f"no line has {layout.names['call_id'][0]!r}; is it an audit log, and are its fields mapped?"

@@ -21,6 +21,13 @@ def configure(parser: ArgumentParser) -> None:
         help="what every result must hold: standard, minimal, handoff, none, or a JSON or YAML file with a contract",
     )
     parser.add_argument("--key", metavar="PATH", help="where the messages are in each row, such as span.input")
+    parser.add_argument("--audit", action="append", default=[], metavar="FILE", help="an audit log, in JSON Lines")
+    parser.add_argument(
+        "--audit-field", action="append", default=[], metavar="FIELD=YOURS", help="your name for an audit log's field"
+    )
+    parser.add_argument(
+        "--audit-status", action="append", default=[], metavar="YOURS=STATUS", help="what a status of yours means"
+    )
     parser.add_argument(
         "--limit",
         type=int,
@@ -31,15 +38,17 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> Outcome:
     from harness.cli.output import warn
+    from harness.logs.audits import check_audit_logs
     from harness.logs.checking import prepare
     from harness.logs.listing import listing, problems_text
     from harness.logs.rows import STDIN
 
-    if not arguments.files and sys.stdin.isatty():
+    if not (arguments.files or arguments.audit) and sys.stdin.isatty():
         raise UsageError("name a file or a folder, or pipe a log in")
     limit = _limit(arguments.limit)
     reader, tally = prepare(arguments.tools, _contract(arguments.contract), arguments.key)
-    for transcript in reader.read(arguments.files or [STDIN]):
+    check_audit_logs(arguments.audit, arguments.audit_field, arguments.audit_status, reader, tally)
+    for transcript in reader.read(arguments.files or ([] if arguments.audit else [STDIN])):
         tally.check(transcript)
     if reader.unreadable:
         warn(arguments, problems_text(reader, limit))

@@ -50,13 +50,13 @@ class LogReader:
             try:
                 files += files_in(name)
             except UsageError as error:
-                self._note(error)
+                self.note(error)
         for name in dict.fromkeys(files):
             self.files += 1
             try:
                 yield from self.read_rows(read_rows(name), label_of(name))
             except UsageError as error:
-                self._note(error)
+                self.note(error)
 
     def read_rows(self, rows: Iterable[Row], file: str) -> Iterator[Transcript]:
         index = 0
@@ -79,7 +79,7 @@ class LogReader:
             is_recording = not self.key and is_cassette(value)
             exchanges = self._recorded(value, place) if is_recording else [Exchange(self._logged(value, place))]
         except UsageError as error:
-            self._note(error)
+            self.note(error)
             return []
         if self.tools:
             for exchange in exchanges:
@@ -104,14 +104,14 @@ class LogReader:
                 reply = read_reply(route.format, response)
                 exchanges.append(Exchange(read_request(route.format, route.body), reply))
                 if (reply.error or "").startswith(UNREADABLE):
-                    self._note(f"{place}: interactions[{index}]: {reply.error}")
+                    self.note(f"{place}: interactions[{index}]: {reply.error}")
         for api, requests in unsupported.items():
-            self._note(f"{place}: unsupported model API: {api} ({count(requests, 'request')} not checked)")
+            self.note(f"{place}: unsupported model API: {api} ({count(requests, 'request')} not checked)")
         if not (exchanges or unsupported):
-            self._note(f"{place}: the cassette holds no request to a model")
+            self.note(f"{place}: the cassette holds no request to a model")
         return exchanges
 
-    def _note(self, problem: UsageError | str) -> None:
+    def note(self, problem: UsageError | str) -> None:
         self.unreadable += 1
         if len(self.problems) < _MOST_PROBLEMS:
             self.problems.append(str(problem))
