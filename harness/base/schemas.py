@@ -7,6 +7,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from harness.base.jsonvalues import Json, KeyPath, format_path
+from harness.base.plainschemas import surely_valid
 from harness.base.text import clip
 
 
@@ -46,9 +47,12 @@ class Validator:
             raise BadSchema("the schema is nested too deeply") from None
         formats = jsonschema.Draft202012Validator.FORMAT_CHECKER
         self._validator = _corrected(draft)(schema, registry=Registry(), format_checker=formats)
+        self._surely_valid = surely_valid(False if draft is jsonschema.Draft3Validator else schema)
 
     def violations(self, value: Json) -> list[Violation]:
         """Every way in which the value breaks the schema. Raises BadSchema for a fault that only use reveals."""
+        if self._surely_valid(value):
+            return []
         import re
 
         import regex
