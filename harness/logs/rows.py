@@ -4,7 +4,7 @@ import gzip
 import re
 import sys
 import zlib
-from codecs import BOM_UTF8
+from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from io import BufferedReader
@@ -97,11 +97,11 @@ def _joined(numbered: Iterable[tuple[int, bytes]]) -> bytes:
 def _is_json_lines(head: list[bytes], source: str) -> bool:
     """Whether the file starts with a whole row or, as a rotated log does, with part of one and then a whole one."""
     first = head[0].rstrip()
-    if len(head) == 1 or b"\0" in first:  # one document, or UTF-16, which `decode` explains
+    if first.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):  # `decode` says so once, rather than for each line
         return False
     if _LINES_NAME.search(source):
         return not (len(first) < 5 and first.endswith((b"[", b"{")))
-    if first.endswith((b"[", b"{", b",", b":")):
+    if len(head) == 1 or first.endswith((b"[", b"{", b",", b":")):
         return False
     return any(isinstance(_parsed(line, source, 1), dict | list) for line in head)
 

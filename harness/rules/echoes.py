@@ -25,7 +25,7 @@ def altered_calls(trace: Trace, settings: Settings) -> Iterator[Finding]:
             part, before, after = "name", show(asked.name), show(echoed.name)
         elif not _same_arguments(asked, echoed):
             part, before, after = "arguments", clip(asked.raw_arguments), clip(echoed.raw_arguments)
-        elif echoed.id not in (asked.id, "") and uses[asked.id] == 1 and _PORTABLE_ID.fullmatch(asked.id):
+        elif not _same_id(asked, echoed) and uses[asked.id] == 1 and _PORTABLE_ID.fullmatch(asked.id):
             part, before, after = "id", show(asked.id), show(echoed.id)
         else:
             continue
@@ -33,6 +33,11 @@ def altered_calls(trace: Trace, settings: Settings) -> Iterator[Finding]:
         yield finding(
             "altered-call", step.echo.place, message, tool=asked.name, call_id=asked.id, expected=before, actual=after
         )
+
+
+def _same_id(asked: Call, echoed: Call) -> bool:
+    """Frameworks put a prefix on an id to keep it unique, or go by another id that the model gave the same call."""
+    return not echoed.id or echoed.id.endswith(asked.id) or echoed.id in (asked.raw or {}).values()
 
 
 def _same_arguments(asked: Call, echoed: Call) -> bool:

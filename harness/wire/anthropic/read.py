@@ -41,11 +41,20 @@ def _messages(entries: Json) -> list[Message]:
     for is_assistant, group in groupby(numbered, lambda pair: pair[1].get("role") == "assistant"):
         run = list(group)
         if is_assistant:
-            messages.append(_assistant([entry for _, entry in run], f"messages[{run[0][0]}]"))
+            turns = _last_turns(run) if run[-1] is numbered[-1] else [run]
+            messages += [_assistant([entry for _, entry in turn], f"messages[{turn[0][0]}]") for turn in turns]
         else:
             for index, entry in run:
                 messages += _results_and_text(entry, f"messages[{index}]")
     return messages
+
+
+def _last_turns(run: list[tuple[int, JsonObject]]) -> list[list[tuple[int, JsonObject]]]:
+    """At the very end, a message after the last call shows that the talk went on, so the call is not pending."""
+    for position in reversed(range(len(run))):
+        if any(block.get("type") == "tool_use" for block in as_objects(run[position][1].get("content"))):
+            return list(filter(None, [run[: position + 1], run[position + 1 :]]))
+    return [run]
 
 
 def _assistant(entries: list[JsonObject], path: str) -> Message:

@@ -104,7 +104,7 @@ def _entries(call: JsonObject, index: int, quirks: Collection[str]) -> list[Json
     if "doubled-index" in quirks and len(functions) == 1:
         functions.append({"arguments": ""})
     entries = [{"index": index, "function": function} for function in functions]
-    if "fresh-ids" in quirks:
+    if "fresh-ids" in quirks and call["id"]:
         entries = [entry | {"id": f"{call['id']}_{number}"} for number, entry in enumerate(entries)]
     entries[0] = call | entries[0] | {"id": call["id"]}
     return entries

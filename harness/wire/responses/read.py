@@ -66,13 +66,12 @@ class _History:
         self._run_path = ""
         self._run_has_call = self._has_hidden_calls = False
         self._call_ids: set[str] = set()
-        items = items if isinstance(items, list) else []
-        for index, item in enumerate(items):
+        for index, item in enumerate(items if isinstance(items, list) else ()):
             if isinstance(item, dict):
-                self._add(item, f"input[{index}]", as_object(items[index + 1]) if index + 1 < len(items) else {})
+                self._add(item, f"input[{index}]")
         self._end_run()
 
-    def _add(self, item: JsonObject, path: str, following: JsonObject) -> None:
+    def _add(self, item: JsonObject, path: str) -> None:
         kind, role = as_text(item.get("type")), item.get("role")
         if "tools" in item and kind != "mcp_list_tools":
             self.loaded_tools |= offered_tools(item["tools"])
@@ -82,8 +81,8 @@ class _History:
             self._end_run()
             self.messages.append(Message(as_role(role), content_text(item.get("content")), path=path, raw=item))
         else:
-            # A message between two calls cuts the batch in two, unless its id shows that it is the server's own.
-            if role and self._run_has_call and not item.get("id") and as_text(following.get("type")) in CALLS:
+            # A message after a call ends the batch, unless its id shows that the server sent it in the same reply.
+            if role and self._run_has_call and not item.get("id"):
                 self._end_run()
             if _is_call(item, kind):
                 self._run_has_call = True
