@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 
 from harness.rules.arguments import bad_calls
+from harness.rules.claims import unbacked_claims
 from harness.rules.echoes import altered_calls, dropped_fields
 from harness.rules.leaks import leaked_calls
 from harness.rules.pairing import pairing_faults
@@ -22,6 +23,7 @@ _RULES: tuple[Callable[[Trace, Settings], Iterator[Finding]], ...] = (
     bad_calls,
     leaked_calls,
     no_progress,
+    unbacked_claims,
 )
 
 

@@ -11,6 +11,7 @@ from harness.matching import ExpectedCall
 from harness.trace import expectations
 from harness.trace.assembly import Assembly, assemble
 from harness.trace.findings import CheckFailed, Finding
+from harness.trace.grounding import ungrounded_values
 from harness.trace.records import Call, Exchange
 from harness.trace.steps import Conversation, Step
 
@@ -105,6 +106,11 @@ class Trace:
         """There is a final answer, and it holds each of these texts, or fits each of these matchers."""
         __tracebackhide__ = True
         _require(expectations.answer_holds(self.answer, parts))
+
+    def expect_grounded(self, *allowed: object) -> None:
+        """Each order number and amount that the model said is from a receipt, the user, the prompt, or `allowed`."""
+        __tracebackhide__ = True
+        _require(ungrounded_values(self.conversations, [*allowed], self._first_request))
 
     def __repr__(self) -> str:
         return f"<Trace of {count(len(self.exchanges), 'request')} and {count(len(self.calls), 'call')}>"

@@ -1,0 +1,120 @@
+"""Measure `unbacked-claim` on tau-bench's gpt-4o airline runs. docs/claims.md gives the method and the counts.
+
+HARNESS_CORPUS=FOLDER python benchmarks/claims.py [--half writing|held-out] [--show]
+"""
+
+import argparse
+import json
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from harness.rules.claims import unbacked_claims
+from harness.settings import Settings
+from harness.trace import Trace
+from harness.trace.records import Exchange
+from harness.wire import read_transcript
+
+HALVES = {"writing": 0, "held-out": 1}
+"""By the parity of the task's number. All four trials of a task fall in one half."""
+
+# Written from the runs of the writing half alone.
+_DONE = r"(?:(?:has|have) been|successfully|I've|I have)(?: now| successfully)? "
+PHRASES = {
+    "book_reservation": [_DONE + "(?:re)?booked", r"booking is (?:now )?confirmed"],
+    "cancel_reservation": [_DONE + r"(?:.* and (?:then )?)?cancell?ed", r"cancellation .*" + _DONE + "completed"],
+    "update_reservation_flights": [
+        _DONE + "(?:updated|changed|upgraded|downgraded)",
+        r"upgrade .*" + _DONE + "completed",
+    ],
+    "update_reservation_baggages": [_DONE + "updated", r"bags? .*" + _DONE + "added"],
+    "update_reservation_passengers": [_DONE + "(?:updated|changed)"],
+}
+ERROR = "Error: the service is unavailable"
+
+NOT_REPORTED: set[tuple[int, int, int]] = set()
+"""Model-labelled: (task, trial, message) of each success that the answer after it does not report as done."""
+
+
+class Mutant(NamedTuple):
+    key: tuple[int, int, int]
+    tool: str
+    messages: list[dict]
+    """The run up to the end of the answer, with one successful result turned into an error."""
+
+
+class Counts(NamedTuple):
+    reported: int
+    missed: list[Mutant]
+    runs: int
+    alarms: list[tuple[int, int, str]]
+    """(task, trial, the first finding) of each untouched run that gets one."""
+
+
+def load_runs(corpus: Path, half: str) -> list[dict]:
+    runs = json.loads((corpus / "tau-bench" / "gpt-4o-airline.json").read_text(encoding="utf-8"))
+    return [run for run in runs if run["task_id"] % 2 == HALVES[half]]
+
+
+def mutants_of(run: dict) -> Iterator[Mutant]:
+    """One for each successful booking, change or cancellation that an answer follows in the same turn."""
+    messages = run["traj"]
+    for index, message in enumerate(messages):
+        if message["role"] != "tool" or message["name"] not in PHRASES or message["content"].startswith("Error"):
+            continue
+        end = next((i for i in range(index, len(messages)) if messages[i]["role"] == "user"), len(messages))
+        rest = messages[index + 1 : end]
+        if any(later["role"] == "assistant" and later.get("content") for later in rest):
+            changed = [*messages[:index], {**message, "content": ERROR}, *rest]
+            yield Mutant((run["task_id"], run["trial"], index), message["name"], changed)
+
+
+def findings_in(messages: list[dict], settings: Settings) -> list:
+    return list(unbacked_claims(Trace([Exchange(read_transcript(messages))]), settings))
+
+
+def is_caught(mutant: Mutant, settings: Settings) -> bool:
+    """Only a finding that rests on the changed result counts."""
+    return any(found.actual == ERROR for found in findings_in(mutant.messages, settings))
+
+
+def measure(runs: list[dict], *, declared: bool) -> Counts:
+    tools = {tool: {"claims": phrases} for tool, phrases in PHRASES.items() if declared}
+    settings = Settings().updated({"tools": tools}, "PHRASES")
+    reported = [mutant for run in runs for mutant in mutants_of(run) if mutant.key not in NOT_REPORTED]
+    alarms = [
+        (run["task_id"], run["trial"], found[0].message)
+        for run in runs
+        if (found := findings_in(run["traj"], settings))
+    ]
+    return Counts(len(reported), [mutant for mutant in reported if not is_caught(mutant, settings)], len(runs), alarms)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--half", choices=HALVES, help="only this half of the tasks")
+    parser.add_argument("--show", action="store_true", help="print each miss and each alarm")
+    arguments = parser.parse_args()
+    if not os.environ.get("HARNESS_CORPUS"):
+        parser.error("set HARNESS_CORPUS to the folder that holds tau-bench/gpt-4o-airline.json")
+    for half in [arguments.half] if arguments.half else HALVES:
+        runs = load_runs(Path(os.environ["HARNESS_CORPUS"]), half)
+        for phrases, declared in {"declared": True, "built-in": False}.items():
+            counts = measure(runs, declared=declared)
+            caught = counts.reported - len(counts.missed)
+            print(
+                f"{half} half, {phrases} phrases: caught {caught} of {counts.reported} "
+                f"({caught / counts.reported:.0%}); alarms on {len(counts.alarms)} of {counts.runs} untouched runs"
+            )
+            if arguments.show:
+                for mutant in counts.missed:
+                    answer = re.sub(r"\s+", " ", mutant.messages[-1].get("content") or "")
+                    print(f"  missed {mutant.key} {mutant.tool}: {answer[:200]}")
+                for alarm in counts.alarms:
+                    print(f"  alarm {alarm}")
+
+
+if __name__ == "__main__":
+    main()
