@@ -3,28 +3,19 @@
 import gzip
 import io
 import json
-import re
 import zlib
-from base64 import encodebytes
 from collections.abc import Iterable
-from http.client import responses as reason_phrases
 from pathlib import Path
 from typing import NamedTuple
 
 from harness.base.errors import UsageError
 from harness.base.files import MAX_FILE_BYTES, atomic_write, decode, parse_json
-from harness.base.jsonvalues import Json, JsonObject, parse
-from harness.base.secrets import url_without_keys
+from harness.base.jsonvalues import Json, JsonObject
+from harness.cassettes.layout import FORMAT_VERSION, as_utf8, cassette_text, parse_own_layout
 from harness.wire.http import HttpRequest, HttpResponse
 
-FORMAT_VERSION = 1
-"""Stored under `harness_format`, which vcrpy ignores."""
-
 GZIP_MAGIC = b"\x1f\x8b"
-_REQUEST_HEADERS = ("content-type", "anthropic-version", "anthropic-beta", "openai-beta")
-_RESPONSE_HEADERS = ("content-type", "retry-after", "retry-after-ms", "x-should-retry")
 _TRANSPORT_HEADERS = ("content-encoding", "content-length", "transfer-encoding")
-_NEEDS_ESCAPE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufeff\ufffe\uffff]")
 
 
 class Interaction(NamedTuple):
@@ -43,6 +34,8 @@ def load_cassette(path: Path) -> list[Interaction]:
     text = decode(_gunzipped(data, source) if data.startswith(GZIP_MAGIC) else data, source)
     if text.lstrip().startswith("{"):
         return interactions_in(parse_json(text, source), source)
+    if document := parse_own_layout(text):
+        return interactions_in(document, source)
     from harness.base.yamlfiles import parse_yaml
 
     return interactions_in(parse_yaml(text, source), source)
@@ -76,11 +69,8 @@ def interactions_in(document: Json, source: str) -> list[Interaction]:
 
 
 def save_cassette(path: Path, interactions: Iterable[Interaction]) -> None:
-    entries = "".join(map(_entry_text, interactions))
     with atomic_write(path) as file:
-        file.write(
-            f"version: 1\nharness_format: {FORMAT_VERSION}\ninteractions:" + ("\n" + entries if entries else " []\n")
-        )
+        file.write(cassette_text(interactions))
 
 
 def _entries(document: JsonObject, source: str) -> list[Json]:
@@ -127,7 +117,7 @@ def _decompressed(data: bytes, headers: dict[str, str], place: str) -> bytes:
     encoding = headers.get("content-encoding", "").lower()
     if data.startswith(GZIP_MAGIC) and (encoding or "json" in headers.get("content-type", "json")):
         return _gunzipped(data, place)
-    if encoding in ("br", "zstd", "deflate") and _utf8(data) is None:
+    if encoding in ("br", "zstd", "deflate") and as_utf8(data) is None:
         raise UsageError(
             f"{place}: the body is compressed with {encoding}; record with decode_compressed_response=True"
         )
@@ -142,62 +132,3 @@ def _gunzipped(data: bytes, place: str) -> bytes:
     if len(plain) > MAX_FILE_BYTES:
         raise UsageError(f"{place}: unpacks to more than the limit of {MAX_FILE_BYTES // 2**20} MiB")
     return plain
-
-
-# The YAML is written here because PyYAML gives up literal blocks for any text with an emoji or a trailing space.
-def _entry_text(interaction: Interaction) -> str:
-    request, response = interaction
-    return (
-        f"- request:\n"
-        f"    method: {_quoted(request.method)}\n"
-        f"    uri: {_quoted(url_without_keys(request.url))}\n"
-        f"    headers:{_headers_text(request.headers, _REQUEST_HEADERS)}\n"
-        f"    body: {_body_text(request, ' ' * 6) if request.body else 'null'}\n"
-        f"  response:\n"
-        f"    headers:{_headers_text(response.headers, _RESPONSE_HEADERS)}\n"
-        f"    body:\n"
-        f"      string: {_body_text(response, ' ' * 8)}\n"
-        f"    status: {{code: {response.status}, message: {_quoted(reason_phrases.get(response.status, ''))}}}\n"
-    )
-
-
-def _headers_text(headers: dict[str, str], allowed: tuple[str, ...]) -> str:
-    return "".join(f"\n      {name}: [{_quoted(headers[name])}]" for name in allowed if name in headers) or " {}"
-
-
-def _body_text(message: HttpRequest | HttpResponse, indent: str) -> str:
-    text = _utf8(message.body)
-    if text is None:
-        return "!!binary " + _literal(encodebytes(message.body).decode(), indent)
-    content_type = message.headers.get("content-type", "application/json")
-    if "event-stream" in content_type:
-        text = text.replace("\r\n", "\n")
-    elif "json" in content_type:
-        text = _pretty(text)
-    is_plain = text and not text[0].isspace() and not _NEEDS_ESCAPE.search(text)
-    return _literal(text, indent) if is_plain else _quoted(text)
-
-
-def _utf8(data: bytes) -> str | None:
-    try:
-        return data.decode()
-    except UnicodeDecodeError:
-        return None
-
-
-def _pretty(text: str) -> str:
-    try:
-        return _quoted(parse(text), indent=2)
-    except (ValueError, RecursionError):
-        return text
-
-
-def _quoted(value: Json, indent: int | None = None) -> str:
-    """JSON, with only the characters escaped that YAML cannot hold."""
-    text = json.dumps(value, ensure_ascii=False, indent=indent)
-    return _NEEDS_ESCAPE.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
-
-
-def _literal(text: str, indent: str) -> str:
-    lines = text.removesuffix("\n").split("\n")
-    return ("|+" if text.endswith("\n") else "|-") + "".join(f"\n{indent}{line}" if line else "\n" for line in lines)

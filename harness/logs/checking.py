@@ -7,6 +7,7 @@ from typing import Any
 
 from harness.base.errors import UsageError
 from harness.base.jsonvalues import Json
+from harness.base.schemas import BadSchema, validator_for
 from harness.logs.listing import problems_text
 from harness.logs.rows import Row
 from harness.logs.tally import Tally
@@ -14,6 +15,7 @@ from harness.logs.transcripts import LogReader, Transcript
 from harness.settings import load_settings
 from harness.trace import Trace
 from harness.trace.findings import CheckFailed, Finding, errors_in
+from harness.trace.records import ToolSpec
 from harness.wire import load_tools, read_tools
 
 
@@ -54,8 +56,18 @@ def prepare(tools: Any, contract: Json, key: str | None) -> tuple[LogReader, Tal
     reader = LogReader(key)
     if tools is not None:
         specs = load_tools(Path(tools)) if isinstance(tools, str | PathLike) else read_tools(tools, "tools")
+        _require_usable(specs, fspath(tools) if isinstance(tools, str | PathLike) else "tools")
         reader.tools = {spec.name: spec for spec in specs}
     return reader, Tally(settings)
+
+
+def _require_usable(tools: list[ToolSpec], source: str) -> None:
+    """The rules pass over a broken schema in a log. One that was supplied to be checked against must not be."""
+    for tool in tools:
+        try:
+            validator_for(tool.parameters or {})
+        except BadSchema as error:
+            raise UsageError(f"{source}: the schema of {tool.name} is not valid: {error}") from None
 
 
 def _transcripts(reader: LogReader, logs: tuple[Any, ...]) -> Iterator[Transcript]:

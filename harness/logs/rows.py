@@ -17,6 +17,7 @@ from pydantic_core import from_json
 from harness.base.errors import UsageError
 from harness.base.files import MAX_FILE_BYTES, decode, parse_json
 from harness.base.jsonvalues import Json
+from harness.cassettes.layout import parse_own_layout
 from harness.cassettes.store import GZIP_MAGIC
 
 STDIN = "-"
@@ -126,5 +127,5 @@ def _document(text: str, source: str) -> Json:
     if not text.lstrip().startswith(("{", "[")) and (_YAML_NAME.search(source) or _YAML_CASSETTE.search(text)):
         from harness.base.yamlfiles import parse_yaml
 
-        return parse_yaml(text, source)
+        return parse_own_layout(text) or parse_yaml(text, source)
     return parse_json(text.rstrip(), source)

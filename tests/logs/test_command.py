@@ -95,6 +95,12 @@ def test_flags_supply_tools_and_a_contract(cli):
     assert "did you mean 'standard'" in cli("check", "log.json", "--contract", "standrd").stderr
 
 
+def test_a_supplied_schema_that_could_check_nothing_is_refused(cli):
+    tools = write("tools.json", json.dumps([{"name": "get_order", "parameters": {"type": "OBJECT"}}]))
+    done = cli("check", write("log.json", json.dumps(GOOD)), "--tools", tools)
+    assert done.returncode == 2 and "tools.json: the schema of get_order is not valid" in done.stderr
+
+
 def test_the_projects_settings_apply(cli):
     write("pyproject.toml", '[tool.harness.rules]\nid-mismatch = "warning"')
     assert cli("check", write("log.jsonl", LINES)).returncode == 0
