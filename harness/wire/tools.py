@@ -9,7 +9,7 @@ from harness.base.text import show
 from harness.trace.records import ToolSpec
 from harness.wire.fields import as_object, as_objects, as_text
 
-_SCHEMA_KEYS = ("parameters", "input_schema", "inputSchema")
+SCHEMA_KEYS = ("parameters", "input_schema", "inputSchema")
 
 
 def offered_tools(definitions: Json) -> dict[str, ToolSpec]:
@@ -78,7 +78,7 @@ def _tool(entry: JsonObject) -> ToolSpec | None:
         name = entry.get("type")  # a built-in tool goes by its type
     if not isinstance(name, str):
         return None
-    for key in _SCHEMA_KEYS:
+    for key in SCHEMA_KEYS:
         if (schema := fields.get(key)) is not None:
             break
     return ToolSpec(name, as_text(fields.get("description")), schema, fields.get("strict") is True, entry)
