@@ -1,4 +1,7 @@
-"""Test and evaluate tool-calling agents. The names here are the public API; every submodule is private."""
+"""Test and evaluate tool-calling agents. The names here are the public API; every submodule is private.
+
+PYTEST_DONT_REWRITE
+"""
 
 from importlib import import_module
 
@@ -21,7 +24,6 @@ _HOMES = {
     "check": "harness.logs",
     "compare": "harness.scoring",
     "expect_receipt": "harness.rules",
-    "fault": "harness.model",
     "fuzz": "harness.fuzzing",
     "lint": "harness.linting",
     "match": "harness.matching",

@@ -1,9 +1,11 @@
 """The `[tool.harness]` table of pyproject.toml. A test can override any of it with the same keys."""
 
+import os
 import re
 import tomllib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
+from io import StringIO
 from pathlib import Path
 from typing import Any
 
@@ -51,6 +53,13 @@ class Settings:
 
     def policy_for(self, tool: str) -> ToolPolicy:
         return self.tools.get(tool, _NO_POLICY)
+
+    def environment(self) -> dict[str, str]:
+        """The process's variables, over those of the project's `.env`."""
+        from dotenv import dotenv_values
+
+        saved = dotenv_values(stream=StringIO(read_text(path))) if (path := self.root / ".env").is_file() else {}
+        return {name: value for name, value in saved.items() if value} | dict(os.environ)
 
     def redactor(self) -> Callable[[str], str] | None:
         """The `redact_with` function, imported only now so that reading settings runs no code."""

@@ -2,6 +2,7 @@ import json
 import os
 import subprocess
 import sys
+from importlib import import_module
 from pathlib import Path
 
 import pytest
@@ -55,3 +56,30 @@ def cli(tmp_path, monkeypatch, capfd):
         return Finished(words, code, *capfd.readouterr())
 
     return run
+
+
+@pytest.fixture
+def provider(monkeypatch):
+    """A provider on loopback to record from, which OPENAI_BASE_URL points at."""
+    from tests.support.provider import Provider
+
+    server = Provider()
+    monkeypatch.setenv("OPENAI_BASE_URL", server.url)
+    yield server
+    server.close()
+
+
+@pytest.fixture(scope="session")
+def loaded_once():
+    """pytester forgets whatever is imported during a test, and importing it all again would take seconds each time."""
+    for name in ("scenario_files", "session", "verdicts", "summary", "results"):
+        import_module(f"harness.plugin.{name}")
+    for name in ("harness.doors.vcr_bridge", "openai.resources", "jsonschema", "tests.support.agent"):
+        import_module(name)
+
+
+@pytest.fixture
+def project(loaded_once, pytester):
+    """A user's project with `[tool.harness]`. Its pytest runs in this process."""
+    pytester.makepyprojecttoml("[tool.harness]\n[tool.pytest.ini_options]\n")
+    return pytester

@@ -43,6 +43,10 @@ RULES = {
     "no-request": Rule(
         "error", Cause.TEST_SETUP, "run the agent inside the test; a subprocess needs the environment of model.env"
     ),
+    "fault-unused": Rule("error", Cause.TEST_SETUP, "check the fault's count, and that it applies to this agent"),
+    "unsupported-api": Rule(
+        "error", Cause.TEST_SETUP, "use Chat Completions, Responses or Messages; switched off, it is replayed unread"
+    ),
     "reused-id": Rule("warning", Cause.HISTORY_DAMAGED, "do not key results or caches by call id across turns"),
     "result-order": Rule(
         "warning", Cause.HISTORY_DAMAGED, "some servers pair by position; keep the order of the calls"

@@ -8,6 +8,7 @@ from harness.rules.echoes import altered_calls, dropped_fields
 from harness.rules.leaks import leaked_calls
 from harness.rules.pairing import pairing_faults
 from harness.rules.progress import no_progress
+from harness.rules.reality import duplicate_effects, execution_faults, unconfirmed_effects
 from harness.rules.receipts import broken_receipts, expect_receipt, receipt_findings
 from harness.settings import Settings
 from harness.trace import Trace
@@ -23,6 +24,9 @@ _RULES: tuple[Callable[[Trace, Settings], Iterator[Finding]], ...] = (
     bad_calls,
     leaked_calls,
     no_progress,
+    execution_faults,
+    duplicate_effects,
+    unconfirmed_effects,
     unbacked_claims,
 )
 

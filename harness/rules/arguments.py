@@ -21,11 +21,12 @@ def bad_calls(trace: Trace, settings: Settings) -> Iterator[Finding]:
         rule, problem, only_encoded = slip
         call = step.call
         yield finding(rule, step.place, problem, tool=call.name, call_id=call.id)
-        if step.result and status_of(step.result, settings.contract_for(call.name)) == "success":
+        status = status_of(step.result, settings.contract_for(call.name)) if step.result else None
+        if status == "success" or (status is None and any(run.took_effect for run in step.runs)):
             yield finding(
                 "accepted-bad-call",
                 step.result_place,
-                f"the receipt says success for a bad call: {problem}",
+                f"{'the receipt says success for' if status else 'the tool ran on'} a bad call: {problem}",
                 severity="warning" if only_encoded else None,
                 tool=call.name,
                 call_id=call.id,

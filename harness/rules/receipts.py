@@ -12,8 +12,8 @@ from harness.base.schemas import BadSchema
 from harness.base.text import clip, show
 from harness.settings import Settings
 from harness.trace import Trace
-from harness.trace.contracts import Contract
-from harness.trace.findings import CheckFailed, Finding, Place, finding
+from harness.trace.contracts import FAILURES, Contract, status_of
+from harness.trace.findings import CheckFailed, Finding, Place, finding, require
 from harness.trace.records import Call, Result
 
 _NO_CONTRACT = Contract()
@@ -55,8 +55,7 @@ def expect_receipt(
         result = Result(call.id, _as_text(receipt))
     except (TypeError, ValueError) as error:
         raise CheckFailed([finding("receipt-shape", "", f"the receipt cannot be sent as JSON: {error}")]) from None
-    if findings := list(receipt_findings(call, result, declared, "")):
-        raise CheckFailed(findings)
+    require(receipt_findings(call, result, declared, ""))
 
 
 def _as_text(receipt: Any) -> str:
@@ -77,9 +76,18 @@ def _contradiction(result: Result, declared: Contract | None) -> str | None:
         return f"says {word}, but is flagged as an error"
     if status == "success" and error is not MISSING and error:
         return f"says {word}, but carries an error"
+    if status == "success" and "task_id" in contract.required and _is_failure(contract.read(result.value, "result")):
+        return f"says {word}, but passes on a worker's failure"
     if status in ("failed", "timeout") and error is not MISSING and not error:
         return f"says {word}, but its error is empty"
     return None
+
+
+def _is_failure(value: Json) -> bool:
+    return (
+        value is not MISSING
+        and status_of(Result("", value if isinstance(value, str) else json.dumps(value))) in FAILURES
+    )
 
 
 def _shape_faults(call: Call, result: Result, contract: Contract) -> Iterator[str]:

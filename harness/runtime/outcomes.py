@@ -10,17 +10,19 @@ from pathlib import PurePath
 from typing import Any, NamedTuple
 from uuid import UUID
 
+from harness.base.failures import failure_kind
 from harness.base.jsonvalues import Json
 from harness.base.secrets import key_redactor
 from harness.base.text import clip
 from harness.runtime.receipts import ToolError
 from harness.trace.contracts import Status
 
-# By class name, so that httpx, requests, aiohttp and the SDKs are understood without being imported.
-_TIMEOUTS = {"TimeoutError", "Timeout", "TimeoutException", "APITimeoutError"}
-_OUTAGES = {"ConnectionError", "NetworkError", "ClientConnectionError", "APIConnectionError"}
-_DENIED_STATUSES = (401, 403)
-_OUTAGE_STATUSES = (429, 502, 503, 504)
+_CODES = {
+    "permission": "PERMISSION_DENIED",
+    "timeout": "TIMEOUT",
+    "unavailable": "UNAVAILABLE",
+    "other": "TOOL_CRASHED",
+}
 _ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
 _STATUSES: dict[str, Status] = {"TIMEOUT": "timeout", "CANCELED": "canceled"}
 
@@ -48,16 +50,9 @@ def raised(error: BaseException) -> Outcome:
         raise error
     if isinstance(error, ToolError):
         return Outcome(error=error)
-    kinds = {kind.__name__ for kind in type(error).__mro__}
-    http_status = getattr(getattr(error, "response", error), "status_code", None)
     message = f"{type(error).__name__}: {_text(error)}".removesuffix(": ")
-    if isinstance(error, PermissionError) or http_status in _DENIED_STATUSES:
-        return _caused_by(error, "PERMISSION_DENIED", message)
-    if kinds & _TIMEOUTS:
-        return _caused_by(error, "TIMEOUT", message, transient=True)
-    if kinds & _OUTAGES or http_status in _OUTAGE_STATUSES:
-        return _caused_by(error, "UNAVAILABLE", message, transient=True)
-    return _caused_by(error, "TOOL_CRASHED", message)
+    kind = failure_kind(error)
+    return _caused_by(error, _CODES[kind], message, transient=kind in ("timeout", "unavailable"))
 
 
 def timed_out(seconds: float | None) -> Outcome:

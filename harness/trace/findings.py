@@ -92,3 +92,9 @@ class CheckFailed(AssertionError):
 
     def __str__(self) -> str:
         return "\n\n".join(map(str, self.findings))
+
+
+def require(findings: Iterable[Finding]) -> None:
+    __tracebackhide__ = True
+    if found := list(findings):
+        raise CheckFailed(found)

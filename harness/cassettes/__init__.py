@@ -1,0 +1,1 @@
+"""Recordings: how they are stored, what is hidden in them, and how a request finds its reply."""

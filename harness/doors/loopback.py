@@ -1,0 +1,141 @@
+"""The door for other processes and other languages: a server on 127.0.0.1, behind a secret path."""
+
+import secrets
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from typing import Any
+
+from harness.base.errors import UsageError
+from harness.base.files import MAX_FILE_BYTES
+from harness.base.secrets import PLACEHOLDER_KEY
+from harness.doors.intercept import not_intercepted
+from harness.doors.player import Forward, Player
+from harness.doors.transport import http_libraries, plain_headers
+from harness.wire import HttpRequest, HttpResponse, route_of, write_error
+
+Redirect = Callable[[HttpRequest], HttpRequest]
+"""From a request whose URL is only a path, to the one that the provider should get."""
+
+_HOP_HEADERS = ("host", "connection", "keep-alive", "content-length", "transfer-encoding", "accept-encoding")
+_UPSTREAM_TIMEOUT = 600
+
+
+class Loopback(ThreadingHTTPServer):
+    """Serves only those who know its URL, so that no other process or web page can spend the user's key."""
+
+    request_queue_size = 256
+
+    def __init__(self, player: Player, redirect: Redirect | None = None) -> None:
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.player, self.redirect = player, redirect
+        self.secret = secrets.token_hex(16)
+        self.root = f"http://127.0.0.1:{self.server_address[1]}/{self.secret}"
+        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
+
+    @property
+    def variables(self) -> dict[str, str]:
+        """The environment that points a program here."""
+        return {
+            "OPENAI_BASE_URL": f"{self.root}/v1",
+            "OPENAI_API_BASE": f"{self.root}/v1",
+            "ANTHROPIC_BASE_URL": self.root,
+            "OPENAI_API_KEY": PLACEHOLDER_KEY,
+            "ANTHROPIC_API_KEY": PLACEHOLDER_KEY,
+            "OPENAI_AGENTS_DISABLE_TRACING": "1",
+        }
+
+    def close(self) -> None:
+        self.shutdown()
+        self.server_close()
+
+
+class _Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+    server: Loopback
+
+    def handle(self) -> None:
+        with suppress(ConnectionError):  # the agent hung up, or was stopped
+            super().handle()
+
+    def serve(self) -> None:
+        secret, _, path = self.path.removeprefix("/").partition("/")
+        if not secrets.compare_digest(secret.encode(), self.server.secret.encode()):
+            return self._refuse(403, "this server answers only at the URL that it gave its own program")
+        if (body := self._body()) is None or ".." in path.replace("%2e", ".").replace("%2E", "."):
+            return self._refuse(400, "the request's path or length is not valid")
+        headers = {name.lower(): value for name, value in self.headers.items() if name.lower() not in _HOP_HEADERS}
+        request = HttpRequest(self.command, f"/{path}", headers, body)
+        redirect = self.server.redirect
+        request = redirect(request) if redirect else replace(request, url=f"http://127.0.0.1{request.url}")
+        answer = self.server.player(request)
+        if answer is None:
+            return self._refuse(404, f"{self.command} /{path} is not a call to a model API")
+        return self._forward(request, answer) if isinstance(answer, Forward) else self._send(answer)
+
+    do_GET = do_POST = do_DELETE = serve
+
+    def _body(self) -> bytes | None:
+        with suppress(ValueError):
+            if "chunked" not in self.headers.get("transfer-encoding", ""):
+                size = int(self.headers.get("content-length", 0))
+                return self.rfile.read(size) if 0 <= size <= MAX_FILE_BYTES else None
+            body = bytearray()
+            while 0 < (size := int(self.rfile.readline().partition(b";")[0], 16)) <= MAX_FILE_BYTES - len(body):
+                body += self.rfile.read(size + 2)[:-2]
+            self.rfile.readline()
+            return None if size else bytes(body)
+        return None
+
+    def _forward(self, request: HttpRequest, forward: Forward) -> None:
+        """Pass the provider's reply on as it comes. The player hears of it before the agent sees its end."""
+        httpx = http_libraries()[0]
+        chunks: list[bytes] = []
+        started = False
+        try:
+            if request.url.startswith("/"):
+                raise UsageError("recording needs an upstream: give --upstream, the `upstream` setting, or a base URL")
+            with (
+                not_intercepted(),
+                httpx.Client(timeout=_UPSTREAM_TIMEOUT) as client,
+                client.stream(request.method, request.url, headers=request.headers, content=request.body) as response,
+            ):
+                headers = plain_headers(response)
+                self._start(response.status_code, headers | {"transfer-encoding": "chunked"})
+                started = True
+                for chunk in filter(None, response.iter_bytes()):
+                    chunks.append(chunk)
+                    self._write_chunk(chunk)
+        except (httpx.HTTPError, httpx.InvalidURL, UsageError) as error:
+            forward.done(error)
+            self.close_connection = True
+            if not started:
+                status = 400 if isinstance(error, UsageError) else 502
+                self._send(write_error(route_of(request).format, status, f"harness: {error}"))
+            return
+        forward.done(HttpResponse(response.status_code, headers, b"".join(chunks)))
+        self._write_chunk(b"")
+
+    def _write_chunk(self, chunk: bytes) -> None:
+        with suppress(ConnectionError):  # a client may leave at the last event; the reply is still recorded whole
+            self.wfile.write(b"%x\r\n%s\r\n" % (len(chunk), chunk))
+
+    def _refuse(self, status: int, message: str) -> None:
+        self.close_connection = True
+        self._send(write_error("chat", status, f"harness: {message}"))
+
+    def _send(self, response: HttpResponse) -> None:
+        self._start(response.status, response.headers | {"content-length": str(len(response.body))})
+        self.wfile.write(response.body)
+
+    def _start(self, status: int, headers: dict[str, str]) -> None:
+        self.send_response_only(status)
+        for name, value in (headers | {"connection": "close" if self.close_connection else "keep-alive"}).items():
+            self.send_header(name, " ".join(value.splitlines()))
+        self.end_headers()
+
+    def log_message(self, format: str, *args: Any) -> None:
+        """The Trace is the log."""

@@ -1,0 +1,62 @@
+"""Faults on request: which there are, and when each is due."""
+
+import re
+from dataclasses import dataclass
+
+from harness.base.errors import UsageError
+from harness.base.text import unknown
+from harness.model.slips import SLIPS
+from harness.trace.findings import Finding, finding
+from harness.wire import QUIRKS
+
+TOOL_FAULTS = ("exception", "timeout", "503", "permission-denied", "oversized-result", "timeout-after-effect")
+# These two give the same scripted reply again: for ever, or for as long as `tool_choice` demands a call.
+LOOPS = ("endless-calls", "obey-tool-choice")
+MODEL_FAULTS = ("429", "500", "503", *QUIRKS, *SLIPS, *LOOPS)
+
+
+@dataclass(slots=True)
+class Fault:
+    kind: str
+    tool: str | None = None
+    """None for a fault of the model."""
+    nth: int | None = None
+    first: int | None = None
+    error: BaseException | None = None
+    chances: int = 0
+    fired: int = 0
+
+    def __post_init__(self) -> None:
+        known = TOOL_FAULTS if self.tool else MODEL_FAULTS
+        if self.kind in TOOL_FAULTS and self.kind not in known:
+            raise UsageError(f"{self.kind!r} is a fault of a tool; name one with tool=")
+        if self.kind not in known and (self.tool or not self.status):
+            raise UsageError(unknown("tool fault" if self.tool else "model fault", self.kind, known))
+        if self.nth is not None and self.first is not None:
+            raise UsageError("a fault takes nth= or first=, not both")
+        if any(number is not None and number < 1 for number in (self.nth, self.first)):
+            raise UsageError("nth= and first= count from 1")
+        if self.error is not None and not (self.tool and isinstance(self.error, BaseException)):
+            raise UsageError("error= takes the exception that a tool should raise")
+
+    @property
+    def status(self) -> int | None:
+        return int(self.kind) if re.fullmatch(r"[45]\d\d", self.kind) else None
+
+    def is_due(self) -> bool:
+        """Count one more occasion to which the fault applies, and say whether it strikes."""
+        self.chances += 1
+        due = self.chances == self.nth if self.nth else self.first is None or self.chances <= self.first
+        self.fired += due
+        return due
+
+
+def unfired(faults: list[Fault]) -> list[Finding]:
+    """A test whose fault never struck has shown nothing."""
+    return [
+        finding(
+            "fault-unused", "", f"the fault {fault.kind} of {fault.tool or 'the model'} never struck", tool=fault.tool
+        )
+        for fault in faults
+        if not fault.fired
+    ]

@@ -1,0 +1,98 @@
+"""The pytest plugin. Every pytest run loads this file, so it imports nothing else until a test uses the harness."""
+
+from collections.abc import Generator, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pytest
+
+if TYPE_CHECKING:
+    from harness.model import Model
+
+LEVELS = {
+    "executor": "level 1: tools and their receipts, with no model",
+    "loop": "level 2: one call through the agent's loop",
+    "scenario": "level 3: several steps or user turns",
+}
+MODEL: "pytest.StashKey[Model]" = pytest.StashKey()
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    parser.getgroup("harness").addoption(
+        "--harness-record",
+        choices=("none", "missing", "all"),
+        default="none",
+        help="which cassettes to record from the real model (default: none)",
+    )
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
+    """This comes before any of the user's code, which may build its client at import."""
+    for folder in (early_config.rootpath, *early_config.rootpath.parents):
+        if (project := folder / "pyproject.toml").is_file():
+            if b"[tool.harness" in project.read_bytes():
+                from harness.plugin.session import prepare_project
+
+                prepare_project(early_config)
+            return
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    for level, meaning in LEVELS.items():
+        config.addinivalue_line("markers", f"{level}: {meaning}")
+    config.addinivalue_line("markers", "harness(**settings): change any key of [tool.harness] for this test")
+
+
+def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:
+    if not file_path.name.endswith((".scenario.yaml", ".scenario.yml")):
+        return None
+    from harness.plugin.scenario_files import ScenarioFile
+
+    return ScenarioFile.from_parent(parent, path=file_path)
+
+
+@pytest.fixture
+def harness_model(request: pytest.FixtureRequest) -> Iterator["Model"]:
+    """Plays the model for the test's agent, from a script or the test's cassette, and runs the rules afterwards."""
+    from harness.plugin.session import model_for
+
+    with model_for(request.node) as model:
+        yield model
+
+
+@pytest.fixture
+def model(harness_model: "Model") -> "Model":
+    """The same as `harness_model`."""
+    return harness_model
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call(item: pytest.Item) -> Generator[None, None, None]:
+    """The rules run here, so that a finding fails the test itself and not its teardown."""
+    __tracebackhide__ = True
+    if MODEL not in item.stash:
+        return (yield)
+    from harness.plugin.verdicts import judged
+
+    with judged(item):
+        return (yield)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item: pytest.Item, call: pytest.CallInfo[None]) -> Generator[None, Any, Any]:
+    report = yield
+    raised_ours = call.excinfo is not None and call.excinfo.type.__module__.startswith("harness.")
+    if raised_ours or MODEL in item.stash or any(mark.name in LEVELS for mark in item.iter_markers()):
+        from harness.plugin.verdicts import annotate
+
+        annotate(report, item, call)
+    return report
+
+
+def pytest_terminal_summary(terminalreporter: Any) -> None:
+    reports = [report for group in terminalreporter.stats.values() for report in group if hasattr(report, "harness")]
+    if reports:
+        from harness.plugin.summary import print_warnings
+
+        print_warnings(terminalreporter, reports)

@@ -1,0 +1,78 @@
+"""Set a project and each of its tests up: settings, placeholder keys, and a Model with the test's own cassette."""
+
+import os
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import pytest
+
+from harness.base.errors import UsageError
+from harness.base.files import safe_name
+from harness.base.secrets import PLACEHOLDER_KEY
+from harness.plugin import MODEL
+from harness.settings import Settings, load_settings
+
+if TYPE_CHECKING:
+    from harness.model import Model
+
+_SETTINGS = pytest.StashKey[Settings]()
+_KEYS = ("OPENAI_API_KEY", "ANTHROPIC_API_KEY")
+
+
+def settings_of(config: pytest.Config) -> Settings:
+    if _SETTINGS not in config.stash:
+        config.stash[_SETTINGS] = load_settings(config.rootpath)
+    return config.stash[_SETTINGS]
+
+
+def prepare_project(config: pytest.Config) -> None:
+    patch = pytest.MonkeyPatch()
+    config.add_cleanup(patch.undo)
+    try:
+        _set_placeholders(patch, settings_of(config), config.known_args_namespace.harness_record)
+    except UsageError as error:
+        raise pytest.UsageError(str(error)) from None
+
+
+def _set_placeholders(patch: pytest.MonkeyPatch, settings: Settings, record: str) -> None:
+    """The SDKs refuse to start without a key. For a recording, a placeholder must not shadow the one in `.env`."""
+    if not settings.placeholder_keys:
+        return
+    known = os.environ if record == "none" else settings.environment()
+    for name in _KEYS:
+        if not known.get(name):
+            patch.setenv(name, PLACEHOLDER_KEY)
+    if "OPENAI_AGENTS_DISABLE_TRACING" not in os.environ:
+        patch.setenv("OPENAI_AGENTS_DISABLE_TRACING", "1")
+
+
+@contextmanager
+def model_for(item: pytest.Item) -> Iterator["Model"]:
+    from harness.model import Model
+
+    settings = settings_of(item.config)
+    for mark in reversed(list(item.iter_markers("harness"))):
+        if mark.args:
+            raise UsageError("@pytest.mark.harness takes settings by keyword, such as contract='standard'")
+        settings = settings.updated(dict(mark.kwargs), "@pytest.mark.harness")
+    record = item.config.getoption("harness_record")
+    test_id = f"{os.path.relpath(item.path, item.config.invocation_params.dir)}::{item.nodeid.partition('::')[2]}"
+    command = ["pytest", test_id, "--harness-record=all"]
+    model = Model(settings, cassette=cassette_of(item, settings), record=record, record_command=command)
+    with pytest.MonkeyPatch.context() as patch, model.intercept(), closing(model):
+        _set_placeholders(patch, settings, record)
+        item.stash[MODEL] = model
+        try:
+            yield model
+        finally:
+            del item.stash[MODEL]  # pytest keeps every item to the end of the run
+
+
+def cassette_of(item: pytest.Item, settings: Settings) -> Path:
+    """The test's id as a path: cassettes/tests/test_orders/TestRefunds/test_twice.yaml."""
+    file = item.path.resolve()
+    inside = file.relative_to(settings.root) if file.is_relative_to(settings.root) else Path(file.name)
+    classes = [safe_name(node.name) for node in item.listchain() if isinstance(node, pytest.Class)]
+    return settings.root.joinpath(settings.cassettes, inside.with_suffix(""), *classes, f"{safe_name(item.name)}.yaml")
