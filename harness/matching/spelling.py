@@ -21,9 +21,11 @@ _ESCAPE = "a key that really starts with $ is written with $$"
 
 def expected_call_from(document: Json, source: str) -> ExpectedCall:
     """Read `{"name", "arguments"}`, or a bare tool name. `source` starts each error message."""
-    if isinstance(document, str):
-        document = {"name": document}
     if not isinstance(document, dict):
+        if isinstance(document, ExpectedCall):
+            return document
+        if isinstance(document, str) and document:
+            return ExpectedCall(document, {})
         raise UsageError(f'{source}: a call is written {{"name": ..., "arguments": {{...}}}}, not {show(document)}')
     if not document.keys() <= _CALL_KEYS:
         raise UsageError(f"{source}: {unknown('key', min(document.keys() - _CALL_KEYS), _CALL_KEYS)}")

@@ -53,8 +53,10 @@ def fits(expected: Json, actual: Json) -> bool:
 
 
 def named_keys_fit(expected: dict[str, Json], actual: dict[str, Json]) -> bool:
-    for key, value in expected.items():  # noqa: SIM110 (the hot loop of scoring, where a generator doubles the cost)
-        if not fits(value, actual.get(key, MISSING)):
+    for key, value in expected.items():
+        found, kind = actual.get(key, MISSING), type(value)
+        # The hot loop of scoring: most values are scalars of the right type, and need no call.
+        if not (value == found if kind is type(found) and kind in SCALARS else fits(value, found)):
             return False
     return True
 
@@ -92,6 +94,8 @@ def fingerprint(value: Json, depth: int = 0) -> Hashable:
 
 def spell(value: Json) -> str:
     """One line of JSON, with each matcher as <its description>."""
+    if type(value) is int:
+        return str(value)
     try:
         return _encode(value)
     except RecursionError:

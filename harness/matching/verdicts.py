@@ -12,7 +12,7 @@ from harness.matching.assignment import assign
 from harness.matching.calls import ActualCall, ExpectedCall, describe, matches
 from harness.matching.values import fingerprint, first_misfit, fits, has_matcher, spell
 
-_LISTED_CALLS = 8
+_FEW_CALLS = 8
 
 
 class Reason(StrEnum):
@@ -62,7 +62,7 @@ def judge(
     Schema of its arguments; a call that breaks it answers nothing. Raises BadSchema for a schema that is unusable.
     """
     faults = _schema_faults(actual, schemas) if schemas else {}
-    if len(expected) == len(actual) and not faults and all(map(matches, expected, actual)):
+    if len(expected) == len(actual) and not faults and _plainly_right(expected, actual, ordered):
         return PASSED
     if not actual:
         return _failure(Reason.NO_CALL, "no tool was called", expected, actual)
@@ -83,8 +83,23 @@ def judge(
 
 
 def describe_all(calls: Sequence[ExpectedCall] | Sequence[ActualCall]) -> str:
-    rest = [f"and {count(len(calls) - _LISTED_CALLS, 'more call')}"] if len(calls) > _LISTED_CALLS else []
-    return ", ".join([*map(describe, calls[:_LISTED_CALLS]), *rest]) or "no call"
+    rest = [f"and {count(len(calls) - _FEW_CALLS, 'more call')}"] if len(calls) > _FEW_CALLS else []
+    return ", ".join([*map(describe, calls[:_FEW_CALLS]), *rest]) or "no call"
+
+
+def _plainly_right(expected: Sequence[ExpectedCall], actual: Sequence[ActualCall], ordered: bool) -> bool:
+    """Whether first-fit already pairs every call, as it does for nearly all right answers."""
+    if ordered or len(expected) > _FEW_CALLS:
+        return all(map(matches, expected, actual))
+    free = list(actual)
+    for wish in expected:
+        for index, made in enumerate(free):
+            if wish.name == made.name and matches(wish, made):
+                del free[index]
+                break
+        else:
+            return False
+    return True
 
 
 def _schema_faults(actual: Sequence[ActualCall], schemas: Mapping[str, Json]) -> dict[int, Violation]:
@@ -102,7 +117,7 @@ def _pair(
 ) -> dict[int, int]:
     """Actual index -> expected index, for as many calls as can be paired."""
     usable = [index for index in range(len(actual)) if index not in faults]
-    if len(expected) * len(usable) <= 64:
+    if len(expected) * len(usable) <= _FEW_CALLS**2:
         options = [[index for index in usable if matches(wish, actual[index])] for wish in expected]
         return assign(range(len(expected)), dict(enumerate(options)))
     # With many calls, each expected one is tried only against those that share its rarest plain argument.
@@ -130,6 +145,8 @@ def _absence(
     allow_extra: bool,
 ) -> Verdict | None:
     """The verdict where the tools' names alone show the fault."""
+    if [wish.name for wish in unanswered] == [actual[index].name for index in spare]:
+        return None
     surplus = Counter([actual[index].name for index in spare])
     lacking = None
     for wish in unanswered:

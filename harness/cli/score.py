@@ -1,0 +1,90 @@
+"""Score tool selection over a file of cases: JSON Lines, YAML, CSV or BFCL.
+
+The answers come from the endpoint in OPENAI_BASE_URL, OPENAI_MODEL and OPENAI_API_KEY (or .env), from recordings, from
+saved outputs, or from your own agent. An interrupted run resumes when the same command is run again. Wrong answers
+fail the command only through a gate.
+"""
+
+from argparse import ArgumentParser, Namespace
+
+from harness.base.errors import AGENT_WRONG, MISUSED, PASSED, PROVIDER_FAILED, UsageError
+from harness.base.jsonvalues import JsonObject, parse
+from harness.cli.outcome import Outcome
+from harness.scoring.options import DEFAULT_CONCURRENCY, OPTION_NAMES, RECORD_MODES, Options
+from harness.scoring.run import run_score
+from harness.scoring.store import RESULTS
+from harness.scoring.text import summary_text
+
+EXAMPLE = "harness score cases.yaml --tools tools.json --repeats 3 --min-accuracy 0.9"
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("cases", metavar="CASES", help="a file of cases, or a suite file")
+    parser.add_argument("--out", metavar="DIR", help="where results.csv and summary.json go (default: reports/score)")
+    parser.add_argument("--tools", metavar="FILE", help="tool definitions, or MODULE:NAME of an Executor or a list")
+
+    add = parser.add_argument_group("where the answers come from (default: the endpoint)").add_argument
+    add("--outputs", metavar="FILE", action="append", help="saved outputs or a run's folder; repeat to merge shards")
+    add("--agent", metavar="MODULE:NAME", help="your own function, called with each prompt")
+    add("--cassettes", metavar="DIR", help="recordings, one for each sample")
+    add("--record", choices=RECORD_MODES, help="which recordings to make (default: none)")
+
+    add = parser.add_argument_group("what is asked").add_argument
+    add("--model", metavar="NAME", action="append", help="repeat it to compare models")
+    add("--system", metavar="TEXT", help="the system prompt")
+    add("--param", metavar="KEY=VALUE", action="append", help="a request parameter, such as temperature=0")
+    add("--repeats", metavar="N", type=int, help="independent samples of each case (default: 1)")
+    add("--variant", metavar="NAME", action="append", help="only this variant")
+    add("--tag", metavar="TAG", action="append", help="only cases with this tag")
+    add("--shard", metavar="I/N", help="only the I-th of N equal parts of the cases")
+
+    add = parser.add_argument_group("the endpoint").add_argument
+    add("--base-url", metavar="URL", help="in place of OPENAI_BASE_URL")
+    add(
+        "--concurrency",
+        metavar="N",
+        type=int,
+        help=f"requests at a time (default: {DEFAULT_CONCURRENCY}; 1 for an agent)",
+    )
+    add("--timeout", metavar="SECONDS", type=float, help=f"for one request (default: {Options.timeout:g})")
+    add("--retries", metavar="N", type=int, help=f"after a 429, a 5xx or a timeout (default: {Options.retries})")
+
+    add = parser.add_argument_group("gates (exit status 1)").add_argument
+    add("--min-accuracy", metavar="FRACTION", type=float, help="fail if any variant is below this")
+    add("--baseline", metavar="DIR", help="fail on a significant drop against this earlier run")
+
+
+def run(arguments: Namespace) -> Outcome:
+    given = {name: value for name in OPTION_NAMES if (value := getattr(arguments, name, None)) is not None}
+    if arguments.param:
+        given["parameters"] = _parameters(arguments.param)
+    out = given["out"] = arguments.out or _default_folder()
+    scored = run_score(arguments.cases, Options(**given))
+    summary = scored.summary
+    if summary["missing_outputs"] or summary["unknown_outputs"]:
+        exit_code = MISUSED
+    else:
+        exit_code = PROVIDER_FAILED if summary["provider_failures"] else AGENT_WRONG if scored.findings else PASSED
+    parts = [summary_text(summary, scored.results), *map(str, scored.findings), f"every case: {out}/{RESULTS}"]
+    return Outcome(exit_code, summary, "\n\n".join(parts), lambda: {"results": scored.rows()})
+
+
+def _parameters(pairs: list[str]) -> JsonObject:
+    parameters = {}
+    for key, equals, text in (pair.partition("=") for pair in pairs):
+        if not (key and equals):
+            raise UsageError(f"--param takes KEY=VALUE, such as temperature=0, not {key + equals + text!r}")
+        try:
+            parameters[key] = parse(text)
+        except ValueError:
+            parameters[key] = text
+    return parameters
+
+
+def _default_folder() -> str:
+    from os.path import relpath
+
+    from harness.settings import load_settings
+
+    settings = load_settings()
+    return relpath(settings.root / settings.reports / "score")

@@ -1,0 +1,114 @@
+"""How BFCL judges a whole answer."""
+
+import json
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from harness.base.jsonvalues import Json, JsonObject
+from harness.base.text import clip, count, show
+from harness.matching import Reason, Verdict, describe_all
+from harness.scoring.bfcl.values import OPTIONAL, has_right_type, is_allowed
+from harness.scoring.records import Grade, MadeCall
+
+ANY_TOOL = "(any tool)"
+
+
+class Allowed(NamedTuple):
+    """One expected call: its function, and the allowed values of each parameter."""
+
+    name: str
+    parameters: JsonObject
+    values: dict[str, list[Json]]
+
+
+class _Fault(NamedTuple):
+    reason: Reason
+    message: str
+    path: str = ""
+
+
+@dataclass(slots=True)
+class BfclAnswer:
+    calls: Sequence[Allowed] | None
+    """None where any call is right, as in the relevance category."""
+    dotted: Mapping[str, str]
+    """From a name as providers see it, with underscores, to the name in the file."""
+
+    def grade(self, calls: Sequence[MadeCall]) -> Grade:
+        decoded = [_decoded(made) for made in calls]
+        called = tuple(self.dotted.get(made.name, made.name) for made in calls)
+        if self.calls:
+            expected = tuple(allowed.name for allowed in self.calls)
+            fault = _batch_fault(self.calls, called, decoded)
+        else:
+            called = () if None in decoded else called
+            expected = () if self.calls is not None else called or (ANY_TOOL,)
+            fault = None if expected == called else _NEEDLESS if called else _MALFORMED if calls else _NO_CALL
+        verdict = Verdict(False, *fault, None, str(self), describe_all(calls)) if fault else Verdict(True)
+        return Grade(verdict, sorted(expected) == sorted(called), expected, called)
+
+    def __str__(self) -> str:
+        if not self.calls:
+            return "any call" if self.calls is None else "no call"
+        return ", ".join(f"{allowed.name}({clip(_spelt(allowed.values))})" for allowed in self.calls)
+
+
+_NO_CALL = _Fault(Reason.NO_CALL, "no tool was called")
+_NEEDLESS = _Fault(Reason.NEEDLESS_CALL, "a tool was called where no call was expected")
+_MALFORMED = _Fault(Reason.MALFORMED_ARGUMENTS, "the arguments of a call are not a JSON object")
+
+
+def _spelt(values: dict[str, list[Json]]) -> str:
+    return ", ".join(f"{key}={' | '.join(map(show, allowed))}" for key, allowed in values.items())
+
+
+def _decoded(made: MadeCall) -> JsonObject | None:
+    """Unlike the native matcher, BFCL refuses empty text and takes NaN."""
+    try:
+        arguments = made.arguments if made.text is None else json.loads(made.text)
+    except (ValueError, RecursionError):
+        return None
+    return arguments if isinstance(arguments, dict) else None
+
+
+def _batch_fault(expected: Sequence[Allowed], names: Sequence[str], decoded: list[Json]) -> _Fault | None:
+    """Each expected call claims the first free call that passes, and never gives it back."""
+    if not names or None in decoded:
+        return _MALFORMED if names else _NO_CALL
+    if len(names) != len(expected):
+        reason = Reason.MISSING_CALL if len(names) < len(expected) else Reason.EXTRA_CALL
+        return _Fault(reason, f"{count(len(names), 'call')} made, {len(expected)} expected")
+    wanted = Counter(allowed.name for allowed in expected)
+    if lacking := wanted - Counter(names):
+        return _Fault(Reason.WRONG_TOOL, f"{min(Counter(names) - wanted)} was called where {min(lacking)} was expected")
+    free = list(range(len(names)))
+    for allowed in expected:
+        faults = {index: _call_fault(allowed, decoded[index]) for index in free if names[index] == allowed.name}
+        claimed = next((index for index, fault in faults.items() if fault is None), None)
+        if claimed is None:
+            return next(iter(faults.values()))
+        free.remove(claimed)
+    return None
+
+
+def _call_fault(allowed: Allowed, arguments: JsonObject) -> _Fault | None:
+    def fault(reason: Reason, key: str, problem: str) -> _Fault:
+        return _Fault(reason, f"{allowed.name}: {key} {problem}", key)
+
+    declared = allowed.parameters.get("properties", {})
+    for key in allowed.parameters.get("required", ()):
+        if key not in arguments:
+            return fault(Reason.INVALID_ARGUMENTS, key, "is required")
+    for key, value in arguments.items():
+        if key not in declared or key not in allowed.values:
+            return fault(Reason.WRONG_VALUE if key in declared else Reason.INVALID_ARGUMENTS, key, "is not expected")
+        if not has_right_type(value, declared[key], allowed.values[key]):
+            return fault(Reason.INVALID_ARGUMENTS, key, f"is {show(value)}, which has the wrong type")
+        if not is_allowed(value, declared[key], allowed.values[key]):
+            return fault(Reason.WRONG_VALUE, key, f"is {show(value)}, expected one of {show(allowed.values[key])}")
+    for key, values in allowed.values.items():
+        if key not in arguments and OPTIONAL not in values:
+            return fault(Reason.WRONG_VALUE, key, f"is (absent), expected one of {show(values)}")
+    return None

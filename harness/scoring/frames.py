@@ -1,0 +1,75 @@
+"""`harness.score` and `harness.compare`: the two commands as functions that give pandas frames."""
+
+import warnings
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from harness.base.errors import ProviderError, UsageError
+from harness.base.jsonvalues import JsonObject
+from harness.base.text import unknown
+from harness.scoring.comparison import choose, compare_sides, load_sides, paired_rows
+from harness.scoring.gates import drop_findings
+from harness.scoring.options import OPTION_NAMES, Options
+from harness.scoring.run import run_score
+from harness.scoring.text import unscored_lines
+from harness.trace.findings import CheckFailed
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+
+def score(cases: Path | str | Sequence[JsonObject], **options: Any) -> "DataFrame":
+    """Score a file or a list of cases. Gives one row a scored sample; `attrs` holds what `--json` prints.
+
+    The keywords are the flags of `harness score`: outputs, agent, tools, model, system, parameters, repeats, base_url,
+    concurrency, timeout, retries, cassettes, record, variant, tag, shard, out, min_accuracy and baseline, and also
+    descriptions. Nothing is written without `out` or `record`.
+
+    Raises CheckFailed where `min_accuracy` or `baseline` is not met, and UsageError where cases and outputs do not
+    pair up. Provider failures are a warning; they raise ProviderError if there is a gate, or if nothing was scored.
+    """
+    __tracebackhide__ = True
+    import pandas
+
+    for name in options.keys() - {*OPTION_NAMES}:
+        raise UsageError(unknown("option", name, OPTION_NAMES))
+    given = Options(**options)
+    run = run_score(cases, given)
+    unscored = "\n".join(unscored_lines(run.summary))
+    if run.summary["missing_outputs"] or run.summary["unknown_outputs"]:
+        raise UsageError(unscored)
+    if unscored and (given.min_accuracy is not None or given.baseline is not None or not run.results):
+        raise ProviderError(unscored)
+    if run.findings:
+        raise CheckFailed(run.findings)
+    if unscored:
+        warnings.warn(unscored, stacklevel=2)
+    frame = pandas.DataFrame(run.rows())
+    frame.attrs.update(run.summary.items())
+    return frame
+
+
+def compare(
+    base: "Path | str | DataFrame",
+    new: "Path | str | DataFrame",
+    *,
+    variants: tuple[str, str] | None = None,
+    fail_on_drop: bool = False,
+) -> "DataFrame":
+    """Pair two score runs, as folders or frames, by case. Gives one row a case; `attrs` holds what `--json` prints.
+
+    `variants` names the base's and the new one's, where a run holds several. With `fail_on_drop`, a significant drop
+    raises CheckFailed.
+    """
+    __tracebackhide__ = True
+    import pandas
+
+    names = variants or (None, None)
+    sides = choose(load_sides(base, "base"), names[0]), choose(load_sides(new, "new"), names[1])
+    comparison = compare_sides(*sides)
+    if fail_on_drop and (findings := drop_findings([comparison])):
+        raise CheckFailed(findings)
+    frame = pandas.DataFrame(paired_rows(*sides))
+    frame.attrs.update(comparison.items())
+    return frame

@@ -1,0 +1,1 @@
+"""Read what users bring: cases, suites and saved outputs."""

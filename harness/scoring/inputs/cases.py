@@ -1,0 +1,92 @@
+"""A native case, from its row."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+
+from harness.base.errors import UsageError
+from harness.base.jsonvalues import Json, JsonObject
+from harness.base.text import show, unknown
+from harness.matching import ExpectedCall, Reason, describe_all, expected_call_from, judge
+from harness.scoring.inputs.fields import id_of, optional, refuse_misspelt
+from harness.scoring.records import Case, Grade, MadeCall
+from harness.trace.records import Message, ToolSpec
+
+CASE_KEYS = frozenset({"id", "prompt", "expect", "also_accept", "ordered", "allow_extra", "tags", "history", "tools"})
+Tools = Mapping[str, ToolSpec]
+_NEARNESS: dict[Reason | None, int] = {reason: rank for rank, reason in enumerate([*Reason, None])}
+_NOTHING = ("none", "null", "no", "no_call", "n/a", "na", "nan", "-", "无")
+_FOR_NO_CALL = "write [] where no call is right"
+_TOOL_NAME = re.compile(r"[\w.:/-]+")
+
+
+@dataclass(slots=True)
+class Expected:
+    """The right answers to a native case. Any one of them passes."""
+
+    answers: Sequence[Sequence[ExpectedCall]]
+    ordered: bool = False
+    allow_extra: bool = False
+    tools: Tools | None = None
+
+    def grade(self, calls: Sequence[MadeCall]) -> Grade:
+        """The grade against the answer that the calls come nearest to."""
+        if len(self.answers) == 1:
+            return self._against(self.answers[0], calls)
+        grades = [self._against(answer, calls) for answer in self.answers]
+        return max(grades, key=lambda grade: (grade.right_tools, _NEARNESS[grade.verdict.reason]))
+
+    def _against(self, answer: Sequence[ExpectedCall], calls: Sequence[MadeCall]) -> Grade:
+        expected, called = tuple([wish.name for wish in answer]), tuple([made.name for made in calls])
+        schemas = {name: self.tools[name].parameters for name in expected} if self.tools else None
+        verdict = judge(answer, calls, ordered=self.ordered, allow_extra=self.allow_extra, schemas=schemas)
+        if self.allow_extra and expected:  # calls that the case leaves free count neither for nor against precision
+            called = expected if Counter(expected) <= Counter(called) else called
+        return Grade(verdict, verdict.passed or sorted(expected) == sorted(called), expected, called)
+
+    def __str__(self) -> str:
+        return " or ".join(map(describe_all, self.answers))
+
+
+def case_from(row: JsonObject, suite_tools: Tools | None, load_tools: Callable[[Json], Tools]) -> Case:
+    refuse_misspelt(tuple(row), CASE_KEYS)
+    case_id, prompt = id_of(row), optional(row, "prompt", str)
+    history = read_history(row["history"]) if row.get("history") else ()
+    if not history and not (prompt and prompt.strip()):
+        raise UsageError('"prompt" is missing')
+    if row.get("expect") is None:
+        raise UsageError(f'"expect" is missing; {_FOR_NO_CALL}')
+    answers = [_answer(row["expect"], "expect")]
+    for index, answer in enumerate(optional(row, "also_accept", list) or ()):
+        answers.append(_answer(answer, f"also_accept[{index}]"))
+    tools = suite_tools if row.get("tools") is None else load_tools(row["tools"])
+    if tools is not None:
+        for name in {wish.name for answer in answers for wish in answer} - tools.keys():
+            raise UsageError(f"expects a tool that is not offered: {unknown('tool', name, tools)}")
+    key = Expected(answers, bool(optional(row, "ordered", bool)), bool(optional(row, "allow_extra", bool)), tools)
+    return Case(case_id, prompt or "", key, tools, history, _tags(row["tags"]) if row.get("tags") else ())
+
+
+def read_history(messages: Json) -> list[Message]:
+    from harness.wire import read_transcript
+
+    try:
+        return read_transcript(messages).messages
+    except (UsageError, ValueError) as error:
+        raise UsageError(f"history: {error}") from None
+
+
+def _answer(written: Json, key: str) -> list[ExpectedCall]:
+    if isinstance(written, list):
+        return [expected_call_from(one, key) for one in written]
+    if isinstance(written, str) and (not _TOOL_NAME.fullmatch(written) or written.lower() in _NOTHING):
+        raise UsageError(f"{key}: {show(written, 60)} is neither a list of calls nor a tool's name; {_FOR_NO_CALL}")
+    return [expected_call_from(written, key)]
+
+
+def _tags(written: Json) -> list[str]:
+    tags = re.split(r"[,;，；]", written) if isinstance(written, str) else written
+    if not isinstance(tags, list) or any(type(tag) not in (str, int) for tag in tags):
+        raise UsageError(f'"tags" must be a list of words, not {show(written, 60)}')
+    return list(dict.fromkeys(filter(None, (str(tag).strip() for tag in tags))))

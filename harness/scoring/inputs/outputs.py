@@ -1,0 +1,90 @@
+"""Saved outputs: one sample a row. A score run writes its own samples in the same form."""
+
+import json
+import math
+from collections.abc import Sequence
+from pathlib import Path
+
+from harness.base.errors import UsageError
+from harness.base.jsonvalues import Json, JsonObject
+from harness.base.text import show
+from harness.scoring.bfcl.files import as_output_row
+from harness.scoring.inputs.cases import read_history
+from harness.scoring.inputs.fields import id_of, optional, refuse_misspelt, some
+from harness.scoring.inputs.tables import Table, read_table, table_of
+from harness.scoring.records import DEFAULT_VARIANT, MadeCall, Sample
+from harness.scoring.store import samples_file
+
+_EXTRAS = {
+    "text": str,
+    "crash": str,
+    "inference_error": str,
+    "input_tokens": int,
+    "output_tokens": int,
+    "latency": float,
+}
+_KEYS = frozenset({"id", "tool_calls", "variant", "trial", "error"})
+Outputs = Path | str | Sequence[Path | str] | Sequence[JsonObject]
+
+
+def load_outputs(outputs: Outputs) -> list[Sample]:
+    """From files, folders of score runs, or rows."""
+    samples: dict[tuple[str, str, int], Sample] = {}
+    for table in _tables(outputs):
+        read = table.read(sample_from)
+        repeats = [
+            index
+            for index, sample in enumerate(read)
+            if samples.setdefault((sample.variant, sample.case, sample.trial), sample) is not sample
+        ]
+        if repeats:
+            names = list(dict.fromkeys(read[index].case for index in repeats))
+            hint = 'give each output of one case its own "trial" or "variant"'
+            raise UsageError(f"{table.place(repeats[0])}: repeated output id: {some(names)}; {hint}")
+    return list(samples.values())
+
+
+def sample_from(row: JsonObject) -> Sample:
+    if "result" in row and "tool_calls" not in row:
+        row = as_output_row(row)
+    if "tool_calls" not in row and not row.get("error"):
+        refuse_misspelt(tuple(row), _KEYS)
+        raise UsageError('"tool_calls" is missing; write [] where no call was made')
+    sample = Sample(id_of(row), DEFAULT_VARIANT, 1, calls_from(optional(row, "tool_calls", list) or ()))
+    if len(row) > 2 or "error" in row:
+        refuse_misspelt(tuple(row), _KEYS)
+        sample.variant = optional(row, "variant", str) or DEFAULT_VARIANT
+        sample.trial = 1 if (trial := optional(row, "trial", int)) is None else trial
+        if error := row.get("error"):
+            sample.error = error if isinstance(error, str) else show(error)
+        for key in row.keys() & _EXTRAS.keys():
+            setattr(sample, key, optional(row, key, _EXTRAS[key]))
+        if not 0 <= (sample.latency or 0) < math.inf:
+            raise UsageError(f'"latency" must be a number of seconds, not {sample.latency}')
+    return sample
+
+
+def calls_from(written: Sequence[Json]) -> list[MadeCall]:
+    return [_call_from(one) for one in written]
+
+
+def _call_from(written: Json) -> MadeCall:
+    if not isinstance(written, dict) or not isinstance(written.get("name"), str):
+        if isinstance(written, dict) and "function" in written:
+            [made] = read_history([{"role": "assistant", "tool_calls": [written]}])[0].calls
+            return MadeCall.from_text(made.name, made.raw_arguments)
+        raise UsageError(f'a call is written {{"name": ..., "arguments": ...}}, not {show(written, 60)}')
+    arguments = written.get("arguments", "")
+    if isinstance(arguments, dict):
+        return MadeCall(written["name"], arguments)
+    if "arguments" not in written and (others := written.keys() - {"name", "id", "type"}):
+        raise UsageError(f'the call to {written["name"]} has {min(others)!r} but no "arguments"')
+    return MadeCall.from_text(written["name"], arguments if isinstance(arguments, str) else json.dumps(arguments))
+
+
+def _tables(outputs: Outputs) -> list[Table]:
+    given = [outputs] if isinstance(outputs, str | Path) else list(outputs)
+    paths = [Path(one) for one in given if isinstance(one, str | Path)]
+    if not paths or len(paths) < len(given):
+        return [table_of(given, "outputs")]
+    return [read_table(samples_file(path) if path.is_dir() else path) for path in paths]

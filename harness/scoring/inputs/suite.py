@@ -1,0 +1,127 @@
+"""A suite: cases, with the tools, variants and request parameters that go with them."""
+
+import re
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+from harness.base.documents import check_document, published_schema
+from harness.base.errors import UsageError
+from harness.base.jsonvalues import Json, JsonObject
+from harness.base.text import count, unknown
+from harness.scoring.bfcl.files import is_bfcl, read_bfcl, refuse_unsupported_file
+from harness.scoring.inputs.cases import case_from
+from harness.scoring.inputs.fields import some
+from harness.scoring.inputs.tables import Table, read_table, table_of
+from harness.scoring.inputs.tools import Tools, given_tools, written_tools
+from harness.scoring.records import DEFAULT_VARIANT, Case, Variant
+
+
+@dataclass(frozen=True, slots=True)
+class Suite:
+    source: str
+    cases: list[Case]
+    settings: JsonObject
+    """The keys of the suite file other than `cases` and `tools`."""
+
+
+def load_suite(cases: Path | str | Sequence[JsonObject], tools: Any = None) -> Suite:
+    """`tools`, where given, replace those of the suite file."""
+    path = Path(cases) if isinstance(cases, str | Path) else None
+    table = _open(path) if path else table_of(list(cases), "cases")  # type: ignore[arg-type]
+    source, settings, folder = table.source, table.around, path.parent if path else Path()
+    if settings:
+        outline = {**settings, "cases": []} if isinstance(settings.get("cases"), list) else settings
+        check_document(outline, published_schema("cases"), source, yaml_text=table.yaml_text)
+        if isinstance(settings["cases"], str):
+            path = folder / settings["cases"]
+            table = _open(path)
+            if table.around:
+                raise UsageError(f"{path}: is a suite itself; `cases` must name a plain file of cases")
+    if path and is_bfcl(table):
+        loaded = read_bfcl(table, path)
+    else:
+        offered = _suite_tools(settings, source, folder) if tools is None else given_tools(tools)
+        loaded = _native_cases(table, offered, path.parent if path else folder)
+    _refuse_repeated_ids(loaded, table)
+    return Suite(source, loaded, {key: value for key, value in settings.items() if key not in ("cases", "tools")})
+
+
+def cross(
+    models: str | Sequence[str] | None,
+    systems: str | Mapping[str, str | None] | None,
+    descriptions: Mapping[str, Mapping[str, str] | None] | None,
+) -> list[Variant]:
+    """Every model with every system prompt and every set of descriptions. A name joins the parts that have one."""
+    model_names = [models] if isinstance(models, str) else [*dict.fromkeys(models or [""])]
+    prompts = systems if isinstance(systems, Mapping) else {"": systems}
+    variants = []
+    for model, prompt, wording in product(model_names, prompts, descriptions or [""]):
+        name = "/".join(filter(None, [model if len(model_names) > 1 else "", prompt, wording]))
+        texts = (descriptions or {}).get(wording) or {}
+        variants.append(Variant(name or model or DEFAULT_VARIANT, model or None, prompts[prompt], texts))
+    return variants
+
+
+def check_descriptions(descriptions: JsonObject, suite: Suite) -> None:
+    offered = {name for case in suite.cases for name in case.tools or ()} if descriptions else set()
+    for variant, texts in descriptions.items():
+        for name in (texts or {}).keys() - offered:
+            raise UsageError(f"{suite.source}: descriptions.{variant}: {unknown('tool', name, offered)}")
+
+
+def chosen(kind: str, wanted: str | Sequence[str] | None, known: Collection[str]) -> set[str]:
+    """The names asked for, or all of them."""
+    names = {wanted} if isinstance(wanted, str) else {*(wanted or known)}
+    for name in sorted(names - {*known}):
+        raise UsageError(unknown(kind, name, known))
+    return names
+
+
+def select_cases(suite: Suite, tags: str | Sequence[str] | None, shard: str | None) -> list[Case]:
+    """Shard i of n is every n-th case from the i-th on, with all its variants and trials."""
+    cases = suite.cases
+    if tags:
+        wanted = chosen("tag", tags, {tag for case in cases for tag in case.tags})
+        cases = [case for case in cases if not wanted.isdisjoint(case.tags)]
+    if shard is None:
+        return cases
+    numbers = re.fullmatch(r"([0-9]{1,9})/([0-9]{1,9})", str(shard))
+    if not numbers or not 1 <= int(numbers[1]) <= int(numbers[2]):
+        raise UsageError(f"a shard is written I/N, from 1/N to N/N, not {shard!r}")
+    if int(numbers[1]) > len(cases):
+        raise UsageError(f"{suite.source}: shard {shard} is empty, with {count(len(cases), 'case')} to share")
+    return cases[int(numbers[1]) - 1 :: int(numbers[2])]
+
+
+def _open(path: Path) -> Table:
+    refuse_unsupported_file(path)
+    return read_table(path)
+
+
+def _suite_tools(settings: JsonObject, source: str, folder: Path) -> Tools | None:
+    try:
+        return written_tools(settings["tools"], folder, None) if "tools" in settings else None
+    except UsageError as error:
+        raise UsageError(f"{source}: {error}") from None
+
+
+def _native_cases(table: Table, offered: Tools | None, folder: Path) -> list[Case]:
+    loaded: dict[str, Tools] = {}
+
+    def own_tools(written: Json) -> Tools:
+        if (key := repr(written)) not in loaded:
+            loaded[key] = written_tools(written, folder, offered)
+        return loaded[key]
+
+    return table.read(lambda row: case_from(row, offered, own_tools))
+
+
+def _refuse_repeated_ids(cases: list[Case], table: Table) -> None:
+    first: dict[str, int] = {}
+    repeats = [index for index, case in enumerate(cases) if first.setdefault(case.id, index) != index]
+    if repeats:
+        names = list(dict.fromkeys(cases[index].id for index in repeats))
+        raise UsageError(f"{table.place(repeats[0])}: repeated case id: {some(names)}")

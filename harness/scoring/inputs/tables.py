@@ -1,0 +1,135 @@
+"""Rows from a JSON Lines, JSON, YAML or CSV file, each able to say where it stands."""
+
+import csv
+import io
+import json
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TypeVar
+
+from harness.base.errors import UsageError
+from harness.base.files import MAX_FILE_BYTES, parse_json, read_text
+from harness.base.jsonvalues import Json, JsonObject
+from harness.base.text import count, show
+
+T = TypeVar("T")
+
+_DELIMITERS = ",;\t|"
+_TITLE_LINES = 20
+_JSON_COLUMNS = {"expect", "also_accept", "history", "tools", "tool_calls", "tags"}
+_SCALAR_COLUMNS = {"ordered", "allow_extra", "trial", "input_tokens", "output_tokens", "latency"}
+
+
+@dataclass(slots=True)
+class Table:
+    source: str
+    rows: list[Json]
+    place: Callable[[int], str]
+    """From a row's index to "file:line"."""
+    around: JsonObject = field(default_factory=dict)
+    """The whole document, where the rows stand under its key `cases`."""
+    yaml_text: str | None = None
+
+    def read(self, reader: Callable[[JsonObject], T]) -> list[T]:
+        """Each row through `reader`, whose UsageError gains the row's place."""
+        if not self.rows:
+            raise UsageError(f"{self.source}: holds no rows")
+        values: list[T] = []
+        try:
+            for row in self.rows:
+                if not isinstance(row, dict):
+                    raise UsageError(f"a row must be an object with an id, not {show(row, 60)}")
+                values.append(reader(row))
+        except UsageError as error:
+            raise UsageError(f"{self.place(len(values))}: {error}") from None
+        return values
+
+
+def table_of(rows: list[Json], source: str) -> Table:
+    return Table(source, rows, lambda index: f"{source}[{index}]")
+
+
+def read_table(path: Path) -> Table:
+    text, source, suffix = read_text(path), str(path), path.suffix.lower()
+    if suffix in (".csv", ".tsv"):
+        return _numbered(source, list(_csv_rows(text, source)))
+    if suffix in (".yaml", ".yml"):
+        from harness.base.yamlfiles import parse_yaml
+
+        return _document_table(parse_yaml(text, source), source, text)
+    if not _is_json_lines(text):
+        return _document_table(parse_json(text, source), source, None)
+    lines = enumerate(text.split("\n"), 1)
+    return _numbered(source, [(number, parse_json(line, source, number)) for number, line in lines if line.strip()])
+
+
+def _numbered(source: str, rows: list[tuple[int, Json]]) -> Table:
+    return Table(source, [row for _, row in rows], lambda index: f"{source}:{rows[index][0]}")
+
+
+def _is_json_lines(text: str) -> bool:
+    """The suffix does not tell: BFCL's `.json` files are JSON Lines."""
+    try:
+        first = json.loads(text.lstrip().partition("\n")[0] or "{}")
+    except (ValueError, RecursionError):
+        return False
+    return isinstance(first, dict) and ("id" in first or "cases" not in first)
+
+
+def _document_table(document: Json, source: str, yaml_text: str | None) -> Table:
+    around = document if isinstance(document, dict) and "id" not in document else {}
+    rows = around.get("cases") if around else [document] if isinstance(document, dict) else document
+    table = table_of(rows if isinstance(rows, list) else [], source)
+    table.around, table.yaml_text = around, yaml_text
+    if yaml_text is not None:
+        from harness.base.yamlfiles import line_of
+
+        table.place = lambda index: f"{source}:{line_of(yaml_text, ('cases', index) if around else (index,))}"
+    return table
+
+
+def _csv_rows(text: str, source: str) -> Iterator[tuple[int, JsonObject]]:
+    csv.field_size_limit(MAX_FILE_BYTES)
+    lines = list(io.StringIO(text))
+    start, delimiter, columns = _csv_header(lines, source)
+    for name in columns:
+        if name and columns.count(name) > 1:
+            raise UsageError(f"{source}:{start}: the column {name!r} is repeated")
+    reader = csv.reader(lines[start:], delimiter=delimiter, skipinitialspace=True, strict=True)
+    number = start + 1
+    try:
+        for written in reader:
+            cells = [cell.strip() for cell in written]
+            if any(cells[len(columns) :]):
+                problem = f"{count(len(cells), 'cell')} under {count(len(columns), 'column')}"
+                raise UsageError(f"{source}:{number}: {problem}; quote any cell that holds {delimiter!r}")
+            if any(cells) and _column_names(cells) != columns:
+                pairs = zip(columns, cells, strict=False)
+                yield number, {name: _cell(name, cell, source, number) for name, cell in pairs if name and cell}
+            number = start + reader.line_num + 1
+    except csv.Error as error:
+        raise UsageError(f"{source}:{number}: not valid CSV: {error}") from None
+
+
+def _csv_header(lines: list[str], source: str) -> tuple[int, str, list[str]]:
+    """The header is the first line with an `id` column. It also shows the delimiter."""
+    for number, line in enumerate(lines[:_TITLE_LINES], 1):
+        for delimiter in _DELIMITERS:
+            columns = _column_names(next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), []))
+            if "id" in columns and len(columns) > 1:
+                return number, delimiter, columns
+    raise UsageError(f"{source}:1: no header row with an id column, such as: id,prompt,expect")
+
+
+def _column_names(cells: list[str]) -> list[str]:
+    return [re.sub(r"[\s-]+", "_", cell.strip().lower()) for cell in cells]
+
+
+def _cell(column: str, text: str, source: str, line: int) -> Json:
+    if column in _JSON_COLUMNS and text[0] in "[{":
+        return parse_json(text, source, line)
+    if column in _SCALAR_COLUMNS and re.fullmatch(r"(?i)true|false|(0|[1-9][0-9]{0,14})(\.[0-9]+)?", text):
+        return json.loads(text.lower())
+    return text

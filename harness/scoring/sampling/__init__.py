@@ -1,0 +1,1 @@
+"""Get samples from a model, an agent, or their recordings."""

@@ -1,0 +1,88 @@
+"""One job for each variant, case and trial, run a few at a time."""
+
+import sys
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from harness.base.errors import UsageError
+from harness.base.files import safe_name
+from harness.scoring.records import Case, Sample, Variant
+from harness.trace.findings import Finding
+from harness.trace.records import ToolSpec
+
+GIVE_UP_AFTER = 10
+"""Provider failures, with not one answer, after which the endpoint is taken to be down."""
+
+
+@dataclass(frozen=True, slots=True)
+class Job:
+    variant: Variant
+    case: Case
+    trial: int
+    folder: Path | None
+
+    @property
+    def cassette(self) -> Path | None:
+        """Each sample has its own, so a repeat is never a cached answer, and a kill loses only what is under way."""
+        if self.folder is None:
+            return None
+        return self.folder / safe_name(self.variant.name) / f"{safe_name(self.case.id)}.{self.trial}.yaml"
+
+    @property
+    def tools(self) -> list[ToolSpec]:
+        texts, offered = self.variant.descriptions, self.case.tools or {}
+        return [replace(tool, description=texts.get(name, tool.description)) for name, tool in offered.items()]
+
+    def blank_sample(self) -> Sample:
+        return Sample(self.case.id, self.variant.name, self.trial)
+
+
+class StaleRecording(UsageError):
+    """A sample's recording is missing, or is of other requests."""
+
+    def __init__(self, job: Job, fault: Finding | None) -> None:
+        advice = "record it with --record missing"
+        super().__init__(f"case {job.case.id}, variant {job.variant.name}: {fault and replace(fault, hint=advice)}")
+
+
+def run_jobs(jobs: Sequence[Job], sample: Callable[[Job], Sample], concurrency: int) -> list[Sample]:
+    """The samples, in the order of the jobs. On an interrupt, those under way finish and no more start."""
+    from tqdm import tqdm
+
+    failures: list[str] = []
+    answered = False
+
+    def attempt(job: Job) -> Sample:
+        nonlocal answered
+        if not answered and len(failures) >= GIVE_UP_AFTER:
+            return replace(job.blank_sample(), error=f"not asked, after {GIVE_UP_AFTER} failures and no answer")
+        taken = sample(job)
+        if taken.error is None:
+            answered = True
+        elif not taken.error.startswith("HTTP 400"):  # that one is about the request, and the next may be fine
+            failures.append(taken.error)
+        return taken
+
+    pool = ThreadPoolExecutor(concurrency, thread_name_prefix="harness-score")
+    try:
+        futures = [pool.submit(attempt, job) for job in jobs]
+        with tqdm(total=len(jobs), unit="sample", leave=False, disable=not sys.stderr.isatty()) as bar:
+            for future in as_completed(futures):
+                future.result()
+                bar.update()
+    finally:
+        pool.shutdown(cancel_futures=True)
+    return [future.result() for future in futures]
+
+
+def discard_cassettes(jobs: Sequence[Job]) -> None:
+    """Remove these jobs' own files, and the folders that this leaves empty."""
+    paths = [job.cassette for job in jobs if job.cassette]
+    for path in paths:
+        path.unlink(missing_ok=True)
+    for folder in [*{path.parent for path in paths}, *{path.parent.parent for path in paths}]:
+        with suppress(OSError):
+            folder.rmdir()

@@ -1,0 +1,92 @@
+"""A score run on disk: `summary.json`, `results.csv` for people, and `samples.jsonl`, which is what is read back."""
+
+import csv
+import json
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from harness.base.errors import UsageError
+from harness.base.files import atomic_write, read_json, read_json_lines
+from harness.base.jsonvalues import JsonObject
+from harness.base.text import printable
+from harness.scoring.records import Result, Sample
+
+FORMAT_VERSION = 1
+SUMMARY, RESULTS, SAMPLES = "summary.json", "results.csv", "samples.jsonl"
+COLUMNS = ("case", "variant", "trial", "passed", "reason", "path", "message", "expected", "actual", "tags", "prompt")
+_MEASURES = ("text", "error", "crash", "inference_error", "input_tokens", "output_tokens", "latency")
+_FORMULA = re.compile(r"[\t\r\n]|\s*[=+\-@＝＋－＠]")
+_encode = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
+
+
+def save_run(folder: Path, summary: JsonObject, results: Sequence[Result], failures: Sequence[Sample]) -> None:
+    """All three files are written in full before any replaces an older one."""
+    with (
+        atomic_write(folder / SUMMARY) as summary_file,
+        atomic_write(folder / RESULTS) as results_file,
+        atomic_write(folder / SAMPLES) as samples,
+    ):
+        summary_file.write(json.dumps({"version": FORMAT_VERSION, **summary}, ensure_ascii=False, indent=1) + "\n")
+        summary_file.flush()
+        csv.writer(results_file).writerows([COLUMNS, *map(_cells, results)])
+        results_file.flush()
+        rows = [*map(_graded_row, results), *map(_sample_row, failures)]
+        samples.writelines([_encode(row) + "\n" for row in rows])
+
+
+def samples_file(folder: Path) -> Path:
+    """Checks that the folder is a score run that this version can read."""
+    if not (folder / SUMMARY).is_file():
+        raise UsageError(f"{folder}: not a score run; give the folder that `harness score --out` wrote")
+    summary = read_json(folder / SUMMARY)
+    version = summary.get("version") if isinstance(summary, dict) else None
+    if version != FORMAT_VERSION:
+        raise UsageError(f"{folder / SUMMARY}: has format version {version}, and this harness reads {FORMAT_VERSION}")
+    return folder / SAMPLES
+
+
+def scored_rows(folder: Path) -> Iterable[JsonObject]:
+    path = samples_file(folder)
+    for line, row in read_json_lines(path):
+        if not (isinstance(row, dict) and isinstance(row.get("id"), str) and isinstance(row.get("variant"), str)):
+            raise UsageError(f"{path}:{line}: not a sample of a score run")
+        if not row.get("error"):
+            if not isinstance(row.get("passed"), bool):
+                raise UsageError(f'{path}:{line}: "passed" must be true or false')
+            yield {**row, "case": row["id"]}
+
+
+def _sample_row(sample: Sample) -> JsonObject:
+    calls = [{"name": one.name, "arguments": one.arguments if one.text is None else one.text} for one in sample.calls]
+    row = {"id": sample.case, "variant": sample.variant, "trial": sample.trial, "tool_calls": calls}
+    for key in _MEASURES:
+        if (value := getattr(sample, key)) is not None:
+            row[key] = value
+    return row
+
+
+def _graded_row(result: Result) -> JsonObject:
+    row, verdict = _sample_row(result.sample), result.grade.verdict
+    row["passed"] = verdict.passed
+    if not verdict.passed:
+        row |= {key: getattr(verdict, key) for key in ("reason", "message", "expected", "actual")}
+        row["prompt"] = result.case.prompt
+    return row
+
+
+def _cells(result: Result) -> list[str | int]:
+    case, sample, (verdict, *_) = result
+    fault = ["true", "", "", "", "", ""]
+    if not verdict.passed:
+        texts = (verdict.path, verdict.message, verdict.expected, verdict.actual)
+        fault = ["false", str(verdict.reason), *map(_as_text, texts)]
+    tags = _as_text(", ".join(case.tags))
+    return [_as_text(case.id), _as_text(sample.variant), sample.trial, *fault, tags, _as_text(case.prompt)]
+
+
+def _as_text(cell: str) -> str:
+    """A leading apostrophe keeps a spreadsheet from running the cell as a formula."""
+    if not cell.isprintable():
+        cell = printable(cell)
+    return "'" + cell if _FORMULA.match(cell) else cell
