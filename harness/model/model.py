@@ -1,8 +1,8 @@
 """The Model: what the `model` fixture gives a test."""
 
 import os
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import ExitStack, closing, contextmanager
 from copy import deepcopy
 from dataclasses import replace
 from functools import partial
@@ -10,6 +10,7 @@ from pathlib import Path
 from time import perf_counter
 from typing import Any
 
+from harness.audit import Fields, OutsideAccounts, Receiver, Statuses
 from harness.base.errors import UsageError
 from harness.base.text import unknown
 from harness.cassettes.deck import Deck
@@ -50,6 +51,7 @@ class Model:
         deck = Deck(Path(cassette).absolute() if cassette else None, record, record_command)
         self._stage = Stage(settings or load_settings(), deck, lambda: self.trace)
         self._watcher = Watcher(self._stage.naps)
+        self._outside = OutsideAccounts()
         self._consents: dict[str, float] = {}
         self._expected: set[str] = set()
         self._loopback: Loopback | None = None
@@ -116,6 +118,23 @@ class Model:
         for name in [tool for tool in tools if isinstance(tool, str)] + [*named_tools(filter(callable, tools))]:
             self._consents.setdefault(name, perf_counter())
 
+    def audit_log(
+        self,
+        path: str | os.PathLike[str],
+        *,
+        fields: Fields = None,
+        statuses: Statuses = None,
+        tools: Collection[str] | None = None,
+    ) -> None:
+        """Hold what the agent adds to this JSON Lines log against the traffic. `fields` maps our names to its own."""
+        self._outside.add_log(Path(path), fields, statuses, tools, from_start=bool(self._stage.requests))
+
+    def callbacks(
+        self, *, fields: Fields = None, statuses: Statuses = None, tools: Collection[str] | None = None, wait: float = 1
+    ) -> Receiver:
+        """A loopback receiver, with `.url` and `.received`. What it gets is held against the traffic."""
+        return self._outside.add_receiver(fields, statuses, tools, wait)
+
     def expect_findings(self, *rules: str) -> None:
         """These rules must fire. They then do not fail the test."""
         for name in {*rules} - RULES.keys():
@@ -169,19 +188,22 @@ class Model:
 
         Raises UsageError if the harness was misused, and ProviderError if a recording failed.
         """
-        self.close()
-        stage = self._stage
+        self._cleanup.close()
+        stage, trace = self._stage, self.trace
+        with closing(self._outside):
+            outside = self._outside.check(trace, stage.settings)
         if problem := stage.misuse or next(iter(stage.outages.values()), None):
             raise problem
         crashed = failure is not None and not isinstance(failure, AssertionError)
         if not (crashed and stage.deck.path and stage.deck.path.exists()):  # half a run must not replace a whole one
             stage.deck.save(stage.settings)
         own = [*getattr(failure, "findings", ()), *stage.findings.values(), *(() if crashed else self._leftovers())]
-        return self._less_expected(check_trace(self.trace, stage.settings) + graded(own, stage.settings.rules))
+        return self._less_expected(check_trace(trace, stage.settings) + outside + graded(own, stage.settings.rules))
 
     def close(self) -> None:
         """Stop playing and watching, and save nothing."""
         self._cleanup.close()
+        self._outside.close()
 
     def _play_in_process(self, request: HttpRequest) -> HttpResponse | Forward | None:
         return None if self._loopback and request.url.startswith(self._loopback.root) else self._stage.play(request)
