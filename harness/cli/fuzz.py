@@ -1,0 +1,73 @@
+"""Fuzz the argument validation of tools. They must refuse every bad call, and survive every valid one.
+
+The tools really run. Those with side effects, MCP tools not marked read-only and HTTP methods other than GET are
+skipped unless you allow them.
+"""
+
+from argparse import ArgumentParser, Namespace
+from contextlib import AbstractContextManager, nullcontext
+from typing import Any
+
+from harness.base.errors import AGENT_WRONG, MISUSED, PASSED, UsageError
+from harness.cli.outcome import Outcome
+
+EXAMPLE = "harness fuzz myapp.tools:dispatch --tools tools.json"
+
+
+def configure(parser: ArgumentParser) -> None:
+    target = parser.add_mutually_exclusive_group(required=True)
+    target.add_argument(
+        "target", nargs="?", metavar="MODULE:NAME", help="an Executor, a list of tools, or f(name, arguments_text)"
+    )
+    target.add_argument("--mcp", metavar="COMMAND", help="an MCP server: the command that starts it, or its URL")
+    target.add_argument("--openapi", metavar="FILE", help="HTTP tools, described by OpenAPI 3.0 or 3.1")
+    add = parser.add_argument
+    add("--tools", metavar="FILE", help="the tool definitions of a dispatcher")
+    add("--base-url", metavar="URL", help="where the requests of --openapi go")
+    add("--header", action="append", default=[], metavar="'NAME: VALUE'", help="send it to the server; repeatable")
+    add("--tool", action="append", default=[], metavar="NAME", help="fuzz only this tool; repeatable")
+    add("--allow-side-effects", action="store_true", help="also run tools that may change something")
+    add("--seed", type=int, default=0, metavar="N", help="the same seed gives the same run (default: 0)")
+    add(
+        "--examples", type=int, default=100, metavar="N", help="random examples a tool, besides the rest (default: 100)"
+    )
+    add("--timeout", type=float, metavar="SECONDS", help="for one call (default: 10)")
+
+
+def run(arguments: Namespace) -> Outcome:
+    from harness.fuzzing.regression import Recipe
+    from harness.fuzzing.runner import Plan, run_fuzz
+    from harness.fuzzing.targets import open_target
+    from harness.settings import load_settings
+    from harness.trace.findings import errors_in
+
+    settings = load_settings()
+    plan = Plan(arguments.seed, arguments.examples, arguments.tool, arguments.allow_side_effects)
+    options = {"tools": arguments.tools, "timeout": arguments.timeout}
+    words = tuple(f"{key}={value!r}" for key, value in options.items() if value is not None)
+    with _subject(arguments) as subject, open_target(subject, arguments.tools, arguments.timeout, settings) as target:
+        if arguments.target:
+            module, _, name = arguments.target.partition(":")
+            recipe = Recipe(name, words, f"from {module} import {name.partition('.')[0]}")
+        else:
+            recipe = Recipe("server", words, f"with {subject.source} as server:")
+        done = run_fuzz(target, plan, settings, recipe)
+    data = done.to_json()
+    exit_code = AGENT_WRONG if errors_in(done.findings) else PASSED if done.tools else MISUSED
+    return Outcome(exit_code, data, str(done), lambda: {"coverage": data["coverage"]})
+
+
+def _subject(arguments: Namespace) -> AbstractContextManager[Any]:
+    from harness.base.usercode import load_object
+    from harness.fuzzing import mcp_server, openapi_server
+
+    if (arguments.openapi is None) != (arguments.base_url is None):
+        raise UsageError("--openapi and --base-url go together: requests go only to a base URL that you give")
+    if not all(":" in header for header in arguments.header):
+        raise UsageError("--header takes 'NAME: VALUE'")
+    headers = {name.strip(): value.strip() for name, _, value in (h.partition(":") for h in arguments.header)}
+    if arguments.mcp is not None:
+        return mcp_server(arguments.mcp, headers=headers)
+    if arguments.openapi is not None:
+        return openapi_server(arguments.openapi, arguments.base_url, headers=headers)
+    return nullcontext(load_object(arguments.target))

@@ -1,0 +1,47 @@
+"""Hypothesis strategies for your own `@given` tests. Each takes a tool, a tool definition or a JSON Schema."""
+
+import json
+from typing import Any
+
+from hypothesis import strategies as st
+
+from harness.base.errors import UsageError
+from harness.base.jsonvalues import JsonObject
+from harness.base.schemas import BadSchema
+from harness.fuzzing.inputs.space import Space
+from harness.wire import read_tools
+
+__all__ = ["invalid", "malformed", "valid"]
+
+
+def valid(tool: Any) -> st.SearchStrategy[JsonObject]:
+    """Arguments that the schema allows, as a dict. Paths and URLs in them point at nothing."""
+    return _space_of(tool).valid_arguments.map(json.dumps).map(json.loads)
+
+
+def invalid(tool: Any) -> st.SearchStrategy[JsonObject]:
+    """Arguments with exactly one fault, as a dict."""
+    space = _space_of(tool)
+    if not any(example.kind == "invalid" for example in space.systematic()):
+        raise UsageError("the schema has no constraint to break, so no arguments are invalid")
+    return space.invalid_examples.map(lambda example: json.loads(example.text))
+
+
+def malformed(tool: Any) -> st.SearchStrategy[str]:
+    """Text that is not one JSON object: cut off, glued, quoted or fenced wrongly, or holding NaN."""
+    space = _space_of(tool)
+    fixed = st.sampled_from([example.text for example in space.malformed()])
+    texts = space.valid_arguments.map(lambda arguments: json.dumps(arguments, ensure_ascii=False))
+    return fixed | texts.flatmap(lambda text: st.integers(1, len(text) - 1).map(lambda end: text[:end]))
+
+
+def _space_of(tool: Any) -> Space:
+    if isinstance(tool, dict) and not tool.keys().isdisjoint(["name", "function"]):
+        tool = read_tools(tool, "harness.strategies")[0]
+    schema = getattr(tool, "parameters", tool)
+    if not isinstance(schema, dict):
+        raise UsageError(f"expected a tool, a tool definition or a JSON Schema, not {tool!r}")
+    try:
+        return Space(schema)
+    except BadSchema as error:
+        raise UsageError(f"the schema cannot be generated: {error}") from None

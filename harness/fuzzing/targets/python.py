@@ -1,0 +1,114 @@
+"""An Executor, a list of tools, or the user's own dispatcher."""
+
+import copy
+import inspect
+import os
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from harness.base.errors import UsageError
+from harness.base.usercode import resolved
+from harness.fuzzing.answers import Answer, answer_from, answer_from_exception
+from harness.fuzzing.targets.target import Target
+from harness.fuzzing.targets.worker import Worker
+from harness.runtime import Executor, Receipt, Tool
+from harness.settings import Settings
+from harness.trace.records import ToolSpec
+from harness.wire import load_tools, read_tools
+
+Dispatcher = Callable[[str, str], Any]
+_WRONG_THREAD = "can only be used in that same thread"  # sqlite3
+
+
+def python_target(subject: Any, tools: Any, worker: Worker, timeout: float, settings: Settings) -> Target:
+    dispatch: Dispatcher
+    if tools is None:
+        executor = _executor_for(subject)
+        timeout = min(timeout, executor.timeout or timeout)
+        executor.timeout = None  # so that tools run in the worker, which can stop a busy one
+        specs = [ToolSpec(each.name, each.description, each.parameters) for each in executor.tools.values()]
+        changing = [each.name for each in executor.tools.values() if each.side_effects or each.needs_consent]
+        dispatch = partial(_execute, executor)
+    else:
+        dispatch = _checked_dispatcher(subject)
+        specs = load_tools(Path(tools)) if isinstance(tools, str | os.PathLike) else _read_definitions(tools)
+        changing = [spec.name for spec in specs if _is_marked(spec)]
+    return Target(
+        {spec.name: spec for spec in specs},
+        _Sender(dispatch, worker, timeout, settings).send,
+        dict.fromkeys(changing, "it has side effects"),
+        writes_receipts=True,
+        contract_for=settings.contract_for,
+    )
+
+
+class _Sender:
+    def __init__(self, dispatch: Dispatcher, worker: Worker, timeout: float, settings: Settings) -> None:
+        self._dispatch, self._worker, self._timeout, self._settings = dispatch, worker, timeout, settings
+        self._tied_to_this_thread: set[str] = set()
+
+    def send(self, name: str, text: str) -> Answer:
+        call = partial(self._dispatch, name, text)
+        if name in self._tied_to_this_thread:
+            try:
+                return self._read(name, resolved(call()))
+            except (Exception, SystemExit) as error:
+                return answer_from_exception(error)
+        if (done := self._worker.run(call, self._timeout)) is None:
+            return Answer("hung", f"no answer within {self._timeout:g} s")
+        if isinstance(raised := done.exception(), KeyboardInterrupt):
+            raise raised
+        answer = answer_from_exception(raised) if raised else self._read(name, done.result())
+        if _WRONG_THREAD in answer.summary:  # our doing, not the tool's
+            self._tied_to_this_thread.add(name)
+            return self.send(name, text)
+        return answer
+
+    def _read(self, name: str, returned: Any) -> Answer:
+        try:
+            return answer_from(returned, self._settings.contract_for(name))
+        except (ValueError, RecursionError) as error:
+            return Answer("crashed", f"its result cannot be sent as JSON: {error}")
+
+
+def _executor_for(subject: Any) -> Executor:
+    if isinstance(subject, Executor):
+        return copy.copy(subject)
+    if isinstance(subject, Tool | list | tuple):
+        return Executor([subject] if isinstance(subject, Tool) else subject, timeout=None)
+    if callable(subject):
+        raise UsageError("a dispatcher needs its tool definitions: give --tools FILE, or tools= in Python")
+    raise UsageError(f"cannot fuzz a {type(subject).__name__}: give an Executor, a list of tools or a dispatcher")
+
+
+def _execute(executor: Executor, name: str, text: str) -> Receipt:
+    """A tool that needs consent is called only after the opt-in, which is that consent."""
+    receipt = executor.execute(name, text)
+    return executor.confirm(receipt.call_id) if receipt.status == "pending" else receipt
+
+
+def _checked_dispatcher(subject: Any) -> Dispatcher:
+    try:
+        inspect.signature(subject).bind("name", "{}")
+    except (TypeError, ValueError):
+        raise UsageError("tool definitions go with a dispatcher, a function f(name, arguments_text)") from None
+    dispatch: Dispatcher = subject
+    return dispatch
+
+
+def _read_definitions(tools: Any) -> list[ToolSpec]:
+    if isinstance(tools, list | tuple):
+        tools = [_definition_of(each) if isinstance(each, Tool) else each for each in tools]
+    return read_tools(tools, "tools")
+
+
+def _definition_of(tool: Tool[..., Any]) -> dict[str, Any]:
+    return {**tool.definition, "annotations": {"readOnlyHint": not (tool.side_effects or tool.needs_consent)}}
+
+
+def _is_marked(spec: ToolSpec) -> bool:
+    """By MCP's annotations, the only spelling of a definition that can say so."""
+    hints = spec.raw.get("annotations")
+    return isinstance(hints, dict) and not hints.get("readOnlyHint", not hints.get("destructiveHint"))

@@ -1,0 +1,34 @@
+"""All that the fuzzer knows of the thing it calls."""
+
+import threading
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+
+from harness.base.errors import UsageError
+from harness.fuzzing.answers import Answer
+from harness.fuzzing.inputs.examples import Example
+from harness.trace.contracts import Contract
+from harness.trace.records import ToolSpec
+
+DEFAULT_TIMEOUT = 10.0
+
+
+@dataclass(frozen=True)
+class Target:
+    tools: Mapping[str, ToolSpec]
+    send: Callable[[str, str], Answer]
+    """From a tool's name and the text of its arguments. It returns in time, whatever the tool does."""
+    effects: Mapping[str, str]
+    """The tools that need an opt-in, each with the reason."""
+    unsupported: Mapping[str, str] = field(default_factory=dict)
+    carries: Callable[[str, Example], bool] = lambda name, example: True
+    """Whether an example reaches the tool with its label intact. In a query string, 1 and "1" are the same."""
+    writes_receipts: bool = False
+    """Whether the answers are the user's own receipts, which the receipt rules apply to."""
+    contract_for: Callable[[str], Contract | None] = lambda name: None
+
+
+def checked_timeout(seconds: float) -> float:
+    if not isinstance(seconds, int | float) or not 0 < seconds < threading.TIMEOUT_MAX:
+        raise UsageError(f"timeout must be a number of seconds above 0, not {seconds!r}")
+    return seconds
