@@ -15,7 +15,11 @@ from harness.model import Model
 from harness.plugin.scenario_play import play
 
 
-class ScenarioFile(pytest.File):
+class ScenarioFile(pytest.Module):
+    """A Module with nothing to import, since module-scoped fixtures need one."""
+
+    obj = None
+
     def collect(self) -> Iterator[pytest.Item]:
         try:
             document = _read(self.path)
