@@ -51,6 +51,10 @@ def _same_result(first: JsonObject, other: JsonObject) -> bool:
     told, recorded = decoded(first["result"]), decoded(other["result"])
     if first.get("is_prose") and not isinstance(recorded, str):
         return True  # the agent put the value into words, and words cannot be compared with data
+    if isinstance(recorded, dict) and "status" in recorded and "error" in recorded:  # a whole receipt was recorded
+        inners = [inner for inner in _unwrapped(recorded) if inner is not None]
+        if any(_same(one, inner) for one in _unwrapped(told) for inner in inners):
+            return True
     return (
         _same(without_times(told), without_times(recorded))
         or any(_same(inner, recorded) for inner in _unwrapped(told))

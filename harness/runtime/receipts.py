@@ -13,7 +13,7 @@ class ToolError(Exception):
 
     def __init__(self, code: str, message: str, transient: bool = False) -> None:
         super().__init__(code, message, transient)
-        self.code, self.message, self.transient = str(code), str(message), transient
+        self.code, self.message, self.transient = str(code), str(message) or str(code), transient
 
     def __str__(self) -> str:
         return f"{self.code}: {self.message}"
