@@ -60,12 +60,12 @@ def test_every_unmet_expectation_is_reported_with_its_turn(run):
 @pytest.mark.parametrize(
     ("right", "wrong", "message"),
     [
-        ("never:", "nevr:", "*desk.scenario.yaml:13:*did you mean 'never'?"),
-        ("- say: Sent.", "- sai: Sent.", "*desk.scenario.yaml:20:*did you mean 'say'?"),
+        ("never:", "nevr:", "*desk.scenario.yaml:14:*did you mean 'never'?"),
+        ("- say: Sent.", "- sai: Sent.", "*desk.scenario.yaml:21:*did you mean 'say'?"),
         ("kind: 429", "kind: empty-ids", "*desk.scenario.yaml: look up, then text:*did you mean 'empty-id'?"),
         ("Agent.chat", "Agent.talk", "*Agent.talk: could not be imported*"),
         (DESK, "", "*desk.scenario.yaml: the file is empty"),
-        (DESK, DESK + DESK.partition("scenarios:\n")[2], "*:29: two scenarios are named*"),
+        (DESK, DESK + DESK.partition("scenarios:\n")[2], "*:30: two scenarios are named*"),
     ],
     ids=["key", "reply", "fault", "agent", "empty", "name twice"],
 )
