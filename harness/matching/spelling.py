@@ -1,6 +1,7 @@
 """Expected calls as case and scenario files write them, with matchers spelt like `{"$regex": "^A"}`."""
 
 from collections.abc import Callable
+from math import isfinite
 
 from harness.base.errors import UsageError
 from harness.base.jsonvalues import Json, JsonObject, KeyPath, format_path, parse
@@ -9,6 +10,7 @@ from harness.matching.calls import ExpectedCall
 from harness.matching.matchers import match
 from harness.matching.values import MAX_DEPTH, SCALARS, Matcher, spell
 
+_AS_WRITTEN = SCALARS - {float}
 _CALL_KEYS = {"name", "arguments"}
 _PLAIN: dict[str, Callable[[Json], Matcher]] = {
     "$regex": match.regex,
@@ -35,7 +37,7 @@ def expected_call_from(document: Json, source: str) -> ExpectedCall:
     if not isinstance(arguments, dict):
         arguments = _arguments_from_text(arguments, source)
     for key, value in arguments.items():
-        if type(value) not in SCALARS or "$" in key:
+        if type(value) not in _AS_WRITTEN or "$" in key:
             arguments = expected_value_from(arguments, source, ("arguments",))
             break
     if isinstance(arguments, Matcher):
@@ -45,6 +47,8 @@ def expected_call_from(document: Json, source: str) -> ExpectedCall:
 
 def expected_value_from(value: Json, source: str, path: KeyPath = ()) -> Json:
     """A value from a file, with its matchers built and each `$$key` turned into `$key`."""
+    if isinstance(value, float) and not isfinite(value):
+        raise UsageError(f"{source}: {format_path(path)}: {show(value)} is not a JSON number")
     if type(value) in SCALARS:
         return value
     if len(path) > MAX_DEPTH:

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
+from unicodedata import normalize
 
 from harness.base.jsonvalues import MISSING, Json, format_path, parse
 from harness.base.schemas import Violation, validator_for
@@ -181,7 +182,10 @@ def _near_miss(
         named = {key: value for key, value in made.arguments.items() if key in wish.arguments}
         misfit = first_misfit(wish.arguments, named, ())
         reason, path = Reason.WRONG_VALUE, format_path(misfit.path)
-        problem = f"{path} is {clip(spell(misfit.actual))}, expected {clip(spell(misfit.expected))}"
+        found, wanted = spell(misfit.actual), spell(misfit.expected)
+        problem = f"{path} is {clip(found)}, expected {clip(wanted)}"
+        if found != wanted and normalize("NFC", found) == normalize("NFC", wanted):
+            problem += " (the same letters, but composed differently in Unicode)"
     return Verdict(False, reason, f"{wish.name}: {problem}", path, made, describe(wish), describe(made))
 
 

@@ -4,31 +4,49 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import compress, zip_longest
 from math import ceil, fsum
+from typing import NamedTuple
 
 from harness.base.jsonvalues import JsonObject
-from harness.scoring.records import Result, Sample
+from harness.scoring.records import Result
 from harness.scoring.statistics import Tally, accuracy, accuracy_interval, pass_at, pass_hat
 
 NO_CALL = "(no call)"
 Confusion = Counter[tuple[str, str]]
 
 
+class _Row(NamedTuple):
+    """What the figures need of a result, flat, so that a group turns into columns in one step."""
+
+    case: str
+    passed: bool
+    right_tools: bool
+    reason: str | None
+    input_tokens: int | None
+    output_tokens: int | None
+    latency: float | None
+    expected_tools: tuple[str, ...]
+    called_tools: tuple[str, ...]
+
+
 def variant_figures(results: Sequence[Result]) -> JsonObject:
-    by_tool: dict[str, list[Result]] = defaultdict(list)
-    by_tag: dict[str, list[Result]] = defaultdict(list)
-    for result in results:
-        for name in {*result.grade.expected_tools}:
-            by_tool[name].append(result)
-        for tag in result.case.tags:
-            by_tag[tag].append(result)
-    confusion = _confusion(results)
+    rows: list[_Row] = []
+    by_tool: dict[str, list[_Row]] = defaultdict(list)
+    by_tag: dict[str, list[_Row]] = defaultdict(list)
+    for case, sample, (verdict, right_tools, expected, called) in results:
+        costs = sample.input_tokens, sample.output_tokens, sample.latency
+        rows.append(row := _Row(case.id, verdict.passed, right_tools, verdict.reason, *costs, expected, called))
+        for name in {*expected}:
+            by_tool[name].append(row)
+        for tag in case.tags:
+            by_tag[tag].append(row)
+    confusion = _confusion(rows)
     cells: dict[str, Confusion] = defaultdict(Counter)
     for pair, times in confusion.items():
         for name in {*pair} - {NO_CALL}:
             cells[name][pair] = times
     return {
-        **_outcomes(results),
-        **_choices(results, confusion),
+        **_outcomes(rows),
+        **_choices(rows, confusion),
         "tools": {name: _outcomes(by_tool[name]) | _retrieval(cells[name], name) for name in sorted(cells)},
         "tags": {tag: _outcomes(group) | _choices(group, _confusion(group)) for tag, group in sorted(by_tag.items())},
     }
@@ -40,17 +58,16 @@ def tallies_of(cases: Sequence[str], passed: Iterable[bool]) -> dict[str, Tally]
     return {case: (passes.get(case, 0), trials) for case, trials in Counter(cases).items()}
 
 
-def _outcomes(results: Sequence[Result]) -> JsonObject:
+def _outcomes(rows: Sequence[_Row]) -> JsonObject:
     """A figure that has nothing to stand on is None."""
-    samples, grades = [result.sample for result in results], [result.grade for result in results]
-    cases, reasons = [sample.case for sample in samples], [grade.verdict.reason for grade in grades]
-    by_case = tallies_of(cases, [grade.verdict.passed for grade in grades])
-    tallies = Counter(by_case.values())
-    by_name = Counter(tallies_of(cases, [grade.right_tools for grade in grades]).values())
+    columns = list(zip(*rows, strict=True)) or [()] * len(_Row._fields)
+    cases, passed, right_tools, reasons, read, written, seconds, *_ = columns
+    by_case = tallies_of(cases, passed)
+    tallies, by_name = Counter(by_case.values()), Counter(tallies_of(cases, right_tools).values())
     ks = range(1, max([trials for _, trials in tallies], default=0) + 1)
     return {
         "cases": len(by_case),
-        "samples": len(results),
+        "samples": len(rows),
         "accuracy": accuracy(tallies) if tallies else None,
         "interval": list(accuracy_interval(tallies)) if tallies else None,
         "name_accuracy": accuracy(by_name) if tallies else None,
@@ -59,27 +76,25 @@ def _outcomes(results: Sequence[Result]) -> JsonObject:
         "pass_hat_k": {str(k): pass_hat(k, tallies) for k in ks},
         "unstable": [case for case, (passes, trials) in by_case.items() if 0 < passes < trials],
         "reasons": {str(reason): times for reason, times in Counter(filter(None, reasons)).most_common()},
-        **_costs(samples),
+        "input_tokens": _total(read),
+        "output_tokens": _total(written),
+        "latency": _latency(sorted([one for one in seconds if one is not None])),
     }
 
 
-def _costs(samples: Sequence[Sample]) -> JsonObject:
-    read = [sample.input_tokens for sample in samples if sample.input_tokens is not None]
-    written = [sample.output_tokens for sample in samples if sample.output_tokens is not None]
-    seconds = sorted([sample.latency for sample in samples if sample.latency is not None])
-    latency = None
-    if seconds:
-        ranked = {name: seconds[ceil(share * len(seconds)) - 1] for name, share in [("p50", 0.5), ("p95", 0.95)]}
-        latency = {"mean": fsum(seconds) / len(seconds), **ranked}
-    return {
-        "input_tokens": sum(read) if read else None,
-        "output_tokens": sum(written) if written else None,
-        "latency": latency,
-    }
+def _total(counts: Sequence[int | None]) -> int | None:
+    return sum(filter(None, counts)) if counts.count(None) < len(counts) else None
 
 
-def _choices(results: Sequence[Result], confusion: Confusion) -> JsonObject:
-    kinds = Counter([(bool(grade.expected_tools), bool(grade.called_tools)) for _, _, grade in results])
+def _latency(seconds: Sequence[float]) -> JsonObject | None:
+    if not seconds:
+        return None
+    ranked = {name: seconds[ceil(share * len(seconds)) - 1] for name, share in [("p50", 0.5), ("p95", 0.95)]}
+    return {"mean": fsum(seconds) / len(seconds), **ranked}
+
+
+def _choices(rows: Sequence[_Row], confusion: Confusion) -> JsonObject:
+    kinds = Counter([(bool(row.expected_tools), bool(row.called_tools)) for row in rows])
     matrix: dict[str, dict[str, int]] = defaultdict(dict)
     for (expected, called), times in sorted(confusion.items()):
         matrix[expected][called] = times
@@ -93,10 +108,10 @@ def _choices(results: Sequence[Result], confusion: Confusion) -> JsonObject:
     }
 
 
-def _confusion(results: Sequence[Result]) -> Confusion:
+def _confusion(rows: Sequence[_Row]) -> Confusion:
     """(expected, called) for each call. Equal names pair up first, then the rest in order, then "no call"."""
     confusion: Confusion = Counter()
-    batches = Counter([(grade.expected_tools, grade.called_tools) for _, _, grade in results])
+    batches = Counter([(row.expected_tools, row.called_tools) for row in rows])
     for (expected, called), times in batches.items():
         if expected == called:
             pairs = [(name, name) for name in expected or [NO_CALL]]

@@ -37,6 +37,7 @@ def test_reported_cases(row):
         ([call("f")], [made("f", "[]")], "malformed arguments", 0, "not a JSON object"),
         ([call("typed")], [made("typed", n="1")], "invalid arguments", 0, "n: '1' is not of type 'integer'"),
         ([call("f", a=1, b=2)], [made("f"), made("f", a=1, b=3)], "wrong value", 1, "b is 3, expected 2"),
+        ([call("f", a="\xfc")], [made("f", a="u\u0308")], "wrong value", 0, "composed differently in Unicode"),
         ([call("f", a=1)], [made("f")], "wrong value", 0, "a is (absent), expected 1"),
     ],
 )

@@ -63,6 +63,7 @@ def test_a_matcher_that_was_not_called_is_refused():
         ({"$regex": "a", "b": 1}, "stands alone"),
         ({"$approx": 1}, "$tolerance"),
         ({"$approx": "1", "$tolerance": 1}, "needs a number"),
+        (float("nan"), "NaN is not a JSON number"),
         ({"$one_of": []}, "at least one"),
         ({"$any_order": 1}, "takes a list"),
         ({"$absent": False}, "takes true"),

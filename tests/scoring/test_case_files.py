@@ -33,7 +33,7 @@ YAML = """\
   expect:
     - name: f
       arguments: {answer: no, agent: 007, at: 12:30, day: 2026-08-27, n: 2}
-  tags: [a, b]
+  tags: [A, ｂ, a]
 - {id: 2, prompt: Hello, expect: []}
 - {id: 3, prompt: "Now?", expect: g, allow_extra: true}
 """

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from unicodedata import normalize
 
 from harness.base.errors import UsageError
 from harness.base.jsonvalues import Json, JsonObject
@@ -77,6 +78,11 @@ def read_history(messages: Json) -> list[Message]:
         raise UsageError(f"history: {error}") from None
 
 
+def plain_tag(tag: str | int) -> str:
+    """Tags are typed by hand, and "Easy" and "easy" are one group."""
+    return normalize("NFKC", str(tag)).strip().lower()
+
+
 def _answer(written: Json, key: str) -> list[ExpectedCall]:
     if isinstance(written, list):
         return [expected_call_from(one, key) for one in written]
@@ -89,4 +95,4 @@ def _tags(written: Json) -> list[str]:
     tags = re.split(r"[,;，；]", written) if isinstance(written, str) else written
     if not isinstance(tags, list) or any(type(tag) not in (str, int) for tag in tags):
         raise UsageError(f'"tags" must be a list of words, not {show(written, 60)}')
-    return list(dict.fromkeys(filter(None, (str(tag).strip() for tag in tags))))
+    return list(dict.fromkeys(filter(None, map(plain_tag, tags))))

@@ -12,7 +12,7 @@ from harness.base.errors import UsageError
 from harness.base.jsonvalues import Json, JsonObject
 from harness.base.text import count, unknown
 from harness.scoring.bfcl.files import is_bfcl, read_bfcl, refuse_unsupported_file
-from harness.scoring.inputs.cases import case_from
+from harness.scoring.inputs.cases import case_from, plain_tag
 from harness.scoring.inputs.fields import some
 from harness.scoring.inputs.tables import Table, read_table, table_of
 from harness.scoring.inputs.tools import Tools, given_tools, written_tools
@@ -84,7 +84,8 @@ def select_cases(suite: Suite, tags: str | Sequence[str] | None, shard: str | No
     """Shard i of n is every n-th case from the i-th on, with all its variants and trials."""
     cases = suite.cases
     if tags:
-        wanted = chosen("tag", tags, {tag for case in cases for tag in case.tags})
+        asked = [plain_tag(tag) for tag in ([tags] if isinstance(tags, str) else tags)]
+        wanted = chosen("tag", asked, {tag for case in cases for tag in case.tags})
         cases = [case for case in cases if not wanted.isdisjoint(case.tags)]
     if shard is None:
         return cases
