@@ -31,6 +31,8 @@ def malformed(tool: Any) -> st.SearchStrategy[str]:
     """Text that is not one JSON object: cut off, glued, quoted or fenced wrongly, or holding NaN."""
     space = _space_of(tool)
     fixed = st.sampled_from([example.text for example in space.malformed()])
+    if space.aimed_values:  # a path or a URL that is cut in two points somewhere else
+        return fixed
     texts = space.valid_arguments.map(lambda arguments: json.dumps(arguments, ensure_ascii=False))
     return fixed | texts.flatmap(lambda text: st.integers(1, len(text) - 1).map(lambda end: text[:end]))
 

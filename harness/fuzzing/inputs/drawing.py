@@ -7,10 +7,11 @@ from typing import TypeVar
 from unittest.mock import patch
 
 import hypothesis
+import regex
 from hypothesis import strategies as st
 from hypothesis.errors import InvalidArgument, Unsatisfiable
 
-from harness.base.schemas import compile_pattern
+from harness.base.schemas import BadSchema, compile_pattern
 
 T = TypeVar("T")
 
@@ -46,7 +47,11 @@ def sample(strategy: st.SearchStrategy[T], count: int, seed: str) -> list[T]:
 @lru_cache(maxsize=1024)
 def matching(pattern: str) -> st.SearchStrategy[str]:
     """Text that is likely to match. It is printable ASCII where it can be, since engines disagree about the rest."""
-    translated = re.sub(r"\[(?:\\.|[^\]\\])*\]|\\p\{[\w=]+\}|\\.", _for_re, compile_pattern(pattern).pattern)
+    try:
+        translated = compile_pattern(pattern).pattern
+    except regex.error as error:
+        raise BadSchema(f"the pattern {pattern!r} is not a regular expression: {error}") from None
+    translated = re.sub(r"\[(?:\\.|[^\]\\])*\]|\\p\{[\w=]+\}|\\.", _for_re, translated)
     translated = re.sub(r"\(\?<(?=\w)", "(?P<", translated)
     for alphabet in (st.characters(min_codepoint=32, max_codepoint=126), st.characters(codec="utf-8")):
         with suppress(InvalidArgument, re.error, NotImplementedError):

@@ -45,11 +45,12 @@ def constraint_name(path: KeyPath, wording: str) -> str:
     return f"{place}: {wording}" if place else wording
 
 
-def malformed(base: JsonObject) -> Iterator[Example]:
+def malformed(base: JsonObject, *, is_aimed: bool) -> Iterator[Example]:
+    """A path or a URL is never cut in two: a parser that mends the text would aim the stump somewhere else."""
     text = as_text(base)
     broken = [
         ("cut off", text[:-1]),
-        ("cut off", text[: len(text) // 2]),
+        ("cut off", text[: 2 if is_aimed else len(text) // 2]),
         ("two objects glued together", text + text),
         ("single quotes", text.replace('"', "'")),
         ("a trailing comma", f"{text[:-1]},}}"),

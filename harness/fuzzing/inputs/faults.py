@@ -42,7 +42,7 @@ def faults_of(shape: Shape, alternatives: list[Shape], value: Json, *, is_root: 
     keywords = shape.keywords
     if not is_root and all("type" in other.keywords or "enum" in other.keywords for other in alternatives):
         types = dict.fromkeys(other.type for other in alternatives)
-        yield Fault("type", f"type {' or '.join(types)}", _other_types(shape, [*types], value))
+        yield Fault("type", f"type {' or '.join(types)}", _other_types(shape, alternatives, value))
     if "enum" in keywords:
         if shape.type != "null":
             yield Fault("enum", f"enum {show(keywords['enum'], 60)}", _outside_enum(shape, value))
@@ -58,8 +58,13 @@ def faults_of(shape: Shape, alternatives: list[Shape], value: Json, *, is_root: 
     yield from (Fault(keyword, keyword, []) for keyword in _OTHER_KEYWORDS if keyword in keywords)
 
 
-def _other_types(shape: Shape, allowed: list[str], value: Json) -> list[Json]:
-    if shape.aim:  # `open` takes true or a small number for a descriptor, and a socket takes a number for an address
+def _is_aimed(shapes: list[Shape]) -> bool:
+    return any(shape.aim or any(map(_is_aimed, shape.items)) for shape in shapes)
+
+
+def _other_types(shape: Shape, alternatives: list[Shape], value: Json) -> list[Json]:
+    allowed = [other.type for other in alternatives]
+    if _is_aimed(alternatives):  # `open` takes true or 1 for a descriptor, and a loop takes text for a list of paths
         others: list[Json] = [None, 0.5, [], {}, *([json.dumps(value)] if shape.aim == "port" else [])]
     else:
         whole = [value + 0.5] if shape.type == "integer" and abs(value) < 2**50 else []

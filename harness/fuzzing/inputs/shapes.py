@@ -10,7 +10,7 @@ from harness.fuzzing.inputs.aims import Aim, Ground, aim_of, aimed_values, is_ba
 from harness.fuzzing.inputs.drawing import matches
 from harness.fuzzing.inputs.flattening import Flattener
 
-MAX_SHAPES = 2000
+MAX_SHAPES = 600
 _DEPTHS = (16, 8, 5, 4, 3, 2, 1)
 _NUMBER_KEYWORDS = ("minimum", "exclusiveMinimum", "maximum", "exclusiveMaximum", "multipleOf")
 KEYWORDS = {
@@ -108,7 +108,7 @@ class _Lowering:
         found = [
             self._shape(kind, keywords, name, depth, references)
             for keywords, references in self._flattener.alternatives(schema, followed)
-            for kind in _types_in(keywords)
+            for kind in _types_in(name, keywords)
         ]
         return sorted(found, key=lambda shape: shape.type == "null")
 
@@ -143,13 +143,15 @@ def _is_of(kind: str, value: Json) -> bool:
     return type_of(value) == kind or {type_of(value), kind} == {"integer", "number"}
 
 
-def _types_in(keywords: JsonObject) -> list[str]:
+def _types_in(name: str, keywords: JsonObject) -> list[str]:
     if "type" in keywords:
         return list(keywords["type"])
     if "enum" in keywords:
         return list(dict.fromkeys(map(type_of, keywords["enum"])))
     every = [kind for kind in KEYWORDS if kind != "integer"]
     implied = [kind for kind in every if not keywords.keys().isdisjoint(KEYWORDS[kind])]
+    if not implied and aim_of(name, "string", keywords):
+        return ["string"]
     return implied or [kind for kind in every if "x-filler" not in keywords or kind not in ("array", "object")]
 
 

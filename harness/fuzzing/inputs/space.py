@@ -75,7 +75,7 @@ class Space:
             yield example
 
     def malformed(self) -> Iterator[Example]:
-        yield from malformed(self.plain)
+        yield from malformed(self.plain, is_aimed=bool(self.aimed_values))
         for site in self.sites:
             if site.shape.type in ("integer", "number"):
                 yield from not_finite(site.base, site.path)

@@ -29,7 +29,7 @@ START_SECONDS = 60
 _MAX_PAGES = 1000
 _RPC_CODES = {-32602: "INVALID_ARGUMENTS", -32603: "SERVER_ERROR"}
 _CONNECTION_CLOSED = -32000
-_LOGGED_EXCEPTION = re.compile(r"^[\w.]*(?:Error|Exception)\b.*", re.MULTILINE)
+_LOGGED_EXCEPTION = re.compile(r"^ *([\w.]+(?:Error|Exception): .*\S)", re.MULTILINE)
 
 
 @contextmanager
@@ -54,7 +54,7 @@ def mcp_server(
         start_blocking_portal() as portal,
         closing(_McpServer(_address(command), env or {}, headers or {}, timeout, portal, log)) as server,
     ):
-        server.list_tools()
+        server.connect()
         yield server
 
 
@@ -87,19 +87,22 @@ class _McpServer(Server):
         self._connection = ExitStack()
         self._client: Client | None = None
 
-    def list_tools(self) -> None:
-        client, cursor = self._connected(), None
+    def connect(self) -> "Client":
+        """Listing the tools also tells the client their output schemas, so it is done on every start."""
+        client, cursor = self._started(), None
         for _ in range(_MAX_PAGES):
             try:
                 page = self._portal.call(lambda at: client.list_tools(cursor=at), cursor)
             except Exception as error:
+                self.close()
                 raise ProviderError(f"{self._label}: did not list its tools: {_reason(error)}") from None
             for tool in page.tools:
                 self.tools[tool.name] = ToolSpec(tool.name, tool.description or "", tool.input_schema)
                 if not (tool.annotations and tool.annotations.read_only_hint):
                     self.effects[tool.name] = "it is not marked read-only"
             if not (cursor := page.next_cursor):
-                return
+                self._client = client
+                return client
         raise ProviderError(f"{self._label}: its list of tools has more than {_MAX_PAGES:,} pages")
 
     def carries(self, name: str, example: Example) -> bool:
@@ -115,7 +118,7 @@ class _McpServer(Server):
         if arguments is None:
             raise ToolError("INVALID_ARGUMENTS", f"the arguments are {reason}")
         try:
-            client = self._connected()
+            client = self._client or self.connect()
         except ProviderError as error:
             raise ToolError("UNREACHABLE", str(error)) from None
         start = self._log.seek(0, os.SEEK_END)
@@ -144,17 +147,15 @@ class _McpServer(Server):
             return timed_out(timeout)
         return ToolError("SERVER_DIED", f"the server closed the connection. {self._last_words(start)}".strip())
 
-    def _connected(self) -> "Client":
-        if self._client is None:
-            start = self._log.seek(0, os.SEEK_END)
-            try:
-                self._client = self._connection.enter_context(self._portal.wrap_async_context_manager(self._open()))
-            except (FileNotFoundError, PermissionError) as error:
-                raise UsageError(f"{self._label}: could not be started: {error.strerror}") from None
-            except Exception as error:
-                problem = f"{self._label}: no MCP server answered: {_reason(error)}. {self._last_words(start)}"
-                raise ProviderError(problem.strip()) from None
-        return self._client
+    def _started(self) -> "Client":
+        start = self._log.seek(0, os.SEEK_END)
+        try:
+            return self._connection.enter_context(self._portal.wrap_async_context_manager(self._open()))
+        except (FileNotFoundError, PermissionError) as error:
+            raise UsageError(f"{self._label}: could not be started: {error.strerror}") from None
+        except Exception as error:
+            problem = f"{self._label}: no MCP server answered: {_reason(error)}. {self._last_words(start)}"
+            raise ProviderError(problem.strip()) from None
 
     @asynccontextmanager
     async def _open(self) -> AsyncIterator["Client"]:
