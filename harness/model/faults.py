@@ -5,8 +5,10 @@ from dataclasses import dataclass
 
 from harness.base.errors import UsageError
 from harness.base.text import unknown
+from harness.model.script import Condition, meets
 from harness.model.slips import SLIPS
 from harness.trace.findings import Finding, finding
+from harness.trace.records import Request
 from harness.wire import QUIRKS
 
 TOOL_FAULTS = ("exception", "timeout", "503", "permission-denied", "oversized-result", "timeout-after-effect")
@@ -23,6 +25,7 @@ class Fault:
     nth: int | None = None
     first: int | None = None
     error: BaseException | None = None
+    when: Condition | None = None
     chances: int = 0
     fired: int = 0
 
@@ -38,10 +41,15 @@ class Fault:
             raise UsageError("nth= and first= count from 1")
         if self.error is not None and not (self.tool and isinstance(self.error, BaseException)):
             raise UsageError("error= takes the exception that a tool should raise")
+        if self.when is not None and (self.tool or not (isinstance(self.when, str) or callable(self.when))):
+            raise UsageError("when= limits a fault of the model to some requests, with text or a function of one")
 
     @property
     def status(self) -> int | None:
         return int(self.kind) if re.fullmatch(r"[45]\d\d", self.kind) else None
+
+    def aims_at(self, request: Request) -> bool:
+        return self.when is None or meets(request, self.when)
 
     def is_due(self) -> bool:
         """Count one more occasion to which the fault applies, and say whether it strikes."""

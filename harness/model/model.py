@@ -21,7 +21,7 @@ from harness.doors.player import Forward
 from harness.doors.transport import Transport
 from harness.doors.upstream import to_upstream
 from harness.model.faults import Fault, unfired
-from harness.model.script import Script, Step, When
+from harness.model.script import Condition, Script, Step, When
 from harness.model.stage import Stage
 from harness.model.tools import Tools, named_tools, names_of, policies_of
 from harness.model.watching import Watcher
@@ -104,14 +104,18 @@ class Model:
         nth: int | None = None,
         first: int | None = None,
         error: BaseException | None = None,
+        when: Condition | None = None,
     ) -> None:
-        """Make the model or a tool fail: every time, the `nth` time, or the `first` few times."""
+        """Make the model or a tool fail: every time, the `nth` time, or the `first` few times.
+
+        With `when`, a condition as for `when(...)`, a fault of the model counts only the requests that meet it.
+        """
         if tool is not None and not isinstance(tool, str):
             self.watch(tool)
             (tool,) = named_tools([tool])
         elif tool is not None and tool not in self._watcher.watched:
             raise UsageError(f"{tool} is not watched: pass its function as tool=, or call model.watch(...) first")
-        (self._watcher if tool else self._stage).faults.append(Fault(str(kind), tool, nth, first, error))
+        (self._watcher if tool else self._stage).faults.append(Fault(str(kind), tool, nth, first, error, when))
 
     def consent(self, *tools: Any) -> None:
         """The user agrees, from now on, to these tools. Call it just before the turn that says so."""

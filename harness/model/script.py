@@ -68,7 +68,7 @@ class Script:
 
     def reply_to(self, request: Request, trace: Callable[[], Trace], *, keep: bool = False) -> Message | None:
         """The next reply. With `keep`, the same step is next again."""
-        own = ((queue, rule.repeat) for rule, queue in self._conditional if queue and _meets(request, rule.condition))
+        own = ((queue, rule.repeat) for rule, queue in self._conditional if queue and meets(request, rule.condition))
         queue, repeat = next(own, (self._plain, False))
         if not queue:
             return None
@@ -95,7 +95,7 @@ class Script:
         return Call(call_id, wanted.name, json.dumps(wanted.arguments, ensure_ascii=False) if raw is None else raw)
 
 
-def _meets(request: Request, condition: Condition) -> bool:
+def meets(request: Request, condition: Condition) -> bool:
     if callable(condition):
         return bool(condition(request))
     return any(condition in message.text for message in request.messages if message.role in ("system", "user"))

@@ -81,11 +81,12 @@ class Stage:
                 return self._refuse(route, found)
             self.findings.setdefault(found.rule, found)
         if exchange:
-            if statuses := [fault.status for fault in self.faults if fault.status and fault.is_due()]:
+            faults = [fault for fault in self.faults if fault.aims_at(exchange.request)]
+            if statuses := [fault.status for fault in faults if fault.status and fault.is_due()]:
                 self.naps.note(None, failing=True)
                 return write_error(route.format, statuses[0] or 500, "injected by the test")
             if self.script:
-                return self._scripted(self.script, exchange.request, route, place)
+                return self._scripted(self.script, faults, exchange.request, route, place)
             if not all(fault.status for fault in self.faults):
                 raise UsageError("a quirk changes a scripted reply, and this test has no script; see model.script(...)")
         if self.deck.recording:
@@ -96,15 +97,17 @@ class Stage:
             return response or refusal
         return response
 
-    def _scripted(self, script: Script, request: Request, route: Route, place: Place) -> HttpResponse:
-        due = {fault.kind for fault in self.faults if _concerns(fault, request) and fault.is_due()}
+    def _scripted(
+        self, script: Script, faults: list[Fault], request: Request, route: Route, place: Place
+    ) -> HttpResponse:
+        due = {fault.kind for fault in faults if _concerns(fault, request) and fault.is_due()}
         again = "dropped-stream" in due or (not due.isdisjoint(LOOPS) and len(self.exchanges) <= MOST_ENDLESS_REPLIES)
         message = script.reply_to(request, self._trace, keep=again)
         if message is None:
             problem = f"the agent asked again after the {count(script.given, 'reply', 'replies')} of the script"
             return self._refuse(route, finding("script-exhausted", place, problem))
         quirks = due & {"dropped-stream"}
-        for fault in self.faults if message.calls else ():
+        for fault in faults if message.calls else ():
             message = self._with_fault(fault, message, request, quirks)
         if "dropped-stream" in due:
             self.naps.note(None, failing=True)

@@ -4,7 +4,7 @@ from harness.wire.chat.write import write_chat_request
 from harness.wire.comparison import comparable
 from harness.wire.formats import UNREADABLE, read_reply, read_request, write_error, write_reply
 from harness.wire.http import HttpRequest, HttpResponse
-from harness.wire.quirks import QUIRKS, quirk_applies
+from harness.wire.quirks import QUIRKS, carries_any_arguments, most_calls, quirk_applies
 from harness.wire.routes import Route, route_of
 from harness.wire.tools import load_tools, read_tools
 from harness.wire.transcripts import is_message, read_transcript
@@ -15,9 +15,11 @@ __all__ = [
     "HttpRequest",
     "HttpResponse",
     "Route",
+    "carries_any_arguments",
     "comparable",
     "is_message",
     "load_tools",
+    "most_calls",
     "quirk_applies",
     "read_reply",
     "read_request",

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from harness.base.errors import UsageError
 from harness.base.text import unknown
 from harness.trace.records import Request
+from harness.wire.fields import as_object
 
 
 class Quirk(NamedTuple):
@@ -38,6 +39,20 @@ def quirk_applies(name: str, request: Request) -> bool:
         raise UsageError(unknown("quirk", name, QUIRKS))
     quirk = QUIRKS[name]
     return request.format in quirk.formats and (request.stream or not quirk.needs_stream)
+
+
+def carries_any_arguments(request: Request) -> bool:
+    """Whether a reply can hold arguments that are not a JSON object."""
+    return request.stream or request.format != "anthropic"
+
+
+def most_calls(request: Request) -> int | None:
+    """How many calls the request allows in one reply: 0, 1, or None for any number."""
+    body = as_object(request.raw)
+    choice = as_object(body.get("tool_choice"))
+    if "none" in (body.get("tool_choice"), choice.get("type")):
+        return 0
+    return 1 if body.get("parallel_tool_calls") is False or choice.get("disable_parallel_tool_use") else None
 
 
 def thought_for(reply_id: str) -> str:
