@@ -1,0 +1,178 @@
+"""Run the user's program in a process group of its own, and leave nothing of that group behind."""
+
+import os
+import signal
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import CancelledError
+from contextlib import ExitStack, contextmanager, suppress
+from tempfile import TemporaryFile
+from typing import IO, NamedTuple, Self
+
+from harness.base.errors import UsageError
+
+# The group's leader. If the harness dies, however it dies, this reads the end of its pipe and kills the group.
+_GUARD = ("/bin/sh", "-c", "trap '' HUP QUIT TERM; read _ || kill -KILL 0")
+_GRACE = 2.0
+_TICK = 0.02
+_MOST_OUTPUT_BYTES = 2**20
+
+
+class Ended(NamedTuple):
+    status: int | None
+    """The exit status, or minus the signal that killed it. None if it was stopped by `timeout` or `until`."""
+    output: str
+    """The end of its standard output and error, if they were captured."""
+
+
+class Children:
+    """Runs programs, from any thread. Leaving the block, also by Ctrl-C or SIGTERM, stops those that still run.
+
+    With a pool, write `with ThreadPoolExecutor() as pool, Children() as children`, so that the pool is left last.
+    """
+
+    def __init__(self) -> None:
+        self._left = threading.Event()
+        self._undo = ExitStack()
+
+    def __enter__(self) -> Self:
+        if threading.current_thread() is threading.main_thread():
+            before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+            self._undo.callback(signal.signal, signal.SIGTERM, before)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._left.set()
+        self._undo.close()
+
+    def run(
+        self,
+        command: Sequence[str],
+        environment: Mapping[str, str],
+        *,
+        stdin: str | None = None,
+        timeout: float | None = None,
+        capture: bool = False,
+        until: Callable[[], bool] = lambda: False,
+    ) -> Ended:
+        """Wait for the program to end. With neither `stdin` nor `capture`, it has this process's terminal."""
+        if self._left.is_set():
+            raise CancelledError
+        deadline = time.monotonic() + (float("inf") if timeout is None else timeout)
+        with ExitStack() as files:
+            output = files.enter_context(TemporaryFile()) if capture else None  # a grandchild can hold a pipe open
+            with _Group(interactive=stdin is None and not capture) as group:
+                child = group.start(command, environment, stdin, output)
+                while (status := _status_of(child)) is None and time.monotonic() < deadline and not until():
+                    if self._left.is_set():
+                        raise CancelledError
+                    group.follow_terminal()
+            return Ended(status, _tail_of(output) if output else "")
+
+
+class _Group:
+    def __init__(self, interactive: bool) -> None:
+        self._guard = subprocess.Popen(_GUARD, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, process_group=0)
+        self._id = self._guard.pid
+        self._child: subprocess.Popen[bytes] | None = None
+        self._interactive = interactive
+        self._has_terminal = False
+
+    def start(
+        self, command: Sequence[str], environment: Mapping[str, str], text: str | None, output: IO[bytes] | None
+    ) -> subprocess.Popen[bytes]:
+        stdin = None if self._interactive else subprocess.PIPE
+        try:
+            self._child = child = subprocess.Popen(
+                command, env=environment, stdin=stdin, stdout=output, stderr=output, process_group=self._id
+            )
+        except OSError as error:
+            advice = "; give the program and its arguments as separate words" if " " in command[0] else ""
+            raise UsageError(f"cannot run {command[0]!r}: {error.strerror}{advice}") from None
+        if child.stdin:
+            threading.Thread(target=_feed, args=(child.stdin, text or ""), daemon=True).start()
+        return child
+
+    def follow_terminal(self) -> None:
+        """Do as a shell does. The terminal signals a whole group, so what befalls the guard has befallen the child."""
+        changed, status = os.waitpid(self._id, os.WNOHANG | os.WUNTRACED) if self._guard.returncode is None else (0, 0)
+        if changed and not os.WIFSTOPPED(status):
+            self._guard.returncode = os.waitstatus_to_exitcode(status)
+            if self._interrupted:
+                raise KeyboardInterrupt
+        elif changed and self._interactive:
+            with suppress(OSError), _terminal() as terminal:  # there may be none
+                if os.WSTOPSIG(status) != signal.SIGTSTP and os.tcgetpgrp(terminal) == os.getpgrp():
+                    os.tcsetpgrp(terminal, self._id)
+                    self._has_terminal = True
+                else:  # Ctrl-Z, or a read from the background: this job stops, and goes on here after `fg`
+                    os.killpg(0, signal.SIGTSTP)
+            self._send(signal.SIGCONT)
+
+    @property
+    def _interrupted(self) -> bool:
+        return self._guard.returncode in (-signal.SIGINT, 128 + signal.SIGINT)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        try:
+            self._send(signal.SIGCONT)
+            with suppress(subprocess.TimeoutExpired):
+                self._guard.communicate(b"\n", _GRACE)
+            self._send(0 if self._interrupted else signal.SIGTERM)  # after Ctrl-C the child is winding down already
+            deadline = time.monotonic() + _GRACE
+            while self._is_alive() and time.monotonic() < deadline:
+                time.sleep(_TICK)
+        finally:
+            self._send(signal.SIGKILL)
+            for process in filter(None, [self._guard, self._child]):
+                process.kill()
+                process.wait()
+            if self._has_terminal:
+                with suppress(OSError), _terminal() as terminal:
+                    if os.tcgetpgrp(terminal) == self._id:
+                        os.tcsetpgrp(terminal, os.getpgrp())
+        if self._interrupted:
+            raise KeyboardInterrupt
+
+    def _is_alive(self) -> bool:
+        return (self._child is not None and self._child.poll() is None) or self._send(0)
+
+    def _send(self, number: int) -> bool:
+        """Whether any process of the group was there to get the signal."""
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(self._id, number)
+            return True
+        return False
+
+
+@contextmanager
+def _terminal() -> Iterator[int]:
+    """The controlling terminal. SIGTTOU would stop this process for taking it back from the background."""
+    mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTTOU])
+    with ExitStack() as undo:
+        undo.callback(signal.pthread_sigmask, signal.SIG_SETMASK, mask)
+        terminal = os.open(os.ctermid(), os.O_RDWR)
+        undo.callback(os.close, terminal)
+        yield terminal
+
+
+def _status_of(child: subprocess.Popen[bytes]) -> int | None:
+    with suppress(subprocess.TimeoutExpired):
+        return child.wait(_TICK)
+    return None
+
+
+def _feed(pipe: IO[bytes], text: str) -> None:
+    with suppress(BrokenPipeError), pipe:  # a program need not read its input
+        pipe.write(text.encode(errors="backslashreplace"))
+
+
+def _tail_of(output: IO[bytes]) -> str:
+    output.seek(max(0, output.seek(0, os.SEEK_END) - _MOST_OUTPUT_BYTES))
+    return output.read().decode(errors="replace")
