@@ -7,6 +7,9 @@ from urllib.parse import urlsplit, urlunsplit
 
 REDACTED = "REDACTED"
 PLACEHOLDER_KEY = "harness-placeholder"
+DOOR_PREFIX = "harness-door-"
+"""How the secret in the path of a loopback URL begins."""
+
 _SHORTEST_KEY = 12  # local servers take words such as "ollama" or "unused", which also occur in ordinary text
 _KEY_SHAPE = r"(?<![\w-])(?:sk-(?=[\w-]*\d)[\w-]{20,}|AIza[\w-]{35}|gsk_\w{20,})"
 _KEY_PARAMETER = re.compile(r"(?i)(?:^|[-_])(?:(?:api)?key|token|secret|sig|signature|password|credential|auth|code)$")
@@ -21,7 +24,7 @@ def key_redactor(*more_keys: str) -> Callable[[str], str]:
 
 
 def url_without_keys(url: str) -> str:
-    """The URL as sent, less its user name, password and any query parameter that holds a key."""
-    parts = urlsplit(url)
+    """The URL as sent, less its user name, password, door secret and any query parameter that holds a key."""
+    parts = urlsplit(re.sub(rf"/{DOOR_PREFIX}\w+", "", url))
     query = "&".join(pair for pair in parts.query.split("&") if not _KEY_PARAMETER.search(pair.partition("=")[0]))
     return urlunsplit(parts._replace(netloc=parts.netloc.rpartition("@")[2], query=query))

@@ -32,6 +32,11 @@ class Deck:
     def in_use(self) -> bool:
         return bool(self._replay or self.recorded)
 
+    @property
+    def is_blank(self) -> bool:
+        """Whether there is nothing to replay and nothing to record."""
+        return not (self.recording or (self.path and self.path.exists()))
+
     def play(
         self, request: HttpRequest, route: Route, settings: Settings, place: Place
     ) -> tuple[HttpResponse | None, Finding | None]:

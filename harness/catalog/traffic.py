@@ -43,6 +43,7 @@ RULES = {
     "no-request": Rule(
         "error", Cause.TEST_SETUP, "run the agent inside the test; a subprocess needs the environment of model.env"
     ),
+    "program-failed": Rule("error", Cause.TOOL_BROKE, "the program's own output says why"),
     "fault-unused": Rule("error", Cause.TEST_SETUP, "check the fault's count, and that it applies to this agent"),
     "unsupported-api": Rule(
         "error", Cause.TEST_SETUP, "use Chat Completions, Responses or Messages; switched off, it is replayed unread"

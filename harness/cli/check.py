@@ -46,7 +46,7 @@ def run(arguments: Namespace) -> Outcome:
     if not (arguments.files or arguments.audit) and sys.stdin.isatty():
         raise UsageError("name a file or a folder, or pipe a log in")
     limit = _limit(arguments.limit)
-    reader, tally = prepare(arguments.tools, _contract(arguments.contract), arguments.key)
+    reader, tally = prepare(arguments.tools, read_contract(arguments.contract), arguments.key)
     check_audit_logs(arguments.audit, arguments.audit_field, arguments.audit_status, reader, tally)
     for transcript in reader.read(arguments.files or ([] if arguments.audit else [STDIN])):
         tally.check(transcript)
@@ -74,7 +74,7 @@ def _limit(given: int | None) -> int | None:
     return given or None
 
 
-def _contract(given: str | None) -> Json:
+def read_contract(given: str | None) -> Json:
     """A preset's name as it is, or the content of a file."""
     if given is None or not Path(given).suffix:
         return given

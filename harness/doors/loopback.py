@@ -2,25 +2,25 @@
 
 import secrets
 import threading
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
+from urllib.parse import unquote
 
-from harness.base.errors import UsageError
+from harness.base.errors import ProviderError, UsageError
 from harness.base.files import MAX_FILE_BYTES
-from harness.base.secrets import PLACEHOLDER_KEY
-from harness.doors.intercept import not_intercepted
+from harness.base.secrets import DOOR_PREFIX, PLACEHOLDER_KEY, REDACTED
 from harness.doors.player import Forward, Player
-from harness.doors.transport import http_libraries, plain_headers
+from harness.doors.upstream import fetch
 from harness.wire import HttpRequest, HttpResponse, route_of, write_error
 
 Redirect = Callable[[HttpRequest], HttpRequest]
 """From a request whose URL is only a path, to the one that the provider should get."""
 
 _HOP_HEADERS = ("host", "connection", "keep-alive", "content-length", "transfer-encoding", "accept-encoding")
-_UPSTREAM_TIMEOUT = 600
+_MOST_STRANGERS_BYTES = 2**20  # a body left unread resets the connection, and the refusal would be lost
 
 
 class Loopback(ThreadingHTTPServer):
@@ -31,8 +31,11 @@ class Loopback(ThreadingHTTPServer):
     def __init__(self, player: Player, redirect: Redirect | None = None) -> None:
         super().__init__(("127.0.0.1", 0), _Handler)
         self.player, self.redirect = player, redirect
-        self.secret = secrets.token_hex(16)
+        self.secret = DOOR_PREFIX + secrets.token_hex(16)
         self.root = f"http://127.0.0.1:{self.server_address[1]}/{self.secret}"
+        self.closed = False
+        self._forwarding = 0
+        self._change = threading.Condition()
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
 
     @property
@@ -42,12 +45,35 @@ class Loopback(ThreadingHTTPServer):
             "OPENAI_BASE_URL": f"{self.root}/v1",
             "OPENAI_API_BASE": f"{self.root}/v1",
             "ANTHROPIC_BASE_URL": self.root,
+            "ANTHROPIC_API_URL": self.root,  # LangChain reads this first
             "OPENAI_API_KEY": PLACEHOLDER_KEY,
             "ANTHROPIC_API_KEY": PLACEHOLDER_KEY,
             "OPENAI_AGENTS_DISABLE_TRACING": "1",
         }
 
+    def without_secret(self, body: bytes) -> bytes:
+        """An agent may quote its base URL, in an error for instance. That is neither stored nor compared."""
+        body = body.replace(self.root.encode(), f"http://127.0.0.1/{REDACTED}".encode())
+        return body.replace(self.secret.encode(), REDACTED.encode())
+
+    @contextmanager
+    def forwarding(self) -> Iterator[None]:
+        with self._change:
+            self._forwarding += 1
+        try:
+            yield
+        finally:
+            with self._change:
+                self._forwarding -= 1
+                self._change.notify_all()
+
+    def drain(self) -> None:
+        """Wait for the replies that are still coming: a program may exit at a stream's last event, or before it."""
+        with self._change:
+            self._change.wait_for(lambda: not self._forwarding)
+
     def close(self) -> None:
+        self.closed = True
         self.shutdown()
         self.server_close()
 
@@ -63,60 +89,57 @@ class _Handler(BaseHTTPRequestHandler):
 
     def serve(self) -> None:
         secret, _, path = self.path.removeprefix("/").partition("/")
-        if not secrets.compare_digest(secret.encode(), self.server.secret.encode()):
-            return self._refuse(403, "this server answers only at the URL that it gave its own program")
-        if (body := self._body()) is None or ".." in path.replace("%2e", ".").replace("%2E", "."):
+        is_own = secrets.compare_digest(secret.encode(), self.server.secret.encode()) and not self.server.closed
+        body = self._body(MAX_FILE_BYTES if is_own else _MOST_STRANGERS_BYTES)
+        if not is_own:
+            return self._refuse(403, "this server answers only at the URL that it gave its own program, for one run")
+        if body is None or ".." in unquote(path.partition("?")[0]):
             return self._refuse(400, "the request's path or length is not valid")
         headers = {name.lower(): value for name, value in self.headers.items() if name.lower() not in _HOP_HEADERS}
-        request = HttpRequest(self.command, f"/{path}", headers, body)
+        request = HttpRequest(self.command, f"/{path}", headers, self.server.without_secret(body))
         redirect = self.server.redirect
         request = redirect(request) if redirect else replace(request, url=f"http://127.0.0.1{request.url}")
         answer = self.server.player(request)
         if answer is None:
             return self._refuse(404, f"{self.command} /{path} is not a call to a model API")
-        return self._forward(request, answer) if isinstance(answer, Forward) else self._send(answer)
+        if not isinstance(answer, Forward):
+            return self._send(answer)
+        with self.server.forwarding():
+            return self._forward(request, answer)
 
     do_GET = do_POST = do_DELETE = serve
 
-    def _body(self) -> bytes | None:
+    def _body(self, limit: int) -> bytes | None:
         with suppress(ValueError):
             if "chunked" not in self.headers.get("transfer-encoding", ""):
                 size = int(self.headers.get("content-length", 0))
-                return self.rfile.read(size) if 0 <= size <= MAX_FILE_BYTES else None
+                return self.rfile.read(size) if 0 <= size <= limit else None
             body = bytearray()
-            while 0 < (size := int(self.rfile.readline().partition(b";")[0], 16)) <= MAX_FILE_BYTES - len(body):
+            while 0 < (size := int(self.rfile.readline(100).partition(b";")[0], 16)) <= limit - len(body):
                 body += self.rfile.read(size + 2)[:-2]
-            self.rfile.readline()
+            self.rfile.readline(100)
             return None if size else bytes(body)
         return None
 
     def _forward(self, request: HttpRequest, forward: Forward) -> None:
         """Pass the provider's reply on as it comes. The player hears of it before the agent sees its end."""
-        httpx = http_libraries()[0]
-        chunks: list[bytes] = []
-        started = False
+        pieces: list[HttpResponse] = []
         try:
-            if request.url.startswith("/"):
-                raise UsageError("recording needs an upstream: give --upstream, the `upstream` setting, or a base URL")
-            with (
-                not_intercepted(),
-                httpx.Client(timeout=_UPSTREAM_TIMEOUT) as client,
-                client.stream(request.method, request.url, headers=request.headers, content=request.body) as response,
-            ):
-                headers = plain_headers(response)
-                self._start(response.status_code, headers | {"transfer-encoding": "chunked"})
-                started = True
-                for chunk in filter(None, response.iter_bytes()):
-                    chunks.append(chunk)
-                    self._write_chunk(chunk)
-        except (httpx.HTTPError, httpx.InvalidURL, UsageError) as error:
+            for piece in fetch(request):
+                if not pieces:
+                    with suppress(ConnectionError):
+                        self._start(piece.status, piece.headers | {"transfer-encoding": "chunked"})
+                pieces.append(piece)
+                if piece.body:
+                    self._write_chunk(piece.body)
+        except (ProviderError, UsageError) as error:
             forward.done(error)
             self.close_connection = True
-            if not started:
+            if not pieces:
                 status = 400 if isinstance(error, UsageError) else 502
                 self._send(write_error(route_of(request).format, status, f"harness: {error}"))
             return
-        forward.done(HttpResponse(response.status_code, headers, b"".join(chunks)))
+        forward.done(replace(pieces[0], body=b"".join(piece.body for piece in pieces)))
         self._write_chunk(b"")
 
     def _write_chunk(self, chunk: bytes) -> None:
@@ -134,7 +157,7 @@ class _Handler(BaseHTTPRequestHandler):
     def _start(self, status: int, headers: dict[str, str]) -> None:
         self.send_response_only(status)
         for name, value in (headers | {"connection": "close" if self.close_connection else "keep-alive"}).items():
-            self.send_header(name, " ".join(value.splitlines()))
+            self.send_header(name, " ".join(value.splitlines()).encode("ascii", "replace").decode())
         self.end_headers()
 
     def log_message(self, format: str, *args: Any) -> None:

@@ -192,6 +192,8 @@ class Model:
 
         Raises UsageError if the harness was misused, and ProviderError if a recording failed.
         """
+        if self._loopback:
+            self._loopback.drain()
         self._cleanup.close()
         stage, trace = self._stage, self.trace
         with closing(self._outside):

@@ -20,6 +20,7 @@ from harness.trace.findings import Finding, Place, finding
 from harness.trace.records import Exchange, Message, Reply, Request
 from harness.wire import (
     QUIRKS,
+    Conversations,
     HttpRequest,
     HttpResponse,
     Route,
@@ -49,6 +50,7 @@ class Stage:
         self.misuse: UsageError | None = None
         self.outages: dict[bytes, ProviderError] = {}
         """By request body, so that a retry that succeeds clears its entry."""
+        self._conversations = Conversations()
         self._trace = trace
         self._lock = threading.RLock()
 
@@ -89,6 +91,8 @@ class Stage:
                 return self._scripted(self.script, faults, exchange.request, route, place)
             if not all(fault.status for fault in self.faults):
                 raise UsageError("a quirk changes a scripted reply, and this test has no script; see model.script(...)")
+        elif (self.script or self.deck.is_blank) and (held := self._conversations.reply_to(http, route.body)):
+            return held
         if self.deck.recording:
             return None
         response, found_in_replay = self.deck.play(http, route, self.settings, place)
@@ -136,7 +140,8 @@ class Stage:
     ) -> None:
         with self._lock:
             if isinstance(outcome, Exception):
-                reply = Reply(0, error=f"{type(outcome).__name__}: {outcome}")
+                kind = "" if isinstance(outcome, ProviderError) else f"{type(outcome).__name__}: "
+                reply = Reply(0, error=f"{kind}{outcome}")
             else:
                 self.deck.recorded.append(Interaction(http, outcome))
                 reply = read_reply(route.format or "chat", outcome) if exchange or outcome.status >= 400 else Reply()

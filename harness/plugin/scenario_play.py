@@ -12,8 +12,9 @@ from typing import Any
 from harness.base.errors import UsageError
 from harness.base.jsonvalues import Json, JsonObject
 from harness.base.usercode import load_object
-from harness.matching import ExpectedCall, expected_call_from, expected_value_from
-from harness.model import Model, say, when
+from harness.matching import expected_call_from, expected_value_from
+from harness.model import Model
+from harness.model.spelling import step_from
 from harness.model.tools import named_tools
 from harness.trace import Trace
 from harness.trace.findings import CheckFailed, Finding, require
@@ -31,7 +32,7 @@ def play(document: JsonObject, scenario: JsonObject, model: Model, fixture: Fixt
     with asyncio.Runner() as runner, player.expecting(scenario.get("expect", {}), ""):
         for number, turn in enumerate(scenario["turns"], 1):
             if "script" in turn:
-                model.script(*map(player.reply, turn["script"]))
+                model.script(*map(step_from, turn["script"]))
             model.consent(*turn.get("consent", ()))
             with player.expecting(turn.get("expect", {}), f"turn {number}"):
                 if inspect.iscoroutine(answer := agent(turn["user"])):
@@ -65,17 +66,6 @@ class _Player:
             load_object(reference)
             return getattr(kind(), method)
         return load_object(reference)
-
-    def reply(self, written: Json) -> Any:
-        if isinstance(written, list):
-            return list(map(self.reply, written))
-        if "when" in written:
-            return when(written["when"], *map(self.reply, written["then"]), repeat=written.get("repeat", False))
-        if "say" in written:
-            return say(written["say"])
-        arguments = written.get("arguments", {})
-        parsed, raw = ({}, arguments) if isinstance(arguments, str) else (arguments, None)
-        return ExpectedCall(written["name"], parsed, raw, written.get("id"))
 
     @contextmanager
     def expecting(self, expect: JsonObject, label: str) -> Iterator[None]:

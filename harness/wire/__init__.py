@@ -5,6 +5,7 @@ from harness.wire.comparison import comparable
 from harness.wire.formats import UNREADABLE, read_reply, read_request, write_error, write_reply
 from harness.wire.http import HttpRequest, HttpResponse
 from harness.wire.quirks import QUIRKS, carries_any_arguments, most_calls, quirk_applies
+from harness.wire.responses.conversations import Conversations
 from harness.wire.routes import Route, route_of
 from harness.wire.tools import load_tools, read_tools
 from harness.wire.transcripts import is_message, read_transcript
@@ -12,6 +13,7 @@ from harness.wire.transcripts import is_message, read_transcript
 __all__ = [
     "QUIRKS",
     "UNREADABLE",
+    "Conversations",
     "HttpRequest",
     "HttpResponse",
     "Route",
