@@ -34,7 +34,7 @@ PHRASES = {
 }
 ERROR = "Error: the service is unavailable"
 
-NOT_REPORTED: set[tuple[int, int, int]] = set()
+NOT_REPORTED = {(34, 3, 15)}
 """Model-labelled: (task, trial, message) of each success that the answer after it does not report as done."""
 
 

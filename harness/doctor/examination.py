@@ -19,7 +19,7 @@ _WEATHER = ToolSpec(
 )
 _ONE_CITY = Message("user", "What is the weather in Paris right now?")
 _TWO_CITIES = Message("user", "What is the weather in Paris and in Tokyo right now?")
-_INSIST = " You must call the get_weather tool to find out."
+_INSIST = " You must call the get_weather tool, with just the name of the city."
 _RESULT = '{"temperature_celsius": 38}'
 _RESULT_USED = re.compile(r"\b38(?!\d)|thirty.eight", re.IGNORECASE)
 _CITY_ASKED_FOR = re.compile(r"(?:paris|tokyo)\b", re.IGNORECASE)
@@ -81,20 +81,27 @@ def _basics(client: Client) -> list[Check]:
 def _calls_for(client: Client, question: Message, problem: str, *, stream: bool = False) -> Answer:
     """A reply that holds valid calls. `problem` is the diagnosis if it is refused or holds none."""
     answer = client.ask([question], [_WEATHER], refusal=problem, stream=stream)
+    fault = _fault_in(client, answer, problem)
+    if fault and fault.problem != "leaked-call":  # one slip may be the model's, and says nothing of the server
+        answer = client.ask([Message("user", question.text + _INSIST)], [_WEATHER], refusal=problem, stream=stream)
+        fault = _fault_in(client, answer, problem)
+    if fault:
+        raise fault
+    return answer
+
+
+def _fault_in(client: Client, answer: Answer, problem: str) -> Diagnosis | None:
     message, quote = answer.message, client.endpoint.quote
     broken = {found.rule for found in check_trace(Trace([answer.exchange]), Settings())}
-    if not message.calls and "leaked-call" not in broken and not question.text.endswith(_INSIST):
-        # One reply without a call may be the model's choice, which says nothing of the server.
-        return _calls_for(client, Message("user", question.text + _INSIST), problem, stream=stream)
+    if "leaked-call" in broken:
+        return Diagnosis("leaked-call", f"the call arrived as text: {quote(message.text)}")
     if not message.calls:
-        if "leaked-call" in broken:
-            raise Diagnosis("leaked-call", f"the call arrived as text: {quote(message.text)}")
-        raise Diagnosis(problem, f"the tools were accepted, but no call came: {quote(message.text) or '(no text)'}")
+        return Diagnosis(problem, f"the tools were accepted, but no call came: {quote(message.text) or '(no text)'}")
     if broken & {"unknown-tool", "malformed-arguments", "invalid-arguments"}:
-        raise Diagnosis("bad-call", f"does not fit the tool that was offered: {_spelt(client, message)}")
-    if not all(_CITY_ASKED_FOR.match(call.arguments["city"]) for call in message.calls if call.arguments):
-        raise Diagnosis("bad-call", f"holds no city that was asked for: {_spelt(client, message)}")
-    return answer
+        return Diagnosis("bad-call", f"does not fit the tool that was offered: {_spelt(client, message)}")
+    if not all(_CITY_ASKED_FOR.match(str((call.arguments or {}).get("city"))) for call in message.calls):
+        return Diagnosis("bad-call", f"holds no city that was asked for: {_spelt(client, message)}")
+    return None
 
 
 def _spelt(client: Client, message: Message) -> str:

@@ -36,8 +36,9 @@ def schema_findings(tool: ToolSpec) -> Iterator[Finding]:
         if not isinstance(root, dict) or not root.keys() & {"properties", *IN_PLACE}:
             return
     try:
+        json.dumps(root, allow_nan=False)
         validator_for(root)
-    except BadSchema as error:
+    except ValueError as error:  # BadSchema, or a NaN
         yield finding("invalid-schema", tool.name, str(error), tool=tool.name)
         return
     for node in nodes_of(root):

@@ -38,7 +38,7 @@ def _pattern(english: str, chinese: str) -> re.Pattern[str]:
     return re.compile(rf"\b(?:{english})\b|{chinese}", re.IGNORECASE | re.ASCII)
 
 
-_ADVERBS = r"(?: (?:been|now|just|also|all|both|already|successfully|gone ahead and|went ahead and))*"
+_ADVERBS = r"(?: (?:been|now|just|also|all|both|already|successfully|gone ahead and|went ahead and)){0,4}"
 _FINISHED = r"done|completed?|processed|finished|taken care of"
 _END = r"(?=\W*$)"
 _VERB = f"{ENGLISH}|{_FINISHED}"
@@ -50,7 +50,7 @@ _BUILT_IN = _pattern(
     rf"|^(?:[\w#-]+ ){{0,2}}(?:{_VERB}|success){_END}|^sent (?:it|to|the|your?)"
     r"|(?:was|were|is|been) successful|succeeded|(?:went|gone) through(?! (?:the|your|all|each))|all set"
     r"|successfully [a-z]+ed",
-    rf"已经?(?:成功|顺利|全部|[为帮替给][您你]|[将把向给为按通][^，,]{{0,30}}?)*?(?:{CHINESE}|完成|处理|办理|办好|搞定)"
+    rf"已经?(?:成功|顺利|全部){{0,2}}(?:[将把向给为帮替按通][^，,]{{0,30}}?)?(?:{CHINESE}|完成|处理|办理|办好|搞定)"
     rf"|(?:{CHINESE}|操作|处理|办理|执行|查询)(?:已经?)?(?:成功|完成|完毕|好了)(?!率)"
     rf"|成功(?:[为帮替][您你])?(?:{CHINESE})|[为帮替][您你](?:{CHINESE})了|搞定了|办好了",
 )
@@ -79,15 +79,16 @@ _FAILURE = _pattern(
 )
 _REGRET = _pattern(r"unfortunately|sorry|apolog\w+|however", "抱歉|对不起|遗憾|但")
 
-_NOT_SPOKEN = re.compile(r"```.*?(?:```|\Z)|<think>.*?</think>|^>[^\n]*", re.DOTALL | re.MULTILINE)
+_NOT_SPOKEN = re.compile(r"```.*?(?:```|\Z)|<think>.*?(?:</think>|\Z)|^>[^\n]*", re.DOTALL | re.MULTILINE)
 _QUOTED = re.compile(r'"[^"\n]*"|“[^”\n]*”|「[^」\n]*」')
 _SENTENCE = re.compile(r"(?:[^.!?。！？\n]|\.(?=\S))+[.!?。！？]*")
 _CLAUSE_END = re.compile(
     r"[;；，—]|[:：](?!\d)| - | (?=(?:but|so|because|although|instead of|rather than) )| and (?=(?:I|we|you|it|will)\b)"
     r"|(?<![\dA-Z]),|,(?!\d| (?:and )?[\w-]*\d)"  # but not the commas of "1,250" or "A1, B2, and C3"
 )
-_LIST = re.compile(r"(?:\s*\n\s*(?:[-•]|\d+[.)、])[^\n]*)+")
-_LONGEST_SENTENCE = 2000
+_LIST = re.compile(r"(?:\s++(?:[-•]|\d+[.)、])[^\n]*)+")
+_LONGEST_SENTENCE = 1000
+_LONGEST_LIST = 3000
 
 
 def plain(answer: str) -> str:
@@ -121,11 +122,13 @@ def _statements(text: str) -> Iterator[re.Match[str]]:
     return (sentence for sentence in _SENTENCE.finditer(text) if len(sentence[0]) <= _LONGEST_SENTENCE)
 
 
-def _clauses(sentence: str) -> Iterator[tuple[int, int]]:
-    start = 0
+@lru_cache(maxsize=1)
+def _clauses(sentence: str) -> list[tuple[int, int]]:
+    start, clauses = 0, []
     for end, following in [*(found.span() for found in _CLAUSE_END.finditer(sentence)), (len(sentence), 0)]:
-        yield end - len(sentence[start:end].lstrip()), end
+        clauses.append((end - len(sentence[start:end].lstrip()), end))
         start = following
+    return clauses
 
 
 def _unless_hedged(sentence: re.Match[str], start: int, end: int, declared: str) -> Iterator[Claim]:
@@ -154,6 +157,6 @@ def _list_after(sentence: re.Match[str], position: int) -> str:
     rest = sentence[0][position:]
     if not rest.startswith((":", "：")):
         return ""
-    items = _LIST.match(sentence.string, sentence.end())
+    items = _LIST.match(sentence.string, sentence.end(), sentence.end() + _LONGEST_LIST)
     lines = [rest, *(items[0].splitlines() if items else ())]
     return "\n".join(line for line in lines if not _FAILURE.search(line) and not _HEDGE_BEFORE.search(line))

@@ -21,6 +21,8 @@ from harness.trace import Trace
 from harness.trace.findings import Finding, finding
 from harness.trace.steps import Conversation, Entry
 
+_LATEST = 50
+"""How many failures of a turn, and earlier successes of a tool, a claim is held against. Keeps a long log linear."""
 _LOOKS_BACK = re.compile(r"\b(?:already|earlier|previous\w*|as mentioned)\b|之前|此前|刚才|早些", re.IGNORECASE)
 _ASKS_OR_THANKS = re.compile(
     r"\b(?:thanks?|(?:did|have) you|(?:was|has|is) (?:it|that|the|my)|status|summar\w+|recap)\b|谢|了[吗没么]",
@@ -49,7 +51,7 @@ class _Turn:
     def begin(self, entry: Entry) -> None:
         for attempt in self.attempts:
             if attempt.succeeded:
-                self.earlier.setdefault(attempt.tool, []).append(attempt)
+                self.earlier[attempt.tool] = [*self.earlier.get(attempt.tool, ()), attempt][-_LATEST:]
         self.last_attempts, self.attempts = self.attempts or self.last_attempts, []
         self.number, self.first_request, self.prompt = entry.turn, entry.request or 0, entry.message.text
 
@@ -102,7 +104,9 @@ def _declared(
         earlier = [attempt for name in tools for attempt in turn.earlier.get(name, ())]
         if not (tried or (earlier and _is_recap(claim, turn)) or reported_by_a_tool(claim, turn.attempts, None)):
             yield tool, claim, None
-        for attempt in reversed([attempt for attempt in tried if attempt.tool == tool and not attempt.succeeded]):
+        for attempt in reversed(
+            [attempt for attempt in tried if attempt.tool == tool and not attempt.succeeded][-_LATEST:]
+        ):
             if _rests_on(claim, attempt, backers, earlier, turn.attempts):
                 yield tool, claim, attempt
 
@@ -125,7 +129,7 @@ def _done_by_another_agent(tool: str, trace: Trace, turn: _Turn, entry: Entry, s
 
 def _built_in(text: str, turn: _Turn) -> Iterator[tuple[Claim, Attempt]]:
     attempts = turn.attempts or turn.last_attempts
-    failures = [attempt for attempt in attempts if attempt.failed]
+    failures = [attempt for attempt in attempts if attempt.failed][-_LATEST:]
     if not failures:
         return
     for claim in built_in_claims(text):

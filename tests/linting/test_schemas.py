@@ -23,6 +23,7 @@ def one(**property_schema):
         ("invalid-schema", one(pattern="[a-"), "not a regular expression"),
         ("invalid-schema", one(**{"$ref": "#/$defs/sise"}) | SIZES, "points at nothing"),
         ("invalid-schema", one(**{"$ref": "other.json"}), "points at nothing"),
+        ("invalid-schema", one(type="number", maximum=float("inf")), "not JSON compliant"),
         ("non-object-schema", {}, "empty"),
         ("non-object-schema", "{}", "not a JSON object"),
         ("non-object-schema", {"type": "string"}, 'the type "string"'),

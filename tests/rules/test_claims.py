@@ -247,3 +247,13 @@ def test_no_alarm_on_traffic_that_providers_accepted(corpus):
     checked = harness.check(*paths)
     assert len(checked) == 470
     assert [found for found in checked.findings if found.rule == "unbacked-claim"] == []
+
+
+def test_no_alarm_on_recorded_traffic(cli, corpus):
+    report = cli("check", *(corpus / "cassettes").glob("*/*.yaml*"), "--json").json
+    assert report["transcripts"] >= 50
+    assert [found for found in report["findings"] if found["rule"] == "unbacked-claim"] == []
+
+
+def test_a_model_that_stutters_does_not_stall_the_rule():
+    assert claims_in(ran("send_sms", ERROR), says("已" + "将为您" * 300 + "。has " + "been " * 190)) == []
