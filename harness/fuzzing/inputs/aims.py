@@ -40,7 +40,8 @@ _NAMES: dict[Aim, str] = {
 }
 _DESCRIPTIONS: dict[Aim, str] = {
     "url": r"^\W*(\w+ ){0,3}(url|uri)s?\b|^.{0,8}(网址|链接)",
-    "path": r"^\W*(\w+ ){0,3}(file ?path|file ?name|path|directory|directories)s?\b|^\W*(the |a )?files? to\b|^.{0,8}(路径|目录)",
+    "path": r"^\W*(\w+ ){0,3}(file ?path|file ?name|path|directory|directories)s?\b"
+    r"|^\W*(the |a )?files? to\b|^.{0,8}(路径|目录)",
 }
 _SAMPLES: dict[Aim, str] = {"url": r"\w+://", "path": r"[/~]|\.\.?/|[a-z]:\\"}
 _EXTENSIONS = ("json", "csv", "md", "py", "pdf", "png", "log", "yaml")
