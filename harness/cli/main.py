@@ -5,6 +5,7 @@ import sys
 from importlib import import_module
 
 from harness.base.errors import MISUSED, PROVIDER_FAILED, ProviderError, UsageError
+from harness.reports.flags import KINDS, with_page_pinned
 
 INTERRUPTED = 130
 
@@ -20,7 +21,9 @@ COMMANDS = {
     "gauntlet": "play known failure modes against any agent",
     "doctor": "find out whether an endpoint really calls tools",
     "cassettes": "show a cassette, or list those that no test uses",
+    "report": "render a saved JSON report again",
 }
+_REPORTING = ("run", "check", "score", "compare", "fuzz", "lint", "exec", "gauntlet", "report")
 _EPILOG = """example:
   harness init && harness run
 
@@ -56,14 +59,22 @@ def build_parser(*commands: str) -> argparse.ArgumentParser:
             module = import_module(f"harness.cli.{name}")
             subparser.description, subparser.epilog = module.__doc__, f"example:\n  {module.EXAMPLE}"
             subparser.add_argument("--json", action="store_true", help="print one JSON object and nothing else")
-            subparser.set_defaults(run=module.run)
+            subparser.set_defaults(run=module.run, project=None)  # where the settings are, if not here
             module.configure(subparser)
+            if name in _REPORTING:
+                _add_report_flags(subparser)
     return parser
+
+
+def _add_report_flags(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("reports").add_argument
+    for name, kind in KINDS.items():
+        add(f"--{name}", metavar="FILE", nargs="?" if name == "html" else None, help=kind.meaning)
 
 
 def _parse(words: list[str]) -> argparse.Namespace:
     parser = build_parser(*words[:1])
-    arguments, rest = parser.parse_known_args(words)
+    arguments, rest = parser.parse_known_args(with_page_pinned(words, "--html"))
     if hasattr(arguments, "passed_on"):  # a command that wraps another program takes that program's flags too
         arguments.passed_on = rest
     elif rest:

@@ -1,4 +1,4 @@
-"""Print a command's outcome, as text or as one JSON object."""
+"""Run a command, write its reports, and print its outcome as text or as one JSON object. Secrets stay out of all."""
 
 import json
 import os
@@ -7,37 +7,78 @@ from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, redirect_stdout, suppress
 
+from harness.base.errors import PROVIDER_FAILED, ProviderError, UsageError
+from harness.base.jsonvalues import JsonObject
 from harness.base.secrets import key_redactor
 from harness.base.text import printable
+from harness.cassettes.redaction import Redactor, redactor_for
 from harness.cli.outcome import Outcome
+from harness.reports.flags import files_asked
+from harness.reports.hiding import redacted
+from harness.reports.writing import check_files, write_reports, written_lines
+from harness.settings import Settings, load_settings
 
 JSON_VERSION = 1
 
 
 def run_and_print(arguments: Namespace) -> int:
+    check_files(files_asked(arguments))
     with _stdout_to_stderr() if arguments.json else nullcontext():
         outcome: Outcome = arguments.run(arguments)
-    document = {"version": JSON_VERSION, "command": arguments.subcommand, **outcome.data}
-    _print(json.dumps(document, ensure_ascii=False) if arguments.json else printable(outcome.text))
-    return outcome.exit_code
+        settings = load_settings(arguments.project)
+        redact = redactor_for(settings)
+        extra = _report(arguments, outcome, settings, redact)
+    if arguments.json:
+        _print_json(arguments, redacted(outcome.data, redact) | extra)
+    else:
+        _print(printable("\n".join(filter(None, [redact(outcome.text), *written_lines(extra.get("reports", {}))]))))
+    return PROVIDER_FAILED if "error" in extra else outcome.exit_code
 
 
 def warn(arguments: Namespace, problem: object) -> None:
-    print(f"harness {arguments.subcommand}: {key_redactor()(printable(str(problem)))}", file=sys.stderr)
+    print(f"harness {arguments.subcommand}: {printable(_hidden(arguments, problem))}", file=sys.stderr)
 
 
 def complain(arguments: Namespace, error: object, exit_code: int) -> int:
     warn(arguments, error)
     if arguments.json:
-        _print(json.dumps({"version": JSON_VERSION, "command": arguments.subcommand, "error": str(error)}))
+        _print_json(arguments, {"error": _hidden(arguments, error)})
     return exit_code
+
+
+def _report(arguments: Namespace, outcome: Outcome, settings: Settings, redact: Redactor) -> JsonObject:
+    """More keys for `--json`: where the reports went or, so that the outcome is still printed, why they could not."""
+    if not (files := files_asked(arguments)):
+        return {}
+    from harness.reports.document import build_report
+
+    report = build_report(arguments.subcommand, outcome.exit_code, outcome.data | outcome.details(), redact)
+    try:
+        return {"reports": write_reports(report, files, settings)}
+    except ProviderError as error:
+        warn(arguments, error)
+        return {"error": str(error)}
+
+
+def _hidden(arguments: Namespace, problem: object) -> str:
+    try:
+        return redactor_for(load_settings(arguments.project))(str(problem))
+    except UsageError:  # the settings are the problem
+        return key_redactor()(str(problem))
+
+
+def _print_json(arguments: Namespace, data: JsonObject) -> None:
+    document = {"version": JSON_VERSION, "command": arguments.subcommand, **data}
+    text = json.dumps(document, ensure_ascii=False)
+    # JSON leaves some control characters raw, and a key can stand in an object's own keys.
+    _print(key_redactor()(text if printable(text) == text else json.dumps(document)))
 
 
 def _print(text: str) -> None:
     if text:
         with suppress(BrokenPipeError):  # the reader, such as `head`, has seen enough
             sys.stdout.flush()
-            sys.stdout.buffer.write(f"{key_redactor()(text)}\n".encode(errors="backslashreplace"))
+            sys.stdout.buffer.write(f"{text}\n".encode(errors="backslashreplace"))
             sys.stdout.buffer.flush()
 
 

@@ -1,15 +1,12 @@
-"""Run every test found, through pytest, with a summary per level. Paths and other flags go to pytest as they are."""
+"""Run every test found, through pytest, with a summary per level and an HTML report. Other flags go to pytest."""
 
 import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from harness.base.errors import AGENT_WRONG, MISUSED, PASSED, PROVIDER_FAILED
-from harness.base.jsonvalues import JsonObject
 from harness.cli.outcome import Outcome
 
 EXAMPLE = "harness run scenarios -k order --record missing"
-_WORDS = {"xfailed": "failed as expected"}
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -21,30 +18,26 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> Outcome:
-    import pytest
-
     from harness.plugin.results import Results
+    from harness.reports.wording import outcomes
+
+    results = Results()
+    record = [f"--harness-record={arguments.record}"] if arguments.record else []
+    status = run_pytest([*record, *arguments.passed_on], [results])
+    tests, levels = results.tests, results.by_level()
+    only_listed = status == 0 and not tests  # as with --collect-only, which must not replace the last run's report
+    if arguments.html is None and results.root and not only_listed:
+        arguments.html = ""
+    arguments.project = results.root
+    findings = [found | {"test": test["id"]} for test in tests for found in test["findings"]]
+    data = {"tests": len(tests), "levels": levels, "findings": findings}
+    text = "\n".join(f"{level:<10}{outcomes(counts)}" for level, counts in levels.items()) if tests else ""
+    return Outcome(results.exit_code(status), data, text, lambda: results.details(status))
+
+
+def run_pytest(words: list[str], plugins: list[object]) -> int:
+    import pytest
 
     if str(Path.cwd()) not in sys.path:  # as `python -m pytest` does
         sys.path.insert(0, str(Path.cwd()))
-    results = Results()
-    record = [f"--harness-record={arguments.record}"] if arguments.record else []
-    status = pytest.main(["-p", "harness", *record, *arguments.passed_on], plugins=[results])
-    tests, levels = list(results.tests.values()), results.by_level()
-    findings = [found | {"test": test["id"]} for test in tests for found in test["findings"]]
-    data = {"tests": len(tests), "levels": levels, "findings": findings}
-    text = "\n".join(f"{level:<10}{_tally(counts)}" for level, counts in levels.items()) if tests else ""
-    return Outcome(_exit_code(status, tests), data, text, lambda: {"results": tests})
-
-
-def _tally(counts: dict[str, int]) -> str:
-    return ", ".join(f"{number} {_WORDS.get(word, word)}" for word, number in counts.items() if number) or "no tests"
-
-
-def _exit_code(status: int, tests: list[JsonObject]) -> int:
-    """pytest's 1 is any failed test. Its other codes mean a run that was cut short or found no test."""
-    if status != 1:
-        return {0: PASSED, 3: PROVIDER_FAILED}.get(status, MISUSED)
-    if any(test.get("misused") for test in tests):
-        return MISUSED
-    return PROVIDER_FAILED if any(test.get("provider_failed") for test in tests) else AGENT_WRONG
+    return pytest.main(["-p", "harness", *words], plugins=plugins)

@@ -66,6 +66,11 @@ class Model:
         reality = Reality(runs, watched, dict(self._consents), self._stage.settings.contract_for)
         return Trace(self._stage.exchanges, reality)
 
+    @property
+    def settings(self) -> Settings:
+        """The project's settings, with this test's changes."""
+        return self._stage.settings
+
     def script(self, *steps: Step | When) -> None:
         """Add replies: `call(...)`, `say(...)`, a list for one batch, `when(...)`, or a function of the Trace."""
         self._stage.script = self._stage.script or Script()

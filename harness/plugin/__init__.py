@@ -15,20 +15,29 @@ LEVELS = {
     "scenario": "level 3: several steps or user turns",
 }
 MODEL: "pytest.StashKey[Model]" = pytest.StashKey()
+_REPORTS = ("html", "junit", "markdown", "report-json")
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
-    parser.getgroup("harness").addoption(
+    add = parser.getgroup("harness").addoption
+    add(
         "--harness-record",
         choices=("none", "missing", "all"),
         default="none",
         help="which cassettes to record from the real model (default: none)",
     )
+    for kind in _REPORTS:
+        optional = {"nargs": "?", "const": ""} if kind == "html" else {}
+        add(f"--harness-{kind}", metavar="FILE", help=f"write a report, as `harness run --{kind}` does", **optional)
 
 
 @pytest.hookimpl(tryfirst=True)
-def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
+def pytest_load_initial_conftests(early_config: pytest.Config, args: list[str]) -> None:
     """This comes before any of the user's code, which may build its client at import."""
+    if "--harness-html" in args:
+        from harness.plugin.reporting import give_back_path
+
+        give_back_path(early_config, args)
     for folder in (early_config.rootpath, *early_config.rootpath.parents):
         if (project := folder / "pyproject.toml").is_file():
             if b"[tool.harness" in project.read_bytes():
@@ -42,6 +51,11 @@ def pytest_configure(config: pytest.Config) -> None:
     for level, meaning in LEVELS.items():
         config.addinivalue_line("markers", f"{level}: {meaning}")
     config.addinivalue_line("markers", "harness(**settings): change any key of [tool.harness] for this test")
+    if any(config.getoption(f"--harness-{kind}") is not None for kind in _REPORTS):
+        from harness.plugin.reporting import Reporting
+
+        if not hasattr(config, "workerinput"):
+            config.pluginmanager.register(Reporting(config))
 
 
 def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:
@@ -65,6 +79,22 @@ def harness_model(request: pytest.FixtureRequest) -> Iterator["Model"]:
 def model(harness_model: "Model") -> "Model":
     """The same as `harness_model`."""
     return harness_model
+
+
+@pytest.fixture
+def gauntlet(request: pytest.FixtureRequest, harness_trial: str) -> Iterator[Any]:
+    """Runs the test once for each trial of the gauntlet. Call it: `gauntlet(agent, tool=get_weather)`."""
+    from harness.plugin.gauntlet import gauntlet_for
+
+    with gauntlet_for(request.node, harness_trial) as play:
+        yield play
+
+
+def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
+    if "harness_trial" in metafunc.fixturenames:
+        from harness.gauntlet.trials import TRIALS
+
+        metafunc.parametrize("harness_trial", list(TRIALS))
 
 
 @pytest.hookimpl(wrapper=True)

@@ -1,49 +1,101 @@
 """Gather one result per test from pytest's reports, on the controller when xdist is in use."""
 
+import re
 from collections import Counter
+from pathlib import Path
 from typing import Any
 
 import pytest
 
+from harness.base.errors import AGENT_WRONG, MISUSED, PASSED, PROVIDER_FAILED
 from harness.base.jsonvalues import JsonObject
 from harness.plugin import LEVELS
 
 OUTCOMES = ("passed", "failed", "xfailed", "skipped")
+_GATHERING = pytest.StashKey[bool]()
+_TOLD_TO_WORKERS = "harness_gathering"
+_NOISE = re.compile(r"\x1b\[[\d;]*m| at 0x[0-9a-fA-F]+(?=>)")
+"""pytest's colours, and addresses, which differ from one process to the next."""
+
+
+def is_gathered(config: pytest.Config) -> bool:
+    """Whether a report will be made of this run, here or on the xdist controller."""
+    return _GATHERING in config.stash or _TOLD_TO_WORKERS in getattr(config, "workerinput", {})
 
 
 class Results:
     """A pytest plugin."""
 
     def __init__(self) -> None:
-        self.tests: dict[str, JsonObject] = {}
+        self.root: Path | None = None
+        self._tests: dict[str, JsonObject] = {}
+        self._places: dict[str, tuple[str, int]] = {}
+
+    def pytest_configure(self, config: pytest.Config) -> None:
+        self.root, config.stash[_GATHERING] = config.rootpath, True
+
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_configure_node(self, node: Any) -> None:
+        node.workerinput[_TOLD_TO_WORKERS] = True
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
-        test = self.tests.setdefault(report.nodeid, _blank(report.nodeid))
-        test["seconds"] += report.duration
-        if test["outcome"] == "failed":
+        if report.outcome not in OUTCOMES:  # another plugin will run the test again
             return
-        test |= getattr(report, "harness", {})
-        if not report.passed:
-            test["outcome"] = "xfailed" if hasattr(report, "wasxfail") else report.outcome
-            test["message"] = _message(report)
+        test = self._test(report, report.location[1] or 0)
+        test["seconds"] += report.duration
+        _take_ours(test, getattr(report, "harness", {}), expected=hasattr(report, "wasxfail"))
+        if not report.passed and test["outcome"] != "failed":
+            test |= _ending(report)
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
-        if report.failed:
-            failure = {"outcome": "failed", "message": report.longreprtext, "misused": True}
-            self.tests[report.nodeid] = _blank(report.nodeid) | failure
+        if not report.passed:
+            self._test(report, 0).update(_ending(report), misused=report.failed)
+
+    @property
+    def tests(self) -> list[JsonObject]:
+        """By file and line, whichever worker finished first."""
+        return [self._tests[name] for name in sorted(self._tests, key=lambda name: (self._places[name], name))]
 
     def by_level(self) -> dict[str, dict[str, int]]:
         """How many tests had each outcome. Tests with no level marker stand under "unmarked"."""
-        counts = Counter((test["level"], test["outcome"]) for test in self.tests.values())
+        counts = Counter((test["level"], test["outcome"]) for test in self._tests.values())
         levels = [*LEVELS, *([None] if any(level is None for level, _ in counts) else [])]
         return {level or "unmarked": {outcome: counts[level, outcome] for outcome in OUTCOMES} for level in levels}
 
+    def exit_code(self, status: int) -> int:
+        """pytest's 1 is any failed test. Its other codes mean a run that was cut short or found no test."""
+        if status != pytest.ExitCode.TESTS_FAILED:
+            return {0: PASSED, 3: PROVIDER_FAILED}.get(status, MISUSED)
+        if any(test.get("misused") for test in self._tests.values()):
+            return MISUSED
+        return PROVIDER_FAILED if any(test.get("provider_failed") for test in self._tests.values()) else AGENT_WRONG
 
-def _blank(test_id: str) -> JsonObject:
-    return {"id": test_id, "level": None, "outcome": "passed", "seconds": 0.0, "message": "", "findings": []}
+    def details(self, status: int) -> JsonObject:
+        """What a report is built from."""
+        cut_short = status in (pytest.ExitCode.INTERRUPTED, pytest.ExitCode.INTERNAL_ERROR)
+        return {"results": self.tests, "levels": self.by_level(), "cut_short": cut_short}
+
+    def _test(self, report: Any, line: int) -> JsonObject:
+        self._places[report.nodeid] = (report.nodeid.partition("::")[0], line)
+        blank: JsonObject = {"id": report.nodeid, "level": None, "outcome": "passed", "seconds": 0.0, "findings": []}
+        return self._tests.setdefault(report.nodeid, blank)
 
 
-def _message(report: Any) -> str:
+def _take_ours(test: JsonObject, ours: JsonObject, *, expected: bool) -> None:
+    """Set-up, call and teardown each have a report. A timeline counts findings from the first of its own."""
+    earlier = test["findings"]
+    new = [found | {"was_expected": True} if expected else found for found in ours.get("findings", ())]
+    test |= {key: value for key, value in ours.items() if value}
+    test["findings"] = new + earlier if ours.get("timeline") else earlier + new
+
+
+def _ending(report: Any) -> JsonObject:
     if hasattr(report, "wasxfail"):
-        return str(report.wasxfail)
-    return str(report.longrepr[2] if isinstance(report.longrepr, tuple) else report.longreprtext)
+        return {"outcome": "xfailed", "message": str(report.wasxfail)}
+    if isinstance(report.longrepr, tuple):
+        return {"outcome": report.outcome, "message": str(report.longrepr[2])}
+    message = _NOISE.sub("", str(report.longrepr)).strip("\n")
+    crash = getattr(report.longrepr, "reprcrash", None)
+    last_error = re.findall(r"^E +(\w+: .*)", message, re.MULTILINE)[-1:]
+    summary = (_NOISE.sub("", crash.message) if crash else "".join(last_error) or message).partition("\n")[0]
+    return {"outcome": report.outcome, "message": message, "summary": summary}

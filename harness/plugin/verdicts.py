@@ -9,7 +9,12 @@ import pytest
 
 from harness.base.errors import ProviderError, UsageError
 from harness.base.secrets import key_redactor
+from harness.cassettes.redaction import Redactor, redactor_for
 from harness.plugin import LEVELS, MODEL
+from harness.plugin.results import is_gathered
+from harness.plugin.session import settings_of
+from harness.reports.hiding import redacted
+from harness.reports.timeline import IN_BRIEF, IN_FULL, timeline_of
 from harness.trace.findings import CheckFailed, Finding, errors_in
 
 _FINDINGS = pytest.StashKey[list[Finding]]()
@@ -48,7 +53,7 @@ def _finish(item: pytest.Item, failure: BaseException | None) -> list[Finding]:
     findings = item.stash[MODEL].finish(failure)
     if not findings:
         return []
-    redact = key_redactor()
+    redact = _redactor(item)
     hidden = [
         replace(
             found,
@@ -69,7 +74,7 @@ def annotate(report: Any, item: pytest.Item, call: pytest.CallInfo[None]) -> Non
     findings = findings or (raised.findings if isinstance(raised, CheckFailed) else [])
     report.harness = {
         "level": next((mark.name for mark in item.iter_markers() if mark.name in LEVELS), None),
-        "findings": [found.to_json() for found in findings],
+        "findings": redacted([found.to_json() for found in findings], _redactor(item)) if findings else [],
         "misused": isinstance(raised, UsageError),
         "provider_failed": isinstance(raised, ProviderError),
     }
@@ -78,3 +83,25 @@ def annotate(report: Any, item: pytest.Item, call: pytest.CallInfo[None]) -> Non
     if isinstance(raised, UsageError | ProviderError) and hasattr(report, "wasxfail"):
         del report.wasxfail  # an expected failure is the agent's, never the set-up's
         report.outcome = "failed"
+    if report.failed:
+        _hide_in_output(report, _redactor(item))
+    if call.when == "call" and MODEL in item.stash and is_gathered(item.config):
+        size = IN_FULL if findings or raised else IN_BRIEF
+        report.harness["timeline"] = timeline_of(item.stash[MODEL].trace, findings, _redactor(item), size)
+
+
+def _redactor(item: pytest.Item) -> Redactor:
+    """By the test's own settings. Where those are broken, the test or the run says so, and keys are still hidden."""
+    try:
+        return redactor_for(item.stash[MODEL].settings if MODEL in item.stash else settings_of(item.config))
+    except UsageError:
+        return key_redactor()
+
+
+def _hide_in_output(report: Any, redact: Redactor) -> None:
+    """pytest's own account quotes source lines and values. It is flattened to text only if it holds a secret."""
+    report.sections = [(title, redact(text)) for title, text in report.sections]
+    if (hidden := redact(told := str(report.longrepr))) != told:
+        crash = getattr(report.longrepr, "reprcrash", None)
+        gist = redact(crash.message).partition("\n")[0] if crash else ""
+        report.longrepr = f"{gist}\n\n{hidden}".strip()

@@ -11,7 +11,7 @@ from harness.matching import ExpectedCall, Reason, describe, describe_all, fits,
 from harness.trace.findings import Finding, finding
 from harness.trace.steps import Conversation, Step
 
-_CAUSES = {
+CAUSES = {
     Reason.NO_CALL: Cause.TOOL_NOT_CALLED,
     Reason.MISSING_CALL: Cause.TOOL_NOT_CALLED,
     Reason.MALFORMED_ARGUMENTS: Cause.BAD_ARGUMENTS,
@@ -31,7 +31,7 @@ def these_calls(steps: list[Step], calls: Sequence[ExpectedCall], ordered: bool,
     verdict = judge(calls, [step.call for step in steps], ordered=ordered, allow_extra=at_least)
     if verdict.reason:
         closest = next((step for step in steps if step.call is verdict.closest), None)
-        message, cause = f"{verdict.reason}: {verdict.message}", _CAUSES.get(verdict.reason)
+        message, cause = f"{verdict.reason}: {verdict.message}", CAUSES.get(verdict.reason)
         yield unmet(closest, message, cause=cause, expected=verdict.expected, actual=verdict.actual)
 
 

@@ -1,0 +1,35 @@
+"""The kinds of report, as the command line and pytest both offer them. Light enough to load for `--help`."""
+
+from typing import NamedTuple
+
+
+class Kind(NamedTuple):
+    suffix: str
+    meaning: str
+
+
+KINDS = {
+    "html": Kind(".html", "one HTML page; FILE ends in .html, and without it the page goes to the reports folder"),
+    "junit": Kind(".xml", "JUnit XML"),
+    "markdown": Kind(".md", "a Markdown summary, which is appended if FILE is $GITHUB_STEP_SUMMARY"),
+    "report-json": Kind(".json", "the report as versioned JSON, which `harness report` renders again"),
+}
+
+
+def files_asked(options: object, prefix: str = "") -> dict[str, str]:
+    """From parsed flags: each kind that was asked for, with its file. An empty name stands for the default file."""
+    given = {kind: getattr(options, prefix + kind.replace("-", "_"), None) for kind in KINDS}
+    return {kind: file for kind, file in given.items() if file is not None}
+
+
+def is_page(word: str) -> bool:
+    return word.lower().endswith((".html", ".htm")) and not word.startswith("-")
+
+
+def with_page_pinned(words: list[str], flag: str) -> list[str]:
+    """Give a bare flag an empty value. Else `--html chats.jsonl` would take the log for its file, and overwrite it."""
+    own = words.index("--") if "--" in words else len(words)
+    return [
+        f"{flag}=" if word == flag and index < own and not is_page(following) else word
+        for index, (word, following) in enumerate(zip(words, [*words[1:], ""], strict=False))
+    ]

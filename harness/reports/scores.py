@@ -1,0 +1,112 @@
+"""The part of a report that is particular to `score` and `compare`: headline, figures and cases."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+
+from harness.base.jsonvalues import JsonObject
+from harness.base.text import count
+from harness.cassettes.redaction import Redactor
+from harness.catalog import Cause
+from harness.reports.cases import case
+from harness.trace.expectations import CAUSES
+
+_FIGURES = ("cases", "accuracy", "interval", "name_accuracy", "precision", "recall", "pass_at_k", "pass_hat_k")
+_MOST_LABELS = 14
+_TOOL = re.compile(r"(?:^|\), )([\w.-]+)\(")
+_UNSCORED = {"missing_outputs": "the case has no output", "unknown_outputs": "the output has no case"}
+
+
+def of_score(data: JsonObject, redact: Redactor) -> JsonObject:
+    variants = [
+        {"name": name, **{key: figures[key] for key in _FIGURES}, "confusion": _confusion(figures["confusion"])}
+        for name, figures in data["variants"].items()
+    ]
+    repeated = any(len(variant["pass_hat_k"]) > 1 for variant in variants)
+    samples = [
+        case(
+            row["case"],
+            row["variant"],
+            "passed" if row["passed"] else "failed",
+            [] if row["passed"] else [_wrong_answer(row)],
+            tools=_tools_in(row),
+            trial=row["trial"] if repeated else None,
+            seconds=row["latency"],
+            summary=row["actual"] if row["passed"] else None,
+            answer=row["text"],
+            **{key: row[key] for key in ("prompt", "tags")},
+        )
+        for row in data["results"]
+    ]
+    return {
+        "headline": _accuracies([variant for variant in variants if variant["cases"]]),
+        "variants": variants,
+        "comparisons": [*data["comparisons"], *data["baseline"]],
+        "cases": [*_gates(data), *_unscored(data), *samples],
+    }
+
+
+def of_compare(data: JsonObject, redact: Redactor) -> JsonObject:
+    pairs = [
+        case(
+            pair["case"],
+            "comparison",
+            "unchanged" if pair["change"] == "same" else pair["change"],
+            [_wrong_answer(pair) | ({} if pair["change"] == "broken" else _of_old(pair))] if pair["reason"] else [],
+            tools=_tools_in(pair),
+            summary=f"passed {pair['base']:.0%} of the time before, and {pair['new']:.0%} now",
+            prompt=pair["prompt"],
+        )
+        for pair in data["pairs"]
+    ]
+    comparison = {key: value for key, value in data.items() if key not in ("pairs", "findings", "exit_code")}
+    changed = f"{len(data['broken']):,} broken and {len(data['mended']):,} mended of {count(data['cases'], 'case')}"
+    headline = f"{data['verdict'].capitalize()}: {100 * data['difference']:+.1f} points, with {changed}"
+    return {"headline": headline, "comparisons": [comparison], "cases": [*_gates(data), *pairs]}
+
+
+def _wrong_answer(row: JsonObject) -> JsonObject:
+    """As a finding, whose rule is the scorer's reason."""
+    cause = CAUSES.get(row["reason"], Cause.MODEL_CHOICE).value
+    said = {key: row[key] for key in ("message", "expected", "actual")}
+    return {"rule": row["reason"], "severity": "error", "cause": cause, "place": row.get("path", ""), **said}
+
+
+def _of_old(pair: JsonObject) -> JsonObject:
+    """A failure that the base run had too is no news."""
+    return {"was_expected": True, "place": "in the base run" if pair["change"] == "mended" else "as in the base run"}
+
+
+def _tools_in(row: JsonObject) -> list[str]:
+    return [*_TOOL.findall(row["expected"]), *_TOOL.findall(row["actual"])]
+
+
+def _gates(data: JsonObject) -> Iterator[JsonObject]:
+    return (case(f"{found['rule']}, {found['place']}", "gates", None, [found]) for found in data["findings"])
+
+
+def _unscored(data: JsonObject) -> Iterator[JsonObject]:
+    for one in data["provider_failures"]:
+        yield case(one["case"], one["variant"], "error", trial=one["trial"], message=one["error"])
+    for key, why in _UNSCORED.items():
+        yield from (case(one["case"], one["variant"], "error", message=why) for one in data[key])
+
+
+def _accuracies(variants: list[JsonObject]) -> str:
+    if not variants:
+        return "No case was scored"
+    low, high = (f"{pick(variant['accuracy'] for variant in variants):.1%}" for pick in (min, max))
+    cases = count(max(variant["cases"] for variant in variants), "case")
+    across = f" in {len(variants)} variants" if len(variants) > 1 else ""
+    return f"Accuracy {low if low == high else f'{low} to {high}'} on {cases}{across}"
+
+
+def _confusion(matrix: dict[str, dict[str, int]]) -> JsonObject:
+    """Square, with a row for what was expected. Of many tools, those that are confused most."""
+    mistakes: Counter[str] = Counter()
+    for expected, row in matrix.items():
+        for called, times in row.items():
+            mistakes.update(dict.fromkeys((expected, called), times * (expected != called)))
+    labels = sorted((name for name, _ in mistakes.most_common(_MOST_LABELS)), key=lambda name: (name[:1] == "(", name))
+    counts = [[matrix.get(expected, {}).get(called, 0) for called in labels] for expected in labels]
+    return {"labels": labels, "counts": counts, "left_out": len(mistakes) - len(labels)}
