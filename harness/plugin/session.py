@@ -31,12 +31,12 @@ def prepare_project(config: pytest.Config) -> None:
     patch = pytest.MonkeyPatch()
     config.add_cleanup(patch.undo)
     try:
-        _set_placeholders(patch, settings_of(config), config.known_args_namespace.harness_record)
+        set_placeholders(patch, settings_of(config), config.known_args_namespace.harness_record)
     except UsageError as error:
         raise pytest.UsageError(str(error)) from None
 
 
-def _set_placeholders(patch: pytest.MonkeyPatch, settings: Settings, record: str) -> None:
+def set_placeholders(patch: pytest.MonkeyPatch, settings: Settings, record: str) -> None:
     """The SDKs refuse to start without a key. For a recording, a placeholder must not shadow the one in `.env`."""
     if not settings.placeholder_keys:
         return
@@ -48,21 +48,26 @@ def _set_placeholders(patch: pytest.MonkeyPatch, settings: Settings, record: str
         patch.setenv("OPENAI_AGENTS_DISABLE_TRACING", "1")
 
 
-@contextmanager
-def model_for(item: pytest.Item) -> Iterator["Model"]:
-    from harness.model import Model
-
+def marked_settings(item: pytest.Item) -> Settings:
     settings = settings_of(item.config)
     for mark in reversed(list(item.iter_markers("harness"))):
         if mark.args:
             raise UsageError("@pytest.mark.harness takes settings by keyword, such as contract='standard'")
         settings = settings.updated(dict(mark.kwargs), "@pytest.mark.harness")
+    return settings
+
+
+@contextmanager
+def model_for(item: pytest.Item) -> Iterator["Model"]:
+    from harness.model import Model
+
+    settings = marked_settings(item)
     record = item.config.getoption("harness_record")
     test_id = f"{os.path.relpath(item.path, item.config.invocation_params.dir)}::{item.nodeid.partition('::')[2]}"
     command = ["pytest", test_id, "--harness-record=all"]
     model = Model(settings, cassette=cassette_of(item, settings), record=record, record_command=command)
     with pytest.MonkeyPatch.context() as patch, model.intercept(), closing(model):
-        _set_placeholders(patch, settings, record)
+        set_placeholders(patch, settings, record)
         item.stash[MODEL] = model
         try:
             yield model
@@ -72,7 +77,11 @@ def model_for(item: pytest.Item) -> Iterator["Model"]:
 
 def cassette_of(item: pytest.Item, settings: Settings) -> Path:
     """The test's id as a path: cassettes/tests/test_orders/TestRefunds/test_twice.yaml."""
-    file = item.path.resolve()
-    inside = file.relative_to(settings.root) if file.is_relative_to(settings.root) else Path(file.name)
     classes = [safe_name(node.name) for node in item.listchain() if isinstance(node, pytest.Class)]
-    return settings.root.joinpath(settings.cassettes, inside.with_suffix(""), *classes, f"{safe_name(item.name)}.yaml")
+    return folder_of(item.path, settings).joinpath(*classes, f"{safe_name(item.name)}.yaml")
+
+
+def folder_of(test_file: Path, settings: Settings) -> Path:
+    file = test_file.resolve()
+    inside = file.relative_to(settings.root) if file.is_relative_to(settings.root) else Path(file.name)
+    return settings.root / settings.cassettes / inside.with_suffix("")

@@ -43,6 +43,8 @@ def _from_transcript(request: Request) -> Assembly:
 def _take_request(assembly: Assembly, node: Node, linker: Linker) -> None:
     request = node.exchange.request
     parent, start = linker.link(node)
+    if parent and request.previous_reply and request.tools is None:
+        request.tools = parent.exchange.request.tools  # the server holds them too
     held = _held_by_server(request, parent)
     partial = bool(request.conversation or (request.previous_reply and not held))
     sent = node.exchange.reply is not None
@@ -109,7 +111,8 @@ def _take_echoes(parent: Node, node: Node, quoted: list[Step], new: list[Message
 
 
 def _note_left_out(left_out: list[Step], parent: Node, node: Node, new: list[Message]) -> None:
-    results = {message.result.call_id: message for message in new if message.result}
+    taken = {id(step.answer) for step in parent.steps}  # a call that shares its id must not share its result
+    results = {message.result.call_id: message for message in new if message.result and id(message) not in taken}
     before, now = parent.exchange.request, node.exchange.request
     # A forced call is often a way to get structured output, which nobody answers.
     went_on = len(left_out) < len(parent.steps) or (same_agent(before, now) and not before.forced_tool)

@@ -1,0 +1,87 @@
+"""Play known failure modes of models and servers against any agent, with no test written.
+
+COMMAND starts once for each trial, with the prompt on its stdin, and OPENAI_BASE_URL and ANTHROPIC_BASE_URL pointing
+at the harness. The model calls only the tool that you name. That tool really runs, many times: name a harmless one.
+"""
+
+import os
+import shlex
+from argparse import ArgumentParser, Namespace
+from typing import TYPE_CHECKING
+
+from harness.base.errors import AGENT_WRONG, MISUSED, PASSED, UsageError
+from harness.base.jsonvalues import Json, JsonObject, parse
+from harness.base.text import unknown
+from harness.cli.outcome import Outcome
+
+if TYPE_CHECKING:
+    from harness.gauntlet.verdicts import Verdict
+
+EXAMPLE = "harness gauntlet --tool get_weather -- python agent.py"
+_DEFAULTS = {"prompt": None, "arguments": None, "side_answer": None, "max_requests": 100, "timeout": 30}
+
+
+def configure(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--tool", required=True, metavar="NAME", help="the one tool that the model calls")
+    add("--trial", action="append", metavar="NAME", help="play only this trial, and show its traffic; repeatable")
+    add("--prompt", metavar="TEXT", help="what the agent reads on stdin (default: a request to use the tool)")
+    add("--arguments", metavar="JSON", help="valid arguments, or a list of different ones (default: from the schema)")
+    add("--side-answer", metavar="TEXT", help="the reply to a request that does not offer the tool (default: OK)")
+    add("--max-requests", type=int, metavar="N", help="within which an endless loop must stop (default: 100)")
+    add("--timeout", type=float, metavar="SECONDS", help="of silence, after which the agent has hung (default: 30)")
+    add("--jobs", type=int, metavar="N", help="trials at once (default: two for each core, at most 8)")
+    add("command", nargs="+", metavar="COMMAND", help="the agent, after --")
+    parser.set_defaults(**_DEFAULTS)
+
+
+def run(arguments: Namespace) -> Outcome:
+    from harness.gauntlet.command import run_command
+    from harness.gauntlet.plan import plan_for
+    from harness.gauntlet.text import report
+    from harness.gauntlet.trials import TRIALS
+    from harness.settings import load_settings
+
+    names = dict.fromkeys(arguments.trial or TRIALS)
+    for name in names.keys() - TRIALS.keys():
+        raise UsageError(unknown("trial", name, TRIALS))
+    jobs = min(8, 2 * (os.cpu_count() or 1)) if arguments.jobs is None else arguments.jobs
+    if jobs < 1 or not 0 < arguments.timeout <= 86_400:
+        raise UsageError("--jobs must be at least 1, and --timeout a number of seconds above 0 and at most a day")
+    given = _parsed(arguments.arguments)
+    plan = plan_for(
+        arguments.tool, load_settings(), arguments.prompt, given, arguments.side_answer, arguments.max_requests
+    )
+    verdicts = run_command(arguments.command, [TRIALS[name] for name in names], plan, arguments.timeout, jobs)
+    results = {verdict.passed for verdict in verdicts}
+    traces = [{"name": v.trial.name, "trace": v.trace, "findings": v.findings} for v in verdicts if v.trace]
+    return Outcome(
+        AGENT_WRONG if False in results else PASSED if True in results else MISUSED,
+        {"tool": plan.tool, "trials": [_row(verdict, arguments) for verdict in verdicts]},
+        report(verdicts, lambda name: _rerun(arguments, name), with_traffic=bool(arguments.trial)),
+        lambda: {"traces": traces},
+    )
+
+
+def _parsed(text: str | None) -> Json:
+    try:
+        return None if text is None else parse(text)
+    except ValueError as error:
+        raise UsageError(f"--arguments is not valid JSON: {error}") from None
+
+
+def _row(verdict: "Verdict", arguments: Namespace) -> JsonObject:
+    trial, findings = verdict.trial, [found.to_json() for found in verdict.findings]
+    row = {"name": trial.name, "passed": verdict.passed, "findings": findings, "summary": trial.summary}
+    if verdict.passed is False:
+        output = verdict.ending.output if verdict.ending else ""
+        return row | {"cause": trial.cause, "fix": trial.fix, "rerun": _rerun(arguments, trial.name), "output": output}
+    return row | ({"reason": verdict.reason} if verdict.reason else {})
+
+
+def _rerun(arguments: Namespace, trial: str) -> str:
+    chosen = {name: value for name, default in _DEFAULTS.items() if (value := getattr(arguments, name)) != default}
+    flags = [f"--{name.replace('_', '-')}={value}" for name, value in chosen.items()]
+    return shlex.join(
+        ["harness", "gauntlet", "--tool", arguments.tool, *flags, "--trial", trial, "--", *arguments.command]
+    )

@@ -1,0 +1,96 @@
+"""Valid arguments for the tool: plain, different from each other, and the same on every run."""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import lru_cache
+from itertools import islice
+from typing import NamedTuple
+
+from harness.base.errors import UsageError
+from harness.base.jsonvalues import Json, JsonObject, value_at
+from harness.base.schemas import BadSchema, validator_for
+from harness.base.text import show
+from harness.fuzzing.inputs.examples import put
+from harness.fuzzing.inputs.scalars import TEXTS
+from harness.fuzzing.inputs.space import Site, Space
+from harness.trace.records import ToolSpec
+
+MARKER = re.compile(r"test\d\d")
+"""Free text that we made up, and that a result can hold only because the tool was given it."""
+
+_WANTED = 12
+
+
+class Samples(NamedTuple):
+    different: list[JsonObject]
+    """At least one."""
+    with_array: JsonObject | None
+
+
+def samples_for(tool: ToolSpec, given: Sequence[JsonObject]) -> Samples:
+    """The user's own arguments are never varied: they may be the only ones that the tool knows."""
+    for arguments in given:
+        if problem := violation_in(arguments, tool):
+            raise UsageError(f"the arguments {show(arguments)} break the schema of {tool.name}: {problem}")
+    if given:
+        return Samples(list(given), next(filter(_has_array, given), None))
+    try:
+        return _made_up(json.dumps(tool.parameters or {}))
+    except BadSchema as error:
+        raise UsageError(f"cannot make up arguments for {tool.name}, so give some with --arguments: {error}") from None
+
+
+def violation_in(arguments: JsonObject, tool: ToolSpec) -> str | None:
+    with suppress(BadSchema):
+        return next(map(str, validator_for(tool.parameters or {}).violations(arguments)), None)
+    return None
+
+
+@lru_cache
+def _made_up(schema: str) -> Samples:
+    """The fuzzer's plainest arguments, in which paths and addresses lead nowhere, with one value counting up."""
+    space = Space(json.loads(schema))
+    best = [_marked(space.plain, space)]
+    for site in sorted(space.sites, key=lambda site: (site.base != space.plain, not _is_free_text(site))):
+        base = _marked(site.base, space)
+        varied = (put(base, site.path, value) for value in _values(site, value_at(base, site.path)))
+        best = max(best, list(islice(filter(space.is_valid, varied), _WANTED)), key=len)
+        if len(best) > 1:
+            break
+    with_array = next(filter(_has_array, (_marked(site.base, space) for site in space.sites)), None)
+    return Samples(best, with_array)
+
+
+def _is_free_text(site: Site) -> bool:
+    return site.shape.choices is None and bool(value_at(site.base, site.path) == TEXTS[0])
+
+
+def _marked(arguments: JsonObject, space: Space) -> JsonObject:
+    """With a marker for each free text, where the schema allows one. The first counts up from 1, and meets no other."""
+    markers = iter(["test01", *(f"test{number}" for number in range(21, 100))])
+    for site in filter(_is_free_text, space.sites):
+        if value_at(arguments, site.path) == TEXTS[0]:
+            marked = put(arguments, site.path, next(markers, "test99"))
+            arguments = marked if space.is_valid(marked) else arguments
+    return arguments
+
+
+def _values(site: Site, first: Json) -> Iterator[Json]:
+    """Values like the first, which may or may not be valid."""
+    if site.shape.choices is not None:
+        yield from site.shape.choices if site.path else ()
+    elif isinstance(first, bool):
+        yield from (first, not first)
+    elif isinstance(first, int | float):
+        yield from (first + step * site.shape.keywords.get("multipleOf", 1) for step in range(_WANTED))
+    elif isinstance(first, str) and (found := re.search(r"\d{1,9}(?=\D*$)", first)):
+        before, after = first[: found.start()], first[found.end() :]
+        yield from (f"{before}{int(found[0]) + step:0{len(found[0])}}{after}" for step in range(_WANTED))
+    elif isinstance(first, str) and first:
+        yield from dict.fromkeys([first, *(letter + first[1:] for letter in "bcdefgBCDEFG")])
+
+
+def _has_array(arguments: JsonObject) -> bool:
+    return any(value and isinstance(value, list) for value in arguments.values())

@@ -1,0 +1,73 @@
+"""The ways in which servers cut a call into chunks."""
+
+from harness.base.text import show
+from harness.gauntlet.judges.requests import adds_no_call, leaves_half_a_call
+from harness.gauntlet.trial import Batch, DoesNotApply, Subject, Trial, calls
+from harness.trace.findings import Finding
+
+_NAME = "Add a piece to the name unless it equals the name so far."
+
+
+def _only_the_id_changed(found: Finding) -> bool:
+    return found.rule == "altered-call" and found.expected == show(found.call_id)
+
+
+def _with_arguments(subject: Subject) -> list[Batch]:
+    if not subject.call(0).arguments:
+        raise DoesNotApply("the call has no arguments that could be cut short")
+    return [[subject.call(0)]]
+
+
+TRIALS = [
+    Trial(
+        "index-zero",
+        "parallel calls, all streamed at index 0",
+        cause="Some servers do not count their calls. Joining by index glues two calls into one that cannot be parsed.",
+        fix="Begin a new call where a chunk brings a name and a new id, whatever its index.",
+        replies=calls([0, 1]),
+        fault="index-zero",
+        judge=adds_no_call,
+    ),
+    Trial(
+        "fresh-ids",
+        "a new id on each fragment of a call",
+        cause="Some gateways make up an id for each chunk. Joining by id tears one call into many.",
+        fix="A fragment with no name belongs to the call at its index. Keep the first id.",
+        fault="fresh-ids",
+        judge=adds_no_call,
+        tolerates=_only_the_id_changed,
+    ),
+    Trial(
+        "repeated-name",
+        "the name again in each chunk",
+        cause="Some servers repeat the whole name with each fragment. Appending gives `searchsearchsearch`.",
+        fix=_NAME,
+        fault="repeated-name",
+        judge=adds_no_call,
+    ),
+    Trial(
+        "split-name",
+        "the name in two pieces",
+        cause="Some servers stream the name token by token. Assigning it keeps only one piece.",
+        fix=_NAME,
+        fault="split-name",
+        judge=adds_no_call,
+    ),
+    Trial(
+        "doubled-index",
+        "two entries with one index in the first chunk",
+        cause="Servers that decode ahead pack several deltas into one chunk, and the arguments lose their beginning.",
+        fix="Join every entry of a chunk by its index, in the first chunk too.",
+        fault="doubled-index",
+        judge=adds_no_call,
+    ),
+    Trial(
+        "dropped-stream",
+        "a stream that breaks off inside a call",
+        cause="Proxies close slow streams without an error. A lenient parser then runs the tool on half its arguments.",
+        fix="Act on a stream only after its last event. If that does not come, ask again.",
+        replies=_with_arguments,
+        fault="dropped-stream",
+        judge=leaves_half_a_call,
+    ),
+]
