@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable
+from contextlib import suppress
 from types import FunctionType
 from typing import Any
 
@@ -17,6 +18,8 @@ def hook_function(function: FunctionType, hook: Hook) -> Callable[[], None]:
     code = function.__code__
     original = FunctionType(code, function.__globals__, function.__name__, function.__defaults__, function.__closure__)
     original.__kwdefaults__ = function.__kwdefaults__
+    with suppress(NameError):  # from Python 3.14, an annotation is evaluated only now
+        original.__annotations__ = function.__annotations__
     namespace: dict[str, Any] = {}
     exec(_trampoline_source(original), namespace)
     trampoline = namespace["enclose"]().__code__

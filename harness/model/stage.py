@@ -11,6 +11,7 @@ from harness.cassettes.deck import Deck
 from harness.cassettes.store import Interaction
 from harness.doors.player import Forward
 from harness.model.faults import LOOPS, Fault
+from harness.model.held import with_held_history
 from harness.model.naps import Naps
 from harness.model.script import Script
 from harness.model.slips import SLIPS
@@ -83,12 +84,13 @@ class Stage:
                 return self._refuse(route, found)
             self.findings.setdefault(found.rule, found)
         if exchange:
-            faults = [fault for fault in self.faults if fault.aims_at(exchange.request)]
+            request = with_held_history(exchange.request, self.exchanges)
+            faults = [fault for fault in self.faults if fault.aims_at(request)]
             if statuses := [fault.status for fault in faults if fault.status and fault.is_due()]:
                 self.naps.note(None, failing=True)
                 return write_error(route.format, statuses[0] or 500, "injected by the test")
             if self.script:
-                return self._scripted(self.script, faults, exchange.request, route, place)
+                return self._scripted(self.script, faults, request, route, place)
             if not all(fault.status for fault in self.faults):
                 raise UsageError("a quirk changes a scripted reply, and this test has no script; see model.script(...)")
         elif (self.script or self.deck.is_blank) and (held := self._conversations.reply_to(http, route.body)):

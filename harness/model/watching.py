@@ -1,6 +1,7 @@
 """Watch the user's own tool functions: note each run, strike with faults, and stand in with canned results."""
 
 import inspect
+import re
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -19,6 +20,9 @@ from harness.model.tools import function_in
 from harness.trace.steps import Run
 
 OVERSIZED_BYTES = 1_000_000
+# What a framework hands a tool differs from run to run, and is no argument of the model's.
+_INJECTED = re.compile(r"^\w*(Context|ToolRuntime)|RunnableConfig|Injected[A-Z]")
+_PAUSES = {"GraphInterrupt", "ApprovalRequired"}  # the tool waits for a person, and will be started afresh
 
 
 class ServiceUnavailable(ConnectionError):
@@ -89,6 +93,8 @@ class Watcher:
         except BaseException as raised:
             timed_out = failure_kind(raised) == "timeout" or type(raised).__name__ == "CancelledError"
             run.outcome, run.error = "timeout" if timed_out else "raised", raised
+            if type(raised).__name__ in _PAUSES:
+                self.runs.remove(run)
             raise
         finally:
             run.finished = perf_counter()
@@ -110,11 +116,12 @@ def _arguments(function: Callable[..., Any], positional: Any, keywords: Any) -> 
     bound = inspect.signature(function).bind(*positional, **keywords)
     arguments: dict[str, Any] = {}
     for name, value in bound.arguments.items():
-        is_rest = bound.signature.parameters[name].kind is inspect.Parameter.VAR_KEYWORD
-        arguments |= value if is_rest else {name: value}
-    # A framework's context object differs from run to run, and is no argument of the model's.
-    plain = {name: value for name, value in arguments.items() if "Context" not in type(value).__name__}
-    return {name: _as_json(value, to_jsonable_python) for name, value in plain.items()}
+        parameter = bound.signature.parameters[name]
+        if parameter.kind is inspect.Parameter.VAR_KEYWORD:
+            arguments |= value
+        elif not _INJECTED.search(f"{type(value).__name__} {parameter.annotation}"):
+            arguments[name] = value
+    return {name: _as_json(value, to_jsonable_python) for name, value in arguments.items()}
 
 
 def _as_json(value: Any, convert: Callable[..., Json]) -> Json:

@@ -42,9 +42,9 @@ def _from_transcript(request: Request) -> Assembly:
 
 def _take_request(assembly: Assembly, node: Node, linker: Linker) -> None:
     request = node.exchange.request
+    if request.tools is None:
+        request.tools = linker.tools_held_for(request)
     parent, start = linker.link(node)
-    if parent and request.previous_reply and request.tools is None:
-        request.tools = parent.exchange.request.tools  # the server holds them too
     held = _held_by_server(request, parent)
     partial = bool(request.conversation or (request.previous_reply and not held))
     sent = node.exchange.reply is not None

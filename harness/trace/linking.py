@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from itertools import accumulate
 from typing import NamedTuple
 
-from harness.trace.records import Exchange, Message, Request
+from harness.trace.records import Exchange, Message, Request, ToolSpec
 from harness.trace.steps import Conversation, Step
 
 _MOST_CANDIDATES = 256  # per id, text or history; keeps thousands of identical conversations linear
@@ -79,6 +79,11 @@ class Linker:
         """The last exchange that sent the very same request."""
         twins = self._find("history", node.prefixes[-1])
         return twins[-1] if twins and same_agent(twins[-1].exchange.request, node.exchange.request) else None
+
+    def tools_held_for(self, request: Request) -> dict[str, ToolSpec] | None:
+        """A request that carries on from a reply may leave its tools to the server too."""
+        held = self._find("reply", request.previous_reply)
+        return held[-1].exchange.request.tools if held else None
 
     def link(self, node: Node) -> Link:
         request = node.exchange.request

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from harness.base.jsonvalues import Json, JsonObject, parse
+from harness.wire.anthropic.read import previous_message
 from harness.wire.fields import as_object, is_text_part
 from harness.wire.responses.read import OUTPUTS
 
@@ -13,8 +14,8 @@ _PER_RUN_FIELDS = ("prompt_cache_key", "safety_identifier", "user", "metadata", 
 def comparable(format: str, body: Json, result_filter: Callable[[Json], Json]) -> JsonObject:
     """The body, which is left as it is, with call ids numbered and JSON text parsed. Unchanged parts are shared."""
     compared = {key: value for key, value in as_object(body).items() if key not in _PER_RUN_FIELDS}
-    server_holds_calls = bool(compared.get("previous_response_id") or compared.get("conversation"))
-    history = _History(result_filter, server_holds_calls)
+    held = compared.get("previous_response_id") or compared.get("conversation") or previous_message(compared)
+    history = _History(result_filter, server_holds_calls=bool(held))
     key = "input" if format == "responses" else "messages"
     if key in compared:
         rewrite = {"chat": history.chat_message, "responses": history.item, "anthropic": history.anthropic_message}

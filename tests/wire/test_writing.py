@@ -89,14 +89,14 @@ def test_replies_are_what_the_sdks_types_say(asked):
 @pytest.mark.parametrize("name", MESSAGES)
 def test_the_sdks_stream_helpers_build_the_same_reply(format, name):
     message = MESSAGES[name]
-    response = write_reply(Request(format, [], stream=True), message, reply_id="r1", quirks=["reasoning-item"])
+    response = write_reply(Request(format, [], stream=True), message, reply_id="resp_1", quirks=["reasoning-item"])
     if format == "responses" and name.endswith("ids"):  # this helper refuses them, from a real server too
         events = client(format, response).responses.create(model="m", input="Hi", stream=True)
         assert [item.call_id for item in list(events)[-1].response.output[1:]] == [call.id for call in message.calls]
         return
     whole = through_stream_helper(format, response).model_dump_json(warnings=False)
     reply = read_reply(format, type(response)(200, {}, whole.encode()))
-    assert (reply.id, reply.message.text, reply.message.calls) == ("r1", message.text, message.calls)
+    assert (reply.id, reply.message.text, reply.message.calls) == ("resp_1", message.text, message.calls)
 
 
 @pytest.mark.parametrize(("asked", "quirk"), [pair for pair in QUIRKY if pair[1] != "dropped-stream"], ids=label)

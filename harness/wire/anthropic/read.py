@@ -13,15 +13,22 @@ def request(body: JsonObject) -> Request:
     messages = _messages(body.get("messages"))
     if system := body.get("system"):
         messages.insert(0, Message("system", content_text(system), path="system", raw=system))
+    previous = previous_message(body)
     return Request(
         "anthropic",
         messages,
-        offered_tools(body.get("tools")),
+        None if previous and "tools" not in body else offered_tools(body.get("tools")),
         as_text(body.get("model")),
         body.get("stream") is True,
         forced_tool(body.get("tool_choice")),
+        previous,
         raw=body,
     )
+
+
+def previous_message(body: JsonObject) -> str | None:
+    """In a thread, as the SDK's tool runner uses, the server holds the history, the system prompt and the tools."""
+    return as_text(as_object(body.get("thread")).get("previous_message_id")) or None
 
 
 def reply(document: JsonObject) -> Reply:

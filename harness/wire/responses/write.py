@@ -28,7 +28,7 @@ def document(request: Request, message: Message, reply_id: str, quirks: Collecti
         output.append({**head, "content": [part]})
     output += [_call(request, call, f"{reply_id}_{number}") for number, call in enumerate(message.calls)]
     return {
-        "id": reply_id,
+        "id": f"resp_{reply_id.removeprefix('resp_')}",  # LangChain carries on only from an id that begins so
         "object": "response",
         "created_at": CREATED,
         "status": "completed",
