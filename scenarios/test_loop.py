@@ -22,6 +22,7 @@ def test_a_question_in_chinese(model):
 
 
 def test_two_orders_at_once(model):
+    """Only the calls are checked. The recorded answer misquotes a date, and leaves the second order out."""
     ask("What is the status of orders SO20260827001 and SO20260827002?")
 
     model.trace.expect(call("query_order", order_id="SO20260827001"), call("query_order", order_id="SO20260827002"))
