@@ -4,6 +4,7 @@ import os
 import re
 import subprocess
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -43,6 +44,9 @@ def run_command(command, folder):
 
 @pytest.mark.parametrize("page", [page for page in PAGES if "```console" in text_of(page)], ids=name_of)
 def test_the_examples_do_what_the_page_says(page, tmp_path):
+    for package in " ".join(re.findall(r"<!-- needs: (.*) -->", text_of(page))).split():
+        if not find_spec(package):
+            pytest.skip(f"{package} is not installed")
     for block in BLOCK.finditer(text_of(page)):
         if block["language"] == "console":
             for command in COMMAND.finditer(block["body"]):
