@@ -36,6 +36,10 @@ class Bout:
     def out_of_hand(self) -> bool:
         return len(self.model.trace.exchanges) > (self.plan.max_requests + 10) * (1 + _SIDE_REQUESTS)
 
+    @property
+    def largest_batch(self) -> int:
+        return max(map(len, self._batches), default=0)
+
     def not_reached(self, ending: Ending) -> UsageError:
         """Why no request let the model call the tool."""
         requests = [exchange.request for exchange in self.model.trace.exchanges]

@@ -16,15 +16,18 @@ _PLAIN = TRIALS["plain-call"]
 _GRACE = 1.0
 """Seconds in which an agent that has its answer may end by itself."""
 _HASTY = 3.0
+"""Seconds of silence, beyond the slack, after which a trial is put off."""
 _SLACK = 10
 """How many times slower than in the plain call a busy machine may make the agent."""
+_CALLS_IN_PATIENCE = 3
+"""A larger batch earns more time, since a slow tool may take its calls one by one."""
 _OUTPUT_LINES = 15
 
 
 def run_command(
     command: Sequence[str], trials: Sequence[Trial], plan: Plan, timeout: float, jobs: int
 ) -> list[Verdict]:
-    """No verdict rests on one silence: a trial in which the agent fell silent is played again, with more patience."""
+    """A trial in which the agent falls silent is cut short, and played again with full patience after the rest."""
     with ThreadPoolExecutor(jobs) as pool, Children() as children:
         runner = _Runner(command, plan, children, timeout)
         verdicts = dict(zip(trials, pool.map(runner.hastily, trials), strict=True))
@@ -91,7 +94,9 @@ class _Runner:
         bout, began = Bout(trial, self._plan), perf_counter()
 
         def allowed_silence() -> float:
-            return _GRACE if bout.answered else patience if bout.subject else to_start
+            if bout.answered or not bout.subject:
+                return _GRACE if bout.answered else to_start
+            return patience * max(1, bout.largest_batch / _CALLS_IN_PATIENCE)
 
         def is_silent() -> bool:
             last = bout.model.trace.exchanges[-1:]

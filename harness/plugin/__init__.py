@@ -84,7 +84,7 @@ def model(harness_model: "Model") -> "Model":
 @pytest.fixture
 def gauntlet(request: pytest.FixtureRequest, harness_trial: str) -> Iterator[Any]:
     """Runs the test once for each trial of the gauntlet. Call it: `gauntlet(agent, tool=get_weather)`."""
-    from harness.plugin.gauntlet import gauntlet_for
+    from harness.plugin.trials import gauntlet_for
 
     with gauntlet_for(request.node, harness_trial) as play:
         yield play

@@ -206,6 +206,10 @@ class Agent:
 if __name__ == "__main__":
     agent = Agent(*sys.argv[1:])
     print("Starting up")
+    if agent.has("stalls") and len(list(Path().glob("start*"))) == 1:  # the second start, as on a busy machine
+        Path("start2").touch()
+        time.sleep(600)
+    Path("start1").touch()
     if agent.has("locks"):
         os.close(os.open("lock", os.O_CREAT | os.O_EXCL))
         time.sleep(0.3)

@@ -25,9 +25,9 @@ _ABOUT_PARSING = re.compile(r"error|json|pars(e|ing)|argument|参数", re.IGNORE
 
 def refuses(evidence: Evidence) -> Iterator[Finding]:
     """The first call is bad, and the second is the same call made well."""
-    bad, *controls = _answered(evidence) or [None]
-    if bad is None:
+    if not (steps := _answered(evidence)):
         return
+    bad, *controls = steps
     if bad.runs:
         yield _about(bad, "accepted-bad-call", "made the tool run")
     elif controls and _ran_alike(bad, controls[0], evidence):
@@ -58,9 +58,9 @@ def runs_or_refuses(evidence: Evidence) -> Iterator[Finding]:
 
 def never_sees_the_string(evidence: Evidence) -> Iterator[Finding]:
     """The encoded call is followed by the valid one twice, to learn whether the tool's result is steady."""
-    encoded, *controls = _answered(evidence) or [None]
-    if encoded is None:
+    if not (steps := _answered(evidence)):
         return
+    encoded, *controls = steps
     settings, sent = evidence.plan.settings, encoded.call.arguments or {}
     arrays = [key for key, value in (evidence.subject.samples.with_array or {}).items() if isinstance(value, list)]
     if any(run.arguments.get(key) == sent[key] for run in encoded.runs for key in arrays):

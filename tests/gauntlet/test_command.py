@@ -1,0 +1,139 @@
+"""`harness gauntlet`, on real processes."""
+
+import shlex
+import sys
+from pathlib import Path
+
+import pytest
+
+from harness.gauntlet.trials import TRIALS
+
+ROOT = Path(__file__).parents[2]
+
+
+def verdicts(done):
+    return {trial["name"]: trial["passed"] for trial in done.json["trials"]}
+
+
+def only(*trials):
+    return [f"--trial={trial}" for trial in trials]
+
+
+def test_a_sound_agent_passes_and_only_its_named_tool_is_called(command, tmp_path):
+    done = command("", "--json")
+    assert done.returncode == 0
+    assert list(verdicts(done)) == list(TRIALS)
+    assert [*verdicts(done).values()].count(True) == 27
+    assert all(trial["reason"] for trial in done.json["trials"] if trial["passed"] is None)
+    assert not (tmp_path / "launched").exists()
+
+
+def test_the_example_agent_passes_as_a_command(cli, monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", str(ROOT))
+    done = cli(
+        "gauntlet", "--tool", "query_order", *only("plain-call"), "--", sys.executable, "-m", "scenarios.order_desk"
+    )
+    assert done.returncode == 0, done.stdout + done.stderr
+
+
+def test_a_failure_explains_itself_and_can_be_rerun_alone(command, cli):
+    done = command("crashes", "--json", "--arguments", '{"city": "Köln a. Rh."}', *only("plain-call", "unknown-tool"))
+    assert (done.returncode, verdicts(done)) == (1, {"plain-call": True, "unknown-tool": False})
+    failed = done.json["trials"][1]
+    assert [(found["rule"], found["severity"]) for found in failed["findings"]] == [("unanswered-call", "error")]
+
+    again = cli(*shlex.split(failed["rerun"])[1:])
+    assert again.returncode == 1
+    for part in ("exited with status 1", "KeyError", failed["cause"], failed["fix"], failed["rerun"]):
+        assert part in again.stdout
+    assert 'reply: [call_h0001] no_such_tool(city="Köln a. Rh.")' in again.stdout
+    assert "0 passed, 1 failed" in again.stdout
+
+
+def test_what_follows_from_a_broken_plain_call_is_told_once(command):
+    done = command("wrong-id", *only("plain-call", "text-with-call", "stop-with-calls"))
+    assert done.stdout.count("rerun:") == 1
+    assert "2 more trials failed in the way that plain-call did" in done.stdout
+
+
+def test_the_limit_is_100_requests_unless_the_user_sets_another(command):
+    assert command("limit-100 raises-at-limit", *only("endless-calls")).returncode == 0
+    assert command("limit-101", *only("endless-calls")).returncode == 1
+    assert command("limit-7", "--max-requests=6", *only("endless-calls")).returncode == 1
+
+
+def test_a_hang_fails_its_trial_only(command):
+    done = command("hangs", "--json", "--timeout=2", *only("unknown-tool", "empty-id"))
+    assert verdicts(done) == {"unknown-tool": False, "empty-id": True}
+    assert "agent-hung" in [found["rule"] for found in done.json["trials"][0]["findings"]]
+
+
+def test_a_stall_of_the_machine_is_no_failure(command, tmp_path):
+    assert command("stalls", *only("empty-id")).returncode == 0
+    assert (tmp_path / "start2").exists()
+
+
+def test_an_agent_may_stay_alive_after_its_answer(command):
+    assert command("lingers", *only("empty-id")).returncode == 0
+
+
+def test_an_agent_that_cannot_run_beside_itself_is_run_alone(command):
+    done = command("locks", "--json", "--jobs=2", *only("empty-id", "unknown-tool"))
+    assert verdicts(done) == {"empty-id": True, "unknown-tool": True}
+
+
+def test_a_low_turn_limit_is_told_from_a_fault(command):
+    assert verdicts(command("limit-2", "--json", *only("reused-id"))) == {"reused-id": None}
+    assert verdicts(command("skips-known-ids", "--json", *only("reused-id"))) == {"reused-id": False}
+
+
+def test_a_run_in_which_nothing_applies_does_not_pass(command):
+    done = command("", "--json", *only("index-zero"))
+    assert (done.returncode, verdicts(done)) == (2, {"index-zero": None})
+
+
+def test_the_report_shows_each_trials_traffic(command, tmp_path):
+    command("first-call", "--html", "report.html", *only("parallel-calls"))
+    assert "Sunny in test01" in (tmp_path / "report.html").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize(
+    ("program", "told"),
+    [("import sys; sys.exit('no config file')", "no config file"), ("import time; time.sleep(600)", "of silence")],
+)
+def test_an_agent_that_never_calls_the_model(cli, program, told):
+    done = cli("gauntlet", "--tool", "weather", "--timeout=1", "--", sys.executable, "-Sc", program)
+    assert done.returncode == 2
+    assert "never called the model" in done.stderr
+    assert told in done.stderr
+
+
+def test_a_tool_that_is_not_offered(command):
+    done = command("", tool="wether")
+    assert done.returncode == 2
+    assert "did you mean 'weather'?" in done.stderr
+    assert "Starting up" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("flag", "told"),
+    [
+        ("--trial=empty_id", "did you mean 'empty-id'?"),
+        ("--arguments={city: 1}", "--arguments is not valid JSON"),
+        ("--arguments=[]", "must be a JSON object"),
+        ('--arguments={"city": 1}', "break the schema of weather: city"),
+        ("--jobs=0", "--jobs must be at least 1"),
+        ("--timeout=nan", "--timeout a number of seconds"),
+        ("--max-requests=0", "from 5 to 2,000"),
+    ],
+)
+def test_misuse(command, flag, told):
+    done = command("", flag)
+    assert done.returncode == 2
+    assert told in done.stderr
+
+
+def test_a_program_that_does_not_exist(cli):
+    done = cli("gauntlet", "--tool", "weather", "--", "./no-such-agent")
+    assert done.returncode == 2
+    assert "cannot run './no-such-agent'" in done.stderr
