@@ -9,6 +9,31 @@ TYPE_CHECKING = False  # importing `typing` would slow every pytest run and `har
 if TYPE_CHECKING:
     from typing import Any
 
+    from harness.base.errors import ProviderError as ProviderError
+    from harness.base.errors import UsageError as UsageError
+    from harness.fuzzing import fuzz as fuzz
+    from harness.fuzzing import mcp_server as mcp_server
+    from harness.fuzzing import openapi_server as openapi_server
+    from harness.fuzzing import strategies as strategies
+    from harness.linting import lint as lint
+    from harness.logs import check as check
+    from harness.matching import call as call
+    from harness.matching import match as match
+    from harness.model import Model as Model
+    from harness.model import say as say
+    from harness.model import when as when
+    from harness.rules import expect_receipt as expect_receipt
+    from harness.runtime import Executor as Executor
+    from harness.runtime import Receipt as Receipt
+    from harness.runtime import ToolError as ToolError
+    from harness.runtime import run_loop as run_loop
+    from harness.runtime import tool as tool
+    from harness.scoring import compare as compare
+    from harness.scoring import score as score
+    from harness.trace import Trace as Trace
+    from harness.trace.findings import CheckFailed as CheckFailed
+    from harness.trace.findings import Finding as Finding
+
 # Each name is imported on first use, so that a pytest run that does not use the harness pays nothing for it.
 _HOMES = {
     "CheckFailed": "harness.trace.findings",

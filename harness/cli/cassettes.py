@@ -1,0 +1,77 @@
+"""Show a cassette as a conversation, or list the cassettes that no test uses."""
+
+import os
+from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator
+from importlib.util import find_spec
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from harness.base.errors import PASSED, UsageError
+from harness.base.text import count
+from harness.cli.outcome import Outcome
+
+if TYPE_CHECKING:
+    from harness.trace.steps import Entry
+
+EXAMPLE = "harness cassettes show cassettes/tests/test_orders/test_refund.yaml\n  harness cassettes unused --delete"
+
+
+def configure(parser: ArgumentParser) -> None:
+    actions = "`show` prints a cassette; `unused` runs the whole suite, and lists the cassettes that it did not use"
+    parser.add_argument("action", choices=("show", "unused"), help=actions)
+    parser.add_argument("file", nargs="?", metavar="FILE", help="the cassette to show")
+    parser.add_argument("--delete", action="store_true", help="delete the unused cassettes, if every test passed")
+
+
+def run(arguments: Namespace) -> Outcome:
+    if (arguments.action == "show") != bool(arguments.file) or (arguments.file and arguments.delete):
+        raise UsageError("say either `show FILE` or `unused [--delete]`")
+    return _show(arguments.file) if arguments.file else _unused(arguments.delete)
+
+
+def _show(file: str) -> Outcome:
+    from harness.logs import check
+
+    talks = [
+        [line for entry in conversation.entries for line in _lines(entry)]
+        for trace in check(file)
+        for conversation in trace.conversations
+    ]
+    blocks = ["\n".join(f"{who:<10}{text}".replace("\n", "\n" + " " * 10) for who, text in talk) for talk in talks]
+    data = [[{"speaker": who, "text": text} for who, text in talk] for talk in talks]
+    return Outcome(PASSED, {"conversations": data}, "\n\n".join(blocks))
+
+
+def _lines(entry: "Entry") -> Iterator[tuple[str, str]]:
+    message = entry.message
+    if message.result:
+        yield "result", f"[{message.result.call_id}] {message.result.text}"
+    elif message.text or not message.calls:
+        yield message.role, message.text
+    for call in message.calls:
+        yield "call", f"[{call.id}] {call.name}({call.raw_arguments})"
+
+
+def _unused(delete: bool) -> Outcome:
+    from harness.cli.run import run_pytest
+    from harness.plugin.usage import Usage
+    from harness.settings import load_settings
+
+    settings = load_settings()
+    usage = Usage(settings)
+    in_this_process = ["-n", "0"] if find_spec("xdist") else []
+    status = run_pytest(["-q", "--harness-record=none", *in_this_process], [usage])
+    if status not in (0, 1) or (status and delete):
+        raise UsageError("nothing was deleted, since a suite that does not pass cannot show what it uses")
+    stale, others = ([os.path.relpath(path) for path in paths] for paths in usage.unused())
+    for path in stale if delete else ():
+        Path(path).unlink()
+    lines = [*stale, f"{count(len(stale), 'unused cassette')}{' deleted' if delete else ''}"]
+    if others:
+        lines += [
+            "",
+            *others,
+            f"{len(others):,} more that this run did not open; no test of it owns them, so they stay",
+        ]
+    return Outcome(PASSED, {"unused": stale, "unclaimed": others, "deleted": stale * delete}, "\n".join(lines))

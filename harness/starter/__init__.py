@@ -1,0 +1,101 @@
+"""The files that `harness init` writes: a suite that passes at once, and touches nothing real."""
+
+import json
+import tomllib
+from keyword import iskeyword
+from pathlib import Path
+from string import Template
+from typing import Any
+
+from harness.base.errors import UsageError
+from harness.base.files import read_text
+from harness.base.jsonvalues import JsonObject
+from harness.base.schemas import BadSchema
+from harness.base.usercode import load_object
+from harness.runtime import Executor
+
+_TEMPLATES = Path(__file__).parent / "templates"
+_SUITE = ("conftest.py", "test_level1_tools.py", "test_level2_loop.py", "level3.scenario.yaml", "cases.yaml")
+_PYTEST_FILES = ("pytest.ini", ".pytest.ini", "pytest.toml", "tox.ini", "setup.cfg")
+
+
+def starter_files(root: Path, folder: Path, tools: str | None) -> dict[Path, str]:
+    """The text of each file. `tools` is MODULE:NAME of the user's tools, or None for a sample."""
+    source = _own_tools(tools) if tools else _filled("sample_tools.py")
+    namespace: dict[str, Any] = {}
+    exec(source, namespace)  # the very lines that the suite will run
+    executor = namespace["EXECUTOR"]
+    name, arguments = _first_call(executor) if tools else ("query_order", {"order_id": "SO1001"})
+    blanks = {
+        "folder": folder.as_posix(),
+        "tools": source,
+        "tool": _literal(name),
+        "json_arguments": _literal(arguments),
+        "python_arguments": _keywords(arguments),
+        "prompt": _literal(f"Use {name} with {_literal(arguments)}." if tools else "Where is order SO1001?"),
+        "fuzz_mark": _filled("fuzz_mark.py") if tools else "",
+    }
+    files = {root / folder / file: _filled(file, **blanks) for file in _SUITE}
+    files[root / folder / "tools.json"] = json.dumps(executor.definitions, ensure_ascii=False, indent=2) + "\n"
+    has_pytest_settings = any((root / file).exists() for file in _PYTEST_FILES)
+    files[root / "pyproject.toml"] = settings_text() + ("" if has_pytest_settings else _filled("pytest.toml"))
+    return files
+
+
+def settings_text() -> str:
+    return _filled("settings.toml")
+
+
+def default_folder(root: Path) -> Path:
+    """Inside the project's `testpaths`, so that a bare run finds it."""
+    paths = []
+    if (project := root / "pyproject.toml").is_file():
+        try:
+            table = tomllib.loads(read_text(project)).get("tool", {}).get("pytest", {})
+        except tomllib.TOMLDecodeError as error:
+            raise UsageError(f"{project}: not valid TOML: {error}") from None
+        paths = table.get("ini_options", table).get("testpaths", [])
+    paths = paths.split() if isinstance(paths, str) else paths
+    return Path(next((path for path in paths if (root / path).is_dir()), "tests")) / "agent"
+
+
+def _filled(template: str, **blanks: str) -> str:
+    return Template((_TEMPLATES / f"{template}.txt").read_text(encoding="utf-8")).substitute(blanks)
+
+
+def _own_tools(reference: str) -> str:
+    """Python that imports the user's tools, and makes an Executor of them."""
+    found, (module, _, name) = load_object(reference), reference.partition(":")
+    if isinstance(found, Executor):
+        expression = name
+    elif callable(found):
+        expression = f"harness.Executor([{name}])"
+    elif found and isinstance(found, list | tuple) and all(map(callable, found)):
+        expression = f"harness.Executor({name})"
+    elif found and isinstance(found, dict) and all(map(callable, found.values())):
+        expression = f"harness.Executor([harness.tool(function, name=name) for name, function in {name}.items()])"
+    else:
+        raise UsageError(f"{reference} is not an Executor, a tool function, or a list or table of tool functions")
+    return _filled("own_tools.py", module=module, name=name.partition(".")[0], expression=expression)
+
+
+def _first_call(executor: Executor) -> tuple[str, JsonObject]:
+    """A tool to write the examples for, with arguments that its schema allows."""
+    from harness.fuzzing.inputs.space import Space
+
+    for tool in sorted(executor.tools.values(), key=lambda tool: (tool.needs_consent, tool.side_effects)):
+        try:
+            return tool.name, Space(tool.parameters).plain
+        except BadSchema:
+            continue
+    raise UsageError("no arguments could be made up for any of these tools; `harness lint` may say why")
+
+
+def _literal(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False)
+
+
+def _keywords(arguments: JsonObject) -> str:
+    if not all(name.isidentifier() and not iskeyword(name) for name in arguments):
+        return f", **{arguments!r}"
+    return "".join(f", {name}={value!r}" for name, value in arguments.items())

@@ -1,0 +1,148 @@
+"""Strict about what the model would see, and blind to the rest."""
+
+import contextlib
+import json
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from openai import BadRequestError, OpenAI
+
+from harness import Model, say
+from tests.support.agent import definition
+from tests.support.playing import errors, playing
+
+RECEIPT = {"status": "success", "data": {"at": "Monday", "n": 1}, "started_at": "2026-08-27 10:00:00", "elapsed_ms": 3}
+
+
+def request(receipt=RECEIPT, system="Today is 2026-08-27.", parameter="id", call_id="c1", **more):
+    function = {"name": "get_order", "arguments": "{}"}
+    messages = [
+        {"role": "system", "content": system},
+        {"role": "assistant", "tool_calls": [{"id": call_id, "type": "function", "function": function}]},
+        {"role": "tool", "tool_call_id": call_id, "content": json.dumps(receipt)},
+    ]
+    return {"model": "m", "messages": messages, "tools": [definition("get_order", parameter)], **more}
+
+
+@pytest.fixture
+def cassette(tmp_path):
+    return tmp_path / "c.yaml"
+
+
+@pytest.fixture
+def replay(provider, cassette):
+    """Record some requests, replay others against another host, and give the findings about the cassette."""
+    live = OpenAI(api_key="unused")
+
+    def run(recorded, replayed, **settings):
+        for bodies, client in ((recorded, live), (replayed, live.with_options(base_url="http://127.0.0.1:9/gw/v1"))):
+            with playing(cassette=cassette, record="all" if client is live else "none") as model:
+                model.configure(**settings)
+                for body in bodies:
+                    with contextlib.suppress(BadRequestError):
+                        client.chat.completions.create(**body)
+                findings = [found for found in model.finish() if found.rule.startswith("cassette")]
+        return findings
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("changed", "settings"),
+    [
+        (request(dict(reversed(RECEIPT.items()))), {}),
+        (request(RECEIPT | {"started_at": "2027-01-01T00:00:00Z", "elapsed_ms": 9}), {}),
+        (request(call_id="random"), {}),
+        (request(system="Today is 2027-01-01."), {"volatile_patterns": [r"\d{4}-\d\d-\d\d"]}),
+        (request(RECEIPT | {"data": {"at": "Friday", "n": 1}}), {"volatile_fields": ["data.at"]}),
+        (request(seed=4), {"volatile_fields": [".seed"]}),
+    ],
+)
+def test_what_does_not_count(replay, changed, settings):
+    assert replay([request()], [changed], **settings) == []
+
+
+@pytest.mark.parametrize(
+    ("changed", "path"),
+    [
+        (request(system="Today is Friday."), "messages[0].content"),
+        (request(RECEIPT | {"data": {"at": "Monday", "n": True}}), "messages[2].content.data.n"),
+        (request(RECEIPT | {"data": {"at": "Monday", "n": 1, "started_at": 1}}), "messages[2].content.data.started_at"),
+        (request(parameter="number"), "tools[0].function.parameters.properties.id"),
+        (request(temperature=1), "temperature"),
+    ],
+)
+def test_what_counts(replay, changed, path):
+    (found,) = replay([request()], [changed, changed], volatile_fields=[".n"])
+    assert (found.rule, found.place) == ("cassette-mismatch", f"request 1, {path}")
+
+
+def test_a_mismatch_shows_the_part_of_a_long_text_that_differs(replay):
+    (found,) = replay([request(system="x" * 900 + "old")], [request(system="x" * 900 + "new")])
+    assert (found.expected[-4:], found.actual[-4:]) == ('old"', 'new"')
+
+
+def test_more_or_fewer_requests(replay):
+    assert [found.rule for found in replay([request()], [request()] * 2)] == ["cassette-exhausted"]
+    assert [found.rule for found in replay([request()] * 2, [request()])] == ["cassette-unused"]
+
+
+@pytest.mark.parametrize("settings", [{"redact": ["张三|李四"]}, {"redact_with": lambda text: text.translate(HIDDEN)}])
+def test_redaction_holds_for_storing_and_matching(replay, cassette, settings):
+    assert replay([request({"name": "张三"})], [request({"name": "李四"})], **settings) == []
+    text = cassette.read_text(encoding="utf-8")
+    assert "张" not in text
+    assert "5f20" not in text
+
+
+HIDDEN = dict.fromkeys(map(ord, "张三李四"), "*")
+
+
+def test_a_secret_spelt_out_over_a_stream_is_redacted(cassette):
+    secret = "4111-1111-1111-1111-4111-1111-1111-1111"
+    with contextlib.closing(Model()) as upstream:
+        upstream.script(say(f"Your card is {secret}."))
+        client = OpenAI(api_key="unused", base_url=upstream.url)
+        for record, shown in (("all", secret), ("none", "REDACTED")):
+            with playing(cassette=cassette, record=record) as model:
+                model.configure(redact=[secret])
+                chunks = client.chat.completions.create(**request(), stream=True)
+                assert "".join(chunk.choices[0].delta.content or "" for chunk in chunks) == f"Your card is {shown}."
+                model.finish()
+    assert "4111" not in cassette.read_text()
+
+
+def test_embeddings_are_replayed_outside_the_trace(provider, cassette):
+    for record in ("all", "none"):
+        with playing(say("Hi"), cassette=cassette, record=record) as model:
+            client = OpenAI(api_key="unused")
+            assert client.embeddings.create(model="e", input="text").data[0].embedding == [0.5]
+            client.chat.completions.create(model="m", messages=[{"role": "user", "content": "Hi"}])
+            assert (len(model.trace.exchanges), errors(model)) == (1, [])
+    assert len(provider.requests) == 1
+
+
+def test_a_recorded_429_is_replayed_without_its_wait(provider, cassette):
+    provider.statuses.append(429)
+    with playing(cassette=cassette, record="all") as model:
+        OpenAI(api_key="unused").chat.completions.create(**request())
+        model.finish()
+    with playing(cassette=cassette), pytest.raises(Exception, match="429") as refusal:
+        OpenAI(api_key="unused", max_retries=0).chat.completions.create(**request())
+    assert refusal.value.response.headers["retry-after-ms"] == "1"
+
+
+def test_concurrent_requests_get_their_own_replies_in_any_order(cassette):
+    def ask(number):
+        reply = client.chat.completions.create(model="m", messages=[{"role": "user", "content": str(number)}])
+        return int(reply.choices[0].message.content)
+
+    with contextlib.closing(Model()) as upstream:
+        upstream.script(*[say(str(number)) for number in range(24)])
+        client = OpenAI(api_key="unused", base_url=upstream.url)
+        with playing(cassette=cassette, record="all") as model:
+            assert list(map(ask, range(24))) == list(range(24))
+            model.finish()
+    with playing(cassette=cassette) as model, ThreadPoolExecutor(8) as pool:
+        assert list(pool.map(ask, range(23, -1, -1))) == list(range(23, -1, -1))
+        assert errors(model) == []
