@@ -1,0 +1,40 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/uv pip install --quiet
+
+.PHONY: example test lint test-oldest benchmarks
+
+# The example's three levels and its scores, replayed offline.
+example: .venv/.product
+	$(BIN)/harness run scenarios
+	$(BIN)/harness score scenarios/selection/suite.yaml --cassettes cassettes/selection
+
+test: .venv/.test
+	$(BIN)/pytest -n auto --maxprocesses 8 --dist worksteal
+
+lint: .venv/.test
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# The tests, or those in TESTS, at the lowest versions that pyproject.toml allows.
+test-oldest: $(BIN)/uv
+	$(BIN)/uv venv --quiet --allow-existing --python $(BIN)/python .venv-oldest
+	$(INSTALL) --python .venv-oldest --resolution lowest-direct -e ".[mcp]" --group test
+	.venv-oldest/bin/pytest -n auto --maxprocesses 8 --dist worksteal $(TESTS)
+
+benchmarks: .venv/.test
+	$(BIN)/python -m benchmarks
+
+$(BIN)/uv:
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check uv
+
+.venv/.product: pyproject.toml | $(BIN)/uv
+	$(INSTALL) --python .venv -e .
+	touch $@
+
+.venv/.test: pyproject.toml | $(BIN)/uv
+	$(INSTALL) --python .venv -e ".[mcp]" --group test --group frameworks --group lint
+	touch $@
