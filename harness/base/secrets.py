@@ -11,7 +11,8 @@ DOOR_PREFIX = "harness-door-"
 """How the secret in the path of a loopback URL begins."""
 
 _SHORTEST_KEY = 12  # local servers take words such as "ollama" or "unused", which also occur in ordinary text
-_KEY_SHAPE = r"(?<![\w-])(?:sk-(?=[\w-]*\d)[\w-]{20,}|AIza[\w-]{35}|gsk_\w{20,})"
+_SHORTENED = r"sk-[\w-]{8,}\.\.\.[\w-]{8,}"  # as a failed assert shows a long value
+_KEY_SHAPE = rf"(?<![\w-])(?:{_SHORTENED}|sk-(?=[\w-]*\d)[\w-]{{20,}}|AIza[\w-]{{35}}|gsk_\w{{20,}})"
 _KEY_PARAMETER = re.compile(r"(?i)(?:^|[-_])(?:(?:api)?key|token|secret|sig|signature|password|credential|auth|code)$")
 
 

@@ -23,9 +23,10 @@ JSON_VERSION = 1
 
 def run_and_print(arguments: Namespace) -> int:
     check_files(files_asked(arguments))
+    settings = load_settings()
     with _stdout_to_stderr() if arguments.json else nullcontext():
         outcome: Outcome = arguments.run(arguments)
-        settings = load_settings(arguments.project)
+        settings = load_settings(arguments.project) if arguments.project else settings
         redact = redactor_for(settings)
         extra = _report(arguments, outcome, settings, redact)
     if arguments.json:

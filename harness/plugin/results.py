@@ -23,6 +23,10 @@ def is_gathered(config: pytest.Config) -> bool:
     return _GATHERING in config.stash or _TOLD_TO_WORKERS in getattr(config, "workerinput", {})
 
 
+def plain(text: object) -> str:
+    return _NOISE.sub("", str(text))
+
+
 class Results:
     """A pytest plugin."""
 
@@ -94,8 +98,8 @@ def _ending(report: Any) -> JsonObject:
         return {"outcome": "xfailed", "message": str(report.wasxfail)}
     if isinstance(report.longrepr, tuple):
         return {"outcome": report.outcome, "message": str(report.longrepr[2])}
-    message = _NOISE.sub("", str(report.longrepr)).strip("\n")
+    message = plain(report.longrepr).strip("\n")
     crash = getattr(report.longrepr, "reprcrash", None)
     last_error = re.findall(r"^E +(\w+: .*)", message, re.MULTILINE)[-1:]
-    summary = (_NOISE.sub("", crash.message) if crash else "".join(last_error) or message).partition("\n")[0]
+    summary = (plain(crash.message) if crash else "".join(last_error) or message).partition("\n")[0]
     return {"outcome": report.outcome, "message": message, "summary": summary}

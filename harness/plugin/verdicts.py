@@ -9,11 +9,12 @@ import pytest
 
 from harness.base.errors import ProviderError, UsageError
 from harness.base.secrets import key_redactor
+from harness.base.text import printable
 from harness.cassettes.redaction import Redactor, redactor_for
 from harness.plugin import LEVELS, MODEL
-from harness.plugin.results import is_gathered
+from harness.plugin.results import is_gathered, plain
 from harness.plugin.session import settings_of
-from harness.reports.hiding import redacted
+from harness.reports.hiding import fit_to_show
 from harness.reports.timeline import IN_BRIEF, IN_FULL, timeline_of
 from harness.trace.findings import CheckFailed, Finding, errors_in
 
@@ -74,7 +75,7 @@ def annotate(report: Any, item: pytest.Item, call: pytest.CallInfo[None]) -> Non
     findings = findings or (raised.findings if isinstance(raised, CheckFailed) else [])
     report.harness = {
         "level": next((mark.name for mark in item.iter_markers() if mark.name in LEVELS), None),
-        "findings": redacted([found.to_json() for found in findings], _redactor(item)) if findings else [],
+        "findings": fit_to_show([found.to_json() for found in findings], _redactor(item)) if findings else [],
         "misused": isinstance(raised, UsageError),
         "provider_failed": isinstance(raised, ProviderError),
     }
@@ -99,9 +100,9 @@ def _redactor(item: pytest.Item) -> Redactor:
 
 
 def _hide_in_output(report: Any, redact: Redactor) -> None:
-    """pytest's own account quotes source lines and values. It is flattened to text only if it holds a secret."""
+    """pytest's own account quotes source lines and values. It loses its colours only if it needs a change."""
     report.sections = [(title, redact(text)) for title, text in report.sections]
-    if (hidden := redact(told := str(report.longrepr))) != told:
+    if (hidden := printable(redact(told := plain(report.longrepr)))) != told:
         crash = getattr(report.longrepr, "reprcrash", None)
-        gist = redact(crash.message).partition("\n")[0] if crash else ""
+        gist = printable(redact(plain(crash.message))).partition("\n")[0] if crash else ""
         report.longrepr = f"{gist}\n\n{hidden}".strip()

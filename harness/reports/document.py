@@ -9,11 +9,10 @@ from harness.base.jsonvalues import JsonObject
 from harness.cassettes.redaction import Redactor
 from harness.reports import checks, scores
 from harness.reports.cases import STATUSES, problems_of
-from harness.reports.hiding import fit_to_show
+from harness.reports.hiding import LONGEST_TEXT, fit_to_show
 from harness.reports.triage import triage
 
 FORMAT, FORMAT_VERSION = "toolcall-harness report", 1
-_LONGEST_TEXT = 20_000
 _VERDICTS = {PASSED: "passed", AGENT_WRONG: "failed", MISUSED: "misused", PROVIDER_FAILED: "provider failed"}
 _PARTS = {
     "run": checks.of_run,
@@ -30,9 +29,9 @@ _PARTS = {
 def build_report(command: str, exit_code: int, data: JsonObject, redact: Redactor) -> JsonObject:
     """`data` is what `--json` prints, with the command's details. Every text comes out redacted and printable."""
     if command == "report":
-        saved: JsonObject = fit_to_show(data["report"], redact, 10 * _LONGEST_TEXT)
+        saved: JsonObject = fit_to_show(data["report"], redact, 2 * LONGEST_TEXT)  # what was cut is not cut again
         return saved
-    part = fit_to_show(_PARTS[command](data | {"exit_code": exit_code}, redact), redact, _LONGEST_TEXT)
+    part = fit_to_show(_PARTS[command](data | {"exit_code": exit_code}, redact), redact)
     order = {status: position for position, status in enumerate(STATUSES)}
     cases = sorted(
         part.pop("cases"), key=lambda one: (order[one["status"]], one["status"] == "passed" and not problems_of(one))

@@ -7,6 +7,7 @@ from harness.base.jsonvalues import Json
 from harness.base.text import printable
 from harness.cassettes.redaction import Redactor, redacted_value
 
+LONGEST_TEXT = 20_000
 _OUR_WORDS = {"cause", "command", "kind", "level", "outcome", "rule", "severity", "status", "verdict"}
 """Keys whose values programs rely on, and which hold no text of a user's."""
 
@@ -15,7 +16,7 @@ def redacted(value: Json, redact: Redactor) -> Json:
     return _changed(value, cache(lambda text: redacted_value(text, redact)))
 
 
-def fit_to_show(value: Json, redact: Redactor, limit: int) -> Json:
+def fit_to_show(value: Json, redact: Redactor, limit: int = LONGEST_TEXT) -> Json:
     """Redacted first, since half a key is no longer recognised. Then cut, with control characters spelt out."""
     return _changed(value, cache(lambda text: printable(_cut(redacted_value(text, redact), limit))))
 

@@ -2,6 +2,7 @@
 
 const { cases, statuses } = JSON.parse(document.getElementById("data").textContent);
 const MOST_FINDINGS = 200;
+const LONG_TIMELINE = 12;
 const LOOKS = {
   error: ["bad", "!"], failed: ["bad", "✕"], broken: ["bad", "✕"], mended: ["good", "↑"],
   passed: ["good", "✓"], unchanged: ["neutral", "="], xfailed: ["neutral", "~"], skipped: ["neutral", "–"],
@@ -16,7 +17,8 @@ function caseElement(one, open) {
   const facts = joined(
     warnings && count(warnings, "warning"), one.group, "trial" in one && `trial ${one.trial}`, duration(one.seconds),
   );
-  const title = el("span.title", el("span.name", one.id), el("small.gist", one.gist));
+  const [, file, name] = one.id.match(/^(.*?::)?(.*)$/s);
+  const title = el("span.title", el("span.name", file && el("span.file", file), name), el("small.gist", one.gist));
   const summary = el("summary", mark, title, el("small", el("b", statuses[one.status]), ` · ${facts}`));
   const element = el(`details.case.${tone}`, summary);
   const fill = () => element.childElementCount === 1 && element.append(caseBody(one));
@@ -32,6 +34,7 @@ function caseBody(one) {
   const said = [{ kind: "user", text: one.prompt }, { kind: "assistant", text: one.answer }].filter((row) => row.text);
   const explained = one.findings.some((found) => found.severity === "error") && one.status !== "xfailed";
   const link = Object.assign(el("a", "Link to this case"), { href: `#${new URLSearchParams({ case: one.id })}` });
+  const talk = rows.length > 0 && timeline(rows, one.findings);
   return el(
     "div.body",
     said.length > 0 && timeline(said, []),
@@ -40,11 +43,22 @@ function caseBody(one) {
     loose.slice(0, MOST_FINDINGS).map(findingElement),
     loose.length > MOST_FINDINGS && el("p.quiet", `and ${count(loose.length - MOST_FINDINGS, "more finding")}`),
     !explained && folded("Message", one.message, true),
-    rows.length > 0 && timeline(rows, one.findings),
+    rows.length > LONG_TIMELINE && placed.size > 0 && jumps(talk),
+    talk,
     explained && folded("Full message", one.message),
     one.tags && el("p.head", one.tags.map((tag) => el("span.tag", tag))),
     link,
   );
+}
+
+/** In a long conversation a finding may be screens away. */
+function jumps(talk) {
+  const buttons = [...talk.querySelectorAll(".finding")].slice(0, LONG_TIMELINE).map((found) => {
+    const button = el(`button.${found.classList[1]}`, found.querySelector("strong").textContent);
+    button.addEventListener("click", () => found.scrollIntoView({ block: "center" }));
+    return button;
+  });
+  return el("p.head.jumps", el("small", "Go to"), buttons);
 }
 
 function findingElement(found) {

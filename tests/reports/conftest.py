@@ -1,0 +1,66 @@
+import json
+import shutil
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+
+FILES = {"html": "out/r.html", "junit": "out/r.xml", "markdown": "out/r.md", "report-json": "out/r.json"}
+QUIET = ["--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking", "--disable-sync"]
+
+
+@pytest.fixture
+def reported(cli):
+    """Run a command with every kind of report, and read them all."""
+
+    def run(command, *words):
+        done = cli(command, *(f"--{kind}={file}" for kind, file in FILES.items()), *words)
+        html, junit, markdown, saved = (Path(file).read_text(encoding="utf-8") for file in FILES.values())
+        report = json.loads(saved)
+        cases = {one["id"].rpartition("::")[2]: one for one in report["cases"]}
+        texts = [done.stdout, done.stderr, html, junit, markdown, saved]
+        return SimpleNamespace(done=done, junit=junit, markdown=markdown, report=report, cases=cases, texts=texts)
+
+    return run
+
+
+@pytest.fixture(scope="module")
+def browser():
+    """Not for the session: while Playwright runs, its event loop keeps other tests from starting their own."""
+    program = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+    if program is None:
+        pytest.skip("no Chromium on PATH to open the report in")
+    api = pytest.importorskip("playwright.sync_api", reason="Playwright is needed to drive Chromium")
+    with api.sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program, args=[*QUIET, "--disable-component-update"])
+
+
+@pytest.fixture(scope="module")
+def tab(browser):
+    return browser.new_page()
+
+
+@pytest.fixture
+def visit(tab):
+    """Open a report. No test passes if the console has a word, or if a request leaves the page."""
+    noise, opened = [], set()
+    listeners = {
+        "console": lambda message: noise.append(message.text),
+        "pageerror": lambda error: noise.append(str(error)),
+        "request": lambda request: request.url.partition("#")[0] in opened or noise.append(request.url),
+    }
+
+    def open_report(file=FILES["html"], fragment="", *, width=1200, scheme="light"):
+        opened.add(address := Path(file).resolve().as_uri())
+        tab.set_viewport_size({"width": width, "height": 800})
+        tab.emulate_media(color_scheme=scheme)
+        tab.goto("about:blank")
+        tab.goto(address + fragment)
+        return tab
+
+    for event, listener in listeners.items():
+        tab.on(event, listener)
+    yield open_report
+    for event, listener in listeners.items():
+        tab.remove_listener(event, listener)
+    assert noise == []
