@@ -72,6 +72,6 @@ def _unused(delete: bool) -> Outcome:
         lines += [
             "",
             *others,
-            f"{len(others):,} more that this run did not open; no test of it owns them, so they stay",
+            f"{len(others):,} more that this run did not open; no test owns them, so they stay",
         ]
     return Outcome(PASSED, {"unused": stale, "unclaimed": others, "deleted": stale * delete}, "\n".join(lines))

@@ -82,7 +82,7 @@ def _header_text(value: Any) -> str:
 
 
 def _body(request: Any) -> bytes:
-    body = request.body_bytes
+    body = request.body
     if isinstance(body, dict):  # aiohttp's `json=`
         return json.dumps(body, default=str).encode()
     return body if isinstance(body, bytes) else b""
