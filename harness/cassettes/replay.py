@@ -5,14 +5,13 @@ from collections import defaultdict, deque
 from hashlib import sha256
 from itertools import islice
 from typing import NamedTuple
-from urllib.parse import urlsplit
 
 from harness.base.jsonvalues import MISSING, Difference, Json, JsonObject, first_difference
 from harness.cassettes.redaction import map_text, redacted_value, redactor_for
 from harness.cassettes.store import Interaction
 from harness.settings import Settings
 from harness.trace.volatile import without_times
-from harness.wire import HttpRequest, HttpResponse, Route, comparable, route_of
+from harness.wire import HttpRequest, HttpResponse, Route, api_path, comparable, route_of
 
 _VOLATILE = "<volatile>"
 _MOST_COMPARED = 100
@@ -78,7 +77,7 @@ class Replay:
         if route.kind == "model":
             view = {"(API)": route.format, **comparable(route.format, body, self._without_times)}
         else:
-            api = f"{request.method} {urlsplit(request.url).path.rpartition('/v1/')[2].removeprefix('/')}"
+            api = f"{request.method} {api_path(request.url)}"
             view = {"(API)": api, "body": self._other_body(request) if body is None else body}
         if self._volatile_paths:
             view = self._without_volatile_fields(view, ())

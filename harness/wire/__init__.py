@@ -6,7 +6,7 @@ from harness.wire.formats import UNREADABLE, read_reply, read_request, write_err
 from harness.wire.http import HttpRequest, HttpResponse
 from harness.wire.quirks import QUIRKS, carries_any_arguments, most_calls, quirk_applies
 from harness.wire.responses.conversations import Conversations
-from harness.wire.routes import Route, route_of
+from harness.wire.routes import Route, api_path, route_of
 from harness.wire.tools import load_tools, read_tools
 from harness.wire.transcripts import is_message, read_transcript
 
@@ -17,6 +17,7 @@ __all__ = [
     "HttpRequest",
     "HttpResponse",
     "Route",
+    "api_path",
     "carries_any_arguments",
     "comparable",
     "is_message",

@@ -38,6 +38,9 @@ _PATH_WITH_MODEL = re.compile(
     r"/(embeddings|moderations|rerank|count_tokens|responses/(input_tokens|compact)|images/generations|audio/speech)$"
 )
 _PROVIDER_PATH = re.compile(r"/openai/deployments/|/conversations/conv_|/responses/resp_|/v1/models$")
+_RESOURCE = re.compile(
+    r"/(audio|conversations|deployments|embeddings|files|images|models|moderations|rerank|responses|vector_stores)(/|$)"
+)
 _PROVIDER_HOST = re.compile(r"(api\.openai\.com|api\.anthropic\.com|.+\.openai\.azure\.com)$")
 _PROVIDER_CLIENT = re.compile(r"(Async)?(Azure)?(OpenAI|Anthropic)\w*/|Agents/|pydantic-ai/")
 
@@ -56,6 +59,14 @@ def route_of(request: HttpRequest) -> Route:
             if keys <= fields.keys() and re.search(ending + "$", path):
                 return Route("unsupported", name, body)
     return Route("provider" if _is_for_provider(request, url.hostname or "", path, fields) else "other", "", body)
+
+
+def api_path(url: str) -> str:
+    """The path less the base URL, which differs between a recording and its replay, and need not end in /v1."""
+    path = urlsplit(url).path
+    if "/v1/" not in path and (resource := _RESOURCE.search(path)):
+        return path[resource.start() + 1 :]
+    return path.rpartition("/v1/")[2].removeprefix("/")
 
 
 def _parsed(body: bytes) -> Json:

@@ -221,3 +221,10 @@ def test_ctrl_c_leaves_no_process_and_the_old_recording(agent, tape, stop, statu
         _, complaint = harness.communicate(timeout=60)  # the pipes end only once `sleep` is gone too
     assert (harness.returncode, tape.read_bytes()) == (status, before)
     assert b"Traceback" not in complaint
+
+
+def test_a_report_shows_the_conversation(cli, agent):
+    assert cli(*SCRIPTED, "--html", "run.html", "--", *agent, "Where is Z9?", "invents an id").returncode == 1
+    page = Path("run.html").read_text(encoding="utf-8")
+    assert "id-mismatch" in page
+    assert "It has shipped." in page

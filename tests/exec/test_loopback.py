@@ -136,3 +136,15 @@ def test_the_secret_of_a_door_that_is_recorded_from_is_not_stored(recorder, tmp_
             response.read()
         assert recorder.finish() == []
         assert upstream.url.split("/")[3] not in (tmp_path / "tape.yaml").read_text()
+
+
+@pytest.mark.parametrize("base", ["v1", "api/v4", "v1beta/openai"])
+def test_embeddings_replay_whatever_the_upstreams_base_path(provider, recorder, tmp_path, base):
+    def embed(model):
+        with OpenAI(base_url=model.url, api_key="unused") as client:
+            return client.embeddings.create(model="e", input="Hi").data[0].embedding, model.finish()
+
+    recorder.configure(upstream=provider.url.removesuffix("v1") + base)
+    with closing(Model(cassette=tmp_path / "tape.yaml")) as replay:
+        assert embed(recorder) == embed(replay) == ([0.5], [])
+    assert [path for path, _, _ in provider.requests] == [f"/{base}/embeddings"]

@@ -81,3 +81,21 @@ def test_run_stream(desk, model):
 
     model.script(ORDER, say("Shipped."))
     assert asyncio.run(answer()) == "Shipped."
+
+
+def test_a_tool_that_asks_for_approval_has_run_once(desk, model):
+    from pydantic_ai import ApprovalRequired, DeferredToolRequests, DeferredToolResults, RunContext
+
+    def refund(context: RunContext) -> str:
+        if not context.tool_call_approved:
+            raise ApprovalRequired
+        return "refunded"
+
+    model.watch(refund, side_effects=True, needs_consent=True)
+    model.script(call("refund"), say("I have refunded it."))
+    agent = desk.agent(tools=[refund], output_type=[str, DeferredToolRequests])
+    paused = asyncio.run(desk.run(agent, "Refund A1"))
+    model.consent("refund")
+    approved = DeferredToolResults(approvals={paused.output.approvals[0].tool_call_id: True})
+    asyncio.run(desk.run(agent, None, message_history=paused.all_messages(), deferred_tool_results=approved))
+    assert [run.value for run in model.trace.runs("refund")] == ["refunded"]
