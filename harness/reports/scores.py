@@ -1,7 +1,6 @@
 """The part of a report that is particular to `score` and `compare`: headline, figures and cases."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator
 
 from harness.base.jsonvalues import JsonObject
@@ -9,6 +8,7 @@ from harness.base.text import count
 from harness.cassettes.redaction import Redactor
 from harness.catalog import Cause
 from harness.reports.cases import case
+from harness.scoring.figures import NO_CALL
 from harness.trace.expectations import CAUSES
 
 _FIGURES = ("cases", "accuracy", "interval", "name_accuracy", "precision", "recall", "pass_at_k", "pass_hat_k")
@@ -102,11 +102,10 @@ def _accuracies(variants: list[JsonObject]) -> str:
 
 
 def _confusion(matrix: dict[str, dict[str, int]]) -> JsonObject:
-    """Square, with a row for what was expected. Of many tools, those that are confused most."""
-    mistakes: Counter[str] = Counter()
-    for expected, row in matrix.items():
-        for called, times in row.items():
-            mistakes.update(dict.fromkeys((expected, called), times * (expected != called)))
-    labels = sorted((name for name, _ in mistakes.most_common(_MOST_LABELS)), key=lambda name: (name[:1] == "(", name))
-    counts = [[matrix.get(expected, {}).get(called, 0) for called in labels] for expected in labels]
-    return {"labels": labels, "counts": counts, "left_out": len(mistakes) - len(labels)}
+    """Square, with a row for what was expected. Of many tools, the pairs that are confused most."""
+    cells = {(expected, called): times for expected, row in matrix.items() for called, times in row.items()}
+    worst_first = sorted(cells, key=lambda pair: (pair[0] == pair[1], -cells[pair]))
+    names = list(dict.fromkeys(name for pair in worst_first for name in pair))
+    labels = sorted(names[:_MOST_LABELS], key=lambda name: (name == NO_CALL, name))
+    counts = [[cells.get((expected, called), 0) for called in labels] for expected in labels]
+    return {"labels": labels, "counts": counts, "left_out": len(names) - len(labels)}

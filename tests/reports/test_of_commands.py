@@ -72,6 +72,15 @@ def test_score_has_its_figures_its_gate_and_every_sample(reported):
     assert [ElementTree.fromstring(made.junit).get(key) for key in ("tests", "failures")] == ["21", "7"]
 
 
+def test_of_many_tools_the_confusion_matrix_keeps_the_confused_pairs(reported):
+    write_rows("cases.jsonl", [{"id": f"c{n}", "prompt": "Hi", "expect": [{"name": f"a{n}"}]} for n in range(30)])
+    calls = [{"name": f"a{n}" if n < 20 else f"b{n}", "arguments": {}} for n in range(30)]
+    write_rows("outputs.jsonl", [{"id": f"c{n}", "tool_calls": [call]} for n, call in enumerate(calls)])
+    confusion = reported("score", "cases.jsonl", "--outputs", "outputs.jsonl").report["variants"][0]["confusion"]
+    assert (len(confusion["labels"]), confusion["left_out"], sum(map(sum, confusion["counts"]))) == (14, 26, 7)
+    assert {"a20", "b20"} <= {*confusion["labels"]} and "a0" not in confusion["labels"]
+
+
 def test_compare_counts_only_broken_cases_as_problems(cli, reported):
     write_score_inputs(cases=10)
     for name in ("old", "new"):
