@@ -25,6 +25,7 @@ def configure(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("--tool", required=True, metavar="NAME", help="the one tool that the model calls")
     add("--trial", action="append", metavar="NAME", help="play only this trial, and show its traffic; repeatable")
+    add("--skip", action="append", default=[], metavar="NAME", help="leave this trial out; repeatable")
     add("--prompt", metavar="TEXT", help="what the agent reads on stdin (default: a request to use the tool)")
     add("--arguments", metavar="JSON", help="valid arguments, or a list of different ones (default: from the schema)")
     add("--side-answer", metavar="TEXT", help="the reply to a request that does not offer the tool (default: OK)")
@@ -42,9 +43,10 @@ def run(arguments: Namespace) -> Outcome:
     from harness.gauntlet.trials import TRIALS
     from harness.settings import load_settings
 
-    names = dict.fromkeys(arguments.trial or TRIALS)
-    for name in names.keys() - TRIALS.keys():
+    for name in sorted({*(arguments.trial or ()), *arguments.skip} - TRIALS.keys()):
         raise UsageError(unknown("trial", name, TRIALS))
+    if not (names := [name for name in dict.fromkeys(arguments.trial or TRIALS) if name not in arguments.skip]):
+        raise UsageError("--skip leaves no trial to play")
     jobs = min(8, 2 * (os.cpu_count() or 1)) if arguments.jobs is None else arguments.jobs
     if jobs < 1 or not 0 < arguments.timeout <= 86_400:
         raise UsageError("--jobs must be at least 1, and --timeout a number of seconds above 0 and at most a day")

@@ -4,6 +4,7 @@ import jsonschema_rs
 import pytest
 
 from harness import UsageError
+from harness.gauntlet.trials import TRIALS
 from tests.gauntlet import agent as plain
 
 
@@ -69,3 +70,8 @@ def test_the_users_arguments_are_sent_as_they_are(sent):
 def test_a_schema_that_nothing_satisfies(sent):
     with pytest.raises(UsageError, match="give some with --arguments"):
         sent({"count": {"type": "integer", "minimum": 2, "maximum": 1}})
+
+
+def test_26_trials_apply_to_an_ordinary_agent_with_one_argument(play, monkeypatch):
+    monkeypatch.setitem(plain.PARAMETERS, "weather", {"city": {"type": "string"}})
+    assert sum(bool(play(name, "").passed) for name, trial in TRIALS.items() if not trial.watched) == 26

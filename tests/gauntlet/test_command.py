@@ -62,6 +62,12 @@ def test_the_limit_is_100_requests_unless_the_user_sets_another(command):
     assert command("limit-7", "--max-requests=6", *only("endless-calls")).returncode == 1
 
 
+def test_a_trial_can_be_skipped(command):
+    done = command("known-fields", "--json", "--skip=thought-signature", *only("plain-call", "thought-signature"))
+    assert (done.returncode, verdicts(done)) == (0, {"plain-call": True})
+    assert command("", "--skip=plain-call", *only("plain-call")).returncode == 2
+
+
 def test_a_hang_fails_its_trial_only(command):
     done = command("hangs", "--json", "--timeout=2", *only("unknown-tool", "empty-id"))
     assert verdicts(done) == {"unknown-tool": False, "empty-id": True}

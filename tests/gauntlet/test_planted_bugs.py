@@ -1,6 +1,7 @@
 """Every trial has a bug that fails it, for the right reason."""
 
 import json
+from pathlib import Path
 
 import pytest
 from openai import OpenAI
@@ -81,6 +82,12 @@ def test_the_bug_fails_its_trial(play, trial, bug, rule, watched):
     verdict = play(trial, bug, watched=watched)
     assert verdict.passed is False
     assert rule in broken(verdict)
+
+
+def test_the_docs_name_every_trial():
+    page = (Path(__file__).parents[2] / "docs" / "gauntlet.md").read_text(encoding="utf-8")
+    assert [name for name in TRIALS if f"`{name}`" not in page] == []
+    assert f"plays {len(TRIALS)} known" in page
 
 
 def test_every_trial_has_a_bug():

@@ -8,7 +8,8 @@ from harness.gauntlet.trial import Batch, DoesNotApply, Subject, Trial
 from harness.wire import most_calls
 
 _LONG = 30
-_KEEP_THE_MESSAGE = "Put the model's whole message in the history, rather than a copy of the fields you know."
+_BY_NAME = " Some frameworks do so only when the model's name is that of such a model."
+_KEEP_THE_MESSAGE = "Put the model's whole message in the history, not only the fields you know." + _BY_NAME
 _RETRY = "Retry the one request, with back-off, and keep the tool's result. The SDKs do so unless max_retries is 0."
 
 
@@ -44,7 +45,7 @@ TRIALS = [
         "reasoning-item",
         "a reasoning item or thinking block before the call",
         cause="Reasoning models refuse a call that comes back without the reasoning that led to it.",
-        fix="Put every item or block of the reply in the history, in its order.",
+        fix="Put every item or block of the reply in the history, in its order." + _BY_NAME,
         fault="reasoning-item",
     ),
     Trial(
