@@ -1,0 +1,83 @@
+"""Run one side once, in its own environment: `python sides MODULE:NAME SIZE MODE`. Writes reading.json.
+
+A side is a function of a size and a meter. It sets up, does its work inside `with meter():`, and then asserts that the
+answers are right. It may return how many units of work it did, where that is not its size. Each side imports its own
+library late, so that the sides of a pair can stand in one file.
+"""
+
+import gc
+import json
+import resource
+import signal
+import sys
+import time
+import tracemalloc
+from collections import Counter
+from contextlib import contextmanager, nullcontext
+from importlib import import_module
+from pathlib import Path
+from traceback import walk_stack
+
+WARM_UP_SIZE = 2
+SMALLEST_SHARE = 0.01
+reading = {}
+
+
+def _cpu_seconds():
+    children = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return time.process_time() + children.ru_utime + children.ru_stime
+
+
+@contextmanager
+def timed():
+    gc.collect()
+    started = _cpu_seconds()
+    yield
+    reading["seconds"] = _cpu_seconds() - started
+    peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
+    reading["resident_bytes"] = peak if sys.platform == "darwin" else peak * 1024
+
+
+@contextmanager
+def traced():
+    tracemalloc.start()
+    yield
+    reading["traced_bytes"] = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+
+
+@contextmanager
+def profiled():
+    """By sampling, since a tracing profiler makes small functions look dear. A share includes the callees."""
+    shares = Counter()
+    started = last = time.process_time()
+
+    def sample(signal_number, top):
+        nonlocal last
+        spent, last = time.process_time() - last, time.process_time()
+        shares.update(dict.fromkeys([frame.f_code for frame, _ in walk_stack(top)], spent))
+
+    signal.signal(signal.SIGPROF, sample)
+    signal.setitimer(signal.ITIMER_PROF, 0.002, 0.002)
+    yield
+    signal.setitimer(signal.ITIMER_PROF, 0)
+    reading["profile"] = [
+        f"{spent / (last - started):6.1%} {code.co_filename.rpartition('site-packages/')[2]}:{code.co_qualname}"
+        for code, spent in shares.most_common()
+        if spent >= SMALLEST_SHARE * (last - started)
+    ]
+
+
+def main(name, size, mode):
+    module, _, attribute = name.partition(":")
+    function = getattr(import_module(module), attribute)
+    if mode == "prepare":
+        function(WARM_UP_SIZE)
+        function(int(size))
+        return
+    function(WARM_UP_SIZE, nullcontext)  # so that no side's figure holds its imports
+    reading["units"] = function(int(size), {"time": timed, "memory": traced, "profile": profiled}[mode]) or int(size)
+    Path("reading.json").write_text(json.dumps(reading))
+
+
+main(*sys.argv[1:])
