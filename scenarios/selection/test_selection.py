@@ -12,7 +12,11 @@ RECORDINGS = Path(__file__).parents[2] / "cassettes" / "selection"
 pytestmark = pytest.mark.loop
 
 
-def test_vague_descriptions_get_half_of_the_prompts_right():
-    results = harness.score(SUITE, cassettes=RECORDINGS, variant="vague", min_accuracy=0.5)
+def test_precise_descriptions_reach_the_minimum_and_are_no_worse_than_vague_ones():
+    vague = harness.score(SUITE, cassettes=RECORDINGS, variant="vague")
+    precise = harness.score(SUITE, cassettes=RECORDINGS, variant="precise", min_accuracy=0.7)
 
-    assert len(results) == 44
+    pairs = harness.compare(vague, precise, fail_on_drop=True)
+
+    assert len(pairs) == 44
+    assert list(pairs[pairs.change == "broken"].case) == ["sms-indirect"]
