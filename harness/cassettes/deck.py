@@ -53,7 +53,7 @@ class Deck:
             message = f"the agent made more requests than were recorded{self._at()}"
             return None, finding("cassette-exhausted", place, message, hint=self._hint())
         lenient = settings.rules.get("cassette-mismatch", "error") != "error"
-        return self._replay.take(found.index) if lenient else None, self._mismatch(found, place)
+        return self._replay.take(found.position) if lenient else None, self._mismatch(found, place)
 
     def leftovers(self) -> list[Finding]:
         if not (self._replay and self._replay.unused):
@@ -68,7 +68,7 @@ class Deck:
     def _mismatch(self, found: Mismatch, place: Place) -> Finding:
         recorded, sent = excerpts(found.difference)
         place = place._replace(path=format_path(found.difference.path))
-        message = f"differs from request {found.index + 1} of the recording{self._at()}"
+        message = f"differs from request {found.position + 1} of the recording{self._at()}"
         return finding("cassette-mismatch", place, message, hint=self._hint(), expected=recorded, actual=sent)
 
     def _hint(self, advice: str = "if the change is meant, record again") -> str:

@@ -21,7 +21,7 @@ _canonical = json.JSONEncoder(sort_keys=True, ensure_ascii=False, separators=(",
 class Mismatch(NamedTuple):
     """How a request differs from the closest recorded one that is still unused."""
 
-    index: int
+    position: int
     difference: Difference
 
 
@@ -32,7 +32,7 @@ class Replay:
         self._interactions = interactions
         self._settings = settings
         self._redact = redactor_for(settings)
-        self._contracts = list(filter(None, [settings.contract, *settings.tool_contracts.values()])) or [None]
+        self._contracts = [settings.contract, *filter(None, settings.tool_contracts.values())]
         self._volatile_paths = [tuple(name.split(".")) for name in settings.volatile_fields]
         self.unused = dict.fromkeys(range(len(interactions)))
         self._waiting: dict[bytes, deque[int]] = defaultdict(deque)

@@ -18,7 +18,7 @@ _POLICY = ("side_effects", "idempotent", "needs_consent", "retries")
 
 def named_tools(tools: Iterable[Any]) -> dict[str, Any]:
     """By the name that the model calls: from functions, frameworks' tools, lists, name tables and Executors."""
-    named = {}
+    named: dict[str, Any] = {}
     for tool in tools:
         group = tool if callable(tool) else getattr(tool, "tools", tool)
         if isinstance(group, Mapping):

@@ -1,0 +1,24 @@
+"""What a release stored still opens. Never change these samples. Score runs and reports are frozen with their tests."""
+
+from pathlib import Path
+
+from openai import OpenAI
+
+from harness import call
+from tests.support.agent import Agent
+from tests.support.playing import playing
+
+HERE = Path(__file__).parent
+
+
+def test_a_cassette_of_format_1_replays():
+    with playing(cassette=HERE / "cassette_1.yaml") as model:
+        agent = Agent(client=OpenAI(api_key="unused", base_url="http://127.0.0.1:9/v1"))
+        assert agent.chat("Where is A1?") == "已发货: it has shipped."
+        model.trace.expect(call("get_order", order_id="A1"))
+        assert model.finish() == []
+
+
+def test_an_audit_log_of_format_1_is_read_whole(cli):
+    checked = cli("check", "--audit", HERE / "audit_1.jsonl", "--json")
+    assert (checked.returncode, checked.json["calls"], checked.json["findings"]) == (0, 2, [])
