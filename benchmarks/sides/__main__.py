@@ -7,6 +7,7 @@ library late, so that the sides of a pair can stand in one file.
 
 import gc
 import json
+import re
 import resource
 import signal
 import sys
@@ -20,6 +21,7 @@ from traceback import walk_stack
 
 WARM_UP_SIZE = 2
 SMALLEST_SHARE = 0.01
+_SHOWN = re.compile(r"site-packages/(harness|vcr|openai/resources)/")
 reading = {}
 
 
@@ -64,7 +66,7 @@ def profiled():
     reading["profile"] = [
         f"{spent / (last - started):6.1%} {code.co_filename.rpartition('site-packages/')[2]}:{code.co_qualname}"
         for code, spent in shares.most_common()
-        if spent >= SMALLEST_SHARE * (last - started)
+        if spent >= SMALLEST_SHARE * (last - started) and _SHOWN.search(code.co_filename) and "<" not in code.co_name
     ]
 
 

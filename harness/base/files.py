@@ -6,6 +6,8 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from hashlib import sha256
+from io import BufferedIOBase
+from itertools import islice
 from pathlib import Path
 from typing import TextIO
 
@@ -15,15 +17,22 @@ from harness.base.jsonvalues import Json
 MAX_FILE_BYTES = 256 * 2**20
 """For a file that is read whole. JSON Lines logs are streamed, so the limit holds per line."""
 
+_PIECE_BYTES = 2**16
 _CONFLICT_MARKER = re.compile(r"^<{7} ", re.MULTILINE)
 
 
 def read_text(path: Path) -> str:
     try:
         with path.open("rb") as file:
-            return decode(file.read(MAX_FILE_BYTES + 1), str(path))
+            return decode(read_to_limit(file), str(path))
     except OSError as error:
         raise UsageError(f"{path}: {error.strerror}") from None
+
+
+def read_to_limit(file: BufferedIOBase) -> bytes:
+    """The rest of a file, or a little more than the limit. One `read` would reserve the whole limit in memory."""
+    pieces = iter(lambda: file.read(_PIECE_BYTES), b"")
+    return b"".join(islice(pieces, MAX_FILE_BYTES // _PIECE_BYTES + 1))
 
 
 def decode(data: bytes, source: str) -> str:

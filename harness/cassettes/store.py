@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from harness.base.errors import UsageError
-from harness.base.files import MAX_FILE_BYTES, atomic_write, decode, parse_json
+from harness.base.files import MAX_FILE_BYTES, atomic_write, decode, parse_json, read_to_limit
 from harness.base.jsonvalues import Json, JsonObject
 from harness.cassettes.layout import FORMAT_VERSION, as_utf8, cassette_text, parse_own_layout
 from harness.wire.http import HttpRequest, HttpResponse
@@ -27,7 +27,7 @@ def load_cassette(path: Path) -> list[Interaction]:
     """From YAML or JSON, gzipped or not."""
     try:
         with path.open("rb") as file:
-            data = file.read(MAX_FILE_BYTES + 1)
+            data = read_to_limit(file)
     except OSError as error:
         raise UsageError(f"{path}: {error.strerror}") from None
     source = str(path)
@@ -126,7 +126,7 @@ def _decompressed(data: bytes, headers: dict[str, str], place: str) -> bytes:
 
 def _gunzipped(data: bytes, place: str) -> bytes:
     try:
-        plain = gzip.GzipFile(fileobj=io.BytesIO(data)).read(MAX_FILE_BYTES + 1)
+        plain = read_to_limit(gzip.GzipFile(fileobj=io.BytesIO(data)))
     except (OSError, EOFError, zlib.error) as error:
         raise UsageError(f"{place}: not valid gzip: {error}") from None
     if len(plain) > MAX_FILE_BYTES:

@@ -15,7 +15,7 @@ from typing import NamedTuple, cast
 from pydantic_core import from_json
 
 from harness.base.errors import UsageError
-from harness.base.files import MAX_FILE_BYTES, decode, parse_json
+from harness.base.files import MAX_FILE_BYTES, decode, parse_json, read_to_limit
 from harness.base.jsonvalues import Json
 from harness.cassettes.layout import parse_own_layout
 from harness.cassettes.store import GZIP_MAGIC
@@ -76,7 +76,7 @@ def _rows(file: BufferedReader, source: str) -> Iterator[Row]:
         for number, line in chain(head, lines):
             yield Row(number, _parsed(line, source, number))
     else:
-        yield Row(None, _document(decode(_joined(head) + file.read(MAX_FILE_BYTES + 1), source), source))
+        yield Row(None, _document(decode(_joined(head) + read_to_limit(file), source), source))
 
 
 def _filled_lines(file: BufferedReader, source: str) -> Iterator[tuple[int, bytes]]:

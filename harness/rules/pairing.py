@@ -9,13 +9,17 @@ from harness.settings import Settings
 from harness.trace import Trace
 from harness.trace.findings import Finding, Place, finding
 from harness.trace.pairing import Slip
+from harness.trace.steps import Step
 
 _ONCE_PER_BATCH = ("split-results", "result-order", "empty-id")
 
 
 def pairing_faults(trace: Trace, settings: Settings) -> Iterator[Finding]:
+    by_id: dict[str, list[Step]] = {}
+    for step in trace.steps if trace.assembly.slips else ():
+        by_id.setdefault(step.call.id, []).append(step)
     for slip in _each_once(trace.assembly.slips):
-        yield _worded(slip, trace)
+        yield _worded(slip, by_id)
     for step in trace.steps:
         if step.passed_over_in and not step.echo and not step.answer:
             yield finding(
@@ -44,11 +48,11 @@ def _each_once(slips: list[Slip]) -> Iterator[Slip]:
         seen |= {in_request, (looks, alike[slip.request, looks])}
 
 
-def _worded(slip: Slip, trace: Trace) -> Finding:
+def _worded(slip: Slip, by_id: dict[str, list[Step]]) -> Finding:
     call, place = slip.call, Place(slip.request, slip.message.path)
     result_id = slip.message.result.call_id if slip.message.result else ""
     if call is None:
-        return _stray(slip, result_id, trace)
+        return _stray(slip, result_id, by_id.get(result_id, []))
     if slip.rule == "id-mismatch":
         message = f"the result for {describe(call)} does not carry that call's id"
         return finding(
@@ -65,10 +69,9 @@ def _worded(slip: Slip, trace: Trace) -> Finding:
     return finding(slip.rule, place, message, tool=call.name, call_id=call.id)
 
 
-def _stray(slip: Slip, call_id: str, trace: Trace) -> Finding:
+def _stray(slip: Slip, call_id: str, namesakes: list[Step]) -> Finding:
     place = Place(slip.request, slip.message.path)
-    earlier = (step for step in reversed(trace.steps) if (step.request or 0) <= (slip.request or 0))
-    step = next((step for step in earlier if step.call.id == call_id), None)
+    step = next((step for step in reversed(namesakes) if (step.request or 0) <= (slip.request or 0)), None)
     tool = step.call.name if step else None
     if slip.rule == "duplicate-result":
         return finding(slip.rule, place, f"answers {show(call_id)}, which has a result", tool=tool, call_id=call_id)

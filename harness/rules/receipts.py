@@ -12,7 +12,7 @@ from harness.base.schemas import BadSchema
 from harness.base.text import clip, show
 from harness.settings import Settings
 from harness.trace import Trace
-from harness.trace.contracts import FAILURES, Contract, status_of
+from harness.trace.contracts import FAILURES, Contract, is_plain_data, status_of
 from harness.trace.findings import CheckFailed, Finding, Place, finding, require
 from harness.trace.records import Call, Result
 
@@ -24,7 +24,7 @@ def broken_receipts(trace: Trace, settings: Settings) -> Iterator[Finding]:
         if not (result := step.result):
             continue
         contract = settings.contract_for(step.call.name)
-        if contract or '"status"' in result.text:
+        if contract or ('"status"' in result.text and not is_plain_data(result)):
             yield from receipt_findings((step.echo or step).call, result, contract, step.result_place)
 
 

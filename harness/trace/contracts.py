@@ -92,6 +92,15 @@ _ERROR_TEXT = re.compile(
 )
 
 
+def is_plain_data(result: Result) -> bool:
+    """Whether the text alone shows that, without a contract, it holds no status. Most results then need no parsing."""
+    text = result.text
+    if result.is_error or not text.startswith(("{", "[")):
+        return False
+    may_hide_a_letter = "\\u00" in text
+    return not ('"error"' in text or '"success"' in text or '"ok"' in text or may_hide_a_letter)
+
+
 def status_of(result: Result, contract: Contract | None = None) -> Status | None:
     """What a result says happened, or None where it does not say.
 
@@ -99,6 +108,8 @@ def status_of(result: Result, contract: Contract | None = None) -> Status | None
     """
     if result.is_error:
         return "failed"
+    if not contract and is_plain_data(result):
+        return None
     receipt = result.value
     if isinstance(receipt, str):
         return "failed" if _ERROR_TEXT.match(receipt) else None

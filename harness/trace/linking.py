@@ -150,7 +150,8 @@ def _start(node: Node, parent: Node, index: int) -> int:
         message = node.messages[earlier]
         ids = {call.id for call in message.calls}
         if ids and ids <= unseen:
-            start, unseen = earlier, unseen - ids
+            start = earlier
+            unseen -= ids
         elif message.result is None:
             break
         elif not node.messages[index].calls and message.result.call_id in unseen:

@@ -93,15 +93,15 @@ def _stray_slips(strays: list[tuple[Message, list[Step], bool]], number: int | N
         ids = {step.call.id for step in batch}
         still_open = [step for step in batch if step.answer is None]
         foreign = [message for message, _, _ in group if message.result and message.result.call_id not in ids]
-        paired = []
+        paired: set[int] = set()
         if len(foreign) == len(still_open) and (len(foreign) == 1 or not any(step.call.id for step in still_open)):
-            paired = foreign
+            paired = set(map(id, foreign))
             for step, message in zip(still_open, foreign, strict=True):
                 step.answer, step.answered_in = message, number
                 if step.call.id:  # else `empty-id` has said it all
                     yield Slip("id-mismatch", number, message, step.call)
         for message, _, known in group:
-            if not any(message is other for other in paired) and (known or not partial):
+            if id(message) not in paired and (known or not partial):
                 yield Slip("duplicate-result" if known else "orphan-result", number, message)
 
 

@@ -51,39 +51,50 @@ def _closing_times(exchanges: list[Exchange]) -> list[float]:
     return closings[::-1]
 
 
+class _Queue:
+    """Calls in the order asked, each with its closing time."""
+
+    def __init__(self) -> None:
+        self._open: deque[tuple[Step, float]] = deque()
+        self._not_run: deque[tuple[Step, float]] = deque()
+
+    def add(self, step: Step, closing: float) -> None:
+        self._open.append((step, closing))
+        self._not_run.append((step, closing))
+
+    def owner_of(self, run: Run) -> Step | None:
+        """The first open call that has not run. Else this is a second run, of the call that last had such arguments."""
+        while self._not_run:
+            step, closing = self._not_run.popleft()
+            if closing >= run.started and not step.runs:
+                return step
+        while self._open and self._open[0][1] < run.started:
+            self._open.popleft()
+        still_open = [step for step, closing in self._open if closing >= run.started]
+        alike = (step for step in reversed(still_open) if step.runs and step.runs[-1].arguments == run.arguments)
+        return next(alike, still_open[0] if still_open else None)
+
+
 class _OpenCalls:
     """One tool's calls, indexed by their arguments so that a batch of thousands stays linear."""
 
     def __init__(self) -> None:
-        self._closing: dict[Step, float] = {}
-        self._by_arguments: dict[tuple[str, ...], dict[Hashable, deque[Step]]] = defaultdict(lambda: defaultdict(deque))
-        self._all: deque[Step] = deque()
+        self._by_arguments: dict[tuple[str, ...], dict[Hashable, _Queue]] = defaultdict(lambda: defaultdict(_Queue))
+        self._all = _Queue()
 
     def add(self, step: Step, closing: float) -> None:
-        self._closing[step] = closing
-        self._all.append(step)
+        self._all.add(step, closing)
         if arguments := step.call.arguments:
             names = tuple(sorted(arguments))
-            self._by_arguments[names][_values(arguments, names)].append(step)
+            self._by_arguments[names][_values(arguments, names)].add(step, closing)
 
     def owner_of(self, run: Run) -> Step | None:
         """A call with the run's arguments. Failing that, since an agent may convert or rename them, any open call."""
         for names in sorted(self._by_arguments, key=len, reverse=True):
-            if step := self._next_in(self._by_arguments[names].get(_values(run.arguments, names), deque()), run):
+            queue = self._by_arguments[names].get(_values(run.arguments, names))
+            if queue and (step := queue.owner_of(run)):
                 return step
-        return self._next_in(self._all, run)
-
-    def _next_in(self, queue: deque[Step], run: Run) -> Step | None:
-        """The first open call that has not run. Else this is a second run, of the call that last had such arguments."""
-        while queue and self._closing[queue[0]] < run.started:
-            queue.popleft()
-        still_open = (step for step in queue if self._closing[step] >= run.started)
-        latest = None
-        for step in still_open:
-            if not step.runs:
-                return step
-            latest = step if latest is None or step.runs[-1].arguments == run.arguments else latest
-        return latest
+        return self._all.owner_of(run)
 
 
 def _values(arguments: JsonObject, names: tuple[str, ...]) -> Hashable:
