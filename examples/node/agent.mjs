@@ -43,7 +43,8 @@ async function answer(prompt, stream) {
     const { message } = completion.choices[0];
     if (!message.tool_calls?.length) return message.content;
     messages.push(message);
-    for (const call of message.tool_calls) {
+    for (const [index, call] of message.tool_calls.entries()) {
+      call.id ||= `call_${turn}_${index}`; // some servers send an empty id
       messages.push({ role: "tool", tool_call_id: call.id, content: JSON.stringify(receiptFor(call.function)) });
     }
   }
