@@ -18,8 +18,9 @@ from harness.rules.claim_evidence import (
 from harness.rules.claim_phrases import Claim, built_in_claims, declared_claims, plain
 from harness.settings import Settings
 from harness.trace import Trace
+from harness.trace.contracts import FAILURES, status_of
 from harness.trace.findings import Finding, finding
-from harness.trace.steps import Conversation, Entry
+from harness.trace.steps import Conversation, Entry, Step
 
 _LATEST = 50
 """How many failures of a turn, and earlier successes of a tool, a claim is held against. Keeps a long log linear."""
@@ -59,7 +60,7 @@ class _Turn:
 def unbacked_claims(trace: Trace, settings: Settings) -> Iterator[Finding]:
     """At most one finding for each answer and tool."""
     declared = {tool: policy.claims for tool, policy in settings.tools.items() if policy.claims}
-    if not declared and not any(attempt_of(step, settings).failed for step in trace.steps):
+    if not declared and not any(_may_have_failed(step, settings) for step in trace.steps):
         return
     judged: set[Entry] = set()
     for conversation in trace.conversations:
@@ -75,6 +76,11 @@ def unbacked_claims(trace: Trace, settings: Settings) -> Iterator[Finding]:
                 unbacked.setdefault(failure.tool, (claim, failure))
             for tool, (claim, attempt) in unbacked.items():
                 yield _finding(entry, tool, claim, attempt)
+
+
+def _may_have_failed(step: Step, settings: Settings) -> bool:
+    result = step.result
+    return result is not None and status_of(result, settings.contract_for(step.call.name)) in FAILURES
 
 
 def _answers(conversation: Conversation, settings: Settings) -> Iterator[tuple[Entry, _Turn]]:

@@ -16,6 +16,8 @@ _PORTABLE_ID = re.compile(r"[\w-]{1,40}", re.ASCII)  # some provider refuses any
 
 def altered_calls(trace: Trace, settings: Settings) -> Iterator[Finding]:
     live = [step for step in trace.steps if step.live]
+    if not live:
+        return
     uses = Counter(step.call.id for step in live)
     for step in live:
         if not step.echo:
@@ -50,6 +52,8 @@ def _same_arguments(asked: Call, echoed: Call) -> bool:
 
 
 def dropped_fields(trace: Trace, settings: Settings) -> Iterator[Finding]:
+    if not any(step.echo for step in trace.assembly.steps):  # as in every log
+        return
     for conversation in trace.conversations:
         for batch in conversation.batches:
             echoes = [step.echo for step in batch if step.echo]
