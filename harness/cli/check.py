@@ -14,7 +14,7 @@ _LIMIT_ON_A_TERMINAL = 5
 
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("files", nargs="*", metavar="FILE", help="a file, a folder, or - for standard input")
-    parser.add_argument("--tools", metavar="FILE", help="tool definitions, for logs that hold none")
+    parser.add_argument("--tools", metavar="FILE", help="tool definitions or MODULE:NAME, for logs that hold none")
     parser.add_argument(
         "--contract",
         metavar="CONTRACT",

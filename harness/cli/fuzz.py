@@ -22,7 +22,7 @@ def configure(parser: ArgumentParser) -> None:
     target.add_argument("--mcp", metavar="COMMAND", help="an MCP server: the command that starts it, or its URL")
     target.add_argument("--openapi", metavar="FILE", help="HTTP tools, described by OpenAPI 3.0 or 3.1")
     add = parser.add_argument
-    add("--tools", metavar="FILE", help="the tool definitions of a dispatcher")
+    add("--tools", metavar="FILE", help="the tool definitions of a dispatcher, or their MODULE:NAME")
     add("--base-url", metavar="URL", help="where the requests of --openapi go")
     add("--header", action="append", default=[], metavar="'NAME: VALUE'", help="send it to the server; repeatable")
     add("--tool", action="append", default=[], metavar="NAME", help="fuzz only this tool; repeatable")

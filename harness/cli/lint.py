@@ -21,7 +21,8 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> Outcome:
-    from harness.linting import lint_tools, tools_from
+    from harness.definitions import tools_from
+    from harness.linting import lint_tools
     from harness.settings import load_settings
     from harness.trace.findings import errors_in
 

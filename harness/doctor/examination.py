@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from harness.base.text import count
 from harness.doctor.checks import NAMES, Check, Diagnosis
 from harness.doctor.client import Answer, Client
-from harness.doctor.endpoint import Endpoint
+from harness.doors.endpoint import Endpoint
 from harness.rules import check_trace
 from harness.settings import Settings
 from harness.trace import Trace

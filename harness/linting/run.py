@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from harness.definitions import tools_from
 from harness.linting.providers import chosen_providers, count_findings, provider_findings
 from harness.linting.schemas import schema_findings
-from harness.linting.sources import tools_from
 from harness.linting.wording import description_findings, similarity_findings
 from harness.settings import Settings, load_settings
 from harness.trace.findings import CheckFailed, Finding, errors_in, finding, graded

@@ -2,12 +2,11 @@
 
 from collections.abc import Iterator
 from os import PathLike, fspath
-from pathlib import Path
 from typing import Any
 
 from harness.base.errors import UsageError
 from harness.base.jsonvalues import Json
-from harness.base.schemas import BadSchema, validator_for
+from harness.definitions import name_of, tools_from, usable_by_name
 from harness.logs.listing import problems_text
 from harness.logs.rows import Row
 from harness.logs.tally import Tally
@@ -15,8 +14,6 @@ from harness.logs.transcripts import LogReader, Transcript
 from harness.settings import load_settings
 from harness.trace import Trace
 from harness.trace.findings import CheckFailed, Finding, errors_in
-from harness.trace.records import ToolSpec
-from harness.wire import load_tools, read_tools
 
 
 class Checked(list[Trace]):
@@ -36,8 +33,8 @@ class Checked(list[Trace]):
 def check(*logs: Any, tools: Any = None, contract: Any = None, key: str | None = None) -> Checked:
     """Run the rules on logs and cassettes: paths of files or folders, or message lists and request bodies themselves.
 
-    `tools` is a file or a list of definitions, `contract` is written as in the settings, and `key` is the path of the
-    messages within each row. Anything unreadable raises UsageError. A fault of the agent's is a finding, not raised.
+    `tools` is given as for `lint`, `contract` is written as in the settings, and `key` is the path of the messages
+    within each row. Anything unreadable raises UsageError. A fault of the agent's is a finding, not raised.
     """
     if not logs:
         raise UsageError("check() takes one or more files, folders or transcripts")
@@ -55,19 +52,8 @@ def prepare(tools: Any, contract: Json, key: str | None) -> tuple[LogReader, Tal
     settings = load_settings().updated({} if contract is None else {"contract": contract}, "check")
     reader = LogReader(key)
     if tools is not None:
-        specs = load_tools(Path(tools)) if isinstance(tools, str | PathLike) else read_tools(tools, "tools")
-        _require_usable(specs, fspath(tools) if isinstance(tools, str | PathLike) else "tools")
-        reader.tools = {spec.name: spec for spec in specs}
+        reader.tools = usable_by_name(tools_from(tools), name_of(tools))
     return reader, Tally(settings)
-
-
-def _require_usable(tools: list[ToolSpec], source: str) -> None:
-    """The rules pass over a broken schema in a log. One that was supplied to be checked against must not be."""
-    for tool in tools:
-        try:
-            validator_for(tool.parameters or {})
-        except BadSchema as error:
-            raise UsageError(f"{source}: the schema of {tool.name} is not valid: {error}") from None
 
 
 def _transcripts(reader: LogReader, logs: tuple[Any, ...]) -> Iterator[Transcript]:

@@ -98,7 +98,7 @@ def test_flags_supply_tools_and_a_contract(cli):
 def test_a_supplied_schema_that_could_check_nothing_is_refused(cli):
     tools = write("tools.json", json.dumps([{"name": "get_order", "parameters": {"type": "OBJECT"}}]))
     done = cli("check", write("log.json", json.dumps(GOOD)), "--tools", tools)
-    assert done.returncode == 2 and "tools.json: the schema of get_order is not valid" in done.stderr
+    assert done.returncode == 2 and "tools.json: get_order: not a usable JSON Schema" in done.stderr
 
 
 def test_the_projects_settings_apply(cli):

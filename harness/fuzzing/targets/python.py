@@ -2,21 +2,19 @@
 
 import copy
 import inspect
-import os
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 from harness.base.errors import UsageError
 from harness.base.usercode import resolved
+from harness.definitions import tools_from
 from harness.fuzzing.answers import Answer, answer_from, answer_from_exception
 from harness.fuzzing.targets.target import Target
 from harness.fuzzing.targets.worker import Worker
 from harness.runtime import Executor, Receipt, Tool
 from harness.settings import Settings
 from harness.trace.records import ToolSpec
-from harness.wire import load_tools, read_tools
 
 Dispatcher = Callable[[str, str], Any]
 _WRONG_THREAD = "can only be used in that same thread"  # sqlite3
@@ -33,7 +31,7 @@ def python_target(subject: Any, tools: Any, worker: Worker, timeout: float, sett
         dispatch = partial(_execute, executor)
     else:
         dispatch = _checked_dispatcher(subject)
-        specs = load_tools(Path(tools)) if isinstance(tools, str | os.PathLike) else _read_definitions(tools)
+        specs = tools_from(tools)
         changing = [spec.name for spec in specs if _is_marked(spec)]
     return Target(
         {spec.name: spec for spec in specs},
@@ -96,16 +94,6 @@ def _checked_dispatcher(subject: Any) -> Dispatcher:
         raise UsageError("tool definitions go with a dispatcher, a function f(name, arguments_text)") from None
     dispatch: Dispatcher = subject
     return dispatch
-
-
-def _read_definitions(tools: Any) -> list[ToolSpec]:
-    if isinstance(tools, list | tuple):
-        tools = [_definition_of(each) if isinstance(each, Tool) else each for each in tools]
-    return read_tools(tools, "tools")
-
-
-def _definition_of(tool: Tool[..., Any]) -> dict[str, Any]:
-    return {**tool.definition, "annotations": {"readOnlyHint": not (tool.side_effects or tool.needs_consent)}}
 
 
 def _is_marked(spec: ToolSpec) -> bool:

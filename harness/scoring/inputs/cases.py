@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from unicodedata import normalize
 
@@ -11,11 +11,11 @@ from harness.base.jsonvalues import Json, JsonObject
 from harness.base.text import show, unknown
 from harness.matching import ExpectedCall, Reason, describe_all, expected_call_from, judge
 from harness.scoring.inputs.fields import id_of, optional, refuse_misspelt
+from harness.scoring.inputs.tools import Tools
 from harness.scoring.records import Case, Grade, MadeCall
-from harness.trace.records import Message, ToolSpec
+from harness.trace.records import Message
 
 CASE_KEYS = frozenset({"id", "prompt", "expect", "also_accept", "ordered", "allow_extra", "tags", "history", "tools"})
-Tools = Mapping[str, ToolSpec]
 _NEARNESS: dict[Reason | None, int] = {reason: rank for rank, reason in enumerate([*Reason, None])}
 _NOTHING = ("none", "null", "no", "no_call", "n/a", "na", "nan", "-", "无")
 _FOR_NO_CALL = "write [] where no call is right"

@@ -11,7 +11,7 @@ from harness.base.jsonvalues import JsonObject
 from harness.base.secrets import PLACEHOLDER_KEY
 from harness.cassettes.deck import Deck
 from harness.cassettes.store import Interaction
-from harness.doctor.endpoint import DEFAULT_BASE_URL, Endpoint
+from harness.doors.endpoint import DEFAULT_BASE_URL, Endpoint
 from harness.scoring.records import MadeCall, Sample
 from harness.scoring.sampling.jobs import Job, StaleRecording
 from harness.settings import Settings

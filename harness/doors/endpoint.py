@@ -1,4 +1,4 @@
-"""Which endpoint to examine: from the command line, then the environment, then `.env`."""
+"""The endpoint that `doctor` and `score` ask: from the command line, then the environment, then `.env`."""
 
 import os
 import re
