@@ -2,16 +2,14 @@
 
 import os
 import re
-import tomllib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from io import StringIO
 from pathlib import Path
 from typing import Any
 
 from harness.base.documents import check_document, published_schema
 from harness.base.errors import UsageError
-from harness.base.files import read_text
+from harness.base.files import read_env_file, read_toml
 from harness.base.jsonvalues import JsonObject
 from harness.base.text import unknown
 from harness.base.usercode import load_object
@@ -56,10 +54,8 @@ class Settings:
 
     def environment(self) -> dict[str, str]:
         """The process's variables, over those of the project's `.env`."""
-        from dotenv import dotenv_values
-
-        saved = dotenv_values(stream=StringIO(read_text(path))) if (path := self.root / ".env").is_file() else {}
-        return {name: value for name, value in saved.items() if value} | dict(os.environ)
+        saved = read_env_file(path) if (path := self.root / ".env").is_file() else {}
+        return saved | dict(os.environ)
 
     def redactor(self) -> Callable[[str], str] | None:
         """The `redact_with` function, imported only now so that reading settings runs no code."""
@@ -99,10 +95,7 @@ def load_settings(start: Path | None = None) -> Settings:
     start = (start or Path.cwd()).resolve()
     for folder in (start, *start.parents):
         if (path := folder / "pyproject.toml").is_file():
-            try:
-                table = tomllib.loads(read_text(path)).get("tool", {}).get("harness", {})
-            except tomllib.TOMLDecodeError as error:
-                raise UsageError(f"{path}: not valid TOML: {error}") from None
+            table = read_toml(path).get("tool", {}).get("harness", {})
             if not isinstance(table, dict):
                 raise UsageError(f"{path}: tool.harness must be a table, headed [tool.harness]")
             return Settings(root=folder).updated(table, f"{path} [tool.harness]")

@@ -1,15 +1,8 @@
 """Stand in for the outside system that an agent calls back."""
 
-import threading
-from http.server import BaseHTTPRequestHandler
-from socketserver import ThreadingTCPServer
-from typing import Any
-
 from harness.audit.records import decoded
-from harness.base.errors import ProviderError
 from harness.base.jsonvalues import Json
-
-_POLL_SECONDS = 0.01
+from harness.base.serving import LocalHandler, LocalServer
 
 
 class Receiver:
@@ -18,54 +11,26 @@ class Receiver:
     def __init__(self) -> None:
         self.received: list[Json] = []
         """The body of each callback, in order of arrival: JSON where it is JSON, else text."""
-        try:
-            self._server = _Server(self.received)
-        except OSError as error:
-            raise ProviderError(f"could not listen on loopback for callbacks: {error.strerror}") from None
-        self.url = f"http://127.0.0.1:{self._server.server_address[1]}"
-        threading.Thread(target=self._server.serve_forever, args=[_POLL_SECONDS], daemon=True).start()
+        self._server = _Server(self.received)
+        self.url = self._server.origin
 
     def close(self) -> None:
-        self._server.shutdown()
-        self._server.server_close()
+        self._server.close()
 
 
-class _Server(ThreadingTCPServer):
-    daemon_threads = True
-    request_queue_size = 128
-
+class _Server(LocalServer):
     def __init__(self, received: list[Json]) -> None:
-        super().__init__(("127.0.0.1", 0), _Handler)
         self.received = received
+        super().__init__(_Handler)
 
 
-class _Handler(BaseHTTPRequestHandler):
+class _Handler(LocalHandler):
     server: _Server
 
     def do_POST(self) -> None:
-        try:
-            body = self._body()
-        except ValueError:
-            self.send_error(400)
-            return
+        if (body := self.read_body()) is None:
+            return self.send_error(400)
         self.server.received.append(decoded(body.decode("utf-8-sig", errors="replace")))
-        self.send_response(200)
-        self.send_header("Content-Type", "application/json")
-        self.send_header("Content-Length", "2")
-        self.end_headers()
-        self.wfile.write(b"{}")
+        return self.acknowledge()
 
     do_PUT = do_POST
-
-    def _body(self) -> bytes:
-        if self.headers.get("Transfer-Encoding", "").lower() != "chunked":
-            return self.rfile.read(int(self.headers.get("Content-Length", 0)))
-        chunks = []
-        while size := int(self.rfile.readline().partition(b";")[0], 16):
-            chunks.append(self.rfile.read(size))
-            self.rfile.readline()
-        self.rfile.readline()
-        return b"".join(chunks)
-
-    def log_message(self, format: str, *args: Any) -> None:
-        """Stay out of the test's output."""

@@ -3,16 +3,16 @@
 import json
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from hashlib import sha256
-from io import BufferedIOBase
+from io import BufferedIOBase, StringIO
 from itertools import islice
 from pathlib import Path
 from typing import TextIO
 
 from harness.base.errors import ProviderError, UsageError
-from harness.base.jsonvalues import Json
+from harness.base.jsonvalues import Json, JsonObject
 
 MAX_FILE_BYTES = 256 * 2**20
 """For a file that is read whole. JSON Lines logs are streamed, so the limit holds per line."""
@@ -71,6 +71,45 @@ def read_json_lines(path: Path) -> Iterator[tuple[int, Json]]:
     for number, line in enumerate(read_text(path).split("\n"), 1):
         if line.strip():
             yield number, parse_json(line, str(path), number)
+
+
+def read_json_or_yaml(path: Path) -> Json:
+    """JSON if its name says so, and else YAML."""
+    if path.suffix.lower() == ".json":
+        return read_json(path)
+    from harness.base.yamlfiles import read_yaml
+
+    return read_yaml(path)
+
+
+def read_toml(path: Path) -> JsonObject:
+    import tomllib
+
+    try:
+        return tomllib.loads(read_text(path))
+    except tomllib.TOMLDecodeError as error:
+        raise UsageError(f"{path}: not valid TOML: {error}") from None
+
+
+def read_env_file(path: Path, needed: Collection[str] = ()) -> dict[str, str]:
+    """The variables that have a value. A line that is no assignment is an error only if it names a `needed` one."""
+    from dotenv import dotenv_values
+    from dotenv.parser import parse_stream
+
+    understood = []
+    for binding in parse_stream(StringIO(read_text(path))):
+        text = binding.original.string
+        if not binding.error:
+            understood.append(text)
+        elif name := next((name for name in needed if name in text), None):
+            line = binding.original.line + text.count("\n", 0, text.index(name))
+            raise UsageError(f"{path}:{line}: not of the form {name}=value")  # not quoted: it may hold the key
+    return {name: value for name, value in dotenv_values(stream=StringIO("".join(understood))).items() if value}
+
+
+def short_path(path: Path) -> str:
+    """From the current folder, if it lies inside."""
+    return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
 
 
 @contextmanager

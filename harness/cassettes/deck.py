@@ -4,6 +4,7 @@ import shlex
 from pathlib import Path
 
 from harness.base.errors import UsageError
+from harness.base.files import short_path
 from harness.base.jsonvalues import format_path
 from harness.base.text import count, unknown
 from harness.cassettes.redaction import redacted_interactions
@@ -27,10 +28,6 @@ class Deck:
         self.recorded: list[Interaction] = []
         self._command = shlex.join(record_command) if record_command else None
         self._replay: Replay | None = None
-
-    @property
-    def in_use(self) -> bool:
-        return bool(self._replay or self.recorded)
 
     @property
     def is_blank(self) -> bool:
@@ -75,6 +72,4 @@ class Deck:
         return f"{advice}: {self._command}" if self._command else advice
 
     def _at(self) -> str:
-        if self.path is None:
-            return ""
-        return f" at {self.path.relative_to(Path.cwd()) if self.path.is_relative_to(Path.cwd()) else self.path}"
+        return f" at {short_path(self.path)}" if self.path else ""

@@ -78,9 +78,8 @@ def read_contract(given: str | None) -> Json:
     """A preset's name as it is, or the content of a file."""
     if given is None or not Path(given).suffix:
         return given
-    from harness.base.files import read_json
-    from harness.base.yamlfiles import read_yaml
+    from harness.base.files import read_json_or_yaml
 
-    if not (contract := (read_json if given.lower().endswith(".json") else read_yaml)(Path(given))):
+    if not (contract := read_json_or_yaml(Path(given))):
         raise UsageError(f"{given}: holds no contract")
     return contract

@@ -3,14 +3,14 @@
 import os
 import re
 from dataclasses import dataclass, field
-from io import StringIO
 from pathlib import Path
 from urllib.parse import urlsplit
 
 from harness.base.errors import UsageError
-from harness.base.files import read_text
+from harness.base.files import read_env_file
 from harness.base.secrets import REDACTED, key_redactor, url_without_keys
 from harness.base.text import clip
+from harness.base.urls import http_url
 
 DEFAULT_BASE_URL = "https://api.openai.com/v1"
 BASE_URL, KEY, MODEL = "OPENAI_BASE_URL", "OPENAI_API_KEY", "OPENAI_MODEL"
@@ -45,7 +45,7 @@ def read_endpoint(env_file: Path | None = None, base_url: str | None = None, mod
 
     if env_file is None and (found := find_dotenv(usecwd=True)):
         env_file = Path(found)
-    saved = _read_env_file(env_file) if env_file else {}
+    saved = read_env_file(env_file, needed=(BASE_URL, KEY, MODEL)) if env_file else {}
     values, origins = {}, {}
     for name, flag in {BASE_URL: base_url, MODEL: model, KEY: None}.items():
         layers = {"the command line": flag, "the environment": os.environ.get(name), str(env_file): saved.get(name)}
@@ -61,29 +61,6 @@ def read_endpoint(env_file: Path | None = None, base_url: str | None = None, mod
     if not re.fullmatch(r"[ -~]*", values[KEY]):
         raise UsageError(f"{KEY} ({origins[KEY]}) holds a character that no key has, such as a curly quote")
     endpoint = Endpoint(values[BASE_URL] or DEFAULT_BASE_URL, values[MODEL], values[KEY], origins)
-    if not _is_http_url(endpoint.base_url):
+    if not http_url(endpoint.base_url) or " " in endpoint.base_url:
         raise UsageError(f"{BASE_URL} ({origins[BASE_URL]}) is not a URL such as http://localhost:11434/v1")
     return endpoint
-
-
-def _read_env_file(path: Path) -> dict[str, str | None]:
-    from dotenv import dotenv_values
-    from dotenv.parser import parse_stream
-
-    understood = []
-    for binding in parse_stream(StringIO(read_text(path))):
-        text = binding.original.string
-        if not binding.error:
-            understood.append(text)
-        elif name := next((name for name in (BASE_URL, KEY, MODEL) if name in text), None):
-            line = binding.original.line + text.count("\n", 0, text.index(name))
-            raise UsageError(f"{path}:{line}: not of the form {name}=value")  # not quoted: it may hold the key
-    return dotenv_values(stream=StringIO("".join(understood)))
-
-
-def _is_http_url(url: str) -> bool:
-    try:
-        parts = urlsplit(url)
-        return parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0 and " " not in url
-    except ValueError:
-        return False

@@ -5,13 +5,12 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from typing import Any
 from urllib.parse import unquote
 
 from harness.base.errors import ProviderError, UsageError
 from harness.base.files import MAX_FILE_BYTES
-from harness.base.secrets import DOOR_PREFIX, PLACEHOLDER_KEY, REDACTED
+from harness.base.secrets import DOOR_PREFIX, PLACEHOLDERS, REDACTED
+from harness.base.serving import LocalHandler, LocalServer
 from harness.doors.player import Forward, Player
 from harness.doors.upstream import fetch
 from harness.wire import HttpRequest, HttpResponse, route_of, write_error
@@ -23,20 +22,17 @@ _HOP_HEADERS = ("host", "connection", "keep-alive", "content-length", "transfer-
 _MOST_STRANGERS_BYTES = 2**20  # a body left unread resets the connection, and the refusal would be lost
 
 
-class Loopback(ThreadingHTTPServer):
+class Loopback(LocalServer):
     """Serves only those who know its URL, so that no other process or web page can spend the user's key."""
 
-    request_queue_size = 256
-
     def __init__(self, player: Player, redirect: Redirect | None = None) -> None:
-        super().__init__(("127.0.0.1", 0), _Handler)
         self.player, self.redirect = player, redirect
         self.secret = DOOR_PREFIX + secrets.token_hex(16)
-        self.root = f"http://127.0.0.1:{self.server_address[1]}/{self.secret}"
         self.closed = False
         self._forwarding = 0
         self._change = threading.Condition()
-        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
+        super().__init__(_Handler)
+        self.root = f"{self.origin}/{self.secret}"
 
     @property
     def variables(self) -> dict[str, str]:
@@ -46,9 +42,7 @@ class Loopback(ThreadingHTTPServer):
             "OPENAI_API_BASE": f"{self.root}/v1",
             "ANTHROPIC_BASE_URL": self.root,
             "ANTHROPIC_API_URL": self.root,  # LangChain reads this first
-            "OPENAI_API_KEY": PLACEHOLDER_KEY,
-            "ANTHROPIC_API_KEY": PLACEHOLDER_KEY,
-            "OPENAI_AGENTS_DISABLE_TRACING": "1",
+            **PLACEHOLDERS,
         }
 
     def without_secret(self, body: bytes) -> bytes:
@@ -74,23 +68,18 @@ class Loopback(ThreadingHTTPServer):
 
     def close(self) -> None:
         self.closed = True
-        self.shutdown()
-        self.server_close()
+        super().close()
 
 
-class _Handler(BaseHTTPRequestHandler):
+class _Handler(LocalHandler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
     server: Loopback
 
-    def handle(self) -> None:
-        with suppress(ConnectionError):  # the agent hung up, or was stopped
-            super().handle()
-
     def serve(self) -> None:
         secret, _, path = self.path.removeprefix("/").partition("/")
         is_own = secrets.compare_digest(secret.encode(), self.server.secret.encode()) and not self.server.closed
-        body = self._body(MAX_FILE_BYTES if is_own else _MOST_STRANGERS_BYTES)
+        body = self.read_body(MAX_FILE_BYTES if is_own else _MOST_STRANGERS_BYTES)
         if not is_own:
             return self._refuse(403, "this server answers only at the URL that it gave its own program, for one run")
         if body is None or ".." in unquote(path.partition("?")[0]):
@@ -108,18 +97,6 @@ class _Handler(BaseHTTPRequestHandler):
             return self._forward(request, answer)
 
     do_GET = do_POST = do_DELETE = serve
-
-    def _body(self, limit: int) -> bytes | None:
-        with suppress(ValueError):
-            if "chunked" not in self.headers.get("transfer-encoding", ""):
-                size = int(self.headers.get("content-length", 0))
-                return self.rfile.read(size) if 0 <= size <= limit else None
-            body = bytearray()
-            while 0 < (size := int(self.rfile.readline(100).partition(b";")[0], 16)) <= limit - len(body):
-                body += self.rfile.read(size + 2)[:-2]
-            self.rfile.readline(100)
-            return None if size else bytes(body)
-        return None
 
     def _forward(self, request: HttpRequest, forward: Forward) -> None:
         """Pass the provider's reply on as it comes. The player hears of it before the agent sees its end."""
@@ -159,6 +136,3 @@ class _Handler(BaseHTTPRequestHandler):
         for name, value in (headers | {"connection": "close" if self.close_connection else "keep-alive"}).items():
             self.send_header(name, " ".join(value.splitlines()).encode("ascii", "replace").decode())
         self.end_headers()
-
-    def log_message(self, format: str, *args: Any) -> None:
-        """The Trace is the log."""

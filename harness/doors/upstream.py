@@ -1,12 +1,11 @@
 """Where the loopback door records from: only ever the provider that the user configured, with the user's key."""
 
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
 from dataclasses import replace
-from urllib.parse import urlsplit
 
 from harness.base.errors import ProviderError, UsageError
 from harness.base.secrets import key_redactor, url_without_keys
+from harness.base.urls import http_url
 from harness.doors.intercept import not_intercepted
 from harness.doors.transport import http_libraries, plain_headers
 from harness.wire.http import HttpRequest, HttpResponse
@@ -16,9 +15,8 @@ _TIMEOUT = 600
 
 
 def checked_upstream(url: str, source: str) -> str:
-    with suppress(ValueError):
-        if (parts := urlsplit(url)).scheme in ("http", "https") and parts.hostname and parts.port != 0:
-            return url
+    if http_url(url):
+        return url
     raise UsageError(f"{source} must be a base URL that starts with http:// or https://, and names a host")
 
 

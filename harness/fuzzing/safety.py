@@ -4,15 +4,14 @@ import secrets
 import shutil
 import socket
 import tempfile
-import threading
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, closing, suppress
 from functools import cached_property
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
+from harness.base.serving import LocalHandler, LocalServer
 from harness.fuzzing.inputs.aims import Nowhere, samples_in
 from harness.fuzzing.inputs.shapes import Shape
 
@@ -44,10 +43,7 @@ class Sandbox(ExitStack):
 
     @cached_property
     def address(self) -> str:
-        server = self.enter_context(ThreadingHTTPServer(("127.0.0.1", 0), _handler(self._requested.append)))
-        threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
-        self.callback(server.shutdown)
-        port = server.server_port
+        port = self.enter_context(closing(LocalServer(_handler(self._requested.append)))).port
         with suppress(OSError):  # "localhost" may mean ::1, so it is used only while that port is ours too
             self.enter_context(socket.socket(socket.AF_INET6)).bind(("::1", port))
             self._hosts.append("localhost")
@@ -104,8 +100,8 @@ def _hosts_in(urls: list[str]) -> list[str]:
     return [host for host in dict.fromkeys(hosts) if host and ":" not in host][:2]
 
 
-def _handler(note: Callable[[str], None]) -> type[BaseHTTPRequestHandler]:
-    class Handler(BaseHTTPRequestHandler):
+def _handler(note: Callable[[str], None]) -> type[LocalHandler]:
+    class Handler(LocalHandler):
         timeout = 1
         raw_requestline: bytes
 
@@ -115,16 +111,9 @@ def _handler(note: Callable[[str], None]) -> type[BaseHTTPRequestHandler]:
 
         def do_GET(self) -> None:
             note(self.path)
-            self.rfile.read(int(self.headers.get("Content-Length", 0)))
-            self.send_response(200)
-            self.send_header("Content-Type", "application/json")
-            self.send_header("Content-Length", "2")
-            self.end_headers()
-            self.wfile.write(b"{}")
+            self.read_body()
+            self.acknowledge()
 
         do_HEAD = do_POST = do_PUT = do_PATCH = do_DELETE = do_GET
-
-        def log_message(self, format: str, *args: object) -> None:
-            pass
 
     return Handler

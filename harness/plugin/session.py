@@ -10,7 +10,7 @@ import pytest
 
 from harness.base.errors import UsageError
 from harness.base.files import safe_name
-from harness.base.secrets import PLACEHOLDER_KEY
+from harness.base.secrets import placeholders_for
 from harness.plugin import MODEL
 from harness.settings import Settings, load_settings
 
@@ -18,7 +18,6 @@ if TYPE_CHECKING:
     from harness.model import Model
 
 _SETTINGS = pytest.StashKey[Settings]()
-_KEYS = ("OPENAI_API_KEY", "ANTHROPIC_API_KEY")
 
 
 def settings_of(config: pytest.Config) -> Settings:
@@ -37,15 +36,10 @@ def prepare_project(config: pytest.Config) -> None:
 
 
 def set_placeholders(patch: pytest.MonkeyPatch, settings: Settings, record: str) -> None:
-    """The SDKs refuse to start without a key. For a recording, a placeholder must not shadow the one in `.env`."""
-    if not settings.placeholder_keys:
-        return
-    known = os.environ if record == "none" else settings.environment()
-    for name in _KEYS:
-        if not known.get(name):
-            patch.setenv(name, PLACEHOLDER_KEY)
-    if "OPENAI_AGENTS_DISABLE_TRACING" not in os.environ:
-        patch.setenv("OPENAI_AGENTS_DISABLE_TRACING", "1")
+    """For a recording, a placeholder must not shadow the key in `.env`."""
+    if settings.placeholder_keys:
+        for name, value in placeholders_for(os.environ if record == "none" else settings.environment()).items():
+            patch.setenv(name, value)
 
 
 def marked_settings(item: pytest.Item) -> Settings:

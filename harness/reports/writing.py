@@ -5,7 +5,7 @@ import os
 from pathlib import Path
 
 from harness.base.errors import ProviderError, UsageError
-from harness.base.files import atomic_write
+from harness.base.files import atomic_write, short_path
 from harness.base.jsonvalues import JsonObject
 from harness.reports.flags import KINDS
 from harness.reports.markdown import MOST_BYTES, markdown_summary
@@ -31,7 +31,7 @@ def write_reports(report: JsonObject, files: dict[str, str], settings: Settings)
     stem = "report" if report["command"] == "run" else report["command"]
     written = {}
     for kind, file in files.items():
-        written[kind] = file or _shortest(settings.root / settings.reports / f"{stem}{KINDS[kind].suffix}")
+        written[kind] = file or short_path(settings.root / settings.reports / f"{stem}{KINDS[kind].suffix}")
         path = Path(written[kind])
         if kind == "markdown" and path.resolve() == Path(os.environ.get("GITHUB_STEP_SUMMARY", "")).resolve():
             room = _STEP_SUMMARY_BYTES - (path.stat().st_size if path.exists() else 0) - 1
@@ -68,7 +68,3 @@ def _append(path: Path, text: str) -> None:
             file.write(text)
     except OSError as error:
         raise ProviderError(f"{path}: could not be written: {error.strerror}") from None
-
-
-def _shortest(path: Path) -> str:
-    return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)

@@ -3,10 +3,10 @@
 import http.client
 import logging
 from contextlib import closing
-from urllib.parse import urlsplit
 
 from harness.base.errors import UsageError
 from harness.base.secrets import url_without_keys
+from harness.base.urls import http_url
 from harness.runtime.jobs import Job
 from harness.runtime.receipts import Receipt, json_text
 
@@ -15,14 +15,9 @@ TIMEOUT_SECONDS = 5
 
 class Callback:
     def __init__(self, url: str) -> None:
-        try:
-            self._url = urlsplit(url)
-            self._port = self._url.port
-        except ValueError as error:
-            raise UsageError(f"callback_url: not a URL: {error}") from None
-        self._shown = url_without_keys(url)
-        if self._url.scheme not in ("http", "https") or not self._url.hostname or self._url.username:
-            raise UsageError(f"callback_url: {self._shown!r} must be an http or https URL with no user name")
+        if not (parts := http_url(url)) or parts.username:
+            raise UsageError("callback_url: must be an http or https URL with no user name")
+        self._url, self._shown = parts, url_without_keys(url)
 
     def send(self, job: Job, receipt: Receipt) -> None:
         """One attempt, straight to the URL. A failure is logged, since it changes nothing about the call."""

@@ -1,14 +1,13 @@
 """The files that `harness init` writes: a suite that passes at once, and touches nothing real."""
 
 import json
-import tomllib
 from keyword import iskeyword
 from pathlib import Path
 from string import Template
 from typing import Any
 
 from harness.base.errors import UsageError
-from harness.base.files import read_text
+from harness.base.files import read_toml
 from harness.base.jsonvalues import JsonObject
 from harness.base.schemas import BadSchema
 from harness.base.usercode import load_object
@@ -50,10 +49,7 @@ def default_folder(root: Path) -> Path:
     """Inside the project's `testpaths`, so that a bare run finds it."""
     paths = []
     if (project := root / "pyproject.toml").is_file():
-        try:
-            table = tomllib.loads(read_text(project)).get("tool", {}).get("pytest", {})
-        except tomllib.TOMLDecodeError as error:
-            raise UsageError(f"{project}: not valid TOML: {error}") from None
+        table = read_toml(project).get("tool", {}).get("pytest", {})
         paths = table.get("ini_options", table).get("testpaths", [])
     paths = paths.split() if isinstance(paths, str) else paths
     return Path(next((path for path in paths if (root / path).is_dir()), "tests")) / "agent"

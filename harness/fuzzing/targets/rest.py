@@ -6,13 +6,14 @@ from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
 from functools import partial
 from pathlib import Path
-from urllib.parse import SplitResult, quote, urlsplit
+from urllib.parse import SplitResult, quote
 
 from harness.base.errors import ProviderError, UsageError
-from harness.base.files import read_json
+from harness.base.files import read_json_or_yaml
 from harness.base.jsonvalues import Json, JsonObject
 from harness.base.secrets import url_without_keys
 from harness.base.text import clip
+from harness.base.urls import http_url
 from harness.fuzzing.answers import code_for
 from harness.fuzzing.inputs.examples import Example
 from harness.fuzzing.targets.encoding import Message, carries, encode
@@ -41,7 +42,7 @@ def openapi_server(
     """
     base = _checked_url(base_url)
     source = "the OpenAPI document" if isinstance(document, dict) else os.fspath(document)
-    described = document if isinstance(document, dict) else _read_document(Path(document))
+    described = document if isinstance(document, dict) else read_json_or_yaml(Path(document))
     operations = read_operations(described, source, {name.lower() for name in headers or {}})
     expression = f"harness.openapi_server({'document' if isinstance(document, dict) else repr(source)}, {base_url!r})"
     with closing(Worker()) as worker:
@@ -49,26 +50,9 @@ def openapi_server(
 
 
 def _checked_url(url: str) -> SplitResult:
-    try:
-        parts = urlsplit(url)
-        if (
-            parts.scheme in ("http", "https")
-            and parts.hostname
-            and parts.port != 0
-            and not (parts.query or parts.username)
-        ):
-            return parts
-    except ValueError:
-        pass
+    if (parts := http_url(url)) and not (parts.query or parts.username):
+        return parts
     raise UsageError("the base URL must be like http://127.0.0.1:8000/api, with no query, user name or password")
-
-
-def _read_document(path: Path) -> Json:
-    if path.suffix.lower() == ".json":
-        return read_json(path)
-    from harness.base.yamlfiles import read_yaml
-
-    return read_yaml(path)
 
 
 class _RestServer(Server):

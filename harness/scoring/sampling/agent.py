@@ -12,7 +12,7 @@ from typing import Any
 
 from harness.base.errors import ProviderError, UsageError
 from harness.base.jsonvalues import JsonObject
-from harness.base.secrets import PLACEHOLDER_KEY, key_redactor
+from harness.base.secrets import key_redactor, placeholders_for
 from harness.base.text import show
 from harness.base.usercode import load_object
 from harness.model import Model
@@ -22,8 +22,6 @@ from harness.scoring.sampling.jobs import Job, StaleRecording
 from harness.settings import Settings
 from harness.trace import Trace
 from harness.wire import write_chat_request
-
-_KEYS = ("OPENAI_API_KEY", "ANTHROPIC_API_KEY")
 
 
 @dataclass(frozen=True)
@@ -107,9 +105,7 @@ def _check_signature(function: Callable[..., Any], keywords: JsonObject) -> None
 
 @contextmanager
 def _placeholder_keys(wanted: bool) -> Iterator[None]:
-    """The SDKs refuse to start without a key, even for a replay."""
-    added = [name for name in _KEYS if wanted and not os.environ.get(name)]
-    os.environ.update(dict.fromkeys(added, PLACEHOLDER_KEY))
+    os.environ.update(added := placeholders_for(os.environ) if wanted else {})
     try:
         yield
     finally:

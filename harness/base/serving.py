@@ -1,0 +1,62 @@
+"""An HTTP server on 127.0.0.1, on a free port and in daemon threads."""
+
+import threading
+from contextlib import suppress
+from http.server import BaseHTTPRequestHandler
+from socketserver import ThreadingTCPServer
+from typing import Any
+
+from harness.base.errors import ProviderError
+from harness.base.files import MAX_FILE_BYTES
+
+_POLL_SECONDS = 0.01
+
+
+class LocalServer(ThreadingTCPServer):
+    """Serves from when it is made until it is closed."""
+
+    daemon_threads = True
+    request_queue_size = 256
+
+    def __init__(self, handler: type["LocalHandler"]) -> None:
+        try:
+            super().__init__(("127.0.0.1", 0), handler)
+        except OSError as error:
+            raise ProviderError(f"could not listen on 127.0.0.1: {error.strerror}") from None
+        self.port = self.server_address[1]
+        self.origin = f"http://127.0.0.1:{self.port}"
+        threading.Thread(target=self.serve_forever, args=[_POLL_SECONDS], daemon=True).start()
+
+    def close(self) -> None:
+        self.shutdown()
+        self.server_close()
+
+
+class LocalHandler(BaseHTTPRequestHandler):
+    def handle(self) -> None:
+        with suppress(ConnectionError):  # the client hung up, or was stopped
+            super().handle()
+
+    def read_body(self, limit: int = MAX_FILE_BYTES) -> bytes | None:
+        """None where its length is not valid, or is above the limit."""
+        with suppress(ValueError):
+            if "chunked" not in self.headers.get("transfer-encoding", "").lower():
+                size = int(self.headers.get("content-length", 0))
+                return self.rfile.read(size) if 0 <= size <= limit else None
+            body = bytearray()
+            while 0 < (size := int(self.rfile.readline(100).partition(b";")[0], 16)) <= limit - len(body):
+                body += self.rfile.read(size + 2)[:-2]
+            self.rfile.readline(100)
+            return None if size else bytes(body)
+        return None
+
+    def acknowledge(self) -> None:
+        """Answer 200, with an empty JSON object."""
+        self.send_response(200)
+        self.send_header("Content-Type", "application/json")
+        self.send_header("Content-Length", "2")
+        self.end_headers()
+        self.wfile.write(b"{}")
+
+    def log_message(self, format: str, *args: Any) -> None:
+        """Stay out of the test's output."""
