@@ -28,7 +28,7 @@ from harness.model.watching import Watcher
 from harness.rules import check_trace
 from harness.settings import Settings, load_settings
 from harness.trace import Trace
-from harness.trace.findings import Finding, finding, graded, require
+from harness.trace.findings import CheckFailed, Finding, finding, graded, require
 from harness.trace.runs import Reality
 from harness.trace.state import state_differences
 from harness.wire import HttpRequest, HttpResponse
@@ -116,8 +116,10 @@ class Model:
         With `when`, a condition as for `when(...)`, a fault of the model counts only the requests that meet it.
         """
         if tool is not None and not isinstance(tool, str):
-            self.watch(tool)
-            (tool,) = named_tools([tool])
+            if len(named := named_tools([tool])) != 1:
+                raise UsageError("a fault is of one tool; give tool= its name or its function")
+            self.watch(named)
+            (tool,) = named
         elif tool is not None and tool not in self._watcher.watched:
             raise UsageError(f"{tool} is not watched: pass its function as tool=, or call model.watch(...) first")
         (self._watcher if tool else self._stage).faults.append(Fault(str(kind), tool, nth, first, error, when))
@@ -208,7 +210,8 @@ class Model:
         crashed = failure is not None and not isinstance(failure, AssertionError)
         if not (crashed and stage.deck.path and stage.deck.path.exists()):  # half a run must not replace a whole one
             stage.deck.save(stage.settings)
-        own = [*getattr(failure, "findings", ()), *stage.findings.values(), *(() if crashed else self._leftovers())]
+        unmet = failure.findings if isinstance(failure, CheckFailed) else []
+        own = [*unmet, *stage.findings.values(), *(() if crashed else self._leftovers())]
         return self._less_expected(check_trace(trace, stage.settings) + outside + graded(own, stage.settings.rules))
 
     def close(self) -> None:

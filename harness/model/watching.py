@@ -119,7 +119,7 @@ def _arguments(function: Callable[..., Any], positional: Any, keywords: Any) -> 
         parameter = bound.signature.parameters[name]
         if parameter.kind is inspect.Parameter.VAR_KEYWORD:
             arguments |= value
-        elif not _INJECTED.search(f"{type(value).__name__} {parameter.annotation}"):
+        elif name not in ("self", "cls") and not _INJECTED.search(f"{type(value).__name__} {parameter.annotation}"):
             arguments[name] = value
     return {name: _as_json(value, to_jsonable_python) for name, value in arguments.items()}
 

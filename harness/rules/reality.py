@@ -1,6 +1,5 @@
 """What was asked and what was told, held against what really ran."""
 
-import json
 import math
 import re
 from bisect import bisect
@@ -11,6 +10,7 @@ from harness.base.text import clip, count, show
 from harness.matching import describe
 from harness.matching.values import fingerprint
 from harness.rules.arguments import slip_in
+from harness.rules.receipts import receipt_text
 from harness.settings import Settings, ToolPolicy
 from harness.trace import Trace
 from harness.trace.contracts import FAILURES, Status, status_of
@@ -79,10 +79,16 @@ def _repeats(step: Step, policy: ToolPolicy) -> Iterator[Finding]:
     yield _about(step, "repeated-execution", f"{describe(step.call)} ran {len(step.runs)} times, {reason}")
 
 
+def _returned(run: Run) -> Result:
+    try:
+        return Result("", receipt_text(run.value, default=str, skipkeys=True))
+    except Exception:  # a tool may return any object, and one that is not JSON says nothing of its status
+        return Result("", "")
+
+
 def _status_in(run: Run, settings: Settings | None = None) -> Status | None:
     """What the tool's own return value says."""
-    text = run.value if isinstance(run.value, str) else json.dumps(run.value, default=str, skipkeys=True)
-    return status_of(Result("", text), settings.contract_for(run.tool) if settings else None)
+    return status_of(_returned(run), settings.contract_for(run.tool) if settings else None)
 
 
 def _says_failure(run: Run) -> bool:
@@ -129,7 +135,10 @@ def _is_plain_success(result: Result) -> bool:
 
 def _passed_on(run: Run, result: Result) -> bool:
     """A look-up that succeeds may find something that failed, such as a payment, and hand it on whole."""
-    return isinstance(result.value, dict) and run.value in result.value.values()
+    returned = _returned(run)
+    return isinstance(result.value, dict) and any(
+        field in (returned.text, returned.value) for field in result.value.values()
+    )
 
 
 def duplicate_effects(trace: Trace, settings: Settings) -> Iterator[Finding]:

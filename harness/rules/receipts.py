@@ -52,20 +52,21 @@ def expect_receipt(
     declared = Settings().updated({"contract": contract}, "expect_receipt").contract
     call = Call(call_id or "", tool_name or "", "")
     try:
-        result = Result(call.id, _as_text(receipt))
+        result = Result(call.id, receipt_text(receipt, allow_nan=False))
     except (TypeError, ValueError) as error:
         raise CheckFailed([finding("receipt-shape", "", f"the receipt cannot be sent as JSON: {error}")]) from None
     require(receipt_findings(call, result, declared, ""))
 
 
-def _as_text(receipt: Any) -> str:
+def receipt_text(receipt: Any, **options: Any) -> str:
+    """As an agent would send it. The options are those of `json.dumps`."""
     if isinstance(receipt, str):
         return receipt
     if method := getattr(receipt, "model_dump_json", None) or getattr(receipt, "to_json", None):
         return str(method())
     if dataclasses.is_dataclass(receipt) and not isinstance(receipt, type):
         receipt = dataclasses.asdict(receipt)
-    return json.dumps(receipt, ensure_ascii=False, allow_nan=False)
+    return json.dumps(receipt, ensure_ascii=False, **options)
 
 
 def _contradiction(result: Result, declared: Contract | None) -> str | None:
@@ -84,10 +85,7 @@ def _contradiction(result: Result, declared: Contract | None) -> str | None:
 
 
 def _is_failure(value: Json) -> bool:
-    return (
-        value is not MISSING
-        and status_of(Result("", value if isinstance(value, str) else json.dumps(value))) in FAILURES
-    )
+    return value is not MISSING and status_of(Result("", receipt_text(value))) in FAILURES
 
 
 def _shape_faults(call: Call, result: Result, contract: Contract) -> Iterator[str]:

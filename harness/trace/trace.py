@@ -1,6 +1,6 @@
 """The Trace: what a test looks at, and holds its expectations against."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from copy import copy
 from functools import cached_property
 from typing import Any
@@ -94,11 +94,13 @@ class Trace:
         __tracebackhide__ = True
         if not tools:
             raise UsageError("expect_never() takes one or more tool names; for no call at all, use expect_no_call()")
+        _require_names(tool for tool in tools if not isinstance(tool, ExpectedCall))
         require(expectations.never(self.asked, tools))
 
     def expect_at_most(self, calls: int, *, tool: str | None = None) -> None:
         """No more than this many calls, to one tool or to all."""
         __tracebackhide__ = True
+        _require_names([] if tool is None else [tool])
         require(expectations.at_most(self.asked, calls, tool))
 
     def expect_from_receipt(self, tool: str, argument: str, *, source: str | None = None, path: str = "") -> None:
@@ -123,8 +125,9 @@ class Trace:
         """The runs of a watched tool, or of all, in the order in which they began."""
         if tool is not None and tool not in self.reality.watched:
             raise UsageError(f"{unknown('watched tool', tool, self.reality.watched)} (see model.watch)")
-        before = self.exchanges[self._first_request - 1 : self._first_request]
-        start = (before[0].started or 0) if before else 0
+        if self._first_request > len(self.exchanges):
+            return []
+        start = self.exchanges[self._first_request - 1].started or 0 if self._first_request > 0 else 0
         return [run for run in self.reality.runs if tool in (None, run.tool) and run.started >= start]
 
     def expect_retries(self, tool: str | None = None, *, at_least: int = 0, at_most: int | None = None) -> None:
@@ -159,3 +162,10 @@ class Trace:
 
     def __repr__(self) -> str:
         return f"<Trace of {count(len(self.exchanges), 'request')} and {count(len(self.calls), 'call')}>"
+
+
+def _require_names(tools: Iterable[object]) -> None:
+    """Anything else would equal no call's name, and the expectation could not fail."""
+    for tool in tools:
+        if not isinstance(tool, str):
+            raise UsageError(f"a tool is given by its name here, as text, not {tool!r}")
