@@ -25,7 +25,7 @@ class Cost(NamedTuple):
 
 def measure(row: Row, folder: Path, repeats: int) -> Iterator[str]:
     _write_inputs(row, folder)
-    rounds = [{side: _reading(row, side, "time", folder) for side in row.sides} for _ in range(repeats)]
+    rounds = [{side: _reading(row, side, "time", folder) for side in row.sides} for _ in range(repeats * row.rounds)]
     wants_memory = any(target.kind == "times the memory" for target in row.targets)
     costs = {}
     for side in row.sides:

@@ -35,6 +35,8 @@ class Row:
     """The function that writes the files for a size."""
     profiled: str | None = None
     """The same work in one process, where our side starts another."""
+    rounds: int = 1
+    """Multiplies the repeats, where the difference sought is small beside the noise."""
     scale: float = 1
 
     @property
@@ -70,7 +72,8 @@ _PYDANTIC_EVALS = Side("pydantic-evals", "samples:with_pydantic_evals", 200, "py
 _INSPECT = Side("inspect-ai", "samples:with_inspect", 200, "inspect-ai")
 _LEAN_INSPECT = Side("inspect-ai, no log", "samples:with_lean_inspect", 200, "inspect-ai")
 _CHECK = Side("harness check", "logs:with_harness", 1000)
-_PYTEST = Side("harness installed", "startup:pytest_run", 10)
+_PYTEST = Side("harness installed", "startup:pytest_run", 2)
+_PYTEST_ALONE = Side("pytest alone", "startup:pytest_run", 2, "pytest")
 
 ROWS = {
     "replay": Row(
@@ -114,9 +117,11 @@ ROWS = {
         "a run that does not use the harness",
         "run",
         (
-            Target(_PYTEST, "ms more", Side("-p no:harness", "startup:pytest_run_without_plugin", 10), 30),
-            Target(_PYTEST, "ms more", Side("pytest alone", "startup:pytest_run", 10, "pytest"), 30),
+            Target(_PYTEST, "ms more", Side("-p no:harness", "startup:pytest_run_without_harness", 2), 30),
+            Target(_PYTEST, "ms more", _PYTEST_ALONE, 30),
+            Target(Side("-p no:anyio", "startup:pytest_run_without_anyio", 2), "ms more", _PYTEST_ALONE, 30),
         ),
+        rounds=5,
     ),
     "help": Row(
         "harness --help",

@@ -17,8 +17,13 @@ def pytest_run(size, meter, *flags):
     _repeat([sys.executable, "-m", "pytest", "-q", "test_plain.py", *flags], "1 passed", size, meter)
 
 
-def pytest_run_without_plugin(size, meter):
+def pytest_run_without_harness(size, meter):
     pytest_run(size, meter, "-p", "no:harness")
+
+
+def pytest_run_without_anyio(size, meter):
+    """openai depends on anyio, which has a pytest plugin of its own."""
+    pytest_run(size, meter, "-p", "no:anyio")
 
 
 def harness_help(size, meter):
