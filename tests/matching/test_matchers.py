@@ -35,7 +35,6 @@ def written(value):
         ([{"a": match.absent()}], [{"a": {"$absent": True}}], [[{}]], [[{"a": 1}], [{"b": 1}], []]),
         ({"$ref": "#"}, {"$$ref": "#"}, [{"$ref": "#"}], [{"$$ref": "#"}]),
     ],
-    ids=repr,
 )
 def test_python_and_files_say_the_same(matcher, spelling, right, wrong):
     for expected in (call("f", x=matcher), written(spelling)):
