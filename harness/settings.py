@@ -9,8 +9,8 @@ from typing import Any
 
 from harness.base.documents import check_document, published_schema
 from harness.base.errors import UsageError
-from harness.base.files import read_env_file, read_toml
-from harness.base.jsonvalues import JsonObject
+from harness.base.files import read_env_file, read_json_or_yaml, read_toml
+from harness.base.jsonvalues import Json, JsonObject
 from harness.base.text import unknown
 from harness.base.usercode import load_object
 from harness.catalog import RULES
@@ -63,6 +63,14 @@ class Settings:
         function = load_object(self.redact_with) if isinstance(self.redact_with, str) else self.redact_with
         return function
 
+    def with_contract(self, given: Json, source: str) -> "Settings":
+        """A contract as written in the settings, or the name of a JSON or YAML file."""
+        if not (isinstance(given, str | Path) and Path(given).suffix):
+            return self if given is None else self.updated({"contract": given}, source)
+        if not (contract := read_json_or_yaml(Path(given))):
+            raise UsageError(f"{given}: holds no contract")
+        return self.updated({"contract": contract}, str(given))
+
     def updated(self, table: JsonObject, source: str) -> "Settings":
         """These settings with more on top. Tables merge, lists grow, and anything else is replaced."""
         if not table:
@@ -95,7 +103,8 @@ def load_settings(start: Path | None = None) -> Settings:
     start = (start or Path.cwd()).resolve()
     for folder in (start, *start.parents):
         if (path := folder / "pyproject.toml").is_file():
-            table = read_toml(path).get("tool", {}).get("harness", {})
+            tools = read_toml(path).get("tool", {})
+            table = tools.get("harness", {}) if isinstance(tools, dict) else None
             if not isinstance(table, dict):
                 raise UsageError(f"{path}: tool.harness must be a table, headed [tool.harness]")
             return Settings(root=folder).updated(table, f"{path} [tool.harness]")

@@ -78,6 +78,8 @@ def main(name, size, mode):
         function(int(size))
         return
     function(WARM_UP_SIZE, nullcontext)  # so that no side's figure holds its imports
+    gc.collect()
+    gc.freeze()  # nor a pass of the collector over them, which takes longer than some of the work
     reading["units"] = function(int(size), {"time": timed, "memory": traced, "profile": profiled}[mode]) or int(size)
     Path("reading.json").write_text(json.dumps(reading))
 

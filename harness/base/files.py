@@ -85,10 +85,14 @@ def read_json_or_yaml(path: Path) -> Json:
 def read_toml(path: Path) -> JsonObject:
     import tomllib
 
+    text = read_text(path)
     try:
-        return tomllib.loads(read_text(path))
+        return tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
-        raise UsageError(f"{path}: not valid TOML: {error}") from None
+        cause = str(error).replace("at end of document", f"at the end, line {len(text.splitlines())}")
+        raise UsageError(f"{path}: not valid TOML: {cause}") from None
+    except RecursionError:
+        raise UsageError(f"{path}: nested too deeply") from None
 
 
 def read_env_file(path: Path, needed: Collection[str] = ()) -> dict[str, str]:

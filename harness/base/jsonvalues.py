@@ -37,6 +37,15 @@ def parse(text: str) -> Json:
         raise ValueError("nested too deeply") from None
 
 
+def parse_arguments(text: str) -> tuple[JsonObject | None, str]:
+    """A call's arguments, or None and the reason why they are malformed."""
+    try:
+        value = parse(text)
+    except ValueError as error:
+        return (None, f"not valid JSON: {error}") if text.strip() else ({}, "")
+    return (value, "") if isinstance(value, dict) else (None, "not a JSON object")
+
+
 def equal(left: Json, right: Json) -> bool:
     """Equality as JSON at every depth: 1.0 is 1, but true is not."""
     if left != right:

@@ -7,14 +7,13 @@ from harness.base.errors import UsageError
 from harness.base.files import short_path
 from harness.base.jsonvalues import format_path
 from harness.base.text import count, unknown
+from harness.cassettes import RECORD_MODES
 from harness.cassettes.redaction import redacted_interactions
 from harness.cassettes.replay import Mismatch, Replay, excerpts
 from harness.cassettes.store import Interaction, load_cassette, save_cassette
 from harness.settings import Settings
 from harness.trace.findings import Finding, Place, finding
 from harness.wire import HttpRequest, HttpResponse, Route
-
-RECORD_MODES = ("none", "missing", "all")
 
 
 class Deck:

@@ -2,10 +2,8 @@
 
 import sys
 from argparse import ArgumentParser, Namespace
-from pathlib import Path
 
 from harness.base.errors import AGENT_WRONG, MISUSED, PASSED, UsageError
-from harness.base.jsonvalues import Json
 from harness.cli.outcome import Outcome
 
 EXAMPLE = "harness check logs/ --tools tools.json --contract standard"
@@ -46,7 +44,7 @@ def run(arguments: Namespace) -> Outcome:
     if not (arguments.files or arguments.audit) and sys.stdin.isatty():
         raise UsageError("name a file or a folder, or pipe a log in")
     limit = _limit(arguments.limit)
-    reader, tally = prepare(arguments.tools, read_contract(arguments.contract), arguments.key)
+    reader, tally = prepare(arguments.tools, arguments.contract, arguments.key)
     check_audit_logs(arguments.audit, arguments.audit_field, arguments.audit_status, reader, tally)
     for transcript in reader.read(arguments.files or ([] if arguments.audit else [STDIN])):
         tally.check(transcript)
@@ -72,14 +70,3 @@ def _limit(given: int | None) -> int | None:
     if given < 0:
         raise UsageError(f"--limit must be 0 or more, not {given}")
     return given or None
-
-
-def read_contract(given: str | None) -> Json:
-    """A preset's name as it is, or the content of a file."""
-    if given is None or not Path(given).suffix:
-        return given
-    from harness.base.files import read_json_or_yaml
-
-    if not (contract := read_json_or_yaml(Path(given))):
-        raise UsageError(f"{given}: holds no contract")
-    return contract

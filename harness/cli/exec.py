@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from harness.base.errors import AGENT_WRONG, PASSED, UsageError
+from harness.cassettes import RECORD_MODES
 from harness.cli.outcome import Outcome
 
 if TYPE_CHECKING:
@@ -22,7 +23,7 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--record",
         "--harness-record",
-        choices=("none", "missing", "all"),
+        choices=RECORD_MODES,
         default="none",
         help="record the cassette: never (the default), if it is not there, or afresh",
     )
@@ -83,16 +84,13 @@ def _refuse_misuse(arguments: Namespace, command: list[str]) -> None:
 
 
 def _settings(arguments: Namespace) -> "Settings":
-    from harness.cli.check import read_contract
     from harness.doors.upstream import checked_upstream
     from harness.settings import load_settings
 
     settings = load_settings()
     if arguments.upstream is not None:
         settings = settings.updated({"upstream": checked_upstream(arguments.upstream, "--upstream")}, "--upstream")
-    if arguments.contract is not None:
-        settings = settings.updated({"contract": read_contract(arguments.contract)}, "--contract")
-    return settings
+    return settings.with_contract(arguments.contract, "--contract")
 
 
 def _model(arguments: Namespace, settings: "Settings", command: list[str]) -> "Model":

@@ -4,6 +4,7 @@ import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
+from harness.cassettes import RECORD_MODES
 from harness.cli.outcome import Outcome
 
 EXAMPLE = "harness run scenarios -k order --record missing"
@@ -11,9 +12,7 @@ EXAMPLE = "harness run scenarios -k order --record missing"
 
 def configure(parser: ArgumentParser) -> None:
     parser.usage = "harness run [PATH ...] [options] [pytest's options]"
-    parser.add_argument(
-        "--record", choices=("none", "missing", "all"), help="which cassettes to record (default: none)"
-    )
+    parser.add_argument("--record", choices=RECORD_MODES, help="which cassettes to record (default: none)")
     parser.set_defaults(passed_on=[])
 
 

@@ -33,8 +33,8 @@ class Checked(list[Trace]):
 def check(*logs: Any, tools: Any = None, contract: Any = None, key: str | None = None) -> Checked:
     """Run the rules on logs and cassettes: paths of files or folders, or message lists and request bodies themselves.
 
-    `tools` is given as for `lint`, `contract` is written as in the settings, and `key` is the path of the messages
-    within each row. Anything unreadable raises UsageError. A fault of the agent's is a finding, not raised.
+    `tools` is given as for `lint`, `contract` as in the settings or as a file, and `key` is the path of the
+    messages within each row. Anything unreadable raises UsageError. A fault of the agent's is only a finding.
     """
     if not logs:
         raise UsageError("check() takes one or more files, folders or transcripts")
@@ -49,7 +49,7 @@ def check(*logs: Any, tools: Any = None, contract: Any = None, key: str | None =
 
 
 def prepare(tools: Any, contract: Json, key: str | None) -> tuple[LogReader, Tally]:
-    settings = load_settings().updated({} if contract is None else {"contract": contract}, "check")
+    settings = load_settings().with_contract(contract, "check")
     reader = LogReader(key)
     if tools is not None:
         reader.tools = usable_by_name(tools_from(tools), name_of(tools))

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
+from json.encoder import encode_basestring
 from typing import Any
 
 from harness.base.errors import UsageError
@@ -94,6 +95,8 @@ def fingerprint(value: Json, depth: int = 0) -> Hashable:
 
 def spell(value: Json) -> str:
     """One line of JSON, with each matcher as <its description>."""
+    if type(value) is str:
+        return encode_basestring(value)
     if type(value) is int:
         return str(value)
     try:

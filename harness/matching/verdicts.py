@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from unicodedata import normalize
 
-from harness.base.jsonvalues import MISSING, Json, format_path, parse
+from harness.base.jsonvalues import MISSING, Json, format_path, parse_arguments
 from harness.base.schemas import Violation, validator_for
 from harness.base.text import clip, count
 from harness.matching.assignment import assign
@@ -175,7 +175,7 @@ def _near_miss(
     if wish.raw_arguments is not None:
         reason, problem = Reason.WRONG_VALUE, "the text of the arguments differs"
     elif made.arguments is None:
-        reason, problem = Reason.MALFORMED_ARGUMENTS, f"the arguments are {_malformation(made.raw_arguments)}"
+        reason, problem = Reason.MALFORMED_ARGUMENTS, f"the arguments are {parse_arguments(made.raw_arguments)[1]}"
     elif index in faults:
         reason, problem, path = Reason.INVALID_ARGUMENTS, str(faults[index]), format_path(faults[index].path)
     else:
@@ -204,14 +204,6 @@ def _distance(wish: ExpectedCall, made: ActualCall) -> int:
     if made.arguments is None:
         return len(wish.arguments) + 1
     return sum(not fits(value, made.arguments.get(key, MISSING)) for key, value in wish.arguments.items())
-
-
-def _malformation(text: str) -> str:
-    try:
-        parse(text)
-    except ValueError as error:
-        return f"not valid JSON: {error}"
-    return "not a JSON object"
 
 
 def _failure(

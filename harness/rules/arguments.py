@@ -3,14 +3,13 @@
 from collections.abc import Iterator
 from copy import deepcopy
 
-from harness.base.jsonvalues import JsonObject, parse, value_at
+from harness.base.jsonvalues import JsonObject, parse, parse_arguments, value_at
 from harness.base.schemas import BadSchema, Validator, Violation, validator_for
 from harness.base.text import clip, unknown
 from harness.settings import Settings
 from harness.trace import Trace
 from harness.trace.contracts import status_of
 from harness.trace.findings import Finding, finding
-from harness.trace.records import parse_arguments
 from harness.trace.steps import Step
 
 

@@ -4,10 +4,9 @@ import json
 import sys
 from collections.abc import Iterable
 
-from harness.base.jsonvalues import Json, JsonObject, value_at
+from harness.base.jsonvalues import Json, JsonObject, parse_arguments, value_at
 from harness.base.schemas import Validator
 from harness.runtime.receipts import ToolError
-from harness.trace.records import parse_arguments
 
 _FAULTS_SHOWN = 5
 

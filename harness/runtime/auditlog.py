@@ -5,10 +5,10 @@ import os
 from pathlib import Path
 
 from harness.base.errors import UsageError
+from harness.base.jsonvalues import parse_arguments
 from harness.base.secrets import key_redactor
 from harness.runtime.jobs import Job
 from harness.runtime.receipts import Receipt, json_text, now
-from harness.trace.records import parse_arguments
 
 FORMAT_VERSION = 1
 

@@ -7,13 +7,12 @@ from collections.abc import Awaitable, Callable
 from concurrent.futures import Future
 from typing import Any
 
-from harness.base.jsonvalues import Json, equal
+from harness.base.jsonvalues import Json, equal, parse_arguments
 from harness.runtime.jobs import Job
 from harness.runtime.outcomes import Outcome
 from harness.runtime.receipts import ToolError
 from harness.runtime.tools import Tool
 from harness.runtime.waiting import Waiter, started_future
-from harness.trace.records import parse_arguments
 
 
 class Ledger:

@@ -8,10 +8,9 @@ from contextlib import nullcontext
 from typing import TYPE_CHECKING, Any
 
 from harness.base.errors import ProviderError, UsageError
-from harness.base.jsonvalues import JsonObject
+from harness.base.jsonvalues import JsonObject, parse_arguments
 from harness.runtime.executor import Executor
 from harness.runtime.receipts import Receipt, json_text
-from harness.trace.records import parse_arguments
 
 if TYPE_CHECKING:
     from openai import OpenAI

@@ -11,7 +11,7 @@ from harness.base.text import unknown
 from harness.scoring.comparison import choose, compare_sides, load_sides, paired_rows
 from harness.scoring.gates import drop_findings
 from harness.scoring.options import OPTION_NAMES, Options
-from harness.scoring.run import run_score
+from harness.scoring.run import no_garbage_collection, run_score
 from harness.scoring.text import unscored_lines
 from harness.trace.findings import CheckFailed
 
@@ -45,7 +45,8 @@ def score(cases: Path | str | Sequence[JsonObject], **options: Any) -> "DataFram
         raise CheckFailed(run.findings)
     if unscored:
         warnings.warn(unscored, stacklevel=2)
-    frame = pandas.DataFrame(run.rows())
+    with no_garbage_collection():
+        frame = pandas.DataFrame(run.rows())
     frame.attrs.update(run.summary.items())
     return frame
 

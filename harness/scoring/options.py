@@ -7,11 +7,11 @@ from typing import Any
 
 from harness.base.errors import UsageError
 from harness.base.text import unknown
+from harness.cassettes import RECORD_MODES
 
 DEFAULT_CONCURRENCY = 4
 """For an endpoint. An agent is called once at a time unless the user says otherwise: it may not be thread-safe."""
 
-RECORD_MODES = ("none", "missing", "all")
 _ONLY_FOR_ASKING = (
     "agent",
     "model",

@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
 
-from harness.base.jsonvalues import JsonObject
+from harness.base.jsonvalues import JsonObject, parse_arguments
 from harness.matching import Verdict
-from harness.trace.records import Message, ToolSpec, parse_arguments
+from harness.trace.records import Message, ToolSpec
 
 DEFAULT_VARIANT = "default"
 

@@ -60,7 +60,7 @@ class Run:
 def run_score(source: Any, options: Options) -> Run:
     baseline = None if options.baseline is None else load_sides(options.baseline, "baseline")
     if options.outputs is not None:
-        with _no_garbage_collection():
+        with no_garbage_collection():
             suite = load_suite(source, options.tools)
             cases = select_cases(suite, options.tag, options.shard)
             return _finish(suite, cases, load_outputs(options.outputs), options, baseline)
@@ -156,7 +156,7 @@ def _sides(results: list[Result], source: str) -> dict[str, Side]:
 
 
 @contextmanager
-def _no_garbage_collection() -> Iterator[None]:
+def no_garbage_collection() -> Iterator[None]:
     """Loading makes many objects and no cycles, and the collector's passes over them would double the time."""
     was_on = gc.isenabled()
     gc.disable()

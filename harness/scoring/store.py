@@ -38,7 +38,7 @@ def save_run(folder: Path, summary: JsonObject, results: Sequence[Result], failu
 def samples_file(folder: Path) -> Path:
     """Checks that the folder is a score run that this version can read."""
     if not (folder / SUMMARY).is_file():
-        raise UsageError(f"{folder}: not a score run; give the folder that `harness score --out` wrote")
+        raise UsageError(f"{folder}: not a score run (no {SUMMARY}); give the folder that `harness score --out` wrote")
     summary = read_json(folder / SUMMARY)
     version = summary.get("version") if isinstance(summary, dict) else None
     if version != FORMAT_VERSION:
@@ -48,7 +48,9 @@ def samples_file(folder: Path) -> Path:
 
 def scored_rows(folder: Path) -> Iterable[JsonObject]:
     path = samples_file(folder)
-    for line, row in read_json_lines(path):
+    if not (rows := list(read_json_lines(path))):
+        raise UsageError(f"{path}: holds no rows")
+    for line, row in rows:
         if not (isinstance(row, dict) and isinstance(row.get("id"), str) and isinstance(row.get("variant"), str)):
             raise UsageError(f"{path}:{line}: not a sample of a score run")
         if not row.get("error"):

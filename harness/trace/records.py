@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from harness.base.jsonvalues import MISSING, Json, JsonObject, parse
+from harness.base.jsonvalues import MISSING, Json, JsonObject, parse, parse_arguments
 
 Role = Literal["system", "user", "assistant", "tool"]
 
@@ -41,15 +41,6 @@ class Call:
             self._arguments = parse_arguments(self.raw_arguments)[0]
         arguments: JsonObject | None = self._arguments
         return arguments
-
-
-def parse_arguments(text: str) -> tuple[JsonObject | None, str]:
-    """The arguments, or None and the reason why they are malformed."""
-    try:
-        value = parse(text)
-    except ValueError as error:
-        return (None, f"not valid JSON: {error}") if text.strip() else ({}, "")
-    return (value, "") if isinstance(value, dict) else (None, "not a JSON object")
 
 
 @dataclass(slots=True)

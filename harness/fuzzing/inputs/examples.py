@@ -6,8 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from harness.base.jsonvalues import Json, JsonObject, KeyPath, format_path
-from harness.trace.records import parse_arguments
+from harness.base.jsonvalues import Json, JsonObject, KeyPath, format_path, parse_arguments
 
 Kind = Literal["valid", "invalid", "malformed"]
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from hypothesis import strategies as st
 
-from harness.base.jsonvalues import MISSING, Json, JsonObject, KeyPath, parse, value_at
+from harness.base.jsonvalues import MISSING, Json, JsonObject, KeyPath, parse, parse_arguments, value_at
 from harness.base.schemas import BadSchema, validator_for
 from harness.fuzzing.inputs.aims import Ground, Nowhere
 from harness.fuzzing.inputs.drawing import sample
@@ -16,7 +16,6 @@ from harness.fuzzing.inputs.examples import Example, as_text, constraint_name, m
 from harness.fuzzing.inputs.faults import Fault, faults_of
 from harness.fuzzing.inputs.shapes import Shape, children, every_shape, lower
 from harness.fuzzing.inputs.values import array_of, edges, object_of, strategy_for
-from harness.trace.records import parse_arguments
 
 
 class Unsafe(BadSchema):

@@ -10,7 +10,7 @@ from importlib.util import find_spec
 from typing import IO, TYPE_CHECKING, Any
 
 from harness.base.errors import ProviderError, UsageError
-from harness.base.jsonvalues import Json, JsonObject
+from harness.base.jsonvalues import Json, JsonObject, parse_arguments
 from harness.base.secrets import url_without_keys
 from harness.base.text import clip
 from harness.fuzzing.answers import code_for
@@ -18,7 +18,7 @@ from harness.fuzzing.inputs.examples import Example
 from harness.fuzzing.targets.server import Server, data_in, timed_out
 from harness.fuzzing.targets.target import DEFAULT_TIMEOUT
 from harness.runtime import ToolError
-from harness.trace.records import Result, ToolSpec, parse_arguments
+from harness.trace.records import Result, ToolSpec
 
 if TYPE_CHECKING:
     from anyio.from_thread import BlockingPortal

@@ -3,8 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from harness.base.jsonvalues import JsonObject
-from harness.trace.records import parse_arguments
+from harness.base.jsonvalues import JsonObject, parse_arguments
 from harness.wire.fields import as_object, as_objects, as_text, content_text
 from harness.wire.sse import BROKE_OFF, DONE
 
