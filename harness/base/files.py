@@ -27,6 +27,8 @@ def read_text(path: Path) -> str:
             return decode(read_to_limit(file), str(path))
     except OSError as error:
         raise UsageError(f"{path}: {error.strerror}") from None
+    except ValueError:
+        raise UsageError(f"{path}: cannot be the name of a file") from None
 
 
 def read_to_limit(file: BufferedIOBase) -> bytes:

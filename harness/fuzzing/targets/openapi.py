@@ -123,6 +123,8 @@ class _Reader:
 
     def _add_parameter(self, operation: Operation, given: JsonObject) -> None:
         name, place = given["name"], given["in"]
+        if not isinstance(name, str) or place not in ("path", "query", "header", "cookie"):
+            raise ValueError(f"a parameter needs text as its name and one of OpenAPI's places: {name!r} in {place!r}")
         style = (
             "json" if "content" in given else given.get("style", "form" if place in ("query", "cookie") else "simple")
         )
