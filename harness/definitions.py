@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from harness.base.errors import UsageError
-from harness.base.jsonvalues import Json
+from harness.base.jsonvalues import Json, format_path
 from harness.base.schemas import BadSchema, validator_for
 from harness.base.usercode import load_object
 from harness.trace.records import ToolSpec
@@ -36,8 +36,9 @@ def usable_by_name(tools: Iterable[ToolSpec], source: str) -> dict[str, ToolSpec
         if by_name.setdefault(tool.name, tool) != tool:
             raise UsageError(f"{source}: {tool.name} is defined twice")
         try:
-            if tool.parameters is not None:
-                validator_for(tool.parameters)
+            if tool.parameters is not None and (dead_ends := validator_for(tool.parameters).dead_ends):
+                path, message = dead_ends[0]
+                raise BadSchema(f"{format_path(path) or 'schema'}: {message}")
         except BadSchema as error:
             raise UsageError(f"{source}: {tool.name}: not a usable JSON Schema: {error}") from None
     return by_name

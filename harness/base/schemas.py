@@ -3,11 +3,12 @@
 import json
 from collections.abc import Iterator
 from fractions import Fraction
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
 from harness.base.jsonvalues import Json, KeyPath, format_path
 from harness.base.plainschemas import surely_valid
+from harness.base.subschemas import nodes_of, resolves
 from harness.base.text import clip
 
 
@@ -48,6 +49,22 @@ class Validator:
         formats = jsonschema.Draft202012Validator.FORMAT_CHECKER
         self._validator = _corrected(draft)(schema, registry=Registry(), format_checker=formats)
         self._surely_valid = surely_valid(False if draft is jsonschema.Draft3Validator else schema)
+
+    @cached_property
+    def dead_ends(self) -> list[tuple[KeyPath, str]]:
+        """What the metaschema lets through, and the first value to get there would trip over."""
+        import regex
+
+        root, found = self._validator.schema, []
+        for schema, path, *_ in nodes_of(root):
+            if isinstance(reference := schema.get("$ref"), str) and not resolves(reference, root):
+                found.append((path, f"$ref {reference!r} points at nothing in the schema"))
+            for pattern in [schema.get("pattern", ""), *schema.get("patternProperties", ())]:
+                try:
+                    compile_pattern(pattern)
+                except regex.error as error:
+                    found.append((path, f"{pattern!r} is not a regular expression: {error}"))
+        return found
 
     def violations(self, value: Json) -> list[Violation]:
         """Every way in which the value breaks the schema. Raises BadSchema for a fault that only use reveals."""

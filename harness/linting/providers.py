@@ -8,8 +8,9 @@ from typing import NamedTuple
 from harness.base.errors import UsageError
 from harness.base.jsonvalues import JsonObject, KeyPath
 from harness.base.schemas import compile_pattern
+from harness.base.subschemas import Node, nodes_of
 from harness.base.text import show, unknown
-from harness.linting.nodes import Node, fields_of, nodes_of, place_in
+from harness.linting.places import fields_of, place_in
 from harness.settings import Settings
 from harness.trace.findings import Finding, finding
 from harness.trace.records import ToolSpec

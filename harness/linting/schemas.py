@@ -4,13 +4,13 @@ import json
 from collections.abc import Iterator
 from difflib import get_close_matches
 from functools import lru_cache
-from urllib.parse import unquote
 
-from harness.base.jsonvalues import MISSING, Json, JsonObject, value_at
-from harness.base.schemas import BadSchema, Violation, compile_pattern, validator_for
+from harness.base.jsonvalues import Json, JsonObject
+from harness.base.schemas import BadSchema, Violation, validator_for
+from harness.base.subschemas import IN_PLACE, Node, nodes_of
 from harness.base.text import show, unknown
 from harness.catalog import Severity
-from harness.linting.nodes import IN_PLACE, Node, fields_of, nodes_of, place_in
+from harness.linting.places import fields_of, place_in
 from harness.trace.findings import Finding, finding
 from harness.trace.records import ToolSpec
 from harness.wire.tools import SCHEMA_KEYS
@@ -37,12 +37,13 @@ def schema_findings(tool: ToolSpec) -> Iterator[Finding]:
             return
     try:
         json.dumps(root, allow_nan=False)
-        validator_for(root)
+        validator = validator_for(root)
     except ValueError as error:  # BadSchema, or a NaN
         yield finding("invalid-schema", tool.name, str(error), tool=tool.name)
         return
+    for path, message in validator.dead_ends:
+        yield finding("invalid-schema", place_in(tool, path), message, tool=tool.name)
     for node in nodes_of(root):
-        yield from _broken_links(tool, node)
         yield from _contradictions(tool, node)
         yield from _bad_values(tool, node)
         for key in node.schema:
@@ -70,28 +71,6 @@ def _not_an_object(root: Json) -> str:
     if all(isinstance(value, dict) for value in root.values()):
         return f'the schema is a bare map of properties, {show([*root], 80)}, with no "type": "object" around it'
     return f'the schema has no "type": "object", and looks like example arguments: {show(root, 80)}'
-
-
-def _broken_links(tool: ToolSpec, node: Node) -> Iterator[Finding]:
-    """What the metaschema lets through, and the first call would trip over."""
-    import regex
-
-    place, reference = place_in(tool, node.path), node.schema.get("$ref")
-    if isinstance(reference, str) and not _resolves(reference, tool.parameters):
-        yield finding("invalid-schema", place, f"$ref {reference!r} points at nothing in the schema", tool=tool.name)
-    for pattern in [node.schema.get("pattern", ""), *node.schema.get("patternProperties", ())]:
-        try:
-            compile_pattern(pattern)
-        except regex.error as error:
-            yield finding("invalid-schema", place, f"{pattern!r} is not a regular expression: {error}", tool=tool.name)
-
-
-def _resolves(reference: str, root: JsonObject) -> bool:
-    if reference == "#" or reference.startswith("#/"):
-        keys = (key.replace("~1", "/").replace("~0", "~") for key in unquote(reference).split("/")[1:])
-        if value_at(root, [int(key) if key.isdecimal() else key for key in keys]) is not MISSING:
-            return True
-    return any(node.schema.keys() & {"$id", "$anchor"} for node in nodes_of(root) if node.path)  # resolved by name
 
 
 def _contradictions(tool: ToolSpec, node: Node) -> Iterator[Finding]:

@@ -5,9 +5,10 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 
+from harness.base.subschemas import nodes_of
 from harness.base.text import show
 from harness.base.words import words_of
-from harness.linting.nodes import nodes_of, place_in
+from harness.linting.places import place_in
 from harness.trace.findings import Finding, finding
 from harness.trace.records import ToolSpec
 

@@ -1,10 +1,10 @@
-"""Visit every subschema of a tool's schema, valid or not."""
+"""Visit every subschema of a schema, valid or not."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
+from urllib.parse import unquote
 
-from harness.base.jsonvalues import Json, JsonObject, KeyPath, format_path
-from harness.trace.records import ToolSpec
+from harness.base.jsonvalues import MISSING, Json, JsonObject, KeyPath, value_at
 
 _BY_NAME = {"properties", "patternProperties", "dependentSchemas", "$defs", "definitions"}
 IN_PLACE = {"allOf", "anyOf", "oneOf", "not", "if", "then", "else", "dependentSchemas"}
@@ -46,11 +46,9 @@ def _children(node: Node) -> Iterator[Node]:
                 yield Node(member, (*node.path, keyword, *key), keyword, node)
 
 
-def place_in(tool: ToolSpec, path: KeyPath) -> str:
-    return f"{tool.name}, {format_path(path)}" if path else tool.name
-
-
-def fields_of(tool: ToolSpec) -> JsonObject:
-    """The part of the definition that holds the name, as it was written."""
-    inner = tool.raw.get("function")
-    return inner if isinstance(inner, dict) else tool.raw
+def resolves(reference: str, root: Json) -> bool:
+    if reference == "#" or reference.startswith("#/"):
+        keys = (key.replace("~1", "/").replace("~0", "~") for key in unquote(reference).split("/")[1:])
+        if value_at(root, [int(key) if key.isdecimal() else key for key in keys]) is not MISSING:
+            return True
+    return any(node.schema.keys() & {"$id", "$anchor"} for node in nodes_of(root) if node.path)  # resolved by name
