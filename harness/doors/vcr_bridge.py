@@ -56,9 +56,8 @@ class _Bridge(Cassette):  # type: ignore[misc]
         }
 
     def filter_request(self, request: Any) -> Any:
-        if self._answer(request) is None:
-            return self._outer is not None and self._outer.filter_request(request)
-        return request
+        wanted = self._answer(request) is not None or (self._outer is not None and self._outer.filter_request(request))
+        return request if wanted else None
 
     def append(self, request: Any, response: Any) -> None:
         if isinstance(answer := self._answer(request), Forward):
@@ -67,6 +66,8 @@ class _Bridge(Cassette):  # type: ignore[misc]
             answer.done(HttpResponse(decoded["status"]["code"], headers, decoded["body"]["string"]))
         elif self._outer is not None:
             self._outer.append(request, response)
+
+    _append_filtered_request = append  # what vcrpy 10 calls in its place
 
     def _answer(self, request: Any) -> HttpResponse | Forward | None:
         """vcrpy asks about one request several times, and the player must hear of it once."""

@@ -4,7 +4,9 @@ import threading
 import urllib.request
 from concurrent.futures import ThreadPoolExecutor
 
+import aiohttp
 import pytest
+import requests
 from openai import AsyncOpenAI, BadRequestError, DefaultAsyncHttpxClient, DefaultHttpxClient, OpenAI
 
 from harness import Model, UsageError, call, match, say, when
@@ -43,10 +45,29 @@ def test_a_transport_needs_no_patch():
     assert words(asyncio.run(client.chat.completions.create(**HELLO))) == "async"
 
 
-def test_an_agent_on_bare_urllib_is_scripted_recorded_and_replayed(provider, tmp_path):
+def with_urllib(url, body):
+    return json.load(urllib.request.urlopen(urllib.request.Request(url, json.dumps(body).encode())))
+
+
+def with_requests(url, body):
+    return requests.post(url, json=body).json()
+
+
+def with_aiohttp(url, body):
+    async def post():
+        async with aiohttp.ClientSession() as session, session.post(url, json=body) as response:
+            return await response.json()
+
+    return asyncio.run(post())
+
+
+other_libraries = pytest.mark.parametrize("post", [with_urllib, with_requests, with_aiohttp])
+
+
+@other_libraries
+def test_an_agent_on_bare_http_is_scripted_recorded_and_replayed(provider, tmp_path, post):
     def ask():
-        request = urllib.request.Request(f"{provider.url}/chat/completions", json.dumps(HELLO).encode())
-        return json.load(urllib.request.urlopen(request))["choices"][0]["message"]["tool_calls"][0]["id"]
+        return post(f"{provider.url}/chat/completions", HELLO)["choices"][0]["message"]["tool_calls"][0]["id"]
 
     with playing(LOOK_UP.with_id("mine")):
         assert ask() == "mine"
@@ -57,10 +78,11 @@ def test_an_agent_on_bare_urllib_is_scripted_recorded_and_replayed(provider, tmp
     assert len(provider.requests) == 1
 
 
-def test_a_tools_own_http_goes_on_as_usual(provider):
+@other_libraries
+def test_a_tools_own_http_goes_on_as_usual(provider, post):
     with playing(say("Hi")) as model:
         assert DefaultHttpxClient().post(f"{provider.url}/messages", json={"to": "555"}).json() == {"weather": "fine"}
-        assert b"fine" in urllib.request.urlopen(f"{provider.url}/weather").read()
+        assert post(f"{provider.url}/weather", {"city": "Oslo"}) == {"weather": "fine"}
         assert errors(model) == ["no-request"]
 
 
