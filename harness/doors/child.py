@@ -6,11 +6,11 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import CancelledError
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack, contextmanager, suppress
 from tempfile import TemporaryFile
-from typing import IO, NamedTuple, Self
+from typing import IO, NamedTuple, Self, TypeVar
 
 from harness.base.errors import UsageError
 
@@ -19,6 +19,9 @@ _GUARD = ("/bin/sh", "-c", "trap '' HUP QUIT TERM; read _ || kill -KILL 0")
 _GRACE = 2.0
 _TICK = 0.02
 _MOST_OUTPUT_BYTES = 2**20
+
+Item = TypeVar("Item")
+T = TypeVar("T")
 
 
 class Ended(NamedTuple):
@@ -29,10 +32,7 @@ class Ended(NamedTuple):
 
 
 class Children:
-    """Runs programs, from any thread. Leaving the block, also by Ctrl-C or SIGTERM, stops those that still run.
-
-    With a pool, write `with ThreadPoolExecutor() as pool, Children() as children`, so that the pool is left last.
-    """
+    """Runs programs, from any thread. Leaving the block, also by Ctrl-C or SIGTERM, stops those that still run."""
 
     def __init__(self) -> None:
         self._left = threading.Event()
@@ -47,6 +47,13 @@ class Children:
     def __exit__(self, *_: object) -> None:
         self._left.set()
         self._undo.close()
+
+    def map(self, function: Callable[[Item], T], items: Iterable[Item], jobs: int) -> list[T]:
+        """Call a function that runs programs on each item, `jobs` at a time."""
+        pool = ThreadPoolExecutor(jobs)
+        self._undo.callback(pool.shutdown, cancel_futures=True)
+        futures = [pool.submit(function, item) for item in items]
+        return [_result_of(future) for future in futures]
 
     def run(
         self,
@@ -160,6 +167,13 @@ def _terminal() -> Iterator[int]:
         terminal = os.open(os.ctermid(), os.O_RDWR)
         undo.callback(os.close, terminal)
         yield terminal
+
+
+def _result_of(future: Future[T]) -> T:
+    """Waits in ticks: a signal may land on any thread, and its handler runs only once the main thread wakes."""
+    while not future.done():
+        wait([future], _TICK)
+    return future.result()
 
 
 def _status_of(child: subprocess.Popen[bytes]) -> int | None:

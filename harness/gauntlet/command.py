@@ -1,7 +1,6 @@
 """The gauntlet for an agent that is a program: one process for each trial, side by side."""
 
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from time import perf_counter
 
@@ -28,11 +27,11 @@ def run_command(
     command: Sequence[str], trials: Sequence[Trial], plan: Plan, timeout: float, jobs: int
 ) -> list[Verdict]:
     """A trial in which the agent falls silent is cut short, and played again with full patience after the rest."""
-    with ThreadPoolExecutor(jobs) as pool, Children() as children:
+    with Children() as children:
         runner = _Runner(command, plan, children, timeout)
-        verdicts = dict(zip(trials, pool.map(runner.hastily, trials), strict=True))
+        verdicts = dict(zip(trials, children.map(runner.hastily, trials, jobs), strict=True))
         silent = [trial for trial, verdict in verdicts.items() if verdict is None]
-        verdicts |= zip(silent, pool.map(runner.patiently, silent), strict=True)
+        verdicts |= zip(silent, children.map(runner.patiently, silent, jobs), strict=True)
         return [verdicts[trial] or runner.alone(trial) for trial in trials]
 
 

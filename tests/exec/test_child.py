@@ -6,7 +6,8 @@ import select
 import signal
 import subprocess
 import sys
-from concurrent.futures import CancelledError, ThreadPoolExecutor
+import time
+from concurrent.futures import CancelledError
 
 import pytest
 
@@ -18,15 +19,14 @@ PATIENCE = 60
 STUBBORN = "trap '' INT TERM; sleep 600 & echo started; wait"
 PARENT = """
 import os, sys
-from concurrent.futures import ThreadPoolExecutor
 from harness.doors import child
 
 child._GRACE = 0.2
 how, *command = sys.argv[1:]
 try:
-    with ThreadPoolExecutor(2) as pool, child.Children() as children:
+    with child.Children() as children:
         if how == "threads":
-            list(pool.map(lambda _: children.run(command, os.environ), range(3)))
+            children.map(lambda _: children.run(command, os.environ), range(3), 2)
         print("status", children.run(command, os.environ).status)
 except KeyboardInterrupt:
     print("interrupted")
@@ -86,11 +86,24 @@ def test_a_program_may_clean_up_when_it_is_stopped(tmp_path):
 
 
 def test_threads_keep_their_programs_apart():
-    with ThreadPoolExecutor(8) as pool, Children() as children:
-        ended = list(pool.map(lambda n: children.run(["cat"], os.environ, stdin=str(n), capture=True), range(16)))
+    with Children() as children:
+        ended = children.map(lambda n: children.run(["cat"], os.environ, stdin=str(n), capture=True), range(16), 8)
     assert ended == [(0, str(n)) for n in range(16)]
     with pytest.raises(CancelledError):
         children.run(["true"], os.environ)
+
+
+def test_a_signal_that_lands_on_a_worker_thread_is_heeded():
+    outlived = []
+
+    def work(_):
+        time.sleep(0.1)  # until the main thread waits
+        signal.raise_signal(signal.SIGTERM)
+        outlived.append(children.run(["sleep", "600"], os.environ, timeout=PATIENCE, capture=True))
+
+    with pytest.raises(SystemExit), Children() as children:
+        children.map(work, range(1), 1)
+    assert outlived == []
 
 
 @pytest.mark.parametrize("how", ["alone", "threads"])
