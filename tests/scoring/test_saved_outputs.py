@@ -59,6 +59,13 @@ def test_the_figures(score):
     assert (money["cases"], money["accuracy"], money["name_accuracy"]) == (2, 0.5, 1)
 
 
+def test_numbers_as_pandas_and_spreadsheets_write_them(cli):
+    Path("cases.csv").write_text("id,prompt,expect\na,Hi,[]\n")
+    Path("outputs.csv").write_text("id,tool_calls,trial,latency,input_tokens\na,[],1.0,5E-01,1.2E+03\n")
+    [figures] = cli("score", "cases.csv", "--outputs", "outputs.csv", "--json").json["variants"].values()
+    assert (figures["input_tokens"], figures["latency"]["mean"]) == (1200, 0.5)
+
+
 def test_each_case_weighs_the_same_however_often_it_ran(score):
     outputs = [output("a", "f"), *(output("b", *["f"][: n == 0], trial=n) for n in range(4))]
     figures = score([case("a", "f"), case("b", "f")], outputs, "--json").json["variants"]["default"]

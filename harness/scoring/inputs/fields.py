@@ -24,6 +24,8 @@ def optional(row: JsonObject, key: str, kind: type) -> Any:
     value = row.get(key)
     if value is None or type(value) is kind or (kind is float and type(value) is int):
         return value
+    if kind is int and type(value) is float and value.is_integer():  # pandas writes 1.0 in a column that has gaps
+        return int(value)
     raise UsageError(f'"{key}" must be {_KINDS[kind]}, not {show(value, 60)}')
 
 

@@ -20,6 +20,7 @@ _DELIMITERS = ",;\t|"
 _TITLE_LINES = 20
 _JSON_COLUMNS = {"expect", "also_accept", "history", "tools", "tool_calls", "tags"}
 _SCALAR_COLUMNS = {"ordered", "allow_extra", "trial", "input_tokens", "output_tokens", "latency"}
+_SCALAR = re.compile(r"(?i)true|false|(0|[1-9][0-9]{0,14})(\.[0-9]+)?(e[+-]?[0-9]{1,2})?")
 
 
 @dataclass(slots=True)
@@ -130,6 +131,6 @@ def _column_names(cells: list[str]) -> list[str]:
 def _cell(column: str, text: str, source: str, line: int) -> Json:
     if column in _JSON_COLUMNS and text[0] in "[{":
         return parse_json(text, source, line)
-    if column in _SCALAR_COLUMNS and re.fullmatch(r"(?i)true|false|(0|[1-9][0-9]{0,14})(\.[0-9]+)?", text):
+    if column in _SCALAR_COLUMNS and _SCALAR.fullmatch(text):
         return json.loads(text.lower())
     return text
