@@ -20,6 +20,12 @@ def no_provider_settings(monkeypatch):
             monkeypatch.delenv(name)
 
 
+@pytest.fixture(autouse=True)
+def no_stale_bytecode(monkeypatch):
+    """Python takes a file that is rewritten within a second, at the same size, to be unchanged."""
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+
+
 @pytest.fixture(scope="session")
 def corpus():
     """The folder of public data with known answers."""

@@ -6,9 +6,8 @@ import threading
 from contextlib import closing
 from urllib.parse import urlsplit
 
-import httpx2
 import pytest
-from openai import OpenAI
+from openai import DefaultHttpxClient, OpenAI
 
 from harness import Executor, Model, ToolError, UsageError, call, run_loop, say, tool
 
@@ -28,7 +27,7 @@ def log(tmp_path):
 
 
 def client(model):
-    return OpenAI(api_key="unused", http_client=httpx2.Client(transport=model.transport()))
+    return OpenAI(api_key="unused", http_client=DefaultHttpxClient(transport=model.transport()))
 
 
 def errors(model):

@@ -8,6 +8,7 @@ from openai import OpenAI
 
 from harness.gauntlet.trials import TRIALS
 from tests.gauntlet.agent import definition, weather
+from tests.support.sdks import needs_responses
 
 BUGS = [
     ("plain-call", "wrong-id", "id-mismatch"),
@@ -94,6 +95,7 @@ def test_every_trial_has_a_bug():
     assert {trial for trial, _, _ in BUGS} | {"reasoning-item"} == TRIALS.keys()
 
 
+@needs_responses
 @pytest.mark.parametrize(
     ("kept", "rules"), [({"function_call", "reasoning"}, set()), ({"function_call"}, {"dropped-field"})]
 )

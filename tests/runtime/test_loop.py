@@ -2,7 +2,7 @@
 
 import json
 
-import httpx2
+import openai
 import pytest
 from openai import OpenAI
 
@@ -10,6 +10,7 @@ from harness import ProviderError, UsageError, call, run_loop, say
 from scenarios.order_desk import tools
 from scenarios.order_desk.agent import Agent
 from scenarios.order_desk.store import store
+from tests.support.sdks import httpx_of
 
 FIRST, SECOND = (call("query_order", order_id=f"SO2026082700{number}") for number in (1, 2))
 
@@ -107,9 +108,9 @@ def test_options_are_sent_and_a_forced_choice_is_released(model):
 
 
 def answering(*bodies):
-    replies = iter(bodies)
-    transport = httpx2.MockTransport(lambda request: httpx2.Response(200, json=next(replies)))
-    return OpenAI(http_client=httpx2.Client(transport=transport), base_url="http://127.0.0.1/v1")
+    replies, httpx = iter(bodies), httpx_of(openai)
+    transport = httpx.MockTransport(lambda request: httpx.Response(200, json=next(replies)))
+    return OpenAI(http_client=httpx.Client(transport=transport), base_url="http://127.0.0.1/v1")
 
 
 def test_a_sloppy_server_still_gives_a_history_that_a_strict_one_takes():

@@ -1,14 +1,12 @@
 import json
 
 import anthropic
-import httpx2
 import openai
 import pytest
 from anthropic.types import RawMessageStreamEvent
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from openai.types.chat import ChatCompletion, ChatCompletionChunk
-from openai.types.responses import Response, ResponseStreamEvent
 from pydantic import TypeAdapter
 
 from harness import UsageError
@@ -22,6 +20,7 @@ from harness.wire import (
     write_error,
     write_reply,
 )
+from tests.support.sdks import httpx_of, needs_responses
 from tests.wire.samples import FORMATS, body, said
 
 CALLS = (Call("a", "get_order", '{"order":"订单 7 号，加急"}'), Call("b", "get_order", '{"order":{"n":8}}'))
@@ -32,11 +31,6 @@ MESSAGES = {
     "nothing": Message("assistant"),
     "empty ids": Message("assistant", "", (Call("", "f", "{}"), Call("", "f", '{"n":1}'))),
     "duplicate ids": Message("assistant", "", (Call("a", "f", "{}"), Call("a", "g", "{}"))),
-}
-TYPES = {
-    "chat": (ChatCompletion, ChatCompletionChunk),
-    "responses": (Response, ResponseStreamEvent),
-    "anthropic": (anthropic.types.Message, RawMessageStreamEvent),
 }
 REQUESTS = [
     Request(format, [], stream=stream, raw={"stream_options": {"include_usage": True}})
@@ -56,11 +50,14 @@ def documents(request, response):
 
 
 def client(format, response, **options):
-    answer = httpx2.MockTransport(
-        lambda _: httpx2.Response(response.status, headers=response.headers, content=response.body)
+    sdk = anthropic if format == "anthropic" else openai
+    httpx = httpx_of(sdk)
+    answer = httpx.MockTransport(
+        lambda _: httpx.Response(response.status, headers=response.headers, content=response.body)
     )
-    sdk = anthropic.Anthropic if format == "anthropic" else openai.OpenAI
-    return sdk(api_key="unused", base_url="http://localhost", http_client=httpx2.Client(transport=answer), **options)
+    return sdk.Client(
+        api_key="unused", base_url="http://localhost", http_client=httpx.Client(transport=answer), **options
+    )
 
 
 def through_stream_helper(format, response):
@@ -76,15 +73,24 @@ def through_stream_helper(format, response):
         return stream.get_final_message()
 
 
+@needs_responses
 @pytest.mark.parametrize("asked", REQUESTS, ids=label)
 def test_replies_are_what_the_sdks_types_say(asked):
-    adapter = TypeAdapter(TYPES[asked.format][asked.stream])
+    from openai.types.responses import Response, ResponseStreamEvent
+
+    types = {
+        "chat": (ChatCompletion, ChatCompletionChunk),
+        "responses": (Response, ResponseStreamEvent),
+        "anthropic": (anthropic.types.Message, RawMessageStreamEvent),
+    }
+    adapter = TypeAdapter(types[asked.format][asked.stream])
     quirky = [(message, [name]) for message in MESSAGES.values() for name in QUIRKS]
     for message, quirks in [*((message, []) for message in MESSAGES.values()), *quirky]:
         written = documents(asked, write_reply(asked, message, reply_id="r1", quirks=quirks))
         assert [adapter.validate_json(document, strict=True) for document in written]
 
 
+@needs_responses
 @pytest.mark.parametrize("format", FORMATS)
 @pytest.mark.parametrize("name", MESSAGES)
 def test_the_sdks_stream_helpers_build_the_same_reply(format, name):
@@ -140,6 +146,7 @@ def test_item_ids_are_unique_even_where_call_ids_are_not():
     assert len({item["id"] for reply in replies for item in json.loads(reply.body)["output"]}) == 4
 
 
+@needs_responses
 def test_a_free_text_tool_gets_a_call_of_its_own_kind():
     asked = read_request("responses", body("responses", tools=[{"type": "custom", "name": "sql"}], stream=True))
     response = write_reply(asked, Message("assistant", "", (Call("a", "sql", "SELECT 1"),)), reply_id="r")
@@ -147,6 +154,7 @@ def test_a_free_text_tool_gets_a_call_of_its_own_kind():
     assert read_reply("responses", response).message.calls == (Call("a", "sql", "SELECT 1", "other"),)
 
 
+@needs_responses
 @pytest.mark.parametrize("format", FORMATS)
 def test_the_sdks_raise_our_errors_as_their_own(format):
     with pytest.raises((openai.RateLimitError, anthropic.RateLimitError), match="Slow down"):
