@@ -35,6 +35,13 @@ def prepare_project(config: pytest.Config) -> None:
         raise pytest.UsageError(str(error)) from None
 
 
+class Invited:
+    """A pytest plugin for the harness's own commands, which need no `[tool.harness]` to know that they are wanted."""
+
+    def pytest_load_initial_conftests(self, early_config: pytest.Config) -> None:
+        prepare_project(early_config)
+
+
 def set_placeholders(patch: pytest.MonkeyPatch, settings: Settings, record: str) -> None:
     """For a recording, a placeholder must not shadow the key in `.env`."""
     if settings.placeholder_keys:

@@ -119,3 +119,10 @@ def test_xdist_records_and_replays_alike(project, provider, cassette, monkeypatc
     result.assert_outcomes(passed=1, failed=1)
     result.stdout.fnmatch_lines(["no-request*"])
     assert (cassette.read_bytes(), len(provider.requests)) == (before, 2)
+
+
+def test_harness_run_needs_no_settings_for_a_client_that_is_built_at_import(cli, tmp_path):
+    suite = "from openai import OpenAI\nCLIENT = OpenAI()\ndef test_key(): assert CLIENT.api_key\n"
+    (tmp_path / "test_desk.py").write_text(suite)
+    done = cli("run", "--json", fresh=True)
+    assert (done.returncode, done.json["tests"]) == (0, 1)
