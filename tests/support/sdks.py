@@ -1,13 +1,11 @@
 """What differs between the versions of the providers' SDKs that the tests run on."""
 
 from importlib import import_module
+from importlib.util import find_spec
 
-import openai.resources
 import pytest
 
-needs_responses = pytest.mark.skipif(
-    not hasattr(openai.resources, "Responses"), reason="this openai has no Responses API"
-)
+needs_responses = pytest.mark.skipif(not find_spec("openai.types.responses"), reason="this openai has no Responses API")
 
 
 def httpx_of(sdk):
