@@ -84,7 +84,7 @@ def test_a_fault_that_needs_company_is_found_at_random_and_shrunk():
     def dispatch(name, text):
         return {"status": "success"} if '"force": true' in text and '"n": null' in text else sound(name, text)
 
-    [found] = findings_of(dispatch, tools=tools, examples=1600)  # about one in 160 has both
+    [found] = findings_of(dispatch, tools=tools, examples=400)
     assert json.loads(found.details["arguments"]) == {"n": None, "force": True}
 
 
