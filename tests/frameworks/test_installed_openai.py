@@ -10,6 +10,7 @@ import pytest
 from harness import Model, call, say
 from tests.support.agent import TOOLS, Agent, get_order
 from tests.support.playing import errors, playing
+from tests.support.sdks import needs_responses
 
 ORDER = call("get_order", order_id="A1")
 SCRIPT = (ORDER, say("已发货"))
@@ -46,8 +47,6 @@ def streamed(**options):
 
 def responses(**options):
     with openai.OpenAI(**options) as client:
-        if not hasattr(client, "responses"):
-            pytest.skip(f"openai {openai.__version__} has no Responses API")
         request = {"model": "m", "tools": [{"type": "function", **tool["function"]} for tool in TOOLS]}
         first = client.responses.create(input=[QUESTION], **request)
         (asked,) = first.output
@@ -56,7 +55,7 @@ def responses(**options):
             return events.get_final_response().output_text
 
 
-every_agent = pytest.mark.parametrize("agent", [whole, streamed, responses])
+every_agent = pytest.mark.parametrize("agent", [whole, streamed, pytest.param(responses, marks=needs_responses)])
 
 
 @every_agent
