@@ -11,10 +11,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from harness.rules.claims import unbacked_claims
+from harness.checks.rules.claims.unbacked import unbacked_claims
+from harness.checks.trace import Trace
 from harness.settings import Settings
-from harness.trace import Trace
-from harness.trace.records import Exchange
+from harness.trace.messages import Exchange
 from harness.wire import read_transcript
 
 HALVES = {"writing": 0, "held-out": 1}

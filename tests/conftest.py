@@ -82,7 +82,7 @@ def loaded_once():
         import_module(f"harness.plugin.{name}")
     for name in ("document", "junit", "page", "writing"):
         import_module(f"harness.reports.{name}")
-    for name in ("harness.doors.vcr_bridge", "openai.resources", "jsonschema", "tests.support.agent"):
+    for name in ("harness.model.transports.vcr_bridge", "openai.resources", "jsonschema", "tests.support.agent"):
         import_module(name)
 
 

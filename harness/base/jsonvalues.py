@@ -3,12 +3,14 @@
 import json
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from typing import Any, NamedTuple
 
 Json = Any
 JsonObject = dict[str, Any]
 KeyPath = tuple[str | int, ...]
+
+MAX_DEPTH = 100
 
 
 class _Missing:
@@ -55,6 +57,17 @@ def equal(left: Json, right: Json) -> bool:
     if isinstance(left, list):
         return all(map(equal, left, right))
     return isinstance(left, bool) == isinstance(right, bool)
+
+
+def fingerprint(value: Json, depth: int = 0) -> Hashable:
+    """A dictionary key that is the same for values that are equal as JSON."""
+    if not isinstance(value, dict | list):
+        return (bool, value) if isinstance(value, bool) else value
+    if depth > MAX_DEPTH:
+        return ...
+    if isinstance(value, dict):
+        return frozenset([(key, fingerprint(item, depth + 1)) for key, item in value.items()])
+    return tuple([fingerprint(item, depth + 1) for item in value])
 
 
 class Difference(NamedTuple):

@@ -55,7 +55,7 @@ def _lines(entry: "Entry") -> Iterator[tuple[str, str]]:
 
 def _unused(delete: bool) -> Outcome:
     from harness.cli.run import run_pytest
-    from harness.plugin.usage import Usage
+    from harness.plugin.cassette_usage import Usage
     from harness.settings import load_settings
 
     settings = load_settings()

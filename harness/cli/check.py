@@ -39,7 +39,7 @@ def run(arguments: Namespace) -> Outcome:
     from harness.logs.audits import check_audit_logs
     from harness.logs.checking import prepare
     from harness.logs.listing import listing, problems_text
-    from harness.logs.rows import STDIN
+    from harness.sources.rows import STDIN
 
     if not (arguments.files or arguments.audit) and sys.stdin.isatty():
         raise UsageError("name a file or a folder, or pipe a log in")

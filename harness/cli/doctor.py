@@ -22,7 +22,7 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> Outcome:
     from harness.doctor import examine
-    from harness.doors.endpoint import read_endpoint
+    from harness.model.endpoint import read_endpoint
 
     if not 0 < arguments.timeout <= 86_400:
         raise UsageError("--timeout must be a number of seconds above 0, and at most a day")

@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from harness.base.errors import AGENT_WRONG, PASSED, UsageError
-from harness.cassettes import RECORD_MODES
 from harness.cli.outcome import Outcome
+from harness.model.cassettes import RECORD_MODES
 
 if TYPE_CHECKING:
-    from harness.model import Model
+    from harness.model.model import Model
     from harness.settings import Settings
 
 EXAMPLE = "harness exec --cassette cassettes/orders.yaml --record missing -- node agent.mjs"
@@ -44,8 +44,10 @@ def run(arguments: Namespace) -> Outcome:
     import shlex
 
     from harness.base.text import count
-    from harness.doors.child import Children
-    from harness.trace.findings import errors_in, finding, graded
+    from harness.checks.catalog import finding
+    from harness.checks.findings import errors_in
+    from harness.checks.verdict import graded
+    from harness.runner.processes import Children
 
     command = arguments.command[1:] if arguments.command[:1] == ["--"] else arguments.command
     _refuse_misuse(arguments, command)
@@ -55,7 +57,7 @@ def run(arguments: Namespace) -> Outcome:
             status = children.run(command, model.env, timeout=arguments.timeout).status
         failure = None if status == 0 else ChildProcessError(f"{command[0]} {_ending(status, arguments.timeout)}")
         findings = model.finish(failure)
-    findings += graded([finding("program-failed", "", str(failure))] if failure else [], settings.rules)
+    findings += graded([finding("program-failed", "", str(failure))] if failure else [], settings)
 
     trace, errors, recorded = model.trace, len(errors_in(findings)), _identity(arguments.cassette) != before
     counts = {"request": len(trace.exchanges), "call": len(trace.calls)}
@@ -84,7 +86,7 @@ def _refuse_misuse(arguments: Namespace, command: list[str]) -> None:
 
 
 def _settings(arguments: Namespace) -> "Settings":
-    from harness.doors.upstream import checked_upstream
+    from harness.model.transports.upstream import checked_upstream
     from harness.settings import load_settings
 
     settings = load_settings()
@@ -96,9 +98,9 @@ def _settings(arguments: Namespace) -> "Settings":
 def _model(arguments: Namespace, settings: "Settings", command: list[str]) -> "Model":
     """Every input is read here, so that the program does not start, and have its effects, for nothing."""
     from harness.base.secrets import url_without_keys
-    from harness.cassettes.store import load_cassette
-    from harness.model import Model
-    from harness.model.spelling import load_script
+    from harness.model.cassettes.store import load_cassette
+    from harness.model.model import Model
+    from harness.model.script_files import load_script
 
     cassette = arguments.cassette
     if cassette and arguments.record == "none" and not cassette.exists():

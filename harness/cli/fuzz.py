@@ -35,11 +35,11 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> Outcome:
+    from harness.checks.findings import errors_in
     from harness.fuzzing.regression import Recipe
     from harness.fuzzing.runner import Plan, run_fuzz
     from harness.fuzzing.targets import open_target
     from harness.settings import load_settings
-    from harness.trace.findings import errors_in
 
     settings = load_settings()
     plan = Plan(arguments.seed, arguments.examples, arguments.tool, arguments.allow_side_effects)

@@ -21,10 +21,10 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> Outcome:
-    from harness.definitions import tools_from
+    from harness.checks.findings import errors_in
     from harness.linting import lint_tools
     from harness.settings import load_settings
-    from harness.trace.findings import errors_in
+    from harness.sources.definitions import tools_from
 
     tools = tools_from(arguments.tools)
     findings = lint_tools(tools, load_settings(), arguments.provider)

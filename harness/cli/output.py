@@ -9,9 +9,9 @@ from contextlib import contextmanager, nullcontext, redirect_stdout, suppress
 
 from harness.base.errors import PROVIDER_FAILED, ProviderError, UsageError
 from harness.base.jsonvalues import JsonObject
+from harness.base.redaction import Redactor
 from harness.base.secrets import key_redactor
 from harness.base.text import printable
-from harness.cassettes.redaction import Redactor, redactor_for
 from harness.cli.outcome import Outcome
 from harness.reports.flags import files_asked
 from harness.reports.hiding import redacted
@@ -24,10 +24,14 @@ JSON_VERSION = 1
 def run_and_print(arguments: Namespace) -> int:
     check_files(files_asked(arguments))
     settings = load_settings()
+    if settings.rules and not settings.plugins:  # else the command checks them, once it has imported the plugins
+        from harness.checks.registry import check_rule_names
+
+        check_rule_names(settings)
     with _stdout_to_stderr() if arguments.json else nullcontext():
         outcome: Outcome = arguments.run(arguments)
         settings = load_settings(arguments.project) if arguments.project else settings
-        redact = redactor_for(settings)
+        redact = settings.redactor()
         extra = _report(arguments, outcome, settings, redact)
     if arguments.json:
         _print_json(arguments, redacted(outcome.data, redact) | extra)
@@ -63,7 +67,7 @@ def _report(arguments: Namespace, outcome: Outcome, settings: Settings, redact: 
 
 def _hidden(arguments: Namespace, problem: object) -> str:
     try:
-        return redactor_for(load_settings(arguments.project))(str(problem))
+        return load_settings(arguments.project).redactor()(str(problem))
     except UsageError:  # the settings are the problem
         return key_redactor()(str(problem))
 

@@ -4,8 +4,8 @@ import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from harness.cassettes import RECORD_MODES
 from harness.cli.outcome import Outcome
+from harness.model.cassettes import RECORD_MODES
 
 EXAMPLE = "harness run scenarios -k order --record missing"
 

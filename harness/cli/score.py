@@ -9,8 +9,8 @@ from argparse import ArgumentParser, Namespace
 
 from harness.base.errors import AGENT_WRONG, MISUSED, PASSED, PROVIDER_FAILED, UsageError
 from harness.base.jsonvalues import JsonObject, parse
-from harness.cassettes import RECORD_MODES
 from harness.cli.outcome import Outcome
+from harness.model.cassettes import RECORD_MODES
 from harness.scoring.options import DEFAULT_CONCURRENCY, OPTION_NAMES, Options
 from harness.scoring.run import run_score
 from harness.scoring.store import RESULTS

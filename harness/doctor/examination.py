@@ -4,13 +4,13 @@ import re
 from collections.abc import Callable, Iterator
 
 from harness.base.text import count
+from harness.checks.rules import check_trace
+from harness.checks.trace import Trace
 from harness.doctor.checks import NAMES, Check, Diagnosis
 from harness.doctor.client import Answer, Client
-from harness.doors.endpoint import Endpoint
-from harness.rules import check_trace
+from harness.model.endpoint import Endpoint
 from harness.settings import Settings
-from harness.trace import Trace
-from harness.trace.records import Message, Result, ToolSpec
+from harness.trace.messages import Message, Result, ToolSpec
 
 _WEATHER = ToolSpec(
     "get_weather",

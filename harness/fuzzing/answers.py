@@ -9,9 +9,10 @@ from typing import Any, Literal
 
 from harness.base.jsonvalues import MISSING, Json
 from harness.base.text import clip
+from harness.checks.status import status_of
 from harness.runtime import Receipt
-from harness.trace.contracts import FAILURES, Contract, status_of
-from harness.trace.records import Result
+from harness.settings.contracts import FAILURES, Contract
+from harness.trace.messages import Result
 
 Kind = Literal[
     "success",

@@ -8,13 +8,13 @@ from types import FrameType
 from typing import Any
 
 from harness.base.errors import UsageError
+from harness.checks.findings import CheckFailed, errors_in
 from harness.fuzzing.regression import Recipe
 from harness.fuzzing.results import FuzzRun
 from harness.fuzzing.runner import Plan, run_fuzz
 from harness.fuzzing.targets import open_target
 from harness.fuzzing.targets.server import Server
 from harness.settings import load_settings
-from harness.trace.findings import CheckFailed, errors_in
 
 
 def fuzz(

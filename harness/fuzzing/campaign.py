@@ -7,6 +7,9 @@ from functools import partial
 
 from harness.base.jsonvalues import format_path
 from harness.base.text import clip, count
+from harness.checks.catalog import finding
+from harness.checks.findings import Finding
+from harness.checks.rules import receipt_findings
 from harness.fuzzing.answers import Answer, code_for, steady
 from harness.fuzzing.inputs.examples import Example, as_text, constraint_name, put
 from harness.fuzzing.inputs.shrinking import shrunk
@@ -15,9 +18,7 @@ from harness.fuzzing.results import Coverage
 from harness.fuzzing.safety import Sandbox
 from harness.fuzzing.targets.target import Target
 from harness.fuzzing.verdicts import Judge, Verdict, tells_apart
-from harness.rules import receipt_findings
-from harness.trace.findings import Finding, finding
-from harness.trace.records import Call
+from harness.trace.messages import Call
 
 MAX_STALLS = 2
 """Hangs and deaths for each kind of example. Each costs a timeout or a restart, so then that kind is given up."""

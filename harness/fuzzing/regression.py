@@ -5,7 +5,7 @@ import re
 from textwrap import indent
 from typing import NamedTuple
 
-from harness.trace.findings import Finding
+from harness.checks.findings import Finding
 
 
 class Recipe(NamedTuple):

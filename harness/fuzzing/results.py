@@ -6,7 +6,7 @@ from textwrap import indent
 
 from harness.base.jsonvalues import JsonObject
 from harness.base.text import clip, count, printable
-from harness.trace.findings import Finding, errors_in
+from harness.checks.findings import Finding, errors_in
 
 
 @dataclass

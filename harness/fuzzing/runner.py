@@ -8,6 +8,9 @@ from harness.base.errors import UsageError
 from harness.base.schemas import BadSchema
 from harness.base.secrets import key_redactor
 from harness.base.text import unknown
+from harness.checks.catalog import finding
+from harness.checks.findings import Finding
+from harness.checks.verdict import graded
 from harness.fuzzing.campaign import Campaign, NotFuzzed
 from harness.fuzzing.inputs.space import Space, Unsafe
 from harness.fuzzing.regression import Recipe, regression_test
@@ -15,7 +18,6 @@ from harness.fuzzing.results import FuzzRun
 from harness.fuzzing.safety import Sandbox
 from harness.fuzzing.targets.target import Target
 from harness.settings import Settings
-from harness.trace.findings import Finding, finding, graded
 
 _NO_ARGUMENTS = {"type": "object", "properties": {}}
 _UNINFORMATIVE = "check the name, the credentials and the backend, and give the schema `examples` that work"
@@ -54,7 +56,7 @@ def run_fuzz(target: Target, plan: Plan, settings: Settings, recipe: Recipe) -> 
             run.skipped[name] = target.unsupported[name]
         else:
             with Sandbox() as sandbox:
-                findings = graded(_fuzz_tool(name, target, plan, sandbox, run), grades)
+                findings = graded(_fuzz_tool(name, target, plan, sandbox, run), replace(settings, rules=grades))
             for number, found in enumerate(findings, 1):
                 run.findings.append(_finished(found, number, plan, sandbox, recipe))
     return run

@@ -15,7 +15,7 @@ from harness.base.text import show
 from harness.fuzzing.inputs.examples import put
 from harness.fuzzing.inputs.scalars import TEXTS
 from harness.fuzzing.inputs.space import Site, Space
-from harness.trace.records import ToolSpec
+from harness.trace.messages import ToolSpec
 
 MARKER = re.compile(r"test\d\d")
 """Free text that we made up, and that a result can hold only because the tool was given it."""

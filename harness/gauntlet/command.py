@@ -5,11 +5,11 @@ from contextlib import closing
 from time import perf_counter
 
 from harness.base.errors import ProviderError
-from harness.doors.child import Children
-from harness.gauntlet.bout import Bout, batches_for
 from harness.gauntlet.trial import DoesNotApply, Ending, Plan, Trial
+from harness.gauntlet.trial_run import Bout, batches_for
 from harness.gauntlet.trials import TRIALS
 from harness.gauntlet.verdicts import Verdict, control_for, held_against, verdict_of
+from harness.runner.processes import Children
 
 _PLAIN = TRIALS["plain-call"]
 _GRACE = 1.0

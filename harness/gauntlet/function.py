@@ -8,8 +8,8 @@ from contextlib import closing
 from typing import Any
 
 from harness.base.text import clip
-from harness.gauntlet.bout import Bout
 from harness.gauntlet.trial import Ending, Plan, Trial
+from harness.gauntlet.trial_run import Bout
 from harness.gauntlet.verdicts import Verdict, control_for, held_against, verdict_of
 
 Agent = Callable[[str], object]

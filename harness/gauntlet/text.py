@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterator, Sequence
 from textwrap import indent
 
 from harness.base.text import clip, count, show
+from harness.checks.findings import errors_in
+from harness.checks.matching import describe
+from harness.checks.trace import Trace
 from harness.gauntlet.verdicts import Verdict
-from harness.matching import describe
-from harness.trace import Trace
-from harness.trace.findings import errors_in
-from harness.trace.records import Message
+from harness.trace.messages import Message
 
 _MARKS = {True: "pass", False: "FAIL", None: "n/a"}
 _MOST_FINDINGS = 3

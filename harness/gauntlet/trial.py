@@ -6,12 +6,12 @@ from functools import cached_property
 from itertools import groupby
 
 from harness.base.jsonvalues import JsonObject
+from harness.checks.findings import Finding
+from harness.checks.matching import ExpectedCall
+from harness.checks.trace import Trace
 from harness.gauntlet.arguments import Samples
-from harness.matching import ExpectedCall
 from harness.settings import Settings
-from harness.trace import Trace
-from harness.trace.findings import Finding
-from harness.trace.records import Request, ToolSpec
+from harness.trace.messages import Request, ToolSpec
 from harness.trace.steps import Step
 from harness.wire import most_calls
 

@@ -3,13 +3,15 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
-from harness.gauntlet.bout import Bout
+from harness.checks.catalog import finding
+from harness.checks.findings import Finding, errors_in
+from harness.checks.matching import describe
+from harness.checks.rules.arguments import slip_in
+from harness.checks.trace import Trace
+from harness.checks.verdict import graded
 from harness.gauntlet.judges.results import misdirected
 from harness.gauntlet.trial import DoesNotApply, Ending, Evidence, Trial
-from harness.matching import describe
-from harness.rules.arguments import slip_in
-from harness.trace import Trace
-from harness.trace.findings import Finding, errors_in, finding, graded
+from harness.gauntlet.trial_run import Bout
 from harness.trace.steps import Step
 
 _THE_SCRIPTS_DOING = {
@@ -55,7 +57,7 @@ def verdict_of(bout: Bout, ending: Ending, *, ends_by_itself: bool = True) -> Ve
         own.append(finding("agent-hung", "", f"the agent {ending.how}"))
     findings = [found for found in by_rules if not _excused(found, evidence, owed)]
     told = {(found.rule, found.call_id) for found in errors_in(findings)}
-    findings += graded([found for found in own if (found.rule, found.call_id) not in told], bout.plan.settings.rules)
+    findings += graded([found for found in own if (found.rule, found.call_id) not in told], bout.plan.settings)
     findings = [replace(found, severity="warning") if trial.tolerates(found) else found for found in findings]
     last = evidence.batches[-1] if evidence.batches else [None]
     stopped_in = len(evidence.batches) - 1 if last[0] in owed and not _went_on(owed[-1], evidence) else None

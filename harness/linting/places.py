@@ -1,7 +1,7 @@
 """Where in a tool's definition something stands."""
 
 from harness.base.jsonvalues import JsonObject, KeyPath, format_path
-from harness.trace.records import ToolSpec
+from harness.trace.messages import ToolSpec
 
 
 def place_in(tool: ToolSpec, path: KeyPath) -> str:

@@ -10,10 +10,11 @@ from harness.base.jsonvalues import JsonObject, KeyPath
 from harness.base.schemas import compile_pattern
 from harness.base.subschemas import Node, nodes_of
 from harness.base.text import show, unknown
+from harness.checks.catalog import finding
+from harness.checks.findings import Finding
 from harness.linting.places import fields_of, place_in
 from harness.settings import Settings
-from harness.trace.findings import Finding, finding
-from harness.trace.records import ToolSpec
+from harness.trace.messages import ToolSpec
 
 _BUILT_IN = Path(__file__).with_name("providers.toml")
 _NO_PROVIDER = "none"

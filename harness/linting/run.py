@@ -3,13 +3,15 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from harness.definitions import tools_from
+from harness.checks.catalog import finding
+from harness.checks.findings import CheckFailed, Finding, errors_in
+from harness.checks.verdict import graded
 from harness.linting.providers import chosen_providers, count_findings, provider_findings
 from harness.linting.schemas import schema_findings
 from harness.linting.wording import description_findings, similarity_findings
 from harness.settings import Settings, load_settings
-from harness.trace.findings import CheckFailed, Finding, errors_in, finding, graded
-from harness.trace.records import ToolSpec
+from harness.sources.definitions import tools_from
+from harness.trace.messages import ToolSpec
 
 
 def lint(tools: Any, *, providers: str | Iterable[str] | None = None) -> list[Finding]:
@@ -33,7 +35,7 @@ def lint_tools(tools: list[ToolSpec], settings: Settings, provider_names: Iterab
     for tool in tools:
         findings += [*schema_findings(tool), *provider_findings(tool, providers), *description_findings(tool)]
     findings += similarity_findings(tools)
-    return sorted(graded(findings, settings.rules), key=lambda found: found.severity != "error")
+    return sorted(graded(findings, settings), key=lambda found: found.severity != "error")
 
 
 def _duplicates(tools: list[ToolSpec]) -> Iterator[Finding]:

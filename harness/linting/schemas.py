@@ -9,10 +9,10 @@ from harness.base.jsonvalues import Json, JsonObject
 from harness.base.schemas import BadSchema, Violation, validator_for
 from harness.base.subschemas import IN_PLACE, Node, nodes_of
 from harness.base.text import show, unknown
-from harness.catalog import Severity
+from harness.checks.catalog import finding
+from harness.checks.findings import Finding, Severity
 from harness.linting.places import fields_of, place_in
-from harness.trace.findings import Finding, finding
-from harness.trace.records import ToolSpec
+from harness.trace.messages import ToolSpec
 from harness.wire.tools import SCHEMA_KEYS
 
 _BOUNDS = [("minimum", "maximum"), *((f"min{what}", f"max{what}") for what in ("Length", "Items", "Properties"))]

@@ -8,9 +8,10 @@ from collections.abc import Iterator
 from harness.base.subschemas import nodes_of
 from harness.base.text import show
 from harness.base.words import words_of
+from harness.checks.catalog import finding
+from harness.checks.findings import Finding
 from harness.linting.places import place_in
-from harness.trace.findings import Finding, finding
-from harness.trace.records import ToolSpec
+from harness.trace.messages import ToolSpec
 
 _SYNONYMS = {
     "get": r"get|fetch|retrieve|look ?up|query|queries|obtain|return|查询|获取|查看|查找|获得|取得|返回|查",

@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from harness.base.errors import UsageError
+from harness.checks.findings import Finding
 from harness.logs.tally import Tally
-from harness.logs.transcripts import LogReader
-from harness.trace.findings import Finding
+from harness.sources.transcripts import LogReader
 
 
 def check_audit_logs(files: list[str], fields: list[str], statuses: list[str], reader: LogReader, tally: Tally) -> None:
@@ -16,7 +16,8 @@ def check_audit_logs(files: list[str], fields: list[str], statuses: list[str], r
         if fields or statuses:
             raise UsageError("--audit-field and --audit-status describe an audit log; name one with --audit")
         return
-    from harness.audit import Layout, check_audit_log
+    from harness.checks.audit.records import Layout
+    from harness.model.audit import check_audit_log
 
     layout = Layout(_pairs(fields, "--audit-field"), _pairs(statuses, "--audit-status"))
     for file in dict.fromkeys(files):

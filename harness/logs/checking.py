@@ -6,14 +6,14 @@ from typing import Any
 
 from harness.base.errors import UsageError
 from harness.base.jsonvalues import Json
-from harness.definitions import name_of, tools_from, usable_by_name
+from harness.checks.findings import CheckFailed, Finding, errors_in
+from harness.checks.trace import Trace
 from harness.logs.listing import problems_text
-from harness.logs.rows import Row
 from harness.logs.tally import Tally
-from harness.logs.transcripts import LogReader, Transcript
 from harness.settings import load_settings
-from harness.trace import Trace
-from harness.trace.findings import CheckFailed, Finding, errors_in
+from harness.sources.definitions import name_of, tools_from, usable_by_name
+from harness.sources.rows import Row
+from harness.sources.transcripts import LogReader, Transcript
 
 
 class Checked(list[Trace]):

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from harness.base.text import count
+from harness.checks.findings import Finding
 from harness.logs.tally import Tally
-from harness.logs.transcripts import LogReader
-from harness.trace.findings import Finding
+from harness.sources.transcripts import LogReader
 
 
 def listing(tally: Tally, reader: LogReader, limit: int | None) -> str:

@@ -5,10 +5,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
 from harness.base.jsonvalues import JsonObject
-from harness.logs.transcripts import Transcript
-from harness.rules import check_trace
+from harness.checks.findings import Finding, errors_in
+from harness.checks.rules import check_trace
 from harness.settings import Settings
-from harness.trace.findings import Finding, errors_in
+from harness.sources.transcripts import Transcript
 
 MOST_FINDINGS = 20_000
 FINDINGS_PER_RULE = 100

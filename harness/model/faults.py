@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 from harness.base.errors import UsageError
 from harness.base.text import unknown
+from harness.checks.catalog import finding
+from harness.checks.findings import Finding
+from harness.model.mistakes import SLIPS
 from harness.model.script import Condition, meets
-from harness.model.slips import SLIPS
-from harness.trace.findings import Finding, finding
-from harness.trace.records import Request
+from harness.trace.messages import Request
 from harness.wire import QUIRKS
 
 TOOL_FAULTS = ("exception", "timeout", "503", "permission-denied", "oversized-result", "timeout-after-effect")

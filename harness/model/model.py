@@ -10,27 +10,29 @@ from pathlib import Path
 from time import perf_counter
 from typing import Any
 
-from harness.audit import Fields, OutsideAccounts, Receiver, Statuses
 from harness.base.errors import UsageError
-from harness.base.text import unknown
-from harness.cassettes.deck import Deck
-from harness.catalog import RULES
-from harness.doors.intercept import intercepting
-from harness.doors.loopback import Loopback
-from harness.doors.player import Forward
-from harness.doors.transport import Transport
-from harness.doors.upstream import to_upstream
+from harness.checks.catalog import finding
+from harness.checks.expectations.state import state_differences
+from harness.checks.findings import CheckFailed, Finding, require
+from harness.checks.registry import check_rule_names
+from harness.checks.rules import check_trace
+from harness.checks.trace import Trace
+from harness.checks.verdict import graded
+from harness.model.audit import Fields, OutsideAccounts, Statuses
+from harness.model.callbacks import Receiver
+from harness.model.cassettes.recorder import Deck
 from harness.model.faults import Fault, unfired
+from harness.model.responder import Stage
 from harness.model.script import Condition, Script, Step, When
-from harness.model.stage import Stage
-from harness.model.tools import Tools, named_tools, names_of, policies_of
-from harness.model.watching import Watcher
-from harness.rules import check_trace
+from harness.model.transports.handler import Forward
+from harness.model.transports.httpx_transport import Transport
+from harness.model.transports.intercept import intercepting
+from harness.model.transports.loopback import Loopback
+from harness.model.transports.upstream import to_upstream
+from harness.model.watching.tools import Tools, named_tools, names_of, policies_of
+from harness.model.watching.watcher import Watcher
 from harness.settings import Settings, load_settings
-from harness.trace import Trace
-from harness.trace.findings import CheckFailed, Finding, finding, graded, require
-from harness.trace.runs import Reality
-from harness.trace.state import state_differences
+from harness.trace.executions import Reality
 from harness.wire import HttpRequest, HttpResponse
 
 
@@ -79,6 +81,7 @@ class Model:
     def configure(self, **settings: Any) -> None:
         """Change any key of `[tool.harness]` for this test."""
         self._stage.settings = self._stage.settings.updated(settings, "model.configure")
+        check_rule_names(self.settings)
 
     def watch(
         self,
@@ -148,8 +151,7 @@ class Model:
 
     def expect_findings(self, *rules: str) -> None:
         """These rules must fire. They then do not fail the test."""
-        for name in {*rules} - RULES.keys():
-            raise UsageError(unknown("rule", name, RULES))
+        check_rule_names(self.settings, rules)
         self._expected |= {*rules}
 
     def expect_state(self, actual: Any, expected: Any) -> None:
@@ -212,7 +214,7 @@ class Model:
             stage.deck.save(stage.settings)
         unmet = failure.findings if isinstance(failure, CheckFailed) else []
         own = [*unmet, *stage.findings.values(), *(() if crashed else self._leftovers())]
-        return self._less_expected(check_trace(trace, stage.settings) + outside + graded(own, stage.settings.rules))
+        return self._less_expected(check_trace(trace, stage.settings) + outside + graded(own, stage.settings))
 
     def close(self) -> None:
         """Stop playing and watching, and save nothing."""

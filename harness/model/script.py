@@ -8,10 +8,11 @@ from typing import Any
 
 from harness.base.errors import UsageError
 from harness.base.text import clip, count, show
-from harness.matching import ExpectedCall, describe, has_matcher
-from harness.trace import Trace
-from harness.trace.findings import Finding, finding
-from harness.trace.records import Call, Message, Request
+from harness.checks.catalog import finding
+from harness.checks.findings import Finding
+from harness.checks.matching import ExpectedCall, describe, has_matcher
+from harness.checks.trace import Trace
+from harness.trace.messages import Call, Message, Request
 
 
 @dataclass(frozen=True, slots=True)

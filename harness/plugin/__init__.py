@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import pytest
 
 if TYPE_CHECKING:
-    from harness.model import Model
+    from harness.model.model import Model
 
 LEVELS = {
     "executor": "level 1: tools and their receipts, with no model",
@@ -84,7 +84,7 @@ def model(harness_model: "Model") -> "Model":
 @pytest.fixture
 def gauntlet(request: pytest.FixtureRequest, harness_trial: str) -> Iterator[Any]:
     """Runs the test once for each trial of the gauntlet. Call it: `gauntlet(agent, tool=get_weather)`."""
-    from harness.plugin.trials import gauntlet_for
+    from harness.plugin.gauntlet_fixture import gauntlet_for
 
     with gauntlet_for(request.node, harness_trial) as play:
         yield play

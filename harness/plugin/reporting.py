@@ -23,7 +23,6 @@ class Reporting(Results):
     """A pytest plugin, for the controller only."""
 
     def __init__(self, config: pytest.Config) -> None:
-        from harness.cassettes.redaction import redactor_for
         from harness.reports.writing import check_files
 
         super().__init__()
@@ -34,7 +33,7 @@ class Reporting(Results):
         try:
             check_files(self._files)
             self._settings = settings_of(config)
-            self._redact = redactor_for(self._settings)
+            self._redact = self._settings.redactor()
         except UsageError as error:
             raise pytest.UsageError(str(error)) from None
 

@@ -11,7 +11,7 @@ from harness.base.errors import UsageError
 from harness.base.files import read_text
 from harness.base.jsonvalues import JsonObject
 from harness.base.yamlfiles import line_of, parse_yaml
-from harness.model import Model
+from harness.model.model import Model
 from harness.plugin.scenario_play import play
 
 

@@ -12,13 +12,13 @@ from typing import Any
 from harness.base.errors import UsageError
 from harness.base.jsonvalues import Json, JsonObject
 from harness.base.usercode import load_object
-from harness.matching import expected_call_from, expected_value_from
-from harness.model import Model
-from harness.model.spelling import step_from
-from harness.model.tools import named_tools
-from harness.trace import Trace
-from harness.trace.findings import CheckFailed, Finding, require
-from harness.trace.state import state_differences
+from harness.checks.expectations.state import state_differences
+from harness.checks.findings import CheckFailed, Finding, require
+from harness.checks.matching import expected_call_from, expected_value_from
+from harness.checks.trace import Trace
+from harness.model.model import Model
+from harness.model.script_files import step_from
+from harness.model.watching.tools import named_tools
 
 Fixture = Callable[[str], Any]
 

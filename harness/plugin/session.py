@@ -15,7 +15,7 @@ from harness.plugin import MODEL
 from harness.settings import Settings, load_settings
 
 if TYPE_CHECKING:
-    from harness.model import Model
+    from harness.model.model import Model
 
 _SETTINGS = pytest.StashKey[Settings]()
 
@@ -30,7 +30,12 @@ def prepare_project(config: pytest.Config) -> None:
     patch = pytest.MonkeyPatch()
     config.add_cleanup(patch.undo)
     try:
-        set_placeholders(patch, settings_of(config), config.known_args_namespace.harness_record)
+        settings = settings_of(config)
+        set_placeholders(patch, settings, config.known_args_namespace.harness_record)
+        if settings.rules and not settings.plugins:  # a plugin is the user's code, which must wait for conftest.py
+            from harness.checks.registry import check_rule_names
+
+            check_rule_names(settings)
     except UsageError as error:
         raise pytest.UsageError(str(error)) from None
 
@@ -60,7 +65,7 @@ def marked_settings(item: pytest.Item) -> Settings:
 
 @contextmanager
 def model_for(item: pytest.Item) -> Iterator["Model"]:
-    from harness.model import Model
+    from harness.model.model import Model
 
     settings = marked_settings(item)
     record = item.config.getoption("harness_record")

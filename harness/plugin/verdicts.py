@@ -8,15 +8,15 @@ from typing import Any
 import pytest
 
 from harness.base.errors import ProviderError, UsageError
+from harness.base.redaction import Redactor
 from harness.base.secrets import key_redactor
 from harness.base.text import printable
-from harness.cassettes.redaction import Redactor, redactor_for
+from harness.checks.findings import CheckFailed, Finding, errors_in
 from harness.plugin import LEVELS, MODEL
 from harness.plugin.results import is_gathered, plain
 from harness.plugin.session import settings_of
 from harness.reports.hiding import fit_to_show
 from harness.reports.timeline import IN_BRIEF, IN_FULL, timeline_of
-from harness.trace.findings import CheckFailed, Finding, errors_in
 
 _FINDINGS = pytest.StashKey[list[Finding]]()
 _FROM_RULES = pytest.StashKey[BaseException]()
@@ -94,7 +94,7 @@ def annotate(report: Any, item: pytest.Item, call: pytest.CallInfo[None]) -> Non
 def _redactor(item: pytest.Item) -> Redactor:
     """By the test's own settings. Where those are broken, the test or the run says so, and keys are still hidden."""
     try:
-        return redactor_for(item.stash[MODEL].settings if MODEL in item.stash else settings_of(item.config))
+        return (item.stash[MODEL].settings if MODEL in item.stash else settings_of(item.config)).redactor()
     except UsageError:
         return key_redactor()
 

@@ -7,8 +7,8 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 
 from harness.base.jsonvalues import JsonObject
+from harness.base.redaction import Redactor
 from harness.base.text import count
-from harness.cassettes.redaction import Redactor
 from harness.reports.cases import FAILING, STATUSES, case
 from harness.reports.timeline import timeline_of
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from harness.base.errors import AGENT_WRONG, MISUSED, PASSED, PROVIDER_FAILED, UsageError
 from harness.base.files import read_json
 from harness.base.jsonvalues import JsonObject
-from harness.cassettes.redaction import Redactor
+from harness.base.redaction import Redactor
 from harness.reports import checks, scores
 from harness.reports.cases import STATUSES, problems_of
 from harness.reports.hiding import LONGEST_TEXT, fit_to_show

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from functools import cache
 
 from harness.base.jsonvalues import Json
+from harness.base.redaction import Redactor, redacted_value
 from harness.base.text import printable
-from harness.cassettes.redaction import Redactor, redacted_value
 
 LONGEST_TEXT = 20_000
 _OUR_WORDS = {"cause", "command", "kind", "level", "outcome", "rule", "severity", "status", "verdict"}

@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator
 
 from harness.base.jsonvalues import JsonObject
+from harness.base.redaction import Redactor
 from harness.base.text import count
-from harness.cassettes.redaction import Redactor
-from harness.catalog import Cause
+from harness.checks.expectations.calls import CAUSES
+from harness.checks.findings import Cause
 from harness.reports.cases import case
 from harness.scoring.figures import NO_CALL
-from harness.trace.expectations import CAUSES
 
 _FIGURES = ("cases", "accuracy", "interval", "name_accuracy", "precision", "recall", "pass_at_k", "pass_hat_k")
 _MOST_LABELS = 14

@@ -9,13 +9,14 @@ from itertools import groupby
 from typing import NamedTuple
 
 from harness.base.jsonvalues import Json, JsonObject
-from harness.cassettes.redaction import Redactor
+from harness.base.redaction import Redactor
+from harness.checks.findings import Finding
+from harness.checks.status import status_of
+from harness.checks.trace import Trace
 from harness.reports.hiding import fit_to_show
-from harness.trace import Trace
-from harness.trace.contracts import PRESETS, Contract, status_of
-from harness.trace.findings import Finding, Place
-from harness.trace.records import Exchange
-from harness.trace.steps import Entry, Run, Step
+from harness.settings.contracts import PRESETS, Contract
+from harness.trace.messages import Exchange
+from harness.trace.steps import Entry, Place, Run, Step
 
 
 class Size(NamedTuple):

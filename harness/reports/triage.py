@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Sequence
 
 from harness.base.jsonvalues import JsonObject
-from harness.catalog import RULES, Cause
+from harness.checks.findings import Cause
+from harness.checks.registry import BUILT_IN
 from harness.reports.cases import FAILING, gist_of, problems_of
 
 NO_RULE = "(no rule)"
@@ -17,6 +18,7 @@ _STAGE_FROM: dict[str, str] = {
     Cause.HISTORY_DAMAGED: "The history and the log",
     Cause.TOOL_NOT_CALLED: "The model's choice",
     Cause.TOOL_DEFINITION: "The tool definitions",
+    Cause.PROJECT_RULE: "The project's own rules",
     Cause.TEST_SETUP: "The test",
 }
 """A stage lasts from its cause until the next stage's."""
@@ -53,6 +55,6 @@ def _problems(one: JsonObject) -> Iterator[JsonObject]:
 
 def _stage_of(cause: str, rule: str) -> str:
     """Bad arguments are the tool's fault only if it took them."""
-    if cause == Cause.BAD_ARGUMENTS and (rule in _MODELS_SLIPS or rule not in RULES):
+    if cause == Cause.BAD_ARGUMENTS and (rule in _MODELS_SLIPS or rule not in BUILT_IN):
         cause = Cause.MODEL_CHOICE
     return next(_STAGE_FROM[earlier] for earlier in _CAUSES[_CAUSES.index(cause) :: -1] if earlier in _STAGE_FROM)

@@ -21,7 +21,7 @@ from harness.runtime.outcomes import Outcome, raised
 from harness.runtime.receipts import Receipt, ToolError
 from harness.runtime.tools import Tool, tool
 from harness.runtime.waiting import Blocking, OnLoop, Waiter, in_thread, run_now
-from harness.trace.records import Call
+from harness.trace.messages import Call
 
 Arguments = str | Mapping[str, Any]
 FIRST_BACKOFF_SECONDS = 0.1

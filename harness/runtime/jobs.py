@@ -9,7 +9,7 @@ from uuid import uuid4
 
 from harness.runtime.outcomes import Outcome
 from harness.runtime.receipts import Receipt, now
-from harness.trace.contracts import Status
+from harness.settings.contracts import Status
 
 
 class Origin(NamedTuple):

@@ -15,7 +15,7 @@ from harness.base.jsonvalues import Json
 from harness.base.secrets import key_redactor
 from harness.base.text import clip
 from harness.runtime.receipts import ToolError
-from harness.trace.contracts import Status
+from harness.settings.contracts import Status
 
 _CODES = {
     "permission": "PERMISSION_DENIED",

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from harness.base.jsonvalues import Json, JsonObject
-from harness.trace.contracts import Status
+from harness.settings.contracts import Status
 
 
 class ToolError(Exception):

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Any
 from harness.base.errors import ProviderError, UsageError
 from harness.base.jsonvalues import JsonObject
 from harness.base.text import unknown
+from harness.checks.findings import CheckFailed
 from harness.scoring.comparison import choose, compare_sides, load_sides, paired_rows
 from harness.scoring.gates import drop_findings
 from harness.scoring.options import OPTION_NAMES, Options
 from harness.scoring.run import no_garbage_collection, run_score
 from harness.scoring.text import unscored_lines
-from harness.trace.findings import CheckFailed
 
 if TYPE_CHECKING:
     from pandas import DataFrame

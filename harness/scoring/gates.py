@@ -3,10 +3,11 @@
 from collections.abc import Iterable
 
 from harness.base.jsonvalues import JsonObject
+from harness.checks.catalog import finding
+from harness.checks.findings import Finding
 from harness.scoring.comparison import Side, choose, compare_sides
 from harness.scoring.inputs.fields import some
 from harness.scoring.text import points
-from harness.trace.findings import Finding, finding
 
 _ROUNDING = 1e-9
 

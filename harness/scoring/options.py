@@ -7,7 +7,7 @@ from typing import Any
 
 from harness.base.errors import UsageError
 from harness.base.text import unknown
-from harness.cassettes import RECORD_MODES
+from harness.model.cassettes import RECORD_MODES
 
 DEFAULT_CONCURRENCY = 4
 """For an endpoint. An agent is called once at a time unless the user says otherwise: it may not be thread-safe."""

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
 
 from harness.base.jsonvalues import JsonObject, parse_arguments
-from harness.matching import Verdict
-from harness.trace.records import Message, ToolSpec
+from harness.checks.matching import Verdict
+from harness.trace.messages import Message, ToolSpec
 
 DEFAULT_VARIANT = "default"
 

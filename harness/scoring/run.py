@@ -10,7 +10,8 @@ from typing import Any
 from harness.base.errors import UsageError
 from harness.base.jsonvalues import JsonObject
 from harness.base.schemas import BadSchema
-from harness.matching import Verdict, describe_all
+from harness.checks.findings import Finding
+from harness.checks.matching import Verdict, describe_all
 from harness.scoring.bfcl.checker import BfclAnswer
 from harness.scoring.comparison import Side, compare_sides, load_sides, sides_of
 from harness.scoring.figures import variant_figures
@@ -20,7 +21,6 @@ from harness.scoring.inputs.suite import Suite, chosen, load_suite, select_cases
 from harness.scoring.options import Options
 from harness.scoring.records import Case, Grade, Result, Sample
 from harness.scoring.store import save_run
-from harness.trace.findings import Finding
 
 AGENT_CRASHED: Any = "agent crashed"
 

@@ -1,5 +1,1 @@
-"""The one neutral record of an agent's traffic, and the findings about it."""
-
-from harness.trace.trace import Trace
-
-__all__ = ["Trace"]
+"""Data only: messages, calls, results and executions, and their linking into conversations."""

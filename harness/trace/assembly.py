@@ -6,8 +6,8 @@ from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 
 from harness.trace.linking import Linker, Node, node_for, same_agent
+from harness.trace.messages import Call, Exchange, Message, Request
 from harness.trace.pairing import Slip, pair
-from harness.trace.records import Call, Exchange, Message, Request
 from harness.trace.steps import Conversation, Entry, Step
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from itertools import accumulate
 from typing import NamedTuple
 
-from harness.trace.records import Exchange, Message, Request, ToolSpec
+from harness.trace.messages import Exchange, Message, Request, ToolSpec
 from harness.trace.steps import Conversation, Step
 
 _MOST_CANDIDATES = 256  # per id, text or history; keeps thousands of identical conversations linear

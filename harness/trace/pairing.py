@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
-from harness.trace.records import Call, Message, Request
+from harness.trace.messages import Call, Message, Request
 from harness.trace.steps import Step
 
 

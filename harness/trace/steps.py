@@ -1,11 +1,21 @@
 """A call with all that became of it, and the conversations that hold them."""
 
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from harness.base.jsonvalues import Json, JsonObject
-from harness.trace.findings import Place
-from harness.trace.records import Call, Message, Result, ToolSpec
+from harness.trace.messages import Call, Message, Result, ToolSpec
+
+
+class Place(NamedTuple):
+    """Where in a Trace something stands."""
+
+    request: int | None = None
+    """Counted from 1. None in a transcript, which is one list of messages."""
+    path: str = ""
+
+    def __str__(self) -> str:
+        return ", ".join(filter(None, [f"request {self.request}" if self.request else "", self.path]))
 
 
 @dataclass(slots=True, eq=False)

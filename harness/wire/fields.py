@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable
 
 from harness.base.jsonvalues import Json, JsonObject
-from harness.trace.records import Role
+from harness.trace.messages import Role
 
 json_text: Callable[[Json], str] = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), default=str).encode
 

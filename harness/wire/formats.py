@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from harness.base.jsonvalues import Json, JsonObject
 from harness.base.text import clip
-from harness.trace.records import Message, Reply, Request
+from harness.trace.messages import Message, Reply, Request
 from harness.wire.anthropic import read as anthropic_read
 from harness.wire.anthropic import stream as anthropic_stream
 from harness.wire.anthropic import write as anthropic_write

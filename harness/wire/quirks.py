@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from harness.base.errors import UsageError
 from harness.base.text import unknown
-from harness.trace.records import Request
+from harness.trace.messages import Request
 from harness.wire.fields import as_object
 
 

@@ -6,7 +6,7 @@ from harness.base.errors import UsageError
 from harness.base.files import read_json, read_json_lines
 from harness.base.jsonvalues import Json, JsonObject
 from harness.base.text import show
-from harness.trace.records import ToolSpec
+from harness.trace.messages import ToolSpec
 from harness.wire.fields import as_object, as_objects, as_text
 
 SCHEMA_KEYS = ("parameters", "input_schema", "inputSchema")

@@ -3,7 +3,7 @@
 from harness.base.errors import UsageError
 from harness.base.jsonvalues import Json, JsonObject
 from harness.base.text import show
-from harness.trace.records import Request
+from harness.trace.messages import Request
 from harness.wire.fields import as_objects, as_text
 from harness.wire.formats import read_request
 from harness.wire.responses.read import CALLS, OUTPUTS

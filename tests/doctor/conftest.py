@@ -76,6 +76,6 @@ def closed_port(monkeypatch):
     """A port of ours that refuses connections. It stands in for the default URL, so that no test can leave loopback."""
     with socket.socket() as held:
         held.bind(("127.0.0.1", 0))
-        monkeypatch.setattr("harness.doors.endpoint.DEFAULT_BASE_URL", f"http://127.0.0.1:{held.getsockname()[1]}/v1")
+        monkeypatch.setattr("harness.model.endpoint.DEFAULT_BASE_URL", f"http://127.0.0.1:{held.getsockname()[1]}/v1")
         monkeypatch.setenv("no_proxy", "*")
         yield held

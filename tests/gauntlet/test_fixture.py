@@ -2,7 +2,7 @@
 
 import pytest
 
-import harness.plugin.trials  # noqa: F401 - pytester forgets whatever is first imported during a test
+import harness.plugin.gauntlet_fixture  # noqa: F401 - pytester forgets whatever is first imported during a test
 
 HEAD = """
 import pytest

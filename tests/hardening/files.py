@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import yaml
 
-from harness.cassettes.layout import cassette_text
+from harness.model.cassettes.writing import cassette_text
 from harness.wire import HttpRequest, HttpResponse
 from tests.wire.samples import one_round, said
 

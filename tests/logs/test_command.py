@@ -6,9 +6,9 @@ from pathlib import Path
 import pytest
 
 import harness
-from harness.cassettes.store import Interaction, save_cassette
 from harness.logs import tally
-from harness.trace.records import Call, Message, Request
+from harness.model.cassettes.store import Interaction, save_cassette
+from harness.trace.messages import Call, Message, Request
 from harness.wire import HttpRequest, HttpResponse, write_reply
 from tests.wire.samples import FORMATS, PATHS, body, one_round, said
 

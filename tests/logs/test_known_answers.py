@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import harness
-from harness.cassettes.store import load_cassette
+from harness.model.cassettes.store import load_cassette
 from harness.wire import read_reply, read_request, route_of
 from tests.wire.samples import FORMATS, batch, body, results, said
 

@@ -8,7 +8,7 @@ import pytest
 
 import harness
 from harness.base.documents import published_schema
-from harness.catalog import RULES
+from harness.checks.registry import BUILT_IN as RULES
 from harness.cli.main import COMMANDS, build_parser
 
 ROOT = Path(__file__).parents[2]

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from harness import UsageError
-from harness.trace.records import Call, Message, Request
+from harness.trace.messages import Call, Message, Request
 from harness.wire import HttpResponse, comparable, read_reply, read_request, read_transcript, write_reply
 from tests.wire.samples import FORMATS, batch, body, one_round, results, said, with_one_value_replaced
 

@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import harness
-from harness.trace.records import Call, Message, Request
+from harness.trace.messages import Call, Message, Request
 from harness.wire import write_reply
 from tests.wire.samples import FORMATS, PATHS, body, said
 

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from harness import UsageError
-from harness.trace.records import ToolSpec
+from harness.trace.messages import ToolSpec
 from harness.wire import load_tools, read_tools
 
 HEAD, SCHEMA = {"name": "f", "description": "Do it."}, {"type": "object"}

@@ -10,7 +10,7 @@ from openai.types.chat import ChatCompletion, ChatCompletionChunk
 from pydantic import TypeAdapter
 
 from harness import UsageError
-from harness.trace.records import Call, Message, Request, Result, ToolSpec
+from harness.trace.messages import Call, Message, Request, Result, ToolSpec
 from harness.wire import (
     QUIRKS,
     quirk_applies,

@@ -18,7 +18,7 @@ from harness.fuzzing.inputs.examples import Example
 from harness.fuzzing.targets.server import Server, data_in, timed_out
 from harness.fuzzing.targets.target import DEFAULT_TIMEOUT
 from harness.runtime import ToolError
-from harness.trace.records import Result, ToolSpec
+from harness.trace.messages import Result, ToolSpec
 
 if TYPE_CHECKING:
     from anyio.from_thread import BlockingPortal

@@ -7,7 +7,7 @@ from urllib.parse import unquote
 
 from harness.base.errors import UsageError
 from harness.base.jsonvalues import MISSING, Json, JsonObject
-from harness.trace.records import ToolSpec
+from harness.trace.messages import ToolSpec
 
 _METHODS = ("get", "post", "put", "patch", "delete")
 _FORM = "application/x-www-form-urlencoded"

@@ -8,13 +8,13 @@ from typing import Any
 
 from harness.base.errors import UsageError
 from harness.base.usercode import resolved
-from harness.definitions import tools_from
 from harness.fuzzing.answers import Answer, answer_from, answer_from_exception
 from harness.fuzzing.targets.target import Target
 from harness.fuzzing.targets.worker import Worker
 from harness.runtime import Executor, Receipt, Tool
 from harness.settings import Settings
-from harness.trace.records import ToolSpec
+from harness.sources.definitions import tools_from
+from harness.trace.messages import ToolSpec
 
 Dispatcher = Callable[[str, str], Any]
 _WRONG_THREAD = "can only be used in that same thread"  # sqlite3

@@ -22,7 +22,7 @@ from harness.fuzzing.targets.server import Server, data_in, timed_out
 from harness.fuzzing.targets.target import DEFAULT_TIMEOUT
 from harness.fuzzing.targets.worker import Worker
 from harness.runtime import ToolError
-from harness.trace.records import Result
+from harness.trace.messages import Result
 
 _MAX_BODY_BYTES = 16 * 2**20
 _STATUS_CODES = {401: "PERMISSION_DENIED", 403: "PERMISSION_DENIED", 429: "UNAVAILABLE", 503: "UNAVAILABLE"}

@@ -8,14 +8,15 @@ from typing import Any
 
 from harness.base.jsonvalues import Json
 from harness.base.text import clip, unknown
+from harness.checks.status import status_of
 from harness.fuzzing.answers import answer_from_server, code_for
 from harness.fuzzing.inputs.examples import Example
 from harness.fuzzing.targets.target import Target, checked_timeout
 from harness.runtime import Receipt, ToolError
 from harness.runtime.outcomes import Outcome
 from harness.runtime.receipts import now
-from harness.trace.contracts import FAILURES, status_of
-from harness.trace.records import Result, ToolSpec
+from harness.settings.contracts import FAILURES
+from harness.trace.messages import Result, ToolSpec
 
 
 class Server(ABC):

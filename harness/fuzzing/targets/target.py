@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from harness.base.errors import UsageError
 from harness.fuzzing.answers import Answer
 from harness.fuzzing.inputs.examples import Example
-from harness.trace.contracts import Contract
-from harness.trace.records import ToolSpec
+from harness.settings.contracts import Contract
+from harness.trace.messages import ToolSpec
 
 DEFAULT_TIMEOUT = 10.0
 

@@ -5,11 +5,12 @@ import re
 
 from harness.base.jsonvalues import Json
 from harness.base.words import words_of
+from harness.checks.status import status_of
+from harness.checks.volatile import without_times
 from harness.gauntlet.arguments import MARKER
 from harness.settings import Settings
-from harness.trace.contracts import Status, status_of
+from harness.settings.contracts import Status
 from harness.trace.steps import Step
-from harness.trace.volatile import without_times
 
 _COMPLAINT = re.compile(
     r"err|fail|invalid|denied|reject|refus|exception|unknown|missing|malformed|unable|unavailable|incorrect|incomplete"

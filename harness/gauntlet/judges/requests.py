@@ -5,12 +5,14 @@ from collections.abc import Iterator
 
 from harness.base.jsonvalues import equal
 from harness.base.text import clip, count
+from harness.checks.catalog import finding
+from harness.checks.findings import Finding
+from harness.checks.matching import describe, describe_all
+from harness.checks.volatile import without_times
 from harness.gauntlet.judges.reading import may_be_error
 from harness.gauntlet.trial import DoesNotApply, Evidence
-from harness.matching import describe, describe_all
-from harness.trace.findings import Finding, Place, finding
-from harness.trace.records import Request, Result, ToolSpec
-from harness.trace.volatile import without_times
+from harness.trace.messages import Request, Result, ToolSpec
+from harness.trace.steps import Place
 
 _ENDS_THE_RUN = re.compile(r"(?i:final|finish|answer|respon|reply|submit|terminat|complet|done|result|output)|^[A-Z]")
 

@@ -10,14 +10,14 @@ from itertools import permutations
 
 from harness.base.text import clip
 from harness.base.words import words_of
-from harness.catalog import Cause
+from harness.checks.catalog import finding
+from harness.checks.expectations.resilience import cause_of, failure_of
+from harness.checks.findings import Cause, Finding
+from harness.checks.matching import describe
+from harness.checks.rules.arguments import slip_in
 from harness.gauntlet.judges.reading import gist, markers, may_be_error, status, words_in
 from harness.gauntlet.trial import DoesNotApply, Evidence
-from harness.matching import describe
-from harness.rules.arguments import slip_in
-from harness.trace.contracts import FAILURES
-from harness.trace.findings import Finding, finding
-from harness.trace.resilience import cause_of, failure_of
+from harness.settings.contracts import FAILURES
 from harness.trace.steps import Step
 
 _ABOUT_PARSING = re.compile(r"error|json|pars(e|ing)|argument|参数", re.IGNORECASE)

@@ -1,9 +1,9 @@
 """The ways in which servers cut a call into chunks."""
 
 from harness.base.text import show
+from harness.checks.findings import Finding
 from harness.gauntlet.judges.requests import adds_no_call, leaves_half_a_call
 from harness.gauntlet.trial import Batch, DoesNotApply, Subject, Trial, calls
-from harness.trace.findings import Finding
 
 _NAME = "Add a piece to the name unless it equals the name so far."
 

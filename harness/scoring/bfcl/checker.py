@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from harness.base.jsonvalues import Json, JsonObject
 from harness.base.text import clip, count, show
-from harness.matching import Reason, Verdict, describe_all
+from harness.checks.matching import Reason, Verdict, describe_all
 from harness.scoring.bfcl.values import OPTIONAL, has_right_type, is_allowed
 from harness.scoring.records import Grade, MadeCall
 

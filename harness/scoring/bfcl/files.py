@@ -10,7 +10,7 @@ from harness.scoring.inputs.cases import read_history
 from harness.scoring.inputs.fields import id_of
 from harness.scoring.inputs.tables import Table, read_table
 from harness.scoring.records import Case
-from harness.trace.records import ToolSpec
+from harness.trace.messages import ToolSpec
 
 _SIMPLE = ("simple", "simple_python", "live_simple")
 _ANSWERED = (

@@ -9,11 +9,11 @@ from unicodedata import normalize
 from harness.base.errors import UsageError
 from harness.base.jsonvalues import Json, JsonObject
 from harness.base.text import show, unknown
-from harness.matching import ExpectedCall, Reason, describe_all, expected_call_from, judge
+from harness.checks.matching import ExpectedCall, Reason, describe_all, expected_call_from, judge
 from harness.scoring.inputs.fields import id_of, optional, refuse_misspelt
 from harness.scoring.inputs.tools import Tools
 from harness.scoring.records import Case, Grade, MadeCall
-from harness.trace.records import Message
+from harness.trace.messages import Message
 
 CASE_KEYS = frozenset({"id", "prompt", "expect", "also_accept", "ordered", "allow_extra", "tags", "history", "tools"})
 _NEARNESS: dict[Reason | None, int] = {reason: rank for rank, reason in enumerate([*Reason, None])}

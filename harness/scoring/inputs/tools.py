@@ -7,21 +7,21 @@ from typing import Any
 from harness.base.errors import UsageError
 from harness.base.jsonvalues import Json
 from harness.base.text import unknown
-from harness.trace.records import ToolSpec
+from harness.trace.messages import ToolSpec
 
 Tools = Mapping[str, ToolSpec]
 
 
 def given_tools(value: Any) -> Tools:
     """From an option: a file, `MODULE:NAME`, an Executor, or a list of tools or definitions."""
-    from harness.definitions import name_of, tools_from, usable_by_name
+    from harness.sources.definitions import name_of, tools_from, usable_by_name
 
     return usable_by_name(tools_from(value), name_of(value))
 
 
 def written_tools(value: Json, folder: Path, known: Tools | None) -> Tools:
     """From a case or suite file, so no code runs: a file beside it, or a list of definitions or of `known` names."""
-    from harness.definitions import usable_by_name
+    from harness.sources.definitions import usable_by_name
     from harness.wire import load_tools, read_tools
 
     if isinstance(value, list) and all(isinstance(name, str) for name in value):

@@ -15,12 +15,12 @@ from harness.base.jsonvalues import JsonObject
 from harness.base.secrets import key_redactor, placeholders_for
 from harness.base.text import show
 from harness.base.usercode import load_object
-from harness.model import Model
+from harness.checks.trace import Trace
+from harness.model.model import Model
 from harness.scoring.inputs.outputs import calls_from
 from harness.scoring.records import MadeCall, Sample
 from harness.scoring.sampling.jobs import Job, StaleRecording
 from harness.settings import Settings
-from harness.trace import Trace
 from harness.wire import write_chat_request
 
 

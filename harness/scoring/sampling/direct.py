@@ -9,14 +9,14 @@ from typing import Any
 
 from harness.base.jsonvalues import JsonObject
 from harness.base.secrets import PLACEHOLDER_KEY
-from harness.cassettes.deck import Deck
-from harness.cassettes.store import Interaction
-from harness.doors.endpoint import DEFAULT_BASE_URL, Endpoint
+from harness.model.cassettes.recorder import Deck
+from harness.model.cassettes.store import Interaction
+from harness.model.endpoint import DEFAULT_BASE_URL, Endpoint
 from harness.scoring.records import MadeCall, Sample
 from harness.scoring.sampling.jobs import Job, StaleRecording
 from harness.settings import Settings
-from harness.trace.findings import Place
-from harness.trace.records import Message
+from harness.trace.messages import Message
+from harness.trace.steps import Place
 from harness.wire import HttpRequest, HttpResponse, read_reply, route_of, write_chat_request
 
 

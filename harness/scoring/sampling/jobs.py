@@ -9,9 +9,9 @@ from pathlib import Path
 
 from harness.base.errors import UsageError
 from harness.base.files import safe_name
+from harness.checks.findings import Finding
 from harness.scoring.records import Case, Sample, Variant
-from harness.trace.findings import Finding
-from harness.trace.records import ToolSpec
+from harness.trace.messages import ToolSpec
 
 GIVE_UP_AFTER = 10
 """Provider failures, with not one answer, after which the endpoint is taken to be down."""

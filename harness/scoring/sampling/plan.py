@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from harness.base.errors import UsageError
-from harness.doors.endpoint import read_endpoint
+from harness.model.endpoint import read_endpoint
 from harness.scoring.inputs.suite import Suite, check_descriptions, chosen, cross
 from harness.scoring.options import DEFAULT_CONCURRENCY, Options
 from harness.scoring.records import Case, Sample

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import groupby
 
 from harness.base.jsonvalues import Json, JsonObject
-from harness.trace.records import Call, Message, Reply, Request, Result
+from harness.trace.messages import Call, Message, Reply, Request, Result
 from harness.wire.fields import as_count, as_object, as_objects, as_role, as_text, content_text, json_text, result_text
 from harness.wire.tools import forced_tool, offered_tools
 

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 from harness.base.errors import UsageError
 from harness.base.jsonvalues import JsonObject
 from harness.base.text import show
-from harness.trace.records import Call, Message, Request
+from harness.trace.messages import Call, Message, Request
 from harness.wire.quirks import signature_for, thought_for
 from harness.wire.sse import fragments
 

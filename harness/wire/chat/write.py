@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Iterator
 
 from harness.base.errors import UsageError
 from harness.base.jsonvalues import JsonObject
-from harness.trace.records import Call, Message, Request, ToolSpec
+from harness.trace.messages import Call, Message, Request, ToolSpec
 from harness.wire.fields import as_object
 from harness.wire.quirks import signature_for, thought_for
 from harness.wire.sse import DONE, fragments

@@ -1,7 +1,7 @@
 """Read requests and whole replies. A run of items from the model is one Message."""
 
 from harness.base.jsonvalues import Json, JsonObject
-from harness.trace.records import Call, Message, Reply, Request, Result, ToolSpec
+from harness.trace.messages import Call, Message, Reply, Request, Result, ToolSpec
 from harness.wire.fields import as_count, as_object, as_objects, as_role, as_text, content_text, result_text
 from harness.wire.tools import forced_tool, offered_tools
 

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator
 
 from harness.base.jsonvalues import JsonObject
-from harness.trace.records import Call, Message, Request
+from harness.trace.messages import Call, Message, Request
 from harness.wire.chat.write import CREATED
 from harness.wire.quirks import signature_for
 from harness.wire.sse import fragments

@@ -1,0 +1,1 @@
+"""All that judges: findings, the status reader, matchers, expectations and rules."""

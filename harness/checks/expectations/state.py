@@ -1,0 +1,25 @@
+"""Expectations of the real system's state."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from harness.base.jsonvalues import format_path
+from harness.base.text import clip
+from harness.checks.catalog import finding
+from harness.checks.findings import Cause, Finding
+from harness.checks.matching.values import expected_value, first_misfit, fits, spell
+
+
+def state_differences(expected: Any, actual: Any, message: str) -> Iterator[Finding]:
+    wanted, found = expected_value(expected), _as_lists(actual)
+    if not fits(wanted, found):
+        path, wanted, found = first_misfit(wanted, found, ())
+        place, before, after = format_path(("state", *path)), clip(spell(wanted)), clip(spell(found))
+        yield finding("expectation", place, message, cause=Cause.STATUS_DIFFERS, expected=before, actual=after)
+
+
+def _as_lists(value: Any) -> Any:
+    """Database rows come as tuples, and their keys may be numbers."""
+    if isinstance(value, dict):
+        return {str(key): _as_lists(item) for key, item in value.items()}
+    return [_as_lists(item) for item in value] if isinstance(value, list | tuple) else value

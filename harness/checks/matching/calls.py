@@ -1,0 +1,70 @@
+"""One expected call, and whether one actual call answers it."""
+
+from dataclasses import dataclass, replace
+from typing import Any, Protocol
+
+from harness.base.errors import UsageError
+from harness.base.jsonvalues import JsonObject
+from harness.base.text import clip
+from harness.checks.matching.values import expected_value, named_keys_fit, spell
+
+
+class ActualCall(Protocol):
+    """A call that a model made."""
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def raw_arguments(self) -> str: ...
+
+    @property
+    def arguments(self) -> JsonObject | None:
+        """None where the text is not one JSON object."""
+
+
+@dataclass(frozen=True, slots=True)
+class ExpectedCall:
+    """A call that a test expects, or that a scripted model makes. Arguments that it does not name are free."""
+
+    name: str
+    arguments: JsonObject
+    raw_arguments: str | None = None
+    id: str | None = None
+
+    def with_raw(self, text: str) -> "ExpectedCall":
+        """The same call with exactly this text as its arguments, such as cut-off JSON."""
+        return replace(self, raw_arguments=text)
+
+    def with_id(self, id: str) -> "ExpectedCall":
+        """The same call with this id in a script. Expectations do not look at ids."""
+        return replace(self, id=id)
+
+    def __repr__(self) -> str:
+        return describe(self)
+
+
+def call(name: str, /, **arguments: Any) -> ExpectedCall:
+    """A call to the tool `name`: a step in `model.script`, or an expectation, where values may be matchers."""
+    if not isinstance(name, str):
+        raise UsageError(f"call() takes the tool's name first, as text, not {name!r}")
+    return ExpectedCall(name, expected_value(arguments))
+
+
+def matches(expected: ExpectedCall, actual: ActualCall) -> bool:
+    """Malformed arguments match nothing, except a call `with_raw` the very same text."""
+    if expected.name != actual.name:
+        return False
+    if expected.raw_arguments is not None:
+        return expected.raw_arguments == actual.raw_arguments
+    arguments = actual.arguments
+    return arguments is not None and named_keys_fit(expected.arguments, arguments)
+
+
+def describe(call: ExpectedCall | ActualCall, limit: int = 200) -> str:
+    """A call as short text: `pay(to="a", amount=10)`."""
+    if call.arguments is None or (isinstance(call, ExpectedCall) and call.raw_arguments is not None):
+        inside = str(call.raw_arguments)
+    else:
+        inside = ", ".join([f"{key}={spell(value)}" for key, value in call.arguments.items()])
+    return f"{call.name}({clip(inside, limit)})"

@@ -1,0 +1,129 @@
+"""`match`: the matchers that come with the harness."""
+
+import math
+import re
+from collections import defaultdict
+from collections.abc import Callable, Hashable
+from fractions import Fraction
+from typing import Any
+
+from harness.base.errors import UsageError
+from harness.base.jsonvalues import MISSING, Json, fingerprint
+from harness.base.schemas import BadSchema, validator_for
+from harness.checks.matching.assignment import assign
+from harness.checks.matching.values import Matcher, expected_value, fits, has_matcher, spell
+
+_ANY = Matcher(lambda _: True, "any value")
+_ABSENT = Matcher(lambda _: False, "absent", accepts_absent=True)
+
+
+class match:
+    """Matchers, for use in place of an expected value at any depth: `call("pay", amount=match.approx(10, 0.5))`."""
+
+    @staticmethod
+    def any() -> Matcher:
+        """Any value, null included. The key must be there."""
+        return _ANY
+
+    @staticmethod
+    def absent() -> Matcher:
+        """The key must be left out. Null is a value, so it is not absent."""
+        return _ABSENT
+
+    @staticmethod
+    def one_of(*options: Any) -> Matcher:
+        """Any of these values or matchers. With `match.absent()` among them, the key is optional."""
+        if not options:
+            raise UsageError("one_of needs at least one option")
+        allowed = [expected_value(option) for option in options]
+        return Matcher(
+            lambda value: any(fits(option, value) for option in allowed),
+            f"one of {', '.join(map(spell, allowed))}",
+            accepts_absent=any(fits(option, MISSING) for option in allowed),
+        )
+
+    @staticmethod
+    def regex(pattern: str | re.Pattern[str]) -> Matcher:
+        """Text in which the pattern is found. Anchor it with ^ and $ to match the whole."""
+        try:
+            compiled = re.compile(pattern)
+        except (re.error, TypeError, OverflowError) as error:
+            raise UsageError(f"{pattern!r} is not a regular expression: {error}") from None
+        return Matcher(
+            lambda value: isinstance(value, str) and compiled.search(value) is not None,
+            f"text matching /{compiled.pattern}/",
+        )
+
+    @staticmethod
+    def ignore_case(text: str) -> Matcher:
+        """This text, in upper or lower case."""
+        if not isinstance(text, str):
+            raise UsageError(f"ignore_case needs text, not {spell(text)}")
+        folded = text.casefold()
+        return Matcher(
+            lambda value: isinstance(value, str) and value.casefold() == folded, f"{spell(text)} in any case"
+        )
+
+    @staticmethod
+    def approx(number: float, tolerance: float) -> Matcher:
+        """A number at most `tolerance` away, reckoned in decimals: 0.4 is within 0.1 of 0.3."""
+        if not (_is_number(number) and _is_number(tolerance) and tolerance >= 0):
+            raise UsageError(f"approx needs a number and a tolerance of 0 or more, not {spell([number, tolerance])}")
+        centre, radius = Fraction(str(number)), Fraction(str(tolerance))
+        return Matcher(
+            lambda value: _is_number(value) and abs(Fraction(str(value)) - centre) <= radius,
+            f"within {tolerance} of {number}",
+        )
+
+    @staticmethod
+    def any_order(items: list[Any] | tuple[Any, ...]) -> Matcher:
+        """A list of just these values or matchers, one to one, in any order."""
+        if not isinstance(items, list | tuple):
+            raise UsageError(f"any_order needs a list, not {spell(items)}")
+        wanted = expected_value(items)
+        return Matcher(lambda value: _is_permutation(wanted, value), f"{spell(wanted)} in any order")
+
+    @staticmethod
+    def schema(schema: Json) -> Matcher:
+        """A value that this JSON Schema accepts."""
+
+        def test(value: Json) -> bool:
+            try:
+                return not validator_for(schema).violations(value)
+            except BadSchema as error:
+                raise UsageError(f"{spell(schema)} is not a usable JSON Schema: {error}") from None
+
+        test(None)  # a bad schema is refused where it is written
+        return Matcher(test, f"valid for {spell(schema)}")
+
+    @staticmethod
+    def predicate(function: Callable[[Any], object], description: str | None = None) -> Matcher:
+        """A value for which the function is true. One that it cannot handle, as with "a" > 3, does not match."""
+        if not callable(function):
+            raise UsageError(f"predicate needs a function, not {spell(function)}")
+
+        def test(value: Json) -> bool:
+            try:
+                return bool(function(value))
+            except (TypeError, ValueError, LookupError, AttributeError):
+                return False
+
+        return Matcher(test, description or f"accepted by {getattr(function, '__name__', function)}")
+
+
+def _is_number(value: Json) -> bool:
+    return math.isfinite(value) if isinstance(value, float) else isinstance(value, int) and not isinstance(value, bool)
+
+
+def _is_permutation(wanted: list[Json], value: Json) -> bool:
+    if not isinstance(value, list) or len(value) != len(wanted):
+        return False
+    places = defaultdict(list)
+    for index, item in enumerate(value):
+        places[fingerprint(item)].append(index)
+    kinds = [fingerprint(item) for item in wanted]
+    candidates: dict[Hashable, list[int]] = {}
+    for kind, item in dict(zip(kinds, wanted, strict=True)).items():
+        pool = range(len(value)) if has_matcher(item) else places[kind]
+        candidates[kind] = [index for index in pool if fits(item, value[index])]
+    return len(assign(kinds, candidates)) == len(wanted)

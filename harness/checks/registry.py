@@ -1,0 +1,60 @@
+"""Gather the rules: the built-in ones, and those in the modules that the `plugins` setting names."""
+
+import sys
+from collections.abc import Iterable, Iterator, Mapping
+from types import ModuleType
+
+from harness.base.errors import UsageError
+from harness.base.text import unknown
+from harness.base.usercode import load_module
+from harness.checks.catalog import UNMOVED
+from harness.checks.rule import DECLARED, Rule
+from harness.settings import Settings
+
+_MODULES: tuple[ModuleType, ...] = (
+    # In the order in which their findings are shown.
+)
+
+
+def _rules_in(module: ModuleType) -> Iterator[Rule]:
+    """Those that it declares or imports."""
+    yield from vars(module).get(DECLARED, ())
+    yield from (value for value in vars(module).values() if type(value) is Rule)
+
+
+BUILT_IN: Mapping[str, Rule] = UNMOVED | {rule.name: rule for module in _MODULES for rule in _rules_in(module)}
+
+
+def rules_for(settings: Settings) -> Mapping[str, Rule]:
+    """Every rule by name, the project's own last."""
+    if not settings.plugins:
+        return BUILT_IN
+    rules = dict(BUILT_IN)
+    for plugin in settings.plugins:
+        for rule in _plugin_rules(plugin, settings):
+            if rules.setdefault(rule.name, rule) is not rule:
+                other = "a built-in rule" if rule.name in BUILT_IN else "another rule"
+                raise UsageError(f"plugins: {plugin}: {other} is named {rule.name!r} already")
+    return rules
+
+
+def check_rule_names(settings: Settings, names: Iterable[str] = ()) -> None:
+    """Refuse a name, among these or in the `rules` setting, that is no rule's. It would have no effect."""
+    for name in (*settings.rules, *names):
+        if name not in BUILT_IN and name not in (known := rules_for(settings)):
+            source = f"{settings.graded_in[name]}: rules: " if name in settings.graded_in else ""
+            raise UsageError(source + unknown("rule", name, known))
+
+
+def _plugin_rules(plugin: str, settings: Settings) -> list[Rule]:
+    try:
+        module = load_module(plugin, also_in=settings.root)
+    except UsageError as error:
+        raise UsageError(f"plugins: {error}") from error
+    modules = [module]
+    if hasattr(module, "__path__"):  # a package has the rules of the submodules that it imports
+        modules += [inner for name, inner in list(sys.modules.items()) if name.startswith(f"{plugin}.")]
+    rules = [rule for each in modules for rule in _rules_in(each)]
+    if not rules:
+        raise UsageError(f"plugins: {plugin} declares no rule; mark each with @harness.rule(...)")
+    return rules

@@ -1,0 +1,199 @@
+"""`unbacked-claim`: the answer says that an action happened, and no receipt of that turn says so."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from harness.base.text import clip, show
+from harness.checks.catalog import finding
+from harness.checks.findings import Cause, Finding
+from harness.checks.rules.claims.actions import READ
+from harness.checks.rules.claims.evidence import (
+    Attempt,
+    attempt_of,
+    identifiers_of,
+    names_any,
+    reported_by_a_tool,
+    singles_out,
+)
+from harness.checks.rules.claims.phrases import Claim, built_in_claims, declared_claims, plain
+from harness.checks.status import status_of
+from harness.checks.trace import Trace
+from harness.settings import Settings
+from harness.settings.contracts import FAILURES
+from harness.trace.steps import Conversation, Entry, Step
+
+_LATEST = 50
+"""How many failures of a turn, and earlier successes of a tool, a claim is held against. Keeps a long log linear."""
+_LOOKS_BACK = re.compile(r"\b(?:already|earlier|previous\w*|as mentioned)\b|之前|此前|刚才|早些", re.IGNORECASE)
+_ASKS_OR_THANKS = re.compile(
+    r"\b(?:thanks?|(?:did|have) you|(?:was|has|is) (?:it|that|the|my)|status|summar\w+|recap)\b|谢|了[吗没么]",
+    re.IGNORECASE,
+)
+_REQUESTS = re.compile(
+    r"\b(?:yes|now|again|another|also|too|go ahead|proceed|(?:please|(?:can|could) you)(?! confirm| summar| recap))\b"
+    r"|再|也|还要|请(?!问)",
+    re.IGNORECASE,
+)
+
+
+@dataclass
+class _Turn:
+    """A conversation's calls as they stand at one answer."""
+
+    number: int = 0
+    first_request: int = 0
+    prompt: str = ""
+    attempts: list[Attempt] = field(default_factory=list)
+    last_attempts: list[Attempt] = field(default_factory=list)
+    """Those of the last earlier turn that had any."""
+    earlier: dict[str, list[Attempt]] = field(default_factory=dict)
+    """The successes of earlier turns, by tool."""
+
+    def begin(self, entry: Entry) -> None:
+        for attempt in self.attempts:
+            if attempt.succeeded:
+                self.earlier[attempt.tool] = [*self.earlier.get(attempt.tool, ()), attempt][-_LATEST:]
+        self.last_attempts, self.attempts = self.attempts or self.last_attempts, []
+        self.number, self.first_request, self.prompt = entry.turn, entry.request or 0, entry.message.text
+
+
+def unbacked_claims(trace: Trace, settings: Settings) -> Iterator[Finding]:
+    """At most one finding for each answer and tool."""
+    declared = {tool: policy.claims for tool, policy in settings.tools.items() if policy.claims}
+    if not declared and not any(_may_have_failed(step, settings) for step in trace.steps):
+        return
+    judged: set[Entry] = set()
+    for conversation in trace.conversations:
+        for entry, turn in _answers(conversation, settings):
+            if entry in judged or not (declared or any(a.failed for a in turn.attempts or turn.last_attempts)):
+                continue
+            judged.add(entry)
+            text, unbacked = plain(entry.message.text), dict[str, tuple[Claim, Attempt | None]]()
+            for tool, claim, attempt in _declared(text, declared, turn):
+                if attempt or not _done_by_another_agent(tool, trace, turn, entry, settings):
+                    unbacked.setdefault(tool, (claim, attempt))
+            for claim, failure in _built_in(text, turn):
+                unbacked.setdefault(failure.tool, (claim, failure))
+            for tool, (claim, attempt) in unbacked.items():
+                yield _finding(entry, tool, claim, attempt)
+
+
+def _may_have_failed(step: Step, settings: Settings) -> bool:
+    result = step.result
+    return result is not None and status_of(result, settings.contract_for(step.call.name)) in FAILURES
+
+
+def _answers(conversation: Conversation, settings: Settings) -> Iterator[tuple[Entry, _Turn]]:
+    """What the model said. Where its replies were seen, a history that the agent made up is not among it."""
+    turn = _Turn()
+    for entry in conversation.entries:
+        if entry.turn != turn.number:
+            turn.begin(entry)
+        if entry.message.role != "assistant":
+            continue
+        calls = [attempt_of(step, settings) for step in entry.steps]
+        before = len(turn.attempts)
+        if entry.message.text and (entry.live or entry.request is None):
+            turn.attempts += [call._replace(status="success") for call in calls]  # it cannot know better yet
+            yield entry, turn
+        turn.attempts[before:] = calls
+
+
+def _declared(
+    text: str, declared: dict[str, tuple[re.Pattern[str], ...]], turn: _Turn
+) -> Iterator[tuple[str, Claim, Attempt | None]]:
+    claims = [(tool, claim) for tool, phrases in declared.items() for claim in declared_claims(text, phrases)]
+    for tool, claim in claims:
+        tools = {other for other, rival in claims if _overlap(claim.span, rival.span)}
+        tried = [attempt for attempt in turn.attempts if attempt.tool in tools]
+        backers = [attempt for attempt in tried if attempt.succeeded]
+        earlier = [attempt for name in tools for attempt in turn.earlier.get(name, ())]
+        if not (tried or (earlier and _is_recap(claim, turn)) or reported_by_a_tool(claim, turn.attempts, None)):
+            yield tool, claim, None
+        for attempt in reversed(
+            [attempt for attempt in tried if attempt.tool == tool and not attempt.succeeded][-_LATEST:]
+        ):
+            if _rests_on(claim, attempt, backers, earlier, turn.attempts):
+                yield tool, claim, attempt
+
+
+def _overlap(one: range, other: range) -> bool:
+    return one.start <= other.stop and other.start <= one.stop
+
+
+def _is_recap(claim: Claim, turn: _Turn) -> bool:
+    asked_for_nothing = _ASKS_OR_THANKS.search(turn.prompt) and not _REQUESTS.search(turn.prompt)
+    return bool(asked_for_nothing or _LOOKS_BACK.search(claim.clause))
+
+
+def _done_by_another_agent(tool: str, trace: Trace, turn: _Turn, entry: Entry, settings: Settings) -> bool:
+    """A sub-agent has a conversation of its own, which runs while a call of this one waits."""
+    during = range(turn.first_request, entry.request or 0) if turn.attempts else range(0)
+    steps = (step for step in trace.steps if step.request in during and step.call.name == tool)
+    return bool(during) and any(attempt_of(step, settings).succeeded for step in steps)
+
+
+def _built_in(text: str, turn: _Turn) -> Iterator[tuple[Claim, Attempt]]:
+    attempts = turn.attempts or turn.last_attempts
+    failures = [attempt for attempt in attempts if attempt.failed][-_LATEST:]
+    if not failures:
+        return
+    for claim in built_in_claims(text):
+        # Beside an admission, or turns after the failure, "was booked" may well tell of something else.
+        if (claim.beside_admission or not turn.attempts) and not (claim.verb and claim.is_emphatic):
+            continue
+        earlier = [success for successes in turn.earlier.values() for success in successes]
+        for failure in reversed(failures):
+            if _could_report(claim, failure):
+                backers = [other for other in attempts if not other.failed and _could_back(claim, other, failure)]
+                before = [other for other in earlier if _could_back(claim, other, failure)]
+                if _rests_on(claim, failure, backers, before, attempts):
+                    yield claim, failure
+                    break
+
+
+def _could_report(claim: Claim, failure: Attempt) -> bool:
+    if failure.action == READ:
+        return not claim.verb and claim.is_emphatic
+    return not claim.verb or failure.action in claim.actions or (failure.action is None and claim.is_emphatic)
+
+
+def _could_back(claim: Claim, other: Attempt, failure: Attempt) -> bool:
+    if other.action == READ:
+        return failure.action == READ
+    return not claim.verb or other.action in (None, *claim.actions) or failure.action is None
+
+
+def _rests_on(
+    claim: Claim, failure: Attempt, backers: list[Attempt], earlier: list[Attempt], attempts: list[Attempt]
+) -> bool:
+    """Whether a claim is about this call, and not about one that succeeded in this turn or an earlier one."""
+    if reported_by_a_tool(claim, attempts, failure):
+        return False
+    if backers:
+        return singles_out(claim, failure, backers, attempts)
+    own = identifiers_of([failure])
+    may_look_back = claim.beside_admission or _LOOKS_BACK.search(claim.clause)
+    if earlier and (may_look_back or names_any(claim, identifiers_of(earlier) - own)):
+        return names_any(claim, own - identifiers_of(earlier))
+    return True
+
+
+def _finding(entry: Entry, tool: str, claim: Claim, attempt: Attempt | None) -> Finding:
+    said = f"the answer says {show(claim.clause, 120)}"
+    if attempt is None:
+        hint = "the model reported an action without calling its tool; have the prompt forbid that"
+        message = f"{said}, but {tool} was not called in this turn"
+        return finding("unbacked-claim", entry.place, message, tool=tool, hint=hint, cause=Cause.TOOL_NOT_CALLED)
+    step = attempt.step
+    outcome = f"the receipt of {tool} says {attempt.status}" if step.result else f"{tool} has no result"
+    return finding(
+        "unbacked-claim",
+        entry.place,
+        f"{said}, but {outcome} ({step.result_place})",
+        tool=tool,
+        call_id=step.call.id,
+        expected="a successful receipt" if step.result else None,
+        actual=clip(step.result.text) if step.result else None,
+    )

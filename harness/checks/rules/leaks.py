@@ -1,0 +1,65 @@
+"""A call that arrived as text, because the server did not parse it."""
+
+import re
+from collections.abc import Collection, Iterator
+
+from harness.base.jsonvalues import Json, parse
+from harness.base.text import show
+from harness.checks.catalog import finding
+from harness.checks.findings import Finding
+from harness.checks.trace import Trace
+from harness.settings import Settings
+
+_MARKUP = re.compile(
+    r"<(?:\w+:)?(?:tool_calls?|function_calls?|tool_use)>|<function[= ]|<(?:\w+:)?invoke name=|\[TOOL_CALLS\]"
+    r"|<\|(?:python_tag|tool_call\w*)\|>|<｜tool▁calls?▁begin｜>|\bto=functions\."
+)
+_CODE = re.compile(r"```.*?```|`[^`\n]*`", re.DOTALL)
+_FENCED = re.compile(r"```\w*\n(.*)```", re.DOTALL)
+_JSON_START = re.compile(r"^[\[{]", re.MULTILINE)
+_PYTHON_CALL = re.compile(r"\[?([\w.-]+)\((?:\w+ ?=.*)?\)\]?")
+_ARGUMENT_KEYS = ("arguments", "parameters", "args", "input", "action_input")
+
+
+def leaked_calls(trace: Trace, settings: Settings) -> Iterator[Finding]:
+    for conversation in trace.conversations:
+        for entry in conversation.entries:
+            message = entry.message
+            if message.role != "assistant" or message.calls or not entry.tools:
+                continue
+            if tool := leaked_tool(message.text, entry.tools):
+                problem = f"a call to {tool} arrived as text, so nothing ran"
+                yield finding("leaked-call", entry.place, problem, tool=tool, actual=show(message.text))
+
+
+def leaked_tool(text: str, tools: Collection[str]) -> str | None:
+    """The offered tool that the text tries to call. An example set as code among prose is not a call."""
+    text = text.strip()
+    if not any(name in text for name in tools):
+        return None
+    text = whole[1].strip() if (whole := _FENCED.fullmatch(text)) and "```" not in whole[1] else text
+    prose = _CODE.sub("", text)
+    if markup := _MARKUP.search(prose):
+        words = re.findall(r"[\w.-]+", prose[markup.end() :].replace("functions.", ""))
+        return next((word for word in words if word in tools), None)
+    if python := _PYTHON_CALL.fullmatch(text):
+        return python[1] if python[1] in tools else None
+    if start := _JSON_START.search(text):
+        for candidate in (text[start.start() :], text[start.start() :].partition("\n")[0] * (start.start() == 0)):
+            try:
+                return _tool_in(parse(candidate), tools)
+            except ValueError:
+                continue
+    return None
+
+
+def _tool_in(value: Json, tools: Collection[str]) -> str | None:
+    if isinstance(value, list):
+        return _tool_in(value[0], tools) if value else None
+    if not isinstance(value, dict):
+        return None
+    for key in ("name", "tool", "tool_name", "function", "action"):
+        if isinstance(name := value.get(key), str) and name in tools and any(key in value for key in _ARGUMENT_KEYS):
+            return name
+    inner = next((value[key] for key in ("tool_calls", "tool_call", "function_call", "function") if key in value), None)
+    return _tool_in(inner, tools)

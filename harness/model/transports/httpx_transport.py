@@ -1,0 +1,101 @@
+"""The door for an httpx client: a transport. It serves `httpx` and its fork `httpx2`, sync and async."""
+
+import sys
+from functools import cache
+from importlib import import_module
+from importlib.util import find_spec
+from typing import Any, Self
+
+from harness.model.transports.handler import Forward, Player
+from harness.wire.http import HttpRequest, HttpResponse
+
+_ENCODING_HEADERS = ("content-encoding", "content-length", "transfer-encoding")
+
+
+@cache
+def http_libraries() -> list[Any]:
+    """openai brings one of the two."""
+    return [import_module(name) for name in ("httpx2", "httpx") if find_spec(name)]
+
+
+class Transport:
+    """Puts a player in front of a real transport. Without one, it opens its own when a request must go out."""
+
+    def __init__(self, player: Player, real: Any = None) -> None:
+        self._player = player
+        self._real = real
+
+    def handle_request(self, request: Any) -> Any:
+        httpx = _library_of(request)
+        answer = self._player(_plain_request(request, request.read()))
+        if isinstance(answer, HttpResponse):
+            return _response(httpx, answer)
+        real = self._real = self._real or httpx.HTTPTransport()
+        if answer is None:
+            return real.handle_request(request)
+        try:
+            response = real.handle_request(request)
+            response.read()
+        except Exception as error:
+            answer.done(error)
+            raise
+        return _told(answer, httpx, response)
+
+    async def handle_async_request(self, request: Any) -> Any:
+        httpx = _library_of(request)
+        answer = self._player(_plain_request(request, await request.aread()))
+        if isinstance(answer, HttpResponse):
+            return _response(httpx, answer)
+        real = self._real = self._real or httpx.AsyncHTTPTransport()
+        if answer is None:
+            return await real.handle_async_request(request)
+        try:
+            response = await real.handle_async_request(request)
+            await response.aread()
+        except Exception as error:
+            answer.done(error)
+            raise
+        return _told(answer, httpx, response)
+
+    def close(self) -> None:
+        if self._real:
+            self._real.close()
+
+    async def aclose(self) -> None:
+        if self._real:
+            await self._real.aclose()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.aclose()
+
+
+def plain_headers(response: Any) -> dict[str, str]:
+    """A response's headers, as they hold for its decoded body."""
+    return {name: value for name, value in response.headers.items() if name not in _ENCODING_HEADERS}
+
+
+def _library_of(request: Any) -> Any:
+    return sys.modules[type(request).__module__.partition(".")[0]]
+
+
+def _plain_request(request: Any, body: bytes) -> HttpRequest:
+    return HttpRequest(request.method, str(request.url), dict(request.headers.items()), body)
+
+
+def _response(httpx: Any, response: HttpResponse) -> Any:
+    return httpx.Response(response.status, headers=response.headers, stream=httpx.ByteStream(response.body))
+
+
+def _told(forward: Forward, httpx: Any, real: Any) -> Any:
+    response = HttpResponse(real.status_code, plain_headers(real), real.content)
+    forward.done(response)
+    return _response(httpx, response)

@@ -1,0 +1,138 @@
+"""The door for other processes and other languages: a server on 127.0.0.1, behind a secret path."""
+
+import secrets
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from urllib.parse import unquote
+
+from harness.base.errors import ProviderError, UsageError
+from harness.base.files import MAX_FILE_BYTES
+from harness.base.secrets import DOOR_PREFIX, PLACEHOLDERS, REDACTED
+from harness.base.serving import LocalHandler, LocalServer
+from harness.model.transports.handler import Forward, Player
+from harness.model.transports.upstream import fetch
+from harness.wire import HttpRequest, HttpResponse, route_of, write_error
+
+Redirect = Callable[[HttpRequest], HttpRequest]
+"""From a request whose URL is only a path, to the one that the provider should get."""
+
+_HOP_HEADERS = ("host", "connection", "keep-alive", "content-length", "transfer-encoding", "accept-encoding")
+_MOST_STRANGERS_BYTES = 2**20  # a body left unread resets the connection, and the refusal would be lost
+
+
+class Loopback(LocalServer):
+    """Serves only those who know its URL, so that no other process or web page can spend the user's key."""
+
+    def __init__(self, player: Player, redirect: Redirect | None = None) -> None:
+        self.player, self.redirect = player, redirect
+        self.secret = DOOR_PREFIX + secrets.token_hex(16)
+        self.closed = False
+        self._forwarding = 0
+        self._change = threading.Condition()
+        super().__init__(_Handler)
+        self.root = f"{self.origin}/{self.secret}"
+
+    @property
+    def variables(self) -> dict[str, str]:
+        """The environment that points a program here."""
+        return {
+            "OPENAI_BASE_URL": f"{self.root}/v1",
+            "OPENAI_API_BASE": f"{self.root}/v1",
+            "ANTHROPIC_BASE_URL": self.root,
+            "ANTHROPIC_API_URL": self.root,  # LangChain reads this first
+            **PLACEHOLDERS,
+        }
+
+    def without_secret(self, body: bytes) -> bytes:
+        """An agent may quote its base URL, in an error for instance. That is neither stored nor compared."""
+        body = body.replace(self.root.encode(), f"http://127.0.0.1/{REDACTED}".encode())
+        return body.replace(self.secret.encode(), REDACTED.encode())
+
+    @contextmanager
+    def forwarding(self) -> Iterator[None]:
+        with self._change:
+            self._forwarding += 1
+        try:
+            yield
+        finally:
+            with self._change:
+                self._forwarding -= 1
+                self._change.notify_all()
+
+    def drain(self) -> None:
+        """Wait for the replies that are still coming: a program may exit at a stream's last event, or before it."""
+        with self._change:
+            self._change.wait_for(lambda: not self._forwarding)
+
+    def close(self) -> None:
+        self.closed = True
+        super().close()
+
+
+class _Handler(LocalHandler):
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+    server: Loopback
+
+    def serve(self) -> None:
+        secret, _, path = self.path.removeprefix("/").partition("/")
+        is_own = secrets.compare_digest(secret.encode(), self.server.secret.encode()) and not self.server.closed
+        body = self.read_body(MAX_FILE_BYTES if is_own else _MOST_STRANGERS_BYTES)
+        if not is_own:
+            return self._refuse(403, "this server answers only at the URL that it gave its own program, for one run")
+        if body is None or ".." in unquote(path.partition("?")[0]):
+            return self._refuse(400, "the request's path or length is not valid")
+        headers = {name.lower(): value for name, value in self.headers.items() if name.lower() not in _HOP_HEADERS}
+        request = HttpRequest(self.command, f"/{path}", headers, self.server.without_secret(body))
+        redirect = self.server.redirect
+        request = redirect(request) if redirect else replace(request, url=f"http://127.0.0.1{request.url}")
+        answer = self.server.player(request)
+        if answer is None:
+            return self._refuse(404, f"{self.command} /{path} is not a call to a model API")
+        if not isinstance(answer, Forward):
+            return self._send(answer)
+        with self.server.forwarding():
+            return self._forward(request, answer)
+
+    do_GET = do_POST = do_DELETE = serve
+
+    def _forward(self, request: HttpRequest, forward: Forward) -> None:
+        """Pass the provider's reply on as it comes. The player hears of it before the agent sees its end."""
+        pieces: list[HttpResponse] = []
+        try:
+            for piece in fetch(request):
+                if not pieces:
+                    with suppress(ConnectionError):
+                        self._start(piece.status, piece.headers | {"transfer-encoding": "chunked"})
+                pieces.append(piece)
+                if piece.body:
+                    self._write_chunk(piece.body)
+        except (ProviderError, UsageError) as error:
+            forward.done(error)
+            self.close_connection = True
+            if not pieces:
+                status = 400 if isinstance(error, UsageError) else 502
+                self._send(write_error(route_of(request).format, status, f"harness: {error}"))
+            return
+        forward.done(replace(pieces[0], body=b"".join(piece.body for piece in pieces)))
+        self._write_chunk(b"")
+
+    def _write_chunk(self, chunk: bytes) -> None:
+        with suppress(ConnectionError):  # a client may leave at the last event; the reply is still recorded whole
+            self.wfile.write(b"%x\r\n%s\r\n" % (len(chunk), chunk))
+
+    def _refuse(self, status: int, message: str) -> None:
+        self.close_connection = True
+        self._send(write_error("chat", status, f"harness: {message}"))
+
+    def _send(self, response: HttpResponse) -> None:
+        self._start(response.status, response.headers | {"content-length": str(len(response.body))})
+        self.wfile.write(response.body)
+
+    def _start(self, status: int, headers: dict[str, str]) -> None:
+        self.send_response_only(status)
+        for name, value in (headers | {"connection": "close" if self.close_connection else "keep-alive"}).items():
+            self.send_header(name, " ".join(value.splitlines()).encode("ascii", "replace").decode())
+        self.end_headers()

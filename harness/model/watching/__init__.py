@@ -1,0 +1,1 @@
+"""Observe the user's own tool functions, stub them, and make them fail."""

@@ -1,0 +1,138 @@
+"""Watch the user's own tool functions: note each run, strike with faults, and stand in with canned results."""
+
+import inspect
+import re
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from time import perf_counter
+from types import FunctionType
+from typing import Any
+
+from harness.base.errors import UsageError
+from harness.base.failures import failure_kind
+from harness.base.jsonvalues import MISSING, Json
+from harness.model.faults import Fault
+from harness.model.sleep_patch import Naps
+from harness.model.watching.hooks import hook_function
+from harness.model.watching.tools import function_in
+from harness.trace.steps import Run
+
+OVERSIZED_BYTES = 1_000_000
+# What a framework hands a tool differs from run to run, and is no argument of the model's.
+_INJECTED = re.compile(r"^\w*(Context|ToolRuntime)|RunnableConfig|Injected[A-Z]")
+_PAUSES = {"GraphInterrupt", "ApprovalRequired"}  # the tool waits for a person, and will be started afresh
+
+
+class ServiceUnavailable(ConnectionError):
+    status_code = 503
+
+
+_ERRORS: dict[str, Callable[[], Exception]] = {
+    "exception": partial(RuntimeError, "injected failure"),
+    "timeout": partial(TimeoutError, "timed out (injected)"),
+    "timeout-after-effect": partial(TimeoutError, "timed out (injected)"),
+    "503": partial(ServiceUnavailable, "503 Service Unavailable (injected)"),
+    "permission-denied": partial(PermissionError, "permission denied (injected)"),
+}
+
+
+class Watcher:
+    def __init__(self, naps: Naps) -> None:
+        self.runs: list[Run] = []
+        self.faults: list[Fault] = []
+        self.watched: dict[str, FunctionType] = {}
+        self.canned: dict[str, Any] = {}
+        self._naps = naps
+        self._undo = ExitStack()
+        self._lock = threading.Lock()
+
+    def watch(self, name: str, tool: Any) -> None:
+        function = function_in(tool)
+        if self.watched.get(name) is function:
+            return
+        if other := next((other for other, known in self.watched.items() if known is function), None):
+            raise UsageError(f"{name} and {other} are one function, {function.__name__}, so their runs look the same")
+        self.watched[name] = function
+        run = self._run_async if inspect.iscoroutinefunction(function) else self._run
+        self._undo.callback(hook_function(function, partial(run, name)))
+
+    def close(self) -> None:
+        self._undo.close()
+
+    def _run(self, name: str, original: Any, positional: Any, keywords: Any) -> Any:
+        with self._noting(name, original, positional, keywords) as run:
+            run.value = self._body(run, original)(*positional, **keywords)
+        return run.value
+
+    async def _run_async(self, name: str, original: Any, positional: Any, keywords: Any) -> Any:
+        with self._noting(name, original, positional, keywords) as run:
+            value = self._body(run, original)(*positional, **keywords)
+            run.value = await value if inspect.isawaitable(value) else value
+        return run.value
+
+    @contextmanager
+    def _noting(self, name: str, original: Any, positional: Any, keywords: Any) -> Iterator[Run]:
+        run = Run(name, _arguments(original, positional, keywords), perf_counter())
+        with self._lock:
+            self.runs.append(run)
+            due = [fault for fault in self.faults if fault.tool == name and fault.is_due()]
+        kind = due[0].kind if due else None
+        error = (due[0].error or _ERRORS[kind]()) if kind in _ERRORS and kind else None
+        if self.faults:
+            self._naps.note(name, failing=error is not None)
+        try:
+            if error and kind != "timeout-after-effect":
+                raise error
+            yield run
+            run.took_effect = True
+            if error:
+                raise error
+            run.outcome, run.value = "returned", _oversized(run.value) if kind else run.value
+        except BaseException as raised:
+            timed_out = failure_kind(raised) == "timeout" or type(raised).__name__ == "CancelledError"
+            run.outcome, run.error = "timeout" if timed_out else "raised", raised
+            if type(raised).__name__ in _PAUSES:
+                self.runs.remove(run)
+            raise
+        finally:
+            run.finished = perf_counter()
+
+    def _body(self, run: Run, original: Callable[..., Any]) -> Callable[..., Any]:
+        """A canned result is a value, an exception to raise, a function to call, or an iterator of those."""
+        canned = self.canned.get(run.tool, original)
+        if isinstance(canned, Iterator) and (canned := next(canned, MISSING)) is MISSING:
+            raise UsageError(f"{run.tool} ran more often than it has canned results")
+        if isinstance(canned, BaseException):
+            raise canned
+        function: Callable[..., Any] = canned if callable(canned) else lambda *_, **__: canned
+        return function
+
+
+def _arguments(function: Callable[..., Any], positional: Any, keywords: Any) -> dict[str, Json]:
+    from pydantic_core import to_jsonable_python
+
+    bound = inspect.signature(function).bind(*positional, **keywords)
+    arguments: dict[str, Any] = {}
+    for name, value in bound.arguments.items():
+        parameter = bound.signature.parameters[name]
+        if parameter.kind is inspect.Parameter.VAR_KEYWORD:
+            arguments |= value
+        elif name not in ("self", "cls") and not _INJECTED.search(f"{type(value).__name__} {parameter.annotation}"):
+            arguments[name] = value
+    return {name: _as_json(value, to_jsonable_python) for name, value in arguments.items()}
+
+
+def _as_json(value: Any, convert: Callable[..., Json]) -> Json:
+    try:
+        return None if isinstance(value, Iterator) else convert(value, fallback=lambda other: type(other).__name__)
+    except (ValueError, TypeError, RecursionError):
+        return type(value).__name__
+
+
+def _oversized(value: Any) -> Any:
+    padding = "x" * OVERSIZED_BYTES
+    if isinstance(value, dict):
+        return value | {"padding": padding}
+    return [*value, padding] if isinstance(value, list) else f"{value}{padding}"

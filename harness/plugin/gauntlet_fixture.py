@@ -1,0 +1,60 @@
+"""The `gauntlet` fixture: one test for each trial, against an agent in this process."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import pytest
+
+from harness.base.errors import UsageError
+from harness.base.jsonvalues import MISSING, Json
+from harness.checks.findings import CheckFailed, errors_in
+from harness.gauntlet.function import Agent, run_function
+from harness.gauntlet.plan import plan_for
+from harness.gauntlet.text import explanation
+from harness.gauntlet.trial import Trial
+from harness.gauntlet.trials import TRIALS
+from harness.model.watching.tools import named_tools, policies_of
+from harness.plugin.session import marked_settings, set_placeholders
+from harness.settings import Settings
+
+
+@contextmanager
+def gauntlet_for(item: pytest.Item, trial: str) -> Iterator[Any]:
+    settings = marked_settings(item)
+    with pytest.MonkeyPatch.context() as patch:
+        set_placeholders(patch, settings, "none")
+        yield partial(_play, TRIALS[trial], settings)
+
+
+def _play(
+    trial: Trial,
+    settings: Settings,
+    agent: Agent,
+    /,
+    tool: Any,
+    *,
+    side_effects: bool = False,
+    returns: Any = MISSING,
+    prompt: str | None = None,
+    arguments: Json = None,
+    side_answer: str | None = None,
+    max_requests: int = 100,
+) -> None:
+    __tracebackhide__ = True
+    named = {tool: None} if isinstance(tool, str) else named_tools([tool])
+    if not callable(agent) or len(named) != 1:
+        raise UsageError("gauntlet() takes a function of the prompt, and one tool: gauntlet(ask, tool=get_weather)")
+    ((name, function),) = named.items()
+    if function is None and returns is not MISSING:
+        raise UsageError("returns= stands in for the tool's body, so tool= must be its function rather than its name")
+    settings = settings.updated({"tools": policies_of(named, {"side_effects": side_effects})}, "gauntlet()")
+    plan = plan_for(name, settings, prompt, arguments, side_answer, max_requests)
+    verdict = run_function(agent, trial, plan, function, {} if returns is MISSING else {name: returns})
+    if verdict.reason:
+        pytest.skip(verdict.reason)
+    if errors := errors_in(verdict.findings):
+        *others, last = errors
+        raise CheckFailed([*others, replace(last, hint=f"{last.hint}\n{explanation(verdict)}")])

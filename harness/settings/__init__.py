@@ -1,0 +1,131 @@
+"""The `[tool.harness]` table of pyproject.toml. A test can override any of it with the same keys."""
+
+import os
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from harness.base.documents import check_document, published_schema
+from harness.base.errors import UsageError
+from harness.base.files import read_env_file, read_json_or_yaml, read_toml
+from harness.base.jsonvalues import Json, JsonObject
+from harness.base.redaction import Redactor
+from harness.base.secrets import REDACTED, key_redactor
+from harness.base.usercode import load_object
+from harness.settings.contracts import Contract, build_contract
+
+
+@dataclass(frozen=True, slots=True)
+class ToolPolicy:
+    side_effects: bool = False
+    idempotent: bool = False
+    needs_consent: bool = False
+    retries: int | None = None
+    claims: tuple[re.Pattern[str], ...] = ()
+
+
+_NO_POLICY = ToolPolicy()
+
+
+@dataclass(frozen=True, slots=True)
+class Settings:
+    root: Path = field(default_factory=Path.cwd)
+    cassettes: str = "cassettes"
+    reports: str = "reports"
+    placeholder_keys: bool = True
+    rules: Mapping[str, str] = field(default_factory=dict)
+    graded_in: Mapping[str, str] = field(default_factory=dict, compare=False)
+    """Where each entry of `rules` was written, for the message about a name that is no rule's."""
+    plugins: tuple[str, ...] = ()
+    timeout: float | None = None
+    contract: Contract | None = None
+    tool_contracts: Mapping[str, Contract | None] = field(default_factory=dict)
+    tools: Mapping[str, ToolPolicy] = field(default_factory=dict)
+    volatile_fields: tuple[str, ...] = ()
+    volatile_patterns: tuple[re.Pattern[str], ...] = ()
+    redact: tuple[re.Pattern[str], ...] = ()
+    redact_with: str | Callable[[str], str] | None = None
+    upstream: str | None = None
+    providers: Mapping[str, JsonObject] = field(default_factory=dict)
+
+    def contract_for(self, tool: str) -> Contract | None:
+        return self.tool_contracts.get(tool, self.contract)
+
+    def policy_for(self, tool: str) -> ToolPolicy:
+        return self.tools.get(tool, _NO_POLICY)
+
+    def environment(self) -> dict[str, str]:
+        """The process's variables, over those of the project's `.env`."""
+        saved = read_env_file(path) if (path := self.root / ".env").is_file() else {}
+        return saved | dict(os.environ)
+
+    def redactor(self, *keys: str) -> Redactor:
+        """A function that hides API keys, these `keys`, and whatever `redact` and `redact_with` name."""
+        hide_keys = key_redactor(*keys)
+        # Imported only now, so that reading the settings runs no code.
+        custom = load_object(self.redact_with) if isinstance(self.redact_with, str) else self.redact_with
+        if not (self.redact or custom):
+            return hide_keys
+
+        def redact(text: str) -> str:
+            for pattern in self.redact:
+                text = pattern.sub(REDACTED, text)
+            return hide_keys(custom(text) if custom else text)
+
+        return redact
+
+    def with_contract(self, given: Json, source: str) -> "Settings":
+        """A contract as written in the settings, or the name of a JSON or YAML file."""
+        if not (isinstance(given, str | Path) and Path(given).suffix):
+            return self if given is None else self.updated({"contract": given}, source)
+        if not (contract := read_json_or_yaml(Path(given))):
+            raise UsageError(f"{given}: holds no contract")
+        return self.updated({"contract": contract}, str(given))
+
+    def updated(self, table: JsonObject, source: str) -> "Settings":
+        """These settings with more on top. Tables merge, lists grow, and anything else is replaced."""
+        if not table:
+            return self
+        written = {key: value for key, value in table.items() if not (key == "redact_with" and callable(value))}
+        check_document(written, published_schema("settings"), source)
+        changes: dict[str, Any] = dict(table)
+        if "contract" in table:
+            changes["contract"] = build_contract(table["contract"], source)
+        for key in ("rules", "providers"):
+            changes[key] = {**getattr(self, key), **table.get(key, {})}
+        for key in ("volatile_patterns", "redact"):
+            changes[key] = getattr(self, key) + _compile(table.get(key, ()), f"{source}: {key}")
+        for key in ("volatile_fields", "plugins"):
+            changes[key] = (*getattr(self, key), *table.get(key, ()))
+        changes["graded_in"] = {**self.graded_in, **dict.fromkeys(table.get("rules", ()), source)}
+        changes["tools"], changes["tool_contracts"] = dict(self.tools), dict(self.tool_contracts)
+        for name, options in table.get("tools", {}).items():
+            policy, where = dict(options), f"{source}: tools.{name}"
+            if "contract" in policy:
+                changes["tool_contracts"][name] = build_contract(policy.pop("contract"), where)
+            if "claims" in policy:
+                policy["claims"] = _compile(policy["claims"], f"{where}.claims", re.IGNORECASE)
+            changes["tools"][name] = replace(self.policy_for(name), **policy)
+        return replace(self, **changes)
+
+
+def load_settings(start: Path | None = None) -> Settings:
+    """The settings of the nearest pyproject.toml at or above `start`, by default the current folder."""
+    start = (start or Path.cwd()).resolve()
+    for folder in (start, *start.parents):
+        if (path := folder / "pyproject.toml").is_file():
+            tools = read_toml(path).get("tool", {})
+            table = tools.get("harness", {}) if isinstance(tools, dict) else None
+            if not isinstance(table, dict):
+                raise UsageError(f"{path}: tool.harness must be a table, headed [tool.harness]")
+            return Settings(root=folder).updated(table, f"{path} [tool.harness]")
+    return Settings(root=start)
+
+
+def _compile(patterns: list[str], source: str, flags: int = 0) -> tuple[re.Pattern[str], ...]:
+    try:
+        return tuple(re.compile(pattern, flags) for pattern in patterns)
+    except re.error as error:
+        raise UsageError(f"{source}: {error.pattern!r} is not a regular expression: {error}") from None

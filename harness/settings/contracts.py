@@ -1,0 +1,83 @@
+"""Receipt contracts, and what a result says about its own call."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+from harness.base.errors import UsageError
+from harness.base.jsonvalues import MISSING, Json, parse_path, value_at
+from harness.base.schemas import BadSchema, Validator, validator_for
+from harness.base.text import unknown
+
+Status = Literal["pending", "running", "success", "failed", "timeout", "canceled"]
+FAILURES = ("failed", "timeout", "canceled")
+
+_SPELLINGS: dict[str, Status] = {
+    "pending": "pending",
+    "running": "running",
+    "success": "success",
+    "failed": "failed",
+    "error": "failed",
+    "timeout": "timeout",
+    "canceled": "canceled",
+    "cancelled": "canceled",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Contract:
+    """What every result of a tool must look like. Field names are ours; `fields` maps them to the user's."""
+
+    required: tuple[str, ...] = ()
+    allowed_statuses: tuple[str, ...] = ()
+    error_fields: tuple[str, ...] = ()
+    """What an error must hold, where the contract makes it an object."""
+    schema: Validator | None = None
+    max_bytes: int | None = None
+    fields: Mapping[str, str] = field(default_factory=dict)
+    statuses: Mapping[str, Status] = field(default_factory=dict)
+    """From the user's status values to ours."""
+
+    def name_of(self, field: str) -> str:
+        return self.fields.get(field, field)
+
+    def read(self, receipt: Json, field: str) -> Json:
+        """The value of a field, or MISSING."""
+        return value_at(receipt, parse_path(self.name_of(field)))
+
+    def status_in(self, receipt: Json) -> Status | None:
+        value = self.read(receipt, "status")
+        if value is MISSING:
+            return None
+        return self.statuses.get(value if isinstance(value, str) else json.dumps(value)) or _SPELLINGS.get(str(value))
+
+
+PRESETS = {
+    "standard": Contract(
+        ("tool_name", "call_id", "status", "data", "error", "started_at", "finished_at", "retry_count"),
+        ("pending", "running", "success", "failed", "timeout", "canceled"),
+        ("code", "message"),
+    ),
+    "minimal": Contract(("status", "result", "error", "execute_time_ms"), ("success", "error", "timeout")),
+    "handoff": Contract(("task_id", "agent_name", "status", "result", "error", "timestamp")),
+}
+_KNOWN_FIELDS = {name for preset in PRESETS.values() for name in preset.required}
+
+
+def build_contract(setting: Json, source: str) -> Contract | None:
+    """From a value that the settings schema accepts: a preset's name, a list of required fields, or a table."""
+    if isinstance(setting, str):
+        return PRESETS.get(setting)
+    if isinstance(setting, list):
+        return Contract(tuple(setting))
+    preset = PRESETS.get(setting.get("preset"), Contract())
+    required = (*preset.required, *setting.get("required", ()))
+    for name in setting.get("fields", {}).keys() - _KNOWN_FIELDS - {*required}:
+        raise UsageError(f"{source}: contract.fields: {unknown('receipt field', name, _KNOWN_FIELDS)}")
+    try:
+        schema = validator_for(setting["schema"]) if "schema" in setting else None
+    except BadSchema as error:
+        raise UsageError(f"{source}: contract.schema: {error}") from None
+    mapping = {key: setting[key] for key in ("max_bytes", "fields", "statuses") if key in setting}
+    return replace(preset, required=required, schema=schema, **mapping)

@@ -1,0 +1,1 @@
+"""Read what users already have: logs, cassettes and tool definitions."""

@@ -1,0 +1,77 @@
+"""Tool definitions, from wherever a user keeps them. Every `--tools` and `tools=` is read here."""
+
+import json
+import re
+from collections.abc import Collection, Iterable, Mapping
+from os import PathLike, fspath
+from pathlib import Path
+from typing import Any
+
+from harness.base.errors import UsageError
+from harness.base.jsonvalues import Json, format_path
+from harness.base.schemas import BadSchema, validator_for
+from harness.base.usercode import load_object
+from harness.trace.messages import ToolSpec
+from harness.wire import load_tools, read_tools
+
+_REFERENCE = re.compile(r"[\w.]+:[\w.]+")
+
+
+def tools_from(source: Any) -> list[ToolSpec]:
+    """From a file, `MODULE:NAME`, an Executor, or a list of tools, functions or definitions. Nothing is called."""
+    is_reference = isinstance(source, str) and _REFERENCE.fullmatch(source) and not Path(source).exists()
+    value = load_object(source) if is_reference else source
+    return load_tools(Path(value)) if isinstance(value, str | PathLike) else _from_object(value, name_of(source))
+
+
+def name_of(source: Any) -> str:
+    """What a message calls the source."""
+    return fspath(source) if isinstance(source, str | PathLike) else "tools"
+
+
+def usable_by_name(tools: Iterable[ToolSpec], source: str) -> dict[str, ToolSpec]:
+    """For tools that calls will be held against. A broken schema would let every call pass, so it is refused."""
+    by_name: dict[str, ToolSpec] = {}
+    for tool in tools:
+        if by_name.setdefault(tool.name, tool) != tool:
+            raise UsageError(f"{source}: {tool.name} is defined twice")
+        try:
+            if tool.parameters is not None and (dead_ends := validator_for(tool.parameters).dead_ends):
+                path, message = dead_ends[0]
+                raise BadSchema(f"{format_path(path) or 'schema'}: {message}")
+        except BadSchema as error:
+            raise UsageError(f"{source}: {tool.name}: not a usable JSON Schema: {error}") from None
+    return by_name
+
+
+def _from_object(value: Any, source: str) -> list[ToolSpec]:
+    value = getattr(value, "tools", value)  # an Executor, or an MCP server's list
+    if isinstance(value, Mapping) and all(map(_is_one_tool, value.values())):
+        value = value.values()
+    elif callable(value):
+        value = [value]
+    if isinstance(value, Collection) and not isinstance(value, str | Mapping):
+        value = [_definition(member) for member in value]
+    try:
+        return read_tools(json.loads(json.dumps(value)), source)  # as a provider would see it: a tuple is an array
+    except (TypeError, ValueError, RecursionError) as error:
+        raise UsageError(f"{source}: expected an Executor, or a list of tools or definitions: {error}") from None
+
+
+def _is_one_tool(value: Any) -> bool:
+    """As the values of a table by name are, and those of a definition or a request are not."""
+    is_definition = isinstance(value, dict) and "function" in value
+    return is_definition or callable(value) or isinstance(value, ToolSpec)
+
+
+def _definition(member: Any) -> Json:
+    if callable(member):
+        from harness.runtime.tools import Tool, tool
+
+        made = member if isinstance(member, Tool) else tool(member)
+        return made.definition | {"annotations": {"readOnlyHint": not (made.side_effects or made.needs_consent)}}
+    if hasattr(member, "model_dump"):  # an SDK's own class, such as mcp.Tool
+        return member.model_dump(mode="json", by_alias=True, exclude_none=True)
+    if isinstance(member, ToolSpec):  # one of `mcp_server` or `openapi_server`
+        return {"name": member.name, "description": member.description, "parameters": member.parameters}
+    return member

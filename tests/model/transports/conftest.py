@@ -1,0 +1,1 @@
+from tests.support.programs import agent, serve  # noqa: F401
