@@ -71,7 +71,7 @@ class _Callbacks:
         return [self.layout.record(body, f"callback {number}") for number, body in bodies]
 
 
-class OutsideAccounts:
+class AuditCollector:
     """The audit logs and callback receivers of one test."""
 
     def __init__(self) -> None:
@@ -90,13 +90,14 @@ class OutsideAccounts:
         return self._callbacks[-1].receiver
 
     def check(self, trace: Trace, settings: Settings) -> list[Finding]:
-        """Graded findings. Callbacks are often sent in the background, so one that is owed is given time to arrive."""
+        """Ungraded findings. Callbacks are often sent in the background, so a missing one gets time to arrive."""
         if not (self._logs or self._callbacks):
             return []
         deadline = time.monotonic() + max((callbacks.wait for callbacks in self._callbacks), default=0)
         while True:
-            findings = graded(dict.fromkeys(self._findings(trace, settings)), settings)
-            if time.monotonic() >= deadline or not any(found.rule in _STILL_TO_COME for found in findings):
+            findings = list(dict.fromkeys(self._findings(trace, settings)))
+            worth_waiting = any(found.rule in _STILL_TO_COME for found in graded(findings, settings))
+            if not worth_waiting or time.monotonic() >= deadline:
                 return findings
             time.sleep(_POLL_SECONDS)
 

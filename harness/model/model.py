@@ -18,7 +18,7 @@ from harness.checks.registry import check_rule_names
 from harness.checks.rules import check_trace
 from harness.checks.trace import Trace
 from harness.checks.verdict import graded
-from harness.model.audit import Fields, OutsideAccounts, Statuses
+from harness.model.audit import AuditCollector, Fields, Statuses
 from harness.model.callbacks import Receiver
 from harness.model.cassettes.recorder import Deck
 from harness.model.faults import Fault, unfired
@@ -53,7 +53,7 @@ class Model:
         deck = Deck(Path(cassette).absolute() if cassette else None, record, record_command)
         self._stage = Stage(settings or load_settings(), deck, lambda: self.trace)
         self._watcher = Watcher(self._stage.naps)
-        self._outside = OutsideAccounts()
+        self._outside = AuditCollector()
         self._consents: dict[str, float] = {}
         self._expected: set[str] = set()
         self._loopback: Loopback | None = None
@@ -206,7 +206,7 @@ class Model:
         self._cleanup.close()
         stage, trace = self._stage, self.trace
         with closing(self._outside):
-            outside = self._outside.check(trace, stage.settings)
+            outside = graded(self._outside.check(trace, stage.settings), stage.settings)
         if problem := stage.misuse or next(iter(stage.outages.values()), None):
             raise problem
         crashed = failure is not None and not isinstance(failure, AssertionError)
