@@ -13,7 +13,7 @@ PLACEHOLDERS = {
     "OPENAI_AGENTS_DISABLE_TRACING": "1",
 }
 """The SDKs refuse to start without a key, even for a replay, and openai-agents would send its traces to the vendor."""
-DOOR_PREFIX = "harness-door-"
+LOOPBACK_PREFIX = "harness-door-"
 """How the secret in the path of a loopback URL begins."""
 
 _SHORTEST_KEY = 12  # local servers take words such as "ollama" or "unused", which also occur in ordinary text
@@ -36,7 +36,7 @@ def key_redactor(*more_keys: str) -> Callable[[str], str]:
 
 
 def url_without_keys(url: str) -> str:
-    """The URL as sent, less its user name, password, door secret and any query parameter that holds a key."""
-    parts = urlsplit(re.sub(rf"/{DOOR_PREFIX}\w+", "", url))
+    """The URL as sent, less its user name, password, loopback secret and any query parameter that holds a key."""
+    parts = urlsplit(re.sub(rf"/{LOOPBACK_PREFIX}\w+", "", url))
     query = "&".join(pair for pair in parts.query.split("&") if not _KEY_PARAMETER.search(pair.partition("=")[0]))
     return urlunsplit(parts._replace(netloc=parts.netloc.rpartition("@")[2], query=query))

@@ -20,7 +20,7 @@ from harness.checks.trace import Trace
 from harness.checks.verdict import graded
 from harness.model.audit import AuditCollector, Fields, Statuses
 from harness.model.callbacks import Receiver
-from harness.model.cassettes.recorder import Deck
+from harness.model.cassettes.recorder import Recorder
 from harness.model.faults import Fault, unfired
 from harness.model.responder import Stage
 from harness.model.script import Condition, Script, Step, When
@@ -50,7 +50,7 @@ class Model:
         record: str = "none",
         record_command: list[str] | None = None,
     ) -> None:
-        deck = Deck(Path(cassette).absolute() if cassette else None, record, record_command)
+        deck = Recorder(Path(cassette).absolute() if cassette else None, record, record_command)
         self._stage = Stage(settings or load_settings(), deck, lambda: self.trace)
         self._watcher = Watcher(self._stage.naps)
         self._outside = AuditCollector()

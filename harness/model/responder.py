@@ -10,7 +10,7 @@ from harness.base.text import count
 from harness.checks.catalog import finding
 from harness.checks.findings import Finding
 from harness.checks.trace import Trace
-from harness.model.cassettes.recorder import Deck
+from harness.model.cassettes.recorder import Recorder
 from harness.model.cassettes.store import Interaction
 from harness.model.faults import LOOPS, Fault
 from harness.model.mistakes import SLIPS
@@ -40,7 +40,7 @@ _PROVIDER_FAULTS = (401, 402, 403, 404, 408, 429)
 
 
 class Stage:
-    def __init__(self, settings: Settings, deck: Deck, trace: Callable[[], Trace]) -> None:
+    def __init__(self, settings: Settings, deck: Recorder, trace: Callable[[], Trace]) -> None:
         self.settings, self.deck = settings, deck
         self.script: Script | None = None
         self.faults: list[Fault] = []

@@ -1,4 +1,4 @@
-"""HTTP messages as plain data, the same for every door and for cassettes. Header names are lower-case."""
+"""HTTP messages as plain data, the same for every transport and for cassettes. Header names are lower-case."""
 
 from dataclasses import dataclass
 

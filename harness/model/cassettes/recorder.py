@@ -18,7 +18,7 @@ from harness.trace.steps import Place
 from harness.wire import HttpRequest, HttpResponse, Route
 
 
-class Deck:
+class Recorder:
     """`record` is "none" to replay, "missing" to record unless the file is there, or "all" to record afresh."""
 
     def __init__(self, path: Path | None, record: str, record_command: list[str] | None = None) -> None:

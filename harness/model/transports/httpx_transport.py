@@ -1,4 +1,4 @@
-"""The door for an httpx client: a transport. It serves `httpx` and its fork `httpx2`, sync and async."""
+"""A transport for an httpx client. It serves `httpx` and its fork `httpx2`, sync and async."""
 
 import sys
 from functools import cache
@@ -6,7 +6,7 @@ from importlib import import_module
 from importlib.util import find_spec
 from typing import Any, Self
 
-from harness.model.transports.handler import Forward, Player
+from harness.model.transports.handler import Forward, Respond
 from harness.wire.http import HttpRequest, HttpResponse
 
 _ENCODING_HEADERS = ("content-encoding", "content-length", "transfer-encoding")
@@ -19,15 +19,15 @@ def http_libraries() -> list[Any]:
 
 
 class Transport:
-    """Puts a player in front of a real transport. Without one, it opens its own when a request must go out."""
+    """Puts a responder in front of a real transport. Without one, it opens its own when a request must go out."""
 
-    def __init__(self, player: Player, real: Any = None) -> None:
-        self._player = player
+    def __init__(self, respond: Respond, real: Any = None) -> None:
+        self._respond = respond
         self._real = real
 
     def handle_request(self, request: Any) -> Any:
         httpx = _library_of(request)
-        answer = self._player(_plain_request(request, request.read()))
+        answer = self._respond(_plain_request(request, request.read()))
         if isinstance(answer, HttpResponse):
             return _response(httpx, answer)
         real = self._real = self._real or httpx.HTTPTransport()
@@ -43,7 +43,7 @@ class Transport:
 
     async def handle_async_request(self, request: Any) -> Any:
         httpx = _library_of(request)
-        answer = self._player(_plain_request(request, await request.aread()))
+        answer = self._respond(_plain_request(request, await request.aread()))
         if isinstance(answer, HttpResponse):
             return _response(httpx, answer)
         real = self._real = self._real or httpx.AsyncHTTPTransport()

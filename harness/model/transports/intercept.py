@@ -1,4 +1,4 @@
-"""The door that needs no set-up: it patches this process's HTTP clients, so even one built at import is served.
+"""The transport that needs no set-up: it patches this process's HTTP clients, so even one built at import is served.
 
 vcrpy patches `requests`, `urllib` and `aiohttp`. httpx is patched here instead, because vcrpy takes its own patch off
 httpx whenever another library's request passes through, which would let a concurrent model request out.
@@ -10,7 +10,7 @@ from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from typing import Any
 
-from harness.model.transports.handler import Forward, Player
+from harness.model.transports.handler import Forward, Respond
 from harness.model.transports.httpx_transport import Transport, http_libraries
 from harness.wire.http import HttpRequest, HttpResponse
 
@@ -19,37 +19,37 @@ _IN_PROCESS = ("ASGITransport", "WSGITransport", "_TestClientTransport")
 
 _lock = threading.Lock()
 _patches = ExitStack()
-_players: list[Player] = []
-_own_player: ContextVar[Player | None] = ContextVar("player", default=None)
+_responders: list[Respond] = []
+_own_responder: ContextVar[Respond | None] = ContextVar("responder", default=None)
 
 
 @contextmanager
-def intercepting(player: Player) -> Iterator[None]:
-    """A thread or task talks to the player that it, or its parent task, entered; any other to the latest."""
+def intercepting(respond: Respond) -> Iterator[None]:
+    """A thread or task talks to the responder that it, or its parent task, entered; any other to the latest."""
     with _lock:
-        if not _players:
+        if not _responders:
             _patch()
-        _players.append(player)
-    outer = _own_player.get()
-    _own_player.set(player)
+        _responders.append(respond)
+    outer = _own_responder.get()
+    _own_responder.set(respond)
     try:
         yield
     finally:
-        _own_player.set(outer)
+        _own_responder.set(outer)
         with _lock:
-            _players.remove(player)
-            if not _players:
+            _responders.remove(respond)
+            if not _responders:
                 _patches.close()
 
 
 @contextmanager
 def not_intercepted() -> Iterator[None]:
     """For the harness's own requests."""
-    token = _own_player.set(_let_through)
+    token = _own_responder.set(_let_through)
     try:
         yield
     finally:
-        _own_player.reset(token)
+        _own_responder.reset(token)
 
 
 def _let_through(request: HttpRequest) -> None:
@@ -57,10 +57,10 @@ def _let_through(request: HttpRequest) -> None:
 
 
 def _dispatch(request: HttpRequest) -> HttpResponse | Forward | None:
-    own, players = _own_player.get(), _players[:]
-    if own is _let_through or not players:
+    own, responders = _own_responder.get(), _responders[:]
+    if own is _let_through or not responders:
         return None
-    return (own if own and own in players else players[-1])(request)
+    return (own if own and own in responders else responders[-1])(request)
 
 
 def _patch() -> None:

@@ -1,4 +1,4 @@
-"""The door for other processes and other languages: a server on 127.0.0.1, behind a secret path."""
+"""The transport for other processes and other languages: a server on 127.0.0.1, behind a secret path."""
 
 import secrets
 import threading
@@ -9,9 +9,9 @@ from urllib.parse import unquote
 
 from harness.base.errors import ProviderError, UsageError
 from harness.base.files import MAX_FILE_BYTES
-from harness.base.secrets import DOOR_PREFIX, PLACEHOLDERS, REDACTED
+from harness.base.secrets import LOOPBACK_PREFIX, PLACEHOLDERS, REDACTED
 from harness.base.serving import LocalHandler, LocalServer
-from harness.model.transports.handler import Forward, Player
+from harness.model.transports.handler import Forward, Respond
 from harness.model.transports.upstream import fetch
 from harness.wire import HttpRequest, HttpResponse, route_of, write_error
 
@@ -25,9 +25,9 @@ _MOST_STRANGERS_BYTES = 2**20  # a body left unread resets the connection, and t
 class Loopback(LocalServer):
     """Serves only those who know its URL, so that no other process or web page can spend the user's key."""
 
-    def __init__(self, player: Player, redirect: Redirect | None = None) -> None:
-        self.player, self.redirect = player, redirect
-        self.secret = DOOR_PREFIX + secrets.token_hex(16)
+    def __init__(self, respond: Respond, redirect: Redirect | None = None) -> None:
+        self.respond, self.redirect = respond, redirect
+        self.secret = LOOPBACK_PREFIX + secrets.token_hex(16)
         self.closed = False
         self._forwarding = 0
         self._change = threading.Condition()
@@ -88,7 +88,7 @@ class _Handler(LocalHandler):
         request = HttpRequest(self.command, f"/{path}", headers, self.server.without_secret(body))
         redirect = self.server.redirect
         request = redirect(request) if redirect else replace(request, url=f"http://127.0.0.1{request.url}")
-        answer = self.server.player(request)
+        answer = self.server.respond(request)
         if answer is None:
             return self._refuse(404, f"{self.command} /{path} is not a call to a model API")
         if not isinstance(answer, Forward):
@@ -99,7 +99,7 @@ class _Handler(LocalHandler):
     do_GET = do_POST = do_DELETE = serve
 
     def _forward(self, request: HttpRequest, forward: Forward) -> None:
-        """Pass the provider's reply on as it comes. The player hears of it before the agent sees its end."""
+        """Pass the provider's reply on as it comes. The responder hears of it before the agent sees its end."""
         pieces: list[HttpResponse] = []
         try:
             for piece in fetch(request):

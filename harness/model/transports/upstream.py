@@ -1,4 +1,4 @@
-"""Where the loopback door records from: only ever the provider that the user configured, with the user's key."""
+"""Where the loopback server records from: only ever the provider that the user configured, with the user's key."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace

@@ -1,4 +1,4 @@
-"""A vcrpy cassette that holds nothing itself, and hands each request to a player."""
+"""A vcrpy cassette that holds nothing itself, and hands each request to a responder."""
 
 import http.client
 import json
@@ -11,15 +11,15 @@ from vcr.filters import decode_response
 from vcr.patch import CassettePatcherBuilder
 from vcr.record_mode import RecordMode
 
-from harness.model.transports.handler import Forward, Player
+from harness.model.transports.handler import Forward, Respond
 from harness.wire.http import HttpRequest, HttpResponse
 
 
 @contextmanager
-def vcr_patches(player: Player) -> Iterator[None]:
+def vcr_patches(respond: Respond) -> Iterator[None]:
     outer = getattr(http.client.HTTPConnection, "cassette", None)
     with ExitStack() as patches:
-        for patcher in _Patchers(_Bridge(player, outer)).build():
+        for patcher in _Patchers(_Bridge(respond, outer)).build():
             patches.enter_context(patcher)
         yield
 
@@ -32,11 +32,11 @@ class _Patchers(CassettePatcherBuilder):  # type: ignore[misc]
 
 
 class _Bridge(Cassette):  # type: ignore[misc]
-    """What the player does not want goes to the cassette that the test was already inside, if there is one."""
+    """What the responder does not want goes to the cassette that the test was already inside, if there is one."""
 
-    def __init__(self, player: Player, outer: Any) -> None:
+    def __init__(self, respond: Respond, outer: Any) -> None:
         super().__init__("", record_mode=RecordMode.ALL)
-        self._player, self._outer = player, outer
+        self._respond, self._outer = respond, outer
         if outer is not None and outer.write_protected:
             self.record_mode, self._path = RecordMode.NONE, outer._path
 
@@ -70,10 +70,10 @@ class _Bridge(Cassette):  # type: ignore[misc]
     _append_filtered_request = append  # what vcrpy 10 calls in its place
 
     def _answer(self, request: Any) -> HttpResponse | Forward | None:
-        """vcrpy asks about one request several times, and the player must hear of it once."""
+        """vcrpy asks about one request several times, and the responder must hear of it once."""
         if not hasattr(request, "harness_answer"):
             headers = {name.lower(): _header_text(value) for name, value in request.headers.items()}
-            request.harness_answer = self._player(HttpRequest(request.method, request.uri, headers, _body(request)))
+            request.harness_answer = self._respond(HttpRequest(request.method, request.uri, headers, _body(request)))
         answer: HttpResponse | Forward | None = request.harness_answer
         return answer
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from harness.base.jsonvalues import JsonObject
 from harness.base.secrets import PLACEHOLDER_KEY
-from harness.model.cassettes.recorder import Deck
+from harness.model.cassettes.recorder import Recorder
 from harness.model.cassettes.store import Interaction
 from harness.model.endpoint import DEFAULT_BASE_URL, Endpoint
 from harness.scoring.records import MadeCall, Sample
@@ -35,7 +35,7 @@ class Asker:
         body |= self.parameters
         url = self.endpoint.url("chat/completions") if self.endpoint else f"{DEFAULT_BASE_URL}/chat/completions"
         request = HttpRequest("POST", url, {"content-type": "application/json"}, json.dumps(body).encode())
-        deck = Deck(job.cassette, record)
+        deck = Recorder(job.cassette, record)
         if record == "none":
             recorded, fault = deck.play(request, route_of(request), self.settings, Place())
             if recorded is None:
@@ -43,7 +43,7 @@ class Asker:
             return _sample(job, recorded)
         return self._send(job, body, request, deck)
 
-    def _send(self, job: Job, body: JsonObject, request: HttpRequest, deck: Deck) -> Sample:
+    def _send(self, job: Job, body: JsonObject, request: HttpRequest, deck: Recorder) -> Sample:
         import openai
 
         assert self.endpoint
