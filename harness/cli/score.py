@@ -6,12 +6,13 @@ fail the command only through a gate.
 """
 
 from argparse import ArgumentParser, Namespace
+from typing import cast
 
 from harness.base.errors import AGENT_WRONG, MISUSED, PASSED, PROVIDER_FAILED, UsageError
 from harness.base.jsonvalues import JsonObject, parse
 from harness.cli.outcome import Outcome
 from harness.model.cassettes import RECORD_MODES
-from harness.scoring.options import DEFAULT_CONCURRENCY, OPTION_NAMES, Options
+from harness.scoring.options import DEFAULT_CONCURRENCY, DEFAULT_RETRIES, DEFAULT_TIMEOUT, OPTION_NAMES, ScoreOptions
 from harness.scoring.run import run_score
 from harness.scoring.store import RESULTS
 from harness.scoring.text import summary_text
@@ -47,8 +48,8 @@ def configure(parser: ArgumentParser) -> None:
         type=int,
         help=f"requests at a time (default: {DEFAULT_CONCURRENCY}; 1 for an agent)",
     )
-    add("--timeout", metavar="SECONDS", type=float, help=f"for one request (default: {Options.timeout:g})")
-    add("--retries", metavar="N", type=int, help=f"after a 429, a 5xx or a timeout (default: {Options.retries})")
+    add("--timeout", metavar="SECONDS", type=float, help=f"for one request (default: {DEFAULT_TIMEOUT:g})")
+    add("--retries", metavar="N", type=int, help=f"after a 429, a 5xx or a timeout (default: {DEFAULT_RETRIES})")
 
     add = parser.add_argument_group("gates (exit status 1)").add_argument
     add("--min-accuracy", metavar="FRACTION", type=float, help="fail if any variant is below this")
@@ -60,7 +61,7 @@ def run(arguments: Namespace) -> Outcome:
     if arguments.param:
         given["parameters"] = _parameters(arguments.param)
     out = given["out"] = arguments.out or _default_folder()
-    scored = run_score(arguments.cases, Options(**given))
+    scored = run_score(arguments.cases, cast(ScoreOptions, given))
     summary = scored.summary
     if summary["missing_outputs"] or summary["unknown_outputs"]:
         exit_code = MISUSED

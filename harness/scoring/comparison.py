@@ -11,7 +11,7 @@ from harness.base.errors import UsageError
 from harness.base.jsonvalues import JsonObject
 from harness.base.text import unknown
 from harness.scoring.figures import tallies_of
-from harness.scoring.statistics import SIGNIFICANCE, Tally, accuracy, difference_interval, paired_p_value
+from harness.scoring.statistics import SIGNIFICANCE, PassCount, accuracy, difference_interval, paired_p_value
 from harness.scoring.store import scored_rows
 
 NEGLIGIBLE = 0.05
@@ -26,7 +26,7 @@ class Side:
     variant: str
     rows: Sequence[JsonObject]
 
-    def tallies(self) -> dict[str, Tally]:
+    def tallies(self) -> dict[str, PassCount]:
         return tallies_of([row["case"] for row in self.rows], [row["passed"] for row in self.rows])
 
     def overlaps(self, other: "Side") -> bool:
@@ -104,5 +104,5 @@ def paired_rows(base: Side, new: Side) -> list[JsonObject]:
     return rows
 
 
-def _accuracy(tallies: dict[str, Tally], cases: Iterable[str]) -> float:
+def _accuracy(tallies: dict[str, PassCount], cases: Iterable[str]) -> float:
     return accuracy(Counter(tallies[case] for case in cases))

@@ -7,14 +7,14 @@ from math import ceil, fsum
 from typing import NamedTuple
 
 from harness.base.jsonvalues import JsonObject
-from harness.scoring.records import Result
-from harness.scoring.statistics import Tally, accuracy, accuracy_interval, pass_at, pass_hat
+from harness.scoring.records import GradedSample
+from harness.scoring.statistics import PassCount, accuracy, accuracy_interval, pass_at, pass_hat
 
 NO_CALL = "(no call)"
 Confusion = Counter[tuple[str, str]]
 
 
-class _Row(NamedTuple):
+class _SampleRow(NamedTuple):
     """What the figures need of a result, flat, so that a group turns into columns in one step."""
 
     case: str
@@ -28,13 +28,13 @@ class _Row(NamedTuple):
     called_tools: tuple[str, ...]
 
 
-def variant_figures(results: Sequence[Result]) -> JsonObject:
-    rows: list[_Row] = []
-    by_tool: dict[str, list[_Row]] = defaultdict(list)
-    by_tag: dict[str, list[_Row]] = defaultdict(list)
+def variant_figures(results: Sequence[GradedSample]) -> JsonObject:
+    rows: list[_SampleRow] = []
+    by_tool: dict[str, list[_SampleRow]] = defaultdict(list)
+    by_tag: dict[str, list[_SampleRow]] = defaultdict(list)
     for case, sample, (verdict, right_tools, expected, called) in results:
         costs = sample.input_tokens, sample.output_tokens, sample.latency
-        rows.append(row := _Row(case.id, verdict.passed, right_tools, verdict.reason, *costs, expected, called))
+        rows.append(row := _SampleRow(case.id, verdict.passed, right_tools, verdict.reason, *costs, expected, called))
         for name in {*expected}:
             by_tool[name].append(row)
         for tag in case.tags:
@@ -52,15 +52,15 @@ def variant_figures(results: Sequence[Result]) -> JsonObject:
     }
 
 
-def tallies_of(cases: Sequence[str], passed: Iterable[bool]) -> dict[str, Tally]:
+def tallies_of(cases: Sequence[str], passed: Iterable[bool]) -> dict[str, PassCount]:
     """From each sample's case id, and whether it passed."""
     passes = Counter(compress(cases, passed))
     return {case: (passes.get(case, 0), trials) for case, trials in Counter(cases).items()}
 
 
-def _outcomes(rows: Sequence[_Row]) -> JsonObject:
+def _outcomes(rows: Sequence[_SampleRow]) -> JsonObject:
     """A figure that has nothing to stand on is None."""
-    columns = list(zip(*rows, strict=True)) or [()] * len(_Row._fields)
+    columns = list(zip(*rows, strict=True)) or [()] * len(_SampleRow._fields)
     cases, passed, right_tools, reasons, read, written, seconds, *_ = columns
     by_case = tallies_of(cases, passed)
     tallies, by_name = Counter(by_case.values()), Counter(tallies_of(cases, right_tools).values())
@@ -93,7 +93,7 @@ def _latency(seconds: Sequence[float]) -> JsonObject | None:
     return {"mean": fsum(seconds) / len(seconds), **ranked}
 
 
-def _choices(rows: Sequence[_Row], confusion: Confusion) -> JsonObject:
+def _choices(rows: Sequence[_SampleRow], confusion: Confusion) -> JsonObject:
     kinds = Counter([(bool(row.expected_tools), bool(row.called_tools)) for row in rows])
     matrix: dict[str, dict[str, int]] = defaultdict(dict)
     for (expected, called), times in sorted(confusion.items()):
@@ -108,7 +108,7 @@ def _choices(rows: Sequence[_Row], confusion: Confusion) -> JsonObject:
     }
 
 
-def _confusion(rows: Sequence[_Row]) -> Confusion:
+def _confusion(rows: Sequence[_SampleRow]) -> Confusion:
     """(expected, called) for each call. Equal names pair up first, then the rest in order, then "no call"."""
     confusion: Confusion = Counter()
     batches = Counter([(row.expected_tools, row.called_tools) for row in rows])

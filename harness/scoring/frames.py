@@ -3,15 +3,14 @@
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Unpack
 
 from harness.base.errors import ProviderError, UsageError
 from harness.base.jsonvalues import JsonObject
-from harness.base.text import unknown
 from harness.checks.findings import CheckFailed
 from harness.scoring.comparison import choose, compare_sides, load_sides, paired_rows
 from harness.scoring.gates import drop_findings
-from harness.scoring.options import OPTION_NAMES, Options
+from harness.scoring.options import ScoreOptions
 from harness.scoring.run import no_garbage_collection, run_score
 from harness.scoring.text import unscored_lines
 
@@ -19,12 +18,11 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 
-def score(cases: Path | str | Sequence[JsonObject], **options: Any) -> "DataFrame":
+def score(cases: Path | str | Sequence[JsonObject], **options: Unpack[ScoreOptions]) -> "DataFrame":
     """Score a file or a list of cases. Gives one row a scored sample; `attrs` holds what `--json` prints.
 
-    The keywords are the flags of `harness score`: outputs, agent, tools, model, system, parameters, repeats, base_url,
-    concurrency, timeout, retries, cassettes, record, variant, tag, shard, out, min_accuracy and baseline, and also
-    descriptions. Nothing is written without `out` or `record`.
+    The keywords are the flags of `harness score`, and also `descriptions`; `ScoreOptions` explains each.
+    Nothing is written without `out` or `record`.
 
     Raises CheckFailed where `min_accuracy` or `baseline` is not met, and UsageError where cases and outputs do not
     pair up. Provider failures are a warning; they raise ProviderError if there is a gate, or if nothing was scored.
@@ -32,14 +30,11 @@ def score(cases: Path | str | Sequence[JsonObject], **options: Any) -> "DataFram
     __tracebackhide__ = True
     import pandas
 
-    for name in options.keys() - {*OPTION_NAMES}:
-        raise UsageError(unknown("option", name, OPTION_NAMES))
-    given = Options(**options)
-    run = run_score(cases, given)
+    run = run_score(cases, options)
     unscored = "\n".join(unscored_lines(run.summary))
     if run.summary["missing_outputs"] or run.summary["unknown_outputs"]:
         raise UsageError(unscored)
-    if unscored and (given.min_accuracy is not None or given.baseline is not None or not run.results):
+    if unscored and (options.get("min_accuracy") is not None or options.get("baseline") is not None or not run.results):
         raise ProviderError(unscored)
     if run.findings:
         raise CheckFailed(run.findings)

@@ -1,18 +1,25 @@
-"""What a score run can be told. The flags of `harness score` and the keywords of `harness.score` are these names."""
+"""The options of a score run. The flags of `harness score` and the keywords of `harness.score` have these names."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, TypedDict
 
 from harness.base.errors import UsageError
+from harness.base.jsonvalues import JsonObject
 from harness.base.text import unknown
 from harness.model.cassettes import RECORD_MODES
 
+if TYPE_CHECKING:
+    from pandas import DataFrame
+else:
+    DataFrame = object  # pandas takes a second to import, and `typing.get_type_hints` needs the name
+
 DEFAULT_CONCURRENCY = 4
 """For an endpoint. An agent is called once at a time unless the user says otherwise: it may not be thread-safe."""
+DEFAULT_TIMEOUT = 120.0
+DEFAULT_RETRIES = 5
 
-_ONLY_FOR_ASKING = (
+_ONLY_FOR_SAMPLING = (
     "agent",
     "model",
     "system",
@@ -26,47 +33,74 @@ _ONLY_FOR_ASKING = (
 _LOWEST = {"repeats": 1, "concurrency": 1, "retries": 0}
 
 
-@dataclass(frozen=True, kw_only=True)
-class Options:
-    outputs: Any = None
-    agent: Callable[..., Any] | str | None = None
-    tools: Any = None
-    model: str | Sequence[str] | None = None
-    system: str | Mapping[str, str | None] | None = None
-    descriptions: Mapping[str, Mapping[str, str] | None] | None = None
-    parameters: Mapping[str, Any] | None = None
-    repeats: int | None = None
-    base_url: str | None = None
-    concurrency: int | None = None
-    timeout: float = 120.0
-    retries: int = 5
-    cassettes: Path | str | None = None
-    record: str | None = None
-    variant: str | Sequence[str] | None = None
-    tag: str | Sequence[str] | None = None
-    shard: str | None = None
-    out: Path | str | None = None
-    min_accuracy: float | None = None
-    baseline: Any = None
+class ScoreOptions(TypedDict, total=False):
+    """The keywords of `harness.score`. None is the same as leaving one out."""
 
-    def __post_init__(self) -> None:
-        for name in _ONLY_FOR_ASKING:
-            if self.outputs is not None and getattr(self, name) is not None:
-                raise UsageError(f"{name} has no effect on saved outputs; give one or the other")
-        for name, lowest in _LOWEST.items():
-            value = getattr(self, name)
-            if value is not None and not (isinstance(value, int) and value >= lowest):
-                raise UsageError(f"{name} must be a whole number of at least {lowest}, not {value!r}")
-        if not self.timeout > 0:
-            raise UsageError(f"timeout must be more than 0 seconds, not {self.timeout}")
-        if self.min_accuracy is not None and not 0 <= self.min_accuracy <= 1:
-            raise UsageError(f"the minimum accuracy is a fraction such as 0.9, not {self.min_accuracy}")
-        if self.record not in (None, *RECORD_MODES):
-            raise UsageError(unknown("record mode", self.record, RECORD_MODES))
-        if self.agent is not None and self.base_url:
-            raise UsageError("base_url has no effect on an agent, which has its own client")
-        if self.record and self.cassettes is None:
-            raise UsageError("record needs a folder for the recordings: give cassettes too")
+    outputs: Path | str | Sequence[Path | str] | Sequence[JsonObject] | None
+    """Saved outputs to score, in place of asking: files, folders of score runs, or rows."""
+    agent: Callable[..., object] | str | None
+    """Your own sync or async function, or its `MODULE:NAME`. It is called with each prompt."""
+    tools: object
+    """A file, `MODULE:NAME`, anything with a `tools` attribute such as an Executor, or tools or their definitions."""
+    model: str | Sequence[str] | None
+    """Several models make several variants."""
+    system: str | Mapping[str, str | None] | None
+    """The system prompt, or several by the names of their variants."""
+    descriptions: Mapping[str, Mapping[str, str] | None] | None
+    """For each variant's name, the tool descriptions that it replaces."""
+    parameters: Mapping[str, object] | None
+    """More keys for each request, such as `temperature`."""
+    repeats: int | None
+    """Independent samples of each case."""
+    base_url: str | None
+    """In place of OPENAI_BASE_URL."""
+    concurrency: int | None
+    """Samples taken at a time."""
+    timeout: float | None
+    """Seconds for one request to the endpoint."""
+    retries: int | None
+    """After a 429, a 5xx or a timeout."""
+    cassettes: Path | str | None
+    """The folder of the recordings, one for each sample."""
+    record: str | None
+    """Which recordings to make: "none", "missing" or "all"."""
+    variant: str | Sequence[str] | None
+    """Only these variants."""
+    tag: str | Sequence[str] | None
+    """Only the cases that have one of these tags."""
+    shard: str | None
+    """Only the I-th of N equal parts of the cases, written "I/N"."""
+    out: Path | str | None
+    """The folder to save the run in."""
+    min_accuracy: float | None
+    """Fail if any variant's accuracy is below this fraction."""
+    baseline: Path | str | DataFrame | None
+    """Fail on a significant drop against this earlier run: its folder, or its frame."""
 
 
-OPTION_NAMES = tuple(field.name for field in fields(Options))
+OPTION_NAMES = tuple(ScoreOptions.__annotations__)
+
+
+def check_options(options: ScoreOptions) -> None:
+    given = {name: value for name, value in options.items() if value is not None}
+    for name in options:
+        if name not in OPTION_NAMES:
+            raise UsageError(unknown("option", name, OPTION_NAMES))
+    for name in _ONLY_FOR_SAMPLING:
+        if "outputs" in given and name in given:
+            raise UsageError(f"{name} has no effect on saved outputs; give one or the other")
+    for name, lowest in _LOWEST.items():
+        value = given.get(name, lowest)
+        if not (isinstance(value, int) and value >= lowest):
+            raise UsageError(f"{name} must be a whole number of at least {lowest}, not {value!r}")
+    timeout, minimum, record = options.get("timeout"), options.get("min_accuracy"), options.get("record")
+    if timeout is not None and not timeout > 0:
+        raise UsageError(f"timeout must be more than 0 seconds, not {timeout}")
+    if minimum is not None and not 0 <= minimum <= 1:
+        raise UsageError(f"the minimum accuracy is a fraction such as 0.9, not {minimum}")
+    if record not in (None, *RECORD_MODES):
+        raise UsageError(unknown("record mode", record, RECORD_MODES))
+    if "agent" in given and given.get("base_url"):
+        raise UsageError("base_url has no effect on an agent, which has its own client")
+    if record and "cassettes" not in given:
+        raise UsageError("record needs a folder for the recordings: give cassettes too")

@@ -1,36 +1,18 @@
 """The nouns of scoring: a case is put to a variant, which gives a sample, which gets a grade."""
 
-import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
 
-from harness.base.jsonvalues import JsonObject, parse_arguments
-from harness.checks.matching import Verdict
-from harness.trace.messages import Message, ToolSpec
+from harness.checks.findings import Finding
+from harness.checks.matching import CallsMatch
+from harness.trace.messages import Call, Message, ToolSpec
 
 DEFAULT_VARIANT = "default"
 
 
-@dataclass(slots=True)
-class MadeCall:
-    """A call in a sample. Arguments that came as an object are turned into text only if someone asks."""
-
-    name: str
-    arguments: JsonObject | None
-    text: str | None = None
-
-    @classmethod
-    def from_text(cls, name: str, text: str) -> "MadeCall":
-        return cls(name, parse_arguments(text)[0], text)
-
-    @property
-    def raw_arguments(self) -> str:
-        return json.dumps(self.arguments, ensure_ascii=False) if self.text is None else self.text
-
-
 class Grade(NamedTuple):
-    verdict: Verdict
+    verdict: CallsMatch
     right_tools: bool
     """Whether the tools' names are right, whatever the arguments."""
     expected_tools: tuple[str, ...]
@@ -40,7 +22,7 @@ class Grade(NamedTuple):
 class AnswerKey(Protocol):
     """What is right for a case. `str` gives it as short text."""
 
-    def grade(self, calls: Sequence[MadeCall]) -> Grade: ...
+    def grade(self, calls: Sequence[Call]) -> Grade: ...
 
 
 @dataclass(slots=True)
@@ -69,7 +51,7 @@ class Sample:
     case: str
     variant: str
     trial: int
-    calls: Sequence[MadeCall] = ()
+    calls: Sequence[Call] = ()
     text: str | None = None
     error: str | None = None
     """The provider failed, so the sample says nothing about the model."""
@@ -80,9 +62,11 @@ class Sample:
     input_tokens: int | None = None
     output_tokens: int | None = None
     latency: float | None = None
+    findings: Sequence[Finding] | None = None
+    """What the rules found in the conversation behind the sample. None where they have not run."""
 
 
-class Result(NamedTuple):
+class GradedSample(NamedTuple):
     case: Case
     sample: Sample
     grade: Grade

@@ -11,23 +11,23 @@ from harness.base.errors import UsageError
 from harness.base.jsonvalues import JsonObject
 from harness.base.schemas import BadSchema
 from harness.checks.findings import Finding
-from harness.checks.matching import Verdict, describe_all
+from harness.checks.matching import CallsMatch, describe_all
 from harness.scoring.bfcl.checker import BfclAnswer
 from harness.scoring.comparison import Side, compare_sides, load_sides, sides_of
 from harness.scoring.figures import variant_figures
 from harness.scoring.gates import against_baseline, drop_findings, low_accuracy_findings
 from harness.scoring.inputs.outputs import load_outputs
 from harness.scoring.inputs.suite import Suite, chosen, load_suite, select_cases
-from harness.scoring.options import Options
-from harness.scoring.records import Case, Grade, Result, Sample
+from harness.scoring.options import ScoreOptions, check_options
+from harness.scoring.records import Case, Grade, GradedSample, Sample
 from harness.scoring.store import save_run
 
 AGENT_CRASHED: Any = "agent crashed"
 
 
 @dataclass(frozen=True)
-class Run:
-    results: list[Result]
+class ScoreRun:
+    results: list[GradedSample]
     summary: JsonObject
     findings: list[Finding]
     """The gates that failed."""
@@ -57,30 +57,31 @@ class Run:
         ]
 
 
-def run_score(source: Any, options: Options) -> Run:
-    baseline = None if options.baseline is None else load_sides(options.baseline, "baseline")
-    if options.outputs is not None:
+def run_score(source: Any, options: ScoreOptions) -> ScoreRun:
+    check_options(options)
+    baseline = None if options.get("baseline") is None else load_sides(options.get("baseline"), "baseline")
+    if (outputs := options.get("outputs")) is not None:
         with no_garbage_collection():
-            suite = load_suite(source, options.tools)
-            cases = select_cases(suite, options.tag, options.shard)
-            return _finish(suite, cases, load_outputs(options.outputs), options, baseline)
+            suite = load_suite(source, options.get("tools"))
+            cases = select_cases(suite, options.get("tag"), options.get("shard"))
+            return _finish(suite, cases, load_outputs(outputs), options, baseline)
 
     from harness.scoring.sampling.jobs import discard_cassettes
     from harness.scoring.sampling.plan import plan_jobs, take_samples
 
-    suite = load_suite(source, options.tools)
-    cases = select_cases(suite, options.tag, options.shard)
+    suite = load_suite(source, options.get("tools"))
+    cases = select_cases(suite, options.get("tag"), options.get("shard"))
     jobs = plan_jobs(suite, cases, options)
     run = _finish(suite, cases, take_samples(jobs, suite, options), options, baseline)
-    if not options.cassettes and not run.summary["provider_failures"]:
+    if not options.get("cassettes") and not run.summary["provider_failures"]:
         discard_cassettes(jobs)  # they were kept only to resume, and the next run should ask afresh
     return run
 
 
 def _finish(
-    suite: Suite, cases: list[Case], samples: list[Sample], options: Options, baseline: dict[str, Side] | None
-) -> Run:
-    groups, gaps = _sort(suite, cases, samples, options.variant)
+    suite: Suite, cases: list[Case], samples: list[Sample], options: ScoreOptions, baseline: dict[str, Side] | None
+) -> ScoreRun:
+    groups, gaps = _sort(suite, cases, samples, options.get("variant"))
     by_id = {case.id: case for case in cases}
     for sample in samples:
         if sample.inference_error and sample.case in by_id and not isinstance(by_id[sample.case].key, BfclAnswer):
@@ -95,7 +96,7 @@ def _finish(
     sides = _sides(results, suite.source) if results and (len(groups) > 1 or baseline) else {}
     compared = list(sides.values())
     to_baseline = against_baseline(baseline, sides) if baseline else []
-    findings = [*low_accuracy_findings(variants, options.min_accuracy), *drop_findings(to_baseline)]
+    findings = [*low_accuracy_findings(variants, options.get("min_accuracy")), *drop_findings(to_baseline)]
     summary = {
         "suite": suite.source,
         "variants": variants,
@@ -107,9 +108,9 @@ def _finish(
         **gaps,
         "findings": [found.to_json() for found in findings],
     }
-    if options.out is not None:
-        save_run(Path(options.out), summary, results, failures)
-    return Run(results, summary, findings)
+    if (out := options.get("out")) is not None:
+        save_run(Path(out), summary, results, failures)
+    return ScoreRun(results, summary, findings)
 
 
 def _sort(
@@ -135,22 +136,22 @@ def _sort(
     return groups, {"missing_outputs": missing, "unknown_outputs": strays}
 
 
-def _grade(case: Case, sample: Sample) -> Result:
+def _grade(case: Case, sample: Sample) -> GradedSample:
     try:
         grade = case.key.grade(sample.calls)
     except BadSchema as error:
         raise UsageError(f"case {case.id}: a tool's JSON Schema is unusable: {error}") from None
     if sample.crash:
-        verdict = Verdict(False, AGENT_CRASHED, sample.crash, "", None, str(case.key), describe_all(sample.calls))
+        verdict = CallsMatch(False, AGENT_CRASHED, sample.crash, "", None, str(case.key), describe_all(sample.calls))
         grade = Grade(verdict, False, grade.expected_tools, grade.called_tools)
-    return Result(case, sample, grade)
+    return GradedSample(case, sample, grade)
 
 
 def _provider_counts(samples: list[Sample]) -> JsonObject:
     return {"provider_failures": sum([1 for sample in samples if sample.error or sample.inference_error])}
 
 
-def _sides(results: list[Result], source: str) -> dict[str, Side]:
+def _sides(results: list[GradedSample], source: str) -> dict[str, Side]:
     rows = ({"case": case.id, "variant": one.variant, "passed": grade.verdict.passed} for case, one, grade in results)
     return sides_of(rows, source)
 

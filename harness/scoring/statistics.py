@@ -9,14 +9,14 @@ SIGNIFICANCE = 0.05
 _Z = 1.959963984540054
 _EXACT_STEPS = 3_000_000
 
-Tally = tuple[int, int]
+PassCount = tuple[int, int]
 """One case: how many trials passed, and how many there were."""
-Tallies = Counter[Tally]
+PassCounts = Counter[PassCount]
 """How many cases have each tally."""
 Interval = tuple[float, float]
 
 
-def accuracy(tallies: Tallies) -> float:
+def accuracy(tallies: PassCounts) -> float:
     """Every case weighs the same, however many trials it had."""
     return fsum(cases * passes / trials for (passes, trials), cases in tallies.items()) / tallies.total()
 
@@ -28,7 +28,7 @@ def wilson(share: float, size: float) -> Interval:
     return (0.0 if share == 0 else centre - radius, 1.0 if share == 1 else centre + radius)
 
 
-def accuracy_interval(tallies: Tallies) -> Interval:
+def accuracy_interval(tallies: PassCounts) -> Interval:
     """Wilson's interval at the effective sample size of Kish (1965), "Survey Sampling".
 
     That size comes from the variance between cases. It is the number of cases where repeats always agree, and grows
@@ -43,13 +43,13 @@ def accuracy_interval(tallies: Tallies) -> Interval:
     return wilson(share, min(max(effective, cases), samples))
 
 
-def pass_at(k: int, tallies: Tallies) -> float:
+def pass_at(k: int, tallies: PassCounts) -> float:
     """The chance that at least one of k trials passes. Chen et al. (2021), arXiv:2107.03374."""
     failures = Counter({(trials - passes, trials): cases for (passes, trials), cases in tallies.items()})
     return 1 - pass_hat(k, failures)
 
 
-def pass_hat(k: int, tallies: Tallies) -> float:
+def pass_hat(k: int, tallies: PassCounts) -> float:
     """The chance that all of k trials pass, over the cases that have k. Yao et al. (2024), arXiv:2406.12045."""
     kinds = {tally: cases for tally, cases in tallies.items() if tally[1] >= k}
     chances = [cases * (comb(passes, k) / comb(trials, k)) for (passes, trials), cases in kinds.items()]

@@ -10,7 +10,8 @@ from harness.base.errors import UsageError
 from harness.base.files import atomic_write, read_json, read_json_lines
 from harness.base.jsonvalues import JsonObject
 from harness.base.text import printable
-from harness.scoring.records import Result, Sample
+from harness.scoring.records import GradedSample, Sample
+from harness.trace.messages import arguments_as_given
 
 FORMAT_VERSION = 1
 SUMMARY, RESULTS, SAMPLES = "summary.json", "results.csv", "samples.jsonl"
@@ -20,7 +21,7 @@ _FORMULA = re.compile(r"[\t\r\n]|\s*[=+\-@＝＋－＠]")
 _encode = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
 
 
-def save_run(folder: Path, summary: JsonObject, results: Sequence[Result], failures: Sequence[Sample]) -> None:
+def save_run(folder: Path, summary: JsonObject, results: Sequence[GradedSample], failures: Sequence[Sample]) -> None:
     """All three files are written in full before any replaces an older one."""
     with (
         atomic_write(folder / SUMMARY) as summary_file,
@@ -60,7 +61,7 @@ def scored_rows(folder: Path) -> Iterable[JsonObject]:
 
 
 def _sample_row(sample: Sample) -> JsonObject:
-    calls = [{"name": one.name, "arguments": one.arguments if one.text is None else one.text} for one in sample.calls]
+    calls = [{"name": one.name, "arguments": arguments_as_given(one)} for one in sample.calls]
     row = {"id": sample.case, "variant": sample.variant, "trial": sample.trial, "tool_calls": calls}
     for key in _MEASURES:
         if (value := getattr(sample, key)) is not None:
@@ -68,7 +69,7 @@ def _sample_row(sample: Sample) -> JsonObject:
     return row
 
 
-def _graded_row(result: Result) -> JsonObject:
+def _graded_row(result: GradedSample) -> JsonObject:
     row, verdict = _sample_row(result.sample), result.grade.verdict
     row["passed"] = verdict.passed
     if not verdict.passed:
@@ -77,7 +78,7 @@ def _graded_row(result: Result) -> JsonObject:
     return row
 
 
-def _cells(result: Result) -> list[str | int]:
+def _cells(result: GradedSample) -> list[str | int]:
     case, sample, (verdict, *_) = result
     fault = ["true", "", "", "", "", ""]
     if not verdict.passed:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from harness.base.jsonvalues import JsonObject
 from harness.base.text import clip, count
 from harness.scoring.inputs.fields import some
-from harness.scoring.records import Result
+from harness.scoring.records import GradedSample
 
 _LISTED_FAILURES = 5
 _LISTED_GROUPS = 15
@@ -21,7 +21,7 @@ def points(difference: float) -> str:
     return f"{100 * difference:+.1f}"
 
 
-def summary_text(summary: JsonObject, results: Sequence[Result]) -> str:
+def summary_text(summary: JsonObject, results: Sequence[GradedSample]) -> str:
     variants = summary["variants"]
     header = ["variant", "cases", "accuracy", "95% interval", "tool name", "precision", "recall", "abstention"]
     parts = [_table([header, *(_variant_row(name, figures) for name, figures in variants.items())])]
@@ -102,7 +102,7 @@ def _notes(figures: JsonObject) -> Iterator[str]:
         yield count(figures["provider_failures"], "provider failure")
 
 
-def _failures(failed: Sequence[Result], figures: JsonObject) -> Iterator[str]:
+def _failures(failed: Sequence[GradedSample], figures: JsonObject) -> Iterator[str]:
     if failed:
         yield "failures: " + ", ".join(f"{times:,} {reason}" for reason, times in figures["reasons"].items())
     first_of_each = list({result.case.id: result for result in reversed(failed)}.values())[::-1]

@@ -1,11 +1,14 @@
 """What was said, in no format's words. Evidence is never repaired: ids and argument text stay as they came."""
 
+import json
 from dataclasses import dataclass, field
 from typing import Literal
 
 from harness.base.jsonvalues import MISSING, Json, JsonObject, parse, parse_arguments
 
 Role = Literal["system", "user", "assistant", "tool"]
+
+_encode = json.JSONEncoder(ensure_ascii=False, skipkeys=True, default=repr).encode
 
 
 @dataclass(slots=True)
@@ -41,6 +44,19 @@ class Call:
             self._arguments = parse_arguments(self.raw_arguments)[0]
         arguments: JsonObject | None = self._arguments
         return arguments
+
+
+def call_from_object(name: str, arguments: JsonObject) -> Call:
+    """A call that a user saved with an object for its arguments, not text. The object is used as it is."""
+    call = Call("", name, _encode(arguments), raw=arguments)
+    call._arguments = arguments
+    return call
+
+
+def arguments_as_given(call: Call) -> JsonObject | str:
+    """The object of a `call_from_object`, and the text of any other call."""
+    is_from_object = call.raw is not None and call.raw is call._arguments
+    return call.raw if is_from_object else call.raw_arguments
 
 
 @dataclass(slots=True)

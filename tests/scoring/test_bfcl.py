@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from harness.scoring.options import Options
+from harness.scoring.options import ScoreOptions
 from harness.scoring.run import run_score
 
 
@@ -37,7 +37,9 @@ def bfcl(write):
 def passes(bfcl):
     def judge(category, functions, truth, result):
         outputs = [{"id": f"{category}_0", "result": result}]
-        return run_score(bfcl(category, functions, truth), Options(outputs=outputs)).results[0].grade.verdict.passed
+        return (
+            run_score(bfcl(category, functions, truth), ScoreOptions(outputs=outputs)).results[0].grade.verdict.passed
+        )
 
     return judge
 
@@ -176,7 +178,7 @@ def test_every_public_case_passes_with_its_own_answer(corpus):
             {"id": row["id"], "result": list(answer_to(row, truths[row["id"]])) if truths else otherwise}
             for row in rows(path)
         ]
-        results += run_score(path, Options(outputs=outputs)).results
+        results += run_score(path, ScoreOptions(outputs=outputs)).results
     quirks = json.loads((corpus / "bfcl/quirks.json").read_text())
     assert len(results) == 3491
     assert {one.case.id for one in results if not one.grade.verdict.passed} == {*quirks["no_passing_call_found"]}

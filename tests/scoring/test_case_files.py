@@ -13,7 +13,7 @@ from harness.base.documents import published_schema
 from harness.base.schemas import validator_for
 from harness.scoring.inputs.cases import CASE_KEYS
 from harness.scoring.inputs.suite import load_suite
-from harness.scoring.options import Options
+from harness.scoring.options import ScoreOptions
 from harness.scoring.run import run_score
 
 ARGUMENTS = {"answer": "no", "agent": "007", "at": "12:30", "day": "2026-08-27", "n": 2}
@@ -144,7 +144,7 @@ SHARED_FOLDER = settings(max_examples=200, suppress_health_check=[HealthCheck.fu
 @given(st.dictionaries(WORDS, JSON, max_size=1), st.dictionaries(OUTPUT_KEYS, JSON, max_size=1))
 def test_any_row_is_scored_or_refused(write, in_case, in_output):
     with suppress(UsageError):
-        summary = run_score([CASES[0] | in_case], Options(outputs=[OUTPUTS[0] | in_output])).summary
+        summary = run_score([CASES[0] | in_case], ScoreOptions(outputs=[OUTPUTS[0] | in_output])).summary
         json.dumps(summary, allow_nan=False)
 
 

@@ -8,7 +8,7 @@ from harness.base.jsonvalues import MISSING, Json, equal, parse_path, value_at
 from harness.base.text import count, show
 from harness.checks.catalog import finding
 from harness.checks.findings import Cause, Finding
-from harness.checks.matching import ExpectedCall, Reason, describe, describe_all, fits, judge, matches
+from harness.checks.matching import ExpectedCall, Reason, describe, describe_all, fits, match_calls, matches
 from harness.trace.steps import Conversation, Step
 
 CAUSES = {
@@ -28,7 +28,7 @@ def unmet(step: Step | None, message: str, **details: Any) -> Finding:
 
 
 def these_calls(steps: list[Step], calls: Sequence[ExpectedCall], ordered: bool, at_least: bool) -> Iterator[Finding]:
-    verdict = judge(calls, [step.call for step in steps], ordered=ordered, allow_extra=at_least)
+    verdict = match_calls(calls, [step.call for step in steps], ordered=ordered, allow_extra=at_least)
     if verdict.reason:
         closest = next((step for step in steps if step.call is verdict.closest), None)
         message, cause = f"{verdict.reason}: {verdict.message}", CAUSES.get(verdict.reason)

@@ -7,14 +7,14 @@ from harness.base.jsonvalues import format_path
 from harness.base.text import clip
 from harness.checks.catalog import finding
 from harness.checks.findings import Cause, Finding
-from harness.checks.matching.values import expected_value, first_misfit, fits, spell
+from harness.checks.matching.values import expected_value, first_misfit, fits, show_value
 
 
 def state_differences(expected: Any, actual: Any, message: str) -> Iterator[Finding]:
     wanted, found = expected_value(expected), _as_lists(actual)
     if not fits(wanted, found):
         path, wanted, found = first_misfit(wanted, found, ())
-        place, before, after = format_path(("state", *path)), clip(spell(wanted)), clip(spell(found))
+        place, before, after = format_path(("state", *path)), clip(show_value(wanted)), clip(show_value(found))
         yield finding("expectation", place, message, cause=Cause.STATUS_DIFFERS, expected=before, actual=after)
 
 

@@ -1,26 +1,13 @@
 """One expected call, and whether one actual call answers it."""
 
 from dataclasses import dataclass, replace
-from typing import Any, Protocol
+from typing import Any
 
 from harness.base.errors import UsageError
 from harness.base.jsonvalues import JsonObject
 from harness.base.text import clip
-from harness.checks.matching.values import expected_value, named_keys_fit, spell
-
-
-class ActualCall(Protocol):
-    """A call that a model made."""
-
-    @property
-    def name(self) -> str: ...
-
-    @property
-    def raw_arguments(self) -> str: ...
-
-    @property
-    def arguments(self) -> JsonObject | None:
-        """None where the text is not one JSON object."""
+from harness.checks.matching.values import expected_value, named_keys_fit, show_value
+from harness.trace.messages import Call
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,7 +38,7 @@ def call(name: str, /, **arguments: Any) -> ExpectedCall:
     return ExpectedCall(name, expected_value(arguments))
 
 
-def matches(expected: ExpectedCall, actual: ActualCall) -> bool:
+def matches(expected: ExpectedCall, actual: Call) -> bool:
     """Malformed arguments match nothing, except a call `with_raw` the very same text."""
     if expected.name != actual.name:
         return False
@@ -61,10 +48,10 @@ def matches(expected: ExpectedCall, actual: ActualCall) -> bool:
     return arguments is not None and named_keys_fit(expected.arguments, arguments)
 
 
-def describe(call: ExpectedCall | ActualCall, limit: int = 200) -> str:
+def describe(call: ExpectedCall | Call, limit: int = 200) -> str:
     """A call as short text: `pay(to="a", amount=10)`."""
     if call.arguments is None or (isinstance(call, ExpectedCall) and call.raw_arguments is not None):
         inside = str(call.raw_arguments)
     else:
-        inside = ", ".join([f"{key}={spell(value)}" for key, value in call.arguments.items()])
+        inside = ", ".join([f"{key}={show_value(value)}" for key, value in call.arguments.items()])
     return f"{call.name}({clip(inside, limit)})"

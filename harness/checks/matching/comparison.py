@@ -10,8 +10,9 @@ from harness.base.jsonvalues import MISSING, Json, fingerprint, format_path, par
 from harness.base.schemas import Violation, validator_for
 from harness.base.text import clip, count
 from harness.checks.matching.assignment import assign
-from harness.checks.matching.calls import ActualCall, ExpectedCall, describe, matches
-from harness.checks.matching.values import first_misfit, fits, has_matcher, spell
+from harness.checks.matching.calls import ExpectedCall, describe, matches
+from harness.checks.matching.values import first_misfit, fits, has_matcher, show_value
+from harness.trace.messages import Call
 
 _FEW_CALLS = 8
 
@@ -31,13 +32,13 @@ class Reason(StrEnum):
 
 
 @dataclass(frozen=True, slots=True)
-class Verdict:
+class CallsMatch:
     passed: bool
     reason: Reason | None = None
     message: str = ""
     path: str = ""
     """Where in the arguments the fault is, such as "items[0].id"."""
-    closest: ActualCall | None = None
+    closest: Call | None = None
     """The call that came nearest to the unanswered expectation, or the one too many."""
     expected: str = ""
     actual: str = ""
@@ -46,17 +47,17 @@ class Verdict:
         return self.passed
 
 
-PASSED = Verdict(True)
+PASSED = CallsMatch(True)
 
 
-def judge(
+def match_calls(
     expected: Sequence[ExpectedCall],
-    actual: Sequence[ActualCall],
+    actual: Sequence[Call],
     *,
     ordered: bool = False,
     allow_extra: bool = False,
     schemas: Mapping[str, Json] | None = None,
-) -> Verdict:
+) -> CallsMatch:
     """Pass if each expected call has an actual call of its own, and none is left over.
 
     No expected call means that none may be made, even with `allow_extra`. `schemas` maps a tool's name to the JSON
@@ -83,12 +84,12 @@ def judge(
     return _order(expected, actual, faults) if ordered else PASSED
 
 
-def describe_all(calls: Sequence[ExpectedCall] | Sequence[ActualCall]) -> str:
+def describe_all(calls: Sequence[ExpectedCall] | Sequence[Call]) -> str:
     rest = [f"and {count(len(calls) - _FEW_CALLS, 'more call')}"] if len(calls) > _FEW_CALLS else []
     return ", ".join([*map(describe, calls[:_FEW_CALLS]), *rest]) or "no call"
 
 
-def _plainly_right(expected: Sequence[ExpectedCall], actual: Sequence[ActualCall], ordered: bool) -> bool:
+def _plainly_right(expected: Sequence[ExpectedCall], actual: Sequence[Call], ordered: bool) -> bool:
     """Whether first-fit already pairs every call, as it does for nearly all right answers."""
     if ordered or len(expected) > _FEW_CALLS:
         return all(map(matches, expected, actual))
@@ -103,7 +104,7 @@ def _plainly_right(expected: Sequence[ExpectedCall], actual: Sequence[ActualCall
     return True
 
 
-def _schema_faults(actual: Sequence[ActualCall], schemas: Mapping[str, Json]) -> dict[int, Violation]:
+def _schema_faults(actual: Sequence[Call], schemas: Mapping[str, Json]) -> dict[int, Violation]:
     return {
         index: violations[0]
         for index, made in enumerate(actual)
@@ -113,9 +114,7 @@ def _schema_faults(actual: Sequence[ActualCall], schemas: Mapping[str, Json]) ->
     }
 
 
-def _pair(
-    expected: Sequence[ExpectedCall], actual: Sequence[ActualCall], faults: Mapping[int, Violation]
-) -> dict[int, int]:
+def _pair(expected: Sequence[ExpectedCall], actual: Sequence[Call], faults: Mapping[int, Violation]) -> dict[int, int]:
     """Actual index -> expected index, for as many calls as can be paired."""
     usable = [index for index in range(len(actual)) if index not in faults]
     if len(expected) * len(usable) <= _FEW_CALLS**2:
@@ -140,11 +139,11 @@ def _pair(
 
 def _absence(
     expected: Sequence[ExpectedCall],
-    actual: Sequence[ActualCall],
+    actual: Sequence[Call],
     unanswered: list[ExpectedCall],
     spare: list[int],
     allow_extra: bool,
-) -> Verdict | None:
+) -> CallsMatch | None:
     """The verdict where the tools' names alone show the fault."""
     if [wish.name for wish in unanswered] == [actual[index].name for index in spare]:
         return None
@@ -167,8 +166,8 @@ def _absence(
 
 
 def _near_miss(
-    wish: ExpectedCall, actual: Sequence[ActualCall], spare: list[int], faults: Mapping[int, Violation]
-) -> Verdict:
+    wish: ExpectedCall, actual: Sequence[Call], spare: list[int], faults: Mapping[int, Violation]
+) -> CallsMatch:
     """The verdict where the right tool was called with the wrong arguments."""
     index = min((at for at in spare if actual[at].name == wish.name), key=lambda at: _distance(wish, actual[at]))
     made, path = actual[index], ""
@@ -182,14 +181,14 @@ def _near_miss(
         named = {key: value for key, value in made.arguments.items() if key in wish.arguments}
         misfit = first_misfit(wish.arguments, named, ())
         reason, path = Reason.WRONG_VALUE, format_path(misfit.path)
-        found, wanted = spell(misfit.actual), spell(misfit.expected)
+        found, wanted = show_value(misfit.actual), show_value(misfit.expected)
         problem = f"{path} is {clip(found)}, expected {clip(wanted)}"
         if found != wanted and normalize("NFC", found) == normalize("NFC", wanted):
             problem += " (the same letters, but composed differently in Unicode)"
-    return Verdict(False, reason, f"{wish.name}: {problem}", path, made, describe(wish), describe(made))
+    return CallsMatch(False, reason, f"{wish.name}: {problem}", path, made, describe(wish), describe(made))
 
 
-def _order(expected: Sequence[ExpectedCall], actual: Sequence[ActualCall], faults: Mapping[int, Violation]) -> Verdict:
+def _order(expected: Sequence[ExpectedCall], actual: Sequence[Call], faults: Mapping[int, Violation]) -> CallsMatch:
     """Taking the earliest match for each expected call finds a subsequence whenever there is one."""
     remaining = (made for index, made in enumerate(actual) if index not in faults)
     for position, wish in enumerate(expected):
@@ -200,7 +199,7 @@ def _order(expected: Sequence[ExpectedCall], actual: Sequence[ActualCall], fault
     return PASSED
 
 
-def _distance(wish: ExpectedCall, made: ActualCall) -> int:
+def _distance(wish: ExpectedCall, made: Call) -> int:
     if made.arguments is None:
         return len(wish.arguments) + 1
     return sum(not fits(value, made.arguments.get(key, MISSING)) for key, value in wish.arguments.items())
@@ -210,7 +209,7 @@ def _failure(
     reason: Reason,
     message: str,
     expected: Sequence[ExpectedCall],
-    actual: Sequence[ActualCall],
-    closest: ActualCall | None = None,
-) -> Verdict:
-    return Verdict(False, reason, message, "", closest, describe_all(expected), describe_all(actual))
+    actual: Sequence[Call],
+    closest: Call | None = None,
+) -> CallsMatch:
+    return CallsMatch(False, reason, message, "", closest, describe_all(expected), describe_all(actual))

@@ -8,7 +8,7 @@ from harness.base.jsonvalues import MAX_DEPTH, Json, JsonObject, KeyPath, format
 from harness.base.text import clip, show, unknown
 from harness.checks.matching.calls import ExpectedCall
 from harness.checks.matching.matchers import match
-from harness.checks.matching.values import SCALARS, Matcher, spell
+from harness.checks.matching.values import SCALARS, Matcher, show_value
 
 _AS_WRITTEN = SCALARS - {float}
 _CALL_KEYS = {"name", "arguments"}
@@ -98,8 +98,8 @@ def _matcher(written: JsonObject) -> Matcher:
         return _PLAIN[key](operand)
     if key in ("$any", "$absent"):
         if operand is not True:
-            raise UsageError(f"{key} takes true, not {spell(operand)}")
+            raise UsageError(f"{key} takes true, not {show_value(operand)}")
         return match.any() if key == "$any" else match.absent()
     if not isinstance(operand, list):
-        raise UsageError(f"{key} takes a list, not {spell(operand)}")
+        raise UsageError(f"{key} takes a list, not {show_value(operand)}")
     return match.one_of(*operand) if key == "$one_of" else match.any_order(operand)

@@ -11,7 +11,7 @@ from harness.base.errors import UsageError
 from harness.base.jsonvalues import MISSING, Json, fingerprint
 from harness.base.schemas import BadSchema, validator_for
 from harness.checks.matching.assignment import assign
-from harness.checks.matching.values import Matcher, expected_value, fits, has_matcher, spell
+from harness.checks.matching.values import Matcher, expected_value, fits, has_matcher, show_value
 
 _ANY = Matcher(lambda _: True, "any value")
 _ABSENT = Matcher(lambda _: False, "absent", accepts_absent=True)
@@ -38,7 +38,7 @@ class match:
         allowed = [expected_value(option) for option in options]
         return Matcher(
             lambda value: any(fits(option, value) for option in allowed),
-            f"one of {', '.join(map(spell, allowed))}",
+            f"one of {', '.join(map(show_value, allowed))}",
             accepts_absent=any(fits(option, MISSING) for option in allowed),
         )
 
@@ -58,17 +58,19 @@ class match:
     def ignore_case(text: str) -> Matcher:
         """This text, in upper or lower case."""
         if not isinstance(text, str):
-            raise UsageError(f"ignore_case needs text, not {spell(text)}")
+            raise UsageError(f"ignore_case needs text, not {show_value(text)}")
         folded = text.casefold()
         return Matcher(
-            lambda value: isinstance(value, str) and value.casefold() == folded, f"{spell(text)} in any case"
+            lambda value: isinstance(value, str) and value.casefold() == folded, f"{show_value(text)} in any case"
         )
 
     @staticmethod
     def approx(number: float, tolerance: float) -> Matcher:
         """A number at most `tolerance` away, reckoned in decimals: 0.4 is within 0.1 of 0.3."""
         if not (_is_number(number) and _is_number(tolerance) and tolerance >= 0):
-            raise UsageError(f"approx needs a number and a tolerance of 0 or more, not {spell([number, tolerance])}")
+            raise UsageError(
+                f"approx needs a number and a tolerance of 0 or more, not {show_value([number, tolerance])}"
+            )
         centre, radius = Fraction(str(number)), Fraction(str(tolerance))
         return Matcher(
             lambda value: _is_number(value) and abs(Fraction(str(value)) - centre) <= radius,
@@ -79,9 +81,9 @@ class match:
     def any_order(items: list[Any] | tuple[Any, ...]) -> Matcher:
         """A list of just these values or matchers, one to one, in any order."""
         if not isinstance(items, list | tuple):
-            raise UsageError(f"any_order needs a list, not {spell(items)}")
+            raise UsageError(f"any_order needs a list, not {show_value(items)}")
         wanted = expected_value(items)
-        return Matcher(lambda value: _is_permutation(wanted, value), f"{spell(wanted)} in any order")
+        return Matcher(lambda value: _is_permutation(wanted, value), f"{show_value(wanted)} in any order")
 
     @staticmethod
     def schema(schema: Json) -> Matcher:
@@ -91,16 +93,16 @@ class match:
             try:
                 return not validator_for(schema).violations(value)
             except BadSchema as error:
-                raise UsageError(f"{spell(schema)} is not a usable JSON Schema: {error}") from None
+                raise UsageError(f"{show_value(schema)} is not a usable JSON Schema: {error}") from None
 
         test(None)  # a bad schema is refused where it is written
-        return Matcher(test, f"valid for {spell(schema)}")
+        return Matcher(test, f"valid for {show_value(schema)}")
 
     @staticmethod
     def predicate(function: Callable[[Any], object], description: str | None = None) -> Matcher:
         """A value for which the function is true. One that it cannot handle, as with "a" > 3, does not match."""
         if not callable(function):
-            raise UsageError(f"predicate needs a function, not {spell(function)}")
+            raise UsageError(f"predicate needs a function, not {show_value(function)}")
 
         def test(value: Json) -> bool:
             try:

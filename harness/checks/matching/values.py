@@ -81,7 +81,7 @@ def has_matcher(value: Json) -> bool:
     return isinstance(value, Matcher)
 
 
-def spell(value: Json) -> str:
+def show_value(value: Json) -> str:
     """One line of JSON, with each matcher as <its description>."""
     if type(value) is str:
         return encode_basestring(value)
@@ -93,8 +93,8 @@ def spell(value: Json) -> str:
         return "(nested too deeply)"
     except TypeError:
         if isinstance(value, dict):
-            return "{" + ", ".join(f"{spell(key)}: {spell(item)}" for key, item in value.items()) + "}"
-        return f"[{', '.join(map(spell, value))}]" if isinstance(value, list) else repr(value)
+            return "{" + ", ".join(f"{show_value(key)}: {show_value(item)}" for key, item in value.items()) + "}"
+        return f"[{', '.join(map(show_value, value))}]" if isinstance(value, list) else repr(value)
 
 
 _encode = json.JSONEncoder(ensure_ascii=False).encode

@@ -8,14 +8,15 @@ from typing import NamedTuple
 
 from harness.base.jsonvalues import Json, JsonObject
 from harness.base.text import clip, count, show
-from harness.checks.matching import Reason, Verdict, describe_all
+from harness.checks.matching import CallsMatch, Reason, describe_all
 from harness.scoring.bfcl.values import OPTIONAL, has_right_type, is_allowed
-from harness.scoring.records import Grade, MadeCall
+from harness.scoring.records import Grade
+from harness.trace.messages import Call
 
 ANY_TOOL = "(any tool)"
 
 
-class Allowed(NamedTuple):
+class BfclCall(NamedTuple):
     """One expected call: its function, and the allowed values of each parameter."""
 
     name: str
@@ -23,7 +24,7 @@ class Allowed(NamedTuple):
     values: dict[str, list[Json]]
 
 
-class _Fault(NamedTuple):
+class _BfclFailure(NamedTuple):
     reason: Reason
     message: str
     path: str = ""
@@ -31,12 +32,12 @@ class _Fault(NamedTuple):
 
 @dataclass(slots=True)
 class BfclAnswer:
-    calls: Sequence[Allowed] | None
+    calls: Sequence[BfclCall] | None
     """None where any call is right, as in the relevance category."""
     dotted: Mapping[str, str]
     """From a name as providers see it, with underscores, to the name in the file."""
 
-    def grade(self, calls: Sequence[MadeCall]) -> Grade:
+    def grade(self, calls: Sequence[Call]) -> Grade:
         decoded = [_decoded(made) for made in calls]
         called = tuple(self.dotted.get(made.name, made.name) for made in calls)
         if self.calls:
@@ -46,7 +47,7 @@ class BfclAnswer:
             called = () if None in decoded else called
             expected = () if self.calls is not None else called or (ANY_TOOL,)
             fault = None if expected == called else _NEEDLESS if called else _MALFORMED if calls else _NO_CALL
-        verdict = Verdict(False, *fault, None, str(self), describe_all(calls)) if fault else Verdict(True)
+        verdict = CallsMatch(False, *fault, None, str(self), describe_all(calls)) if fault else CallsMatch(True)
         return Grade(verdict, sorted(expected) == sorted(called), expected, called)
 
     def __str__(self) -> str:
@@ -55,34 +56,36 @@ class BfclAnswer:
         return ", ".join(f"{allowed.name}({clip(_spelt(allowed.values))})" for allowed in self.calls)
 
 
-_NO_CALL = _Fault(Reason.NO_CALL, "no tool was called")
-_NEEDLESS = _Fault(Reason.NEEDLESS_CALL, "a tool was called where no call was expected")
-_MALFORMED = _Fault(Reason.MALFORMED_ARGUMENTS, "the arguments of a call are not a JSON object")
+_NO_CALL = _BfclFailure(Reason.NO_CALL, "no tool was called")
+_NEEDLESS = _BfclFailure(Reason.NEEDLESS_CALL, "a tool was called where no call was expected")
+_MALFORMED = _BfclFailure(Reason.MALFORMED_ARGUMENTS, "the arguments of a call are not a JSON object")
 
 
 def _spelt(values: dict[str, list[Json]]) -> str:
     return ", ".join(f"{key}={' | '.join(map(show, allowed))}" for key, allowed in values.items())
 
 
-def _decoded(made: MadeCall) -> JsonObject | None:
+def _decoded(made: Call) -> JsonObject | None:
     """Unlike the native matcher, BFCL refuses empty text and takes NaN."""
     try:
-        arguments = made.arguments if made.text is None else json.loads(made.text)
+        arguments = json.loads(made.raw_arguments)
     except (ValueError, RecursionError):
         return None
     return arguments if isinstance(arguments, dict) else None
 
 
-def _batch_fault(expected: Sequence[Allowed], names: Sequence[str], decoded: list[Json]) -> _Fault | None:
+def _batch_fault(expected: Sequence[BfclCall], names: Sequence[str], decoded: list[Json]) -> _BfclFailure | None:
     """Each expected call claims the first free call that passes, and never gives it back."""
     if not names or None in decoded:
         return _MALFORMED if names else _NO_CALL
     if len(names) != len(expected):
         reason = Reason.MISSING_CALL if len(names) < len(expected) else Reason.EXTRA_CALL
-        return _Fault(reason, f"{count(len(names), 'call')} made, {len(expected)} expected")
+        return _BfclFailure(reason, f"{count(len(names), 'call')} made, {len(expected)} expected")
     wanted = Counter(allowed.name for allowed in expected)
     if lacking := wanted - Counter(names):
-        return _Fault(Reason.WRONG_TOOL, f"{min(Counter(names) - wanted)} was called where {min(lacking)} was expected")
+        return _BfclFailure(
+            Reason.WRONG_TOOL, f"{min(Counter(names) - wanted)} was called where {min(lacking)} was expected"
+        )
     free = list(range(len(names)))
     for allowed in expected:
         faults = {index: _call_fault(allowed, decoded[index]) for index in free if names[index] == allowed.name}
@@ -93,9 +96,9 @@ def _batch_fault(expected: Sequence[Allowed], names: Sequence[str], decoded: lis
     return None
 
 
-def _call_fault(allowed: Allowed, arguments: JsonObject) -> _Fault | None:
-    def fault(reason: Reason, key: str, problem: str) -> _Fault:
-        return _Fault(reason, f"{allowed.name}: {key} {problem}", key)
+def _call_fault(allowed: BfclCall, arguments: JsonObject) -> _BfclFailure | None:
+    def fault(reason: Reason, key: str, problem: str) -> _BfclFailure:
+        return _BfclFailure(reason, f"{allowed.name}: {key} {problem}", key)
 
     declared = allowed.parameters.get("properties", {})
     for key in allowed.parameters.get("required", ()):

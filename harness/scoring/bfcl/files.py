@@ -5,7 +5,7 @@ from pathlib import Path
 
 from harness.base.errors import UsageError
 from harness.base.jsonvalues import Json, JsonObject
-from harness.scoring.bfcl.checker import Allowed, BfclAnswer
+from harness.scoring.bfcl.checker import BfclAnswer, BfclCall
 from harness.scoring.inputs.cases import read_history
 from harness.scoring.inputs.fields import id_of
 from harness.scoring.inputs.tables import Table, read_table
@@ -87,7 +87,7 @@ def _case(row: JsonObject, truth: list[JsonObject]) -> Case:
     for answer in truth:
         [(name, values)] = answer.items()
         function = row["function"][0] if category in _SIMPLE else functions[name]
-        calls.append(Allowed(function["name"], function["parameters"], {key: [*values[key]] for key in values}))
+        calls.append(BfclCall(function["name"], function["parameters"], {key: [*values[key]] for key in values}))
     dotted = {name.replace(".", "_"): name for name in functions}
     tools = {
         shown: ToolSpec(

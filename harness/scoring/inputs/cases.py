@@ -9,11 +9,11 @@ from unicodedata import normalize
 from harness.base.errors import UsageError
 from harness.base.jsonvalues import Json, JsonObject
 from harness.base.text import show, unknown
-from harness.checks.matching import ExpectedCall, Reason, describe_all, expected_call_from, judge
+from harness.checks.matching import ExpectedCall, Reason, describe_all, expected_call_from, match_calls
 from harness.scoring.inputs.fields import id_of, optional, refuse_misspelt
-from harness.scoring.inputs.tools import Tools
-from harness.scoring.records import Case, Grade, MadeCall
-from harness.trace.messages import Message
+from harness.scoring.inputs.tools import ToolsByName
+from harness.scoring.records import Case, Grade
+from harness.trace.messages import Call, Message
 
 CASE_KEYS = frozenset({"id", "prompt", "expect", "also_accept", "ordered", "allow_extra", "tags", "history", "tools"})
 _NEARNESS: dict[Reason | None, int] = {reason: rank for rank, reason in enumerate([*Reason, None])}
@@ -29,19 +29,19 @@ class Expected:
     answers: Sequence[Sequence[ExpectedCall]]
     ordered: bool = False
     allow_extra: bool = False
-    tools: Tools | None = None
+    tools: ToolsByName | None = None
 
-    def grade(self, calls: Sequence[MadeCall]) -> Grade:
+    def grade(self, calls: Sequence[Call]) -> Grade:
         """The grade against the answer that the calls come nearest to."""
         if len(self.answers) == 1:
             return self._against(self.answers[0], calls)
         grades = [self._against(answer, calls) for answer in self.answers]
         return max(grades, key=lambda grade: (grade.right_tools, _NEARNESS[grade.verdict.reason]))
 
-    def _against(self, answer: Sequence[ExpectedCall], calls: Sequence[MadeCall]) -> Grade:
+    def _against(self, answer: Sequence[ExpectedCall], calls: Sequence[Call]) -> Grade:
         expected, called = tuple([wish.name for wish in answer]), tuple([made.name for made in calls])
         schemas = {name: self.tools[name].parameters for name in expected} if self.tools else None
-        verdict = judge(answer, calls, ordered=self.ordered, allow_extra=self.allow_extra, schemas=schemas)
+        verdict = match_calls(answer, calls, ordered=self.ordered, allow_extra=self.allow_extra, schemas=schemas)
         if self.allow_extra and expected:  # calls that the case leaves free count neither for nor against precision
             called = expected if Counter(expected) <= Counter(called) else called
         return Grade(verdict, verdict.passed or sorted(expected) == sorted(called), expected, called)
@@ -50,7 +50,7 @@ class Expected:
         return " or ".join(map(describe_all, self.answers))
 
 
-def case_from(row: JsonObject, suite_tools: Tools | None, load_tools: Callable[[Json], Tools]) -> Case:
+def case_from(row: JsonObject, suite_tools: ToolsByName | None, load_tools: Callable[[Json], ToolsByName]) -> Case:
     refuse_misspelt(tuple(row), CASE_KEYS)
     case_id, prompt = id_of(row), optional(row, "prompt", str)
     history = read_history(row["history"]) if row.get("history") else ()

@@ -12,8 +12,9 @@ from harness.scoring.bfcl.files import as_output_row
 from harness.scoring.inputs.cases import read_history
 from harness.scoring.inputs.fields import id_of, optional, refuse_misspelt, some
 from harness.scoring.inputs.tables import Table, read_table, table_of
-from harness.scoring.records import DEFAULT_VARIANT, MadeCall, Sample
+from harness.scoring.records import DEFAULT_VARIANT, Sample
 from harness.scoring.store import samples_file
+from harness.trace.messages import Call, call_from_object
 
 _EXTRAS = {
     "text": str,
@@ -64,22 +65,22 @@ def sample_from(row: JsonObject) -> Sample:
     return sample
 
 
-def calls_from(written: Sequence[Json]) -> list[MadeCall]:
+def calls_from(written: Sequence[Json]) -> list[Call]:
     return [_call_from(one) for one in written]
 
 
-def _call_from(written: Json) -> MadeCall:
+def _call_from(written: Json) -> Call:
     if not isinstance(written, dict) or not isinstance(written.get("name"), str):
         if isinstance(written, dict) and "function" in written:
             [made] = read_history([{"role": "assistant", "tool_calls": [written]}])[0].calls
-            return MadeCall.from_text(made.name, made.raw_arguments)
+            return made
         raise UsageError(f'a call is written {{"name": ..., "arguments": ...}}, not {show(written, 60)}')
     arguments = written.get("arguments", "")
     if isinstance(arguments, dict):
-        return MadeCall(written["name"], arguments)
+        return call_from_object(written["name"], arguments)
     if "arguments" not in written and (others := written.keys() - {"name", "id", "type"}):
         raise UsageError(f'the call to {written["name"]} has {min(others)!r} but no "arguments"')
-    return MadeCall.from_text(written["name"], arguments if isinstance(arguments, str) else json.dumps(arguments))
+    return Call("", written["name"], arguments if isinstance(arguments, str) else json.dumps(arguments))
 
 
 def _tables(outputs: Outputs) -> list[Table]:

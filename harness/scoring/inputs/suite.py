@@ -15,7 +15,7 @@ from harness.scoring.bfcl.files import is_bfcl, read_bfcl, refuse_unsupported_fi
 from harness.scoring.inputs.cases import case_from, plain_tag
 from harness.scoring.inputs.fields import some
 from harness.scoring.inputs.tables import Table, read_table, table_of
-from harness.scoring.inputs.tools import Tools, given_tools, written_tools
+from harness.scoring.inputs.tools import ToolsByName, given_tools, written_tools
 from harness.scoring.records import DEFAULT_VARIANT, Case, Variant
 
 
@@ -102,17 +102,17 @@ def _open(path: Path) -> Table:
     return read_table(path)
 
 
-def _suite_tools(settings: JsonObject, source: str, folder: Path) -> Tools | None:
+def _suite_tools(settings: JsonObject, source: str, folder: Path) -> ToolsByName | None:
     try:
         return written_tools(settings["tools"], folder, None) if "tools" in settings else None
     except UsageError as error:
         raise UsageError(f"{source}: {error}") from None
 
 
-def _native_cases(table: Table, offered: Tools | None, folder: Path) -> list[Case]:
-    loaded: dict[str, Tools] = {}
+def _native_cases(table: Table, offered: ToolsByName | None, folder: Path) -> list[Case]:
+    loaded: dict[str, ToolsByName] = {}
 
-    def own_tools(written: Json) -> Tools:
+    def own_tools(written: Json) -> ToolsByName:
         if (key := repr(written)) not in loaded:
             loaded[key] = written_tools(written, folder, offered)
         return loaded[key]

@@ -9,17 +9,17 @@ from harness.base.jsonvalues import Json
 from harness.base.text import unknown
 from harness.trace.messages import ToolSpec
 
-Tools = Mapping[str, ToolSpec]
+ToolsByName = Mapping[str, ToolSpec]
 
 
-def given_tools(value: Any) -> Tools:
+def given_tools(value: Any) -> ToolsByName:
     """From an option: a file, `MODULE:NAME`, an Executor, or a list of tools or definitions."""
     from harness.sources.definitions import name_of, tools_from, usable_by_name
 
     return usable_by_name(tools_from(value), name_of(value))
 
 
-def written_tools(value: Json, folder: Path, known: Tools | None) -> Tools:
+def written_tools(value: Json, folder: Path, known: ToolsByName | None) -> ToolsByName:
     """From a case or suite file, so no code runs: a file beside it, or a list of definitions or of `known` names."""
     from harness.sources.definitions import usable_by_name
     from harness.wire import load_tools, read_tools

@@ -18,7 +18,7 @@ from harness.base.usercode import load_object
 from harness.checks.trace import Trace
 from harness.model.model import Model
 from harness.scoring.inputs.outputs import calls_from
-from harness.scoring.records import MadeCall, Sample
+from harness.scoring.records import Sample
 from harness.scoring.sampling.jobs import Job, StaleRecording
 from harness.settings import Settings
 from harness.wire import write_chat_request
@@ -122,7 +122,7 @@ def _completed(sample: Sample, returned: Any, trace: Trace) -> Sample:
     if _is_calls(returned) and (returned or not replies):
         sample.calls = calls_from(returned)
     elif replies or sample.crash:
-        sample.calls = [MadeCall.from_text(made.name, made.raw_arguments) for made in trace.calls]
+        sample.calls = list(trace.calls)
     else:
         raise UsageError(
             f"case {sample.case}: the agent asked no model and returned {show(returned, 60)}, not a list of calls "

@@ -12,7 +12,7 @@ from harness.base.secrets import PLACEHOLDER_KEY
 from harness.model.cassettes.recorder import Recorder
 from harness.model.cassettes.store import Interaction
 from harness.model.endpoint import DEFAULT_BASE_URL, Endpoint
-from harness.scoring.records import MadeCall, Sample
+from harness.scoring.records import Sample
 from harness.scoring.sampling.jobs import Job, StaleRecording
 from harness.settings import Settings
 from harness.trace.messages import Message
@@ -79,7 +79,7 @@ def _sample(job: Job, response: HttpResponse) -> Sample:
     reply, sample = read_reply("chat", response), job.blank_sample()
     if response.status != 200 or reply.error or reply.message is None:
         return replace(sample, error=f"HTTP {response.status}: {reply.error or 'the reply holds no message'}")
-    sample.calls = [MadeCall.from_text(made.name, made.raw_arguments) for made in reply.message.calls]
+    sample.calls = list(reply.message.calls)
     sample.text = reply.message.text or None
     sample.input_tokens, sample.output_tokens = reply.input_tokens, reply.output_tokens
     return sample

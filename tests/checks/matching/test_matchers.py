@@ -5,7 +5,7 @@ from unittest.mock import ANY
 import pytest
 
 from harness import UsageError, call, match
-from harness.checks.matching import expected_call_from, judge, matches
+from harness.checks.matching import expected_call_from, match_calls, matches
 from harness.trace.messages import Call
 
 LEFT_OUT = object()
@@ -38,13 +38,13 @@ def written(value):
 )
 def test_python_and_files_say_the_same(matcher, spelling, right, wrong):
     for expected in (call("f", x=matcher), written(spelling)):
-        assert [value for value in right + wrong if judge([expected], [made(value)])] == right
+        assert [value for value in right + wrong if match_calls([expected], [made(value)])] == right
 
 
 def test_predicates_and_objects_with_their_own_equality():
     large = call("f", x=match.predicate(lambda value: value > 3, "above 3"))
     assert [matches(large, made(value)) for value in (4, 3, "a")] == [True, False, False]
-    assert judge([large], [made(3)]).message == "f: x is 3, expected <above 3>"
+    assert match_calls([large], [made(3)]).message == "f: x is 3, expected <above 3>"
     assert matches(call("f", x=(pytest.approx(0.3), ANY)), made([0.1 + 0.2, None]))
     assert not matches(call("f", x=pytest.approx(0.3)), made(0.4))
 

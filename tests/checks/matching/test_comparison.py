@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from harness import call, match
-from harness.checks.matching import Matcher, expected_call_from, judge, matches
+from harness.checks.matching import Matcher, expected_call_from, match_calls, matches
 from harness.checks.matching.assignment import assign
 from harness.trace.messages import Call
 
@@ -22,7 +22,7 @@ def made(name, raw=None, /, **arguments):
 def test_reported_cases(row):
     texts = [(one["name"], one["arguments"]) for one in row["tool_calls"]]
     actual = [made(name, text if isinstance(text, str) else json.dumps(text)) for name, text in texts]
-    assert judge([expected_call_from(one, "row") for one in row["expect"]], actual).passed is row["passes"]
+    assert match_calls([expected_call_from(one, "row") for one in row["expect"]], actual).passed is row["passes"]
 
 
 @pytest.mark.parametrize(
@@ -42,39 +42,39 @@ def test_reported_cases(row):
     ],
 )
 def test_each_failure_has_one_reason_and_the_closest_call(expected, actual, reason, closest, words):
-    verdict = judge(expected, actual, schemas={"typed": {"properties": {"n": {"type": "integer"}}}})
+    verdict = match_calls(expected, actual, schemas={"typed": {"properties": {"n": {"type": "integer"}}}})
     assert not verdict and verdict.reason == reason
     assert verdict.closest is (None if closest is None else actual[closest])
     assert words in verdict.message
 
 
 def test_a_wrong_value_has_its_path():
-    verdict = judge([call("buy", items=[{"id": 1}, {"id": 2}])], [made("buy", items=[{"id": 1}, {"id": True}])])
+    verdict = match_calls([call("buy", items=[{"id": 1}, {"id": 2}])], [made("buy", items=[{"id": 1}, {"id": True}])])
     assert verdict.path == "items[1].id"
     assert verdict.expected == 'buy(items=[{"id": 1}, {"id": 2}])'
     assert verdict.actual == 'buy(items=[{"id": 1}, {"id": true}])'
 
 
 def test_only_top_level_arguments_are_free():
-    assert judge([call("f", a={"b": 1})], [made("f", a={"b": 1}, c=2)])
-    assert judge([call("f", a={"b": 1})], [made("f", a={"b": 1, "c": 2})]).path == "a.c"
+    assert match_calls([call("f", a={"b": 1})], [made("f", a={"b": 1}, c=2)])
+    assert match_calls([call("f", a={"b": 1})], [made("f", a={"b": 1, "c": 2})]).path == "a.c"
 
 
 def test_order_and_extra_calls_are_options():
     expected, actual = [call("a"), call("b")], [made("b"), made("x"), made("a")]
-    assert judge(expected, actual, allow_extra=True)
-    assert judge(expected, actual, allow_extra=True, ordered=True).reason == "wrong order"
-    assert judge(expected, [*actual, made("b")], allow_extra=True, ordered=True)
-    assert judge([call("c")], actual, allow_extra=True).reason == "missing call"
-    assert judge([], actual, allow_extra=True).reason == "needless call"
+    assert match_calls(expected, actual, allow_extra=True)
+    assert match_calls(expected, actual, allow_extra=True, ordered=True).reason == "wrong order"
+    assert match_calls(expected, [*actual, made("b")], allow_extra=True, ordered=True)
+    assert match_calls([call("c")], actual, allow_extra=True).reason == "missing call"
+    assert match_calls([], actual, allow_extra=True).reason == "needless call"
 
 
 def test_any_argument_name_and_raw_text():
     assert call("f", name="n", self=1).arguments == {"name": "n", "self": 1}
     step = call("f").with_raw('{"a": ').with_id("")
     assert (step.raw_arguments, step.id) == ('{"a": ', "")
-    assert judge([step], [made("f", '{"a": ')])
-    assert judge([step], [made("f", "{}")]).reason == "wrong value"
+    assert match_calls([step], [made("f", '{"a": ')])
+    assert match_calls([step], [made("f", "{}")]).reason == "wrong value"
 
 
 values = st.sampled_from([0, 1, 1.0, True, "1", [1], {"k": True}])
@@ -92,10 +92,10 @@ def test_equal_to_brute_force(expected, actual, ordered, allow_extra):
         for choice in permutations(range(len(actual)), len(expected))
         if not ordered or list(choice) == sorted(choice)
     )
-    assert judge(expected, actual, ordered=ordered, allow_extra=allow_extra).passed is brute
+    assert match_calls(expected, actual, ordered=ordered, allow_extra=allow_extra).passed is brute
     padding = range(10)  # enough calls for the indexed search
     expected, actual = expected + [call("p", n=n) for n in padding], actual + [made("p", n=n) for n in padding]
-    assert judge(expected, actual, ordered=ordered, allow_extra=allow_extra).passed is brute
+    assert match_calls(expected, actual, ordered=ordered, allow_extra=allow_extra).passed is brute
 
 
 @settings(max_examples=300)
@@ -122,6 +122,6 @@ def test_work_grows_with_the_number_of_calls(key):
     counted = Matcher(lambda value: not tried.append(value), "counted")
     expected = [call("f", seen=counted, n=key(n)) for n in range(3000)]
     actual = [made("f", seen=1, n=key(n)) for n in reversed(range(3000))]
-    assert judge(expected, actual)
-    assert judge(expected, [made("f", seen=1, n=-1), *actual[1:]]).reason == "wrong value"
+    assert match_calls(expected, actual)
+    assert match_calls(expected, [made("f", seen=1, n=-1), *actual[1:]]).reason == "wrong value"
     assert len(tried) < 4 * 3000
