@@ -21,7 +21,7 @@ from hypothesis_jsonschema import from_schema
 from harness.base.jsonvalues import JsonObject
 from harness.base.schemas import BadSchema
 from harness.fuzzing.inputs.examples import Example
-from harness.fuzzing.inputs.space import Space
+from harness.fuzzing.inputs.space import InputSpace
 from tests.fuzzing import planted
 from tests.fuzzing.support import findings_of, strict_json
 
@@ -96,10 +96,10 @@ def measure_schemas(schemas: list[JsonObject]) -> bool:
         counts["peer's invalid"] += sum(not judge.is_valid(v) for v in draw(lambda s=schema: from_schema(s), peer))
         examples: list[Example] = []
         with suppress(BadSchema):
-            drawn = draw(lambda s=schema: Space(s).valid_arguments, valid)
+            drawn = draw(lambda s=schema: InputSpace(s).valid_arguments, valid)
             counts["disagreements"] += sum(not judge.is_valid(value) for value in drawn)
             with whole.running():
-                space = Space(schema)
+                space = InputSpace(schema)
                 examples = [*space.systematic(), *space.random(DRAWS, "0")]
                 counts["generated"] += 1
                 counts["constraints"] += len(space.constraints)
@@ -138,7 +138,7 @@ def main() -> int:
     usable = [schema for line in lines if (schema := json.loads(line)["inputSchema"]).get("type") == "object"]
     signal.signal(signal.SIGPROF, out_of_time)
     warm_up = {"type": "object", "properties": {"a": {"type": "string"}}}  # imports and tables are not measured
-    Space(warm_up)
+    InputSpace(warm_up)
     draw(lambda: from_schema(warm_up), Meter())
     results = [measure_schemas(usable[::every]), every > 1 or measure_planted_bugs()]
     return 0 if all(results) else 1

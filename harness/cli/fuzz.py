@@ -37,12 +37,12 @@ def configure(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> Outcome:
     from harness.checks.findings import errors_in
     from harness.fuzzing.regression import Recipe
-    from harness.fuzzing.runner import Plan, run_fuzz
+    from harness.fuzzing.run import FuzzPlan, run_fuzz
     from harness.fuzzing.targets import open_target
     from harness.settings import load_settings
 
     settings = load_settings()
-    plan = Plan(arguments.seed, arguments.examples, arguments.tool, arguments.allow_side_effects)
+    plan = FuzzPlan(arguments.seed, arguments.examples, arguments.tool, arguments.allow_side_effects)
     options = {"tools": arguments.tools, "timeout": arguments.timeout}
     words = tuple(f"{key}={value!r}" for key, value in options.items() if value is not None)
     with _subject(arguments) as subject, open_target(subject, arguments.tools, arguments.timeout, settings) as target:

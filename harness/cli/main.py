@@ -5,7 +5,7 @@ import sys
 from importlib import import_module
 
 from harness.base.errors import MISUSED, PROVIDER_FAILED, ProviderError, UsageError
-from harness.reports.flags import KINDS, with_page_pinned
+from harness.reports.flags import KINDS, with_bare_flag_filled
 
 INTERRUPTED = 130
 
@@ -74,7 +74,7 @@ def _add_report_flags(parser: argparse.ArgumentParser) -> None:
 
 def _parse(words: list[str]) -> argparse.Namespace:
     parser = build_parser(*words[:1])
-    arguments, rest = parser.parse_known_args(with_page_pinned(words, "--html"))
+    arguments, rest = parser.parse_known_args(with_bare_flag_filled(words, "--html"))
     if hasattr(arguments, "passed_on"):  # a command that wraps another program takes that program's flags too
         arguments.passed_on = rest
     elif rest:

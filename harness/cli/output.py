@@ -14,7 +14,7 @@ from harness.base.secrets import key_redactor
 from harness.base.text import printable
 from harness.cli.outcome import Outcome
 from harness.reports.flags import files_asked
-from harness.reports.hiding import redacted
+from harness.reports.redaction import redacted
 from harness.reports.writing import check_files, write_reports, written_lines
 from harness.settings import Settings, load_settings
 

@@ -18,7 +18,7 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> Outcome:
     from harness.plugin.results import Results
-    from harness.reports.wording import outcomes
+    from harness.reports.formatting import outcomes
 
     results = Results()
     record = [f"--harness-record={arguments.record}"] if arguments.record else []

@@ -1,6 +1,6 @@
 """Find out whether an endpoint that speaks Chat Completions really calls tools."""
 
-from harness.doctor.checks import Check
-from harness.doctor.examination import examine
+from harness.doctor.probes import examine
+from harness.doctor.problems import Check
 
 __all__ = ["Check", "examine"]

@@ -7,7 +7,7 @@ from typing import Any
 
 from harness.base.jsonvalues import JsonObject, parse
 from harness.base.text import unknown
-from harness.doctor.checks import Diagnosis
+from harness.doctor.problems import Diagnosis
 from harness.model.endpoint import Endpoint
 from harness.trace.messages import Exchange, Message, Reply, ToolSpec
 from harness.wire import read_reply, read_request, write_chat_request

@@ -2,7 +2,9 @@
 
 from harness.fuzzing import strategies
 from harness.fuzzing.api import fuzz
+from harness.fuzzing.results import Coverage, FuzzRun
 from harness.fuzzing.targets.mcp import mcp_server
 from harness.fuzzing.targets.rest import openapi_server
+from harness.fuzzing.targets.server import ToolServer
 
-__all__ = ["fuzz", "mcp_server", "openapi_server", "strategies"]
+__all__ = ["Coverage", "FuzzRun", "ToolServer", "fuzz", "mcp_server", "openapi_server", "strategies"]

@@ -14,7 +14,7 @@ from harness.runtime import Receipt
 from harness.settings.contracts import FAILURES, Contract
 from harness.trace.messages import Result
 
-Kind = Literal[
+AnswerKind = Literal[
     "success",
     "unmarked",  # no status and no complaint: a bare result, or a refusal in words that we do not know
     "complaint",  # no status, but worded as a refusal
@@ -29,8 +29,8 @@ Kind = Literal[
 
 
 @dataclass(frozen=True, slots=True)
-class Answer:
-    kind: Kind
+class ToolAnswer:
+    kind: AnswerKind
     summary: str
     """The error's code and message, or else the whole answer."""
     result: Result | None = None
@@ -73,7 +73,7 @@ _COMPLAINT = re.compile(
 )
 _VOLATILE = re.compile(r'("(?:\w+_at|\w+_ms|timestamp|elapsed|duration|(?:call|task|trace)_id)": ?)("[^"]*"|[\d.e+-]+)')
 _ERROR_KEYS = ("code", "error_code", "error_type", "errors", "message", "msg", "detail", "reason")
-_SERVER_CODES: dict[str, Kind] = {"SERVER_ERROR": "crashed", "SERVER_DIED": "died", "UNREACHABLE": "unreachable"}
+_SERVER_CODES: dict[str, AnswerKind] = {"SERVER_ERROR": "crashed", "SERVER_DIED": "died", "UNREACHABLE": "unreachable"}
 
 
 def code_for(message: str) -> str | None:
@@ -92,7 +92,7 @@ def steady(text: str) -> str:
     return clip(_VOLATILE.sub(r"\1...", text), 300)
 
 
-def answer_from(returned: Any, contract: Contract | None) -> Answer:
+def answer_from(returned: Any, contract: Contract | None) -> ToolAnswer:
     """From what a Python target returned: a Receipt, a dict, a model, JSON text or plain text."""
     result = Result("", _as_text(returned))
     if isinstance(value := result.value, dict):
@@ -101,47 +101,47 @@ def answer_from(returned: Any, contract: Contract | None) -> Answer:
     if status is None:
         return _without_status(result)
     if status not in FAILURES:
-        return Answer("success", result.text, result)
+        return ToolAnswer("success", result.text, result)
     cause = returned.error.__cause__ if isinstance(returned, Receipt) and returned.error else None
     return _failure(_error_text(result, contract), result, status == "timeout", cause)
 
 
-def answer_from_server(receipt: Receipt) -> Answer:
+def answer_from_server(receipt: Receipt) -> ToolAnswer:
     """The receipt is our own, so its codes can be trusted. A success may still hold a refusal in words."""
     if receipt.error is None:
         answer = _without_status(Result("", _as_text(receipt.data)))
-        return Answer("success", answer.summary, answer.result) if answer.kind == "unmarked" else answer
+        return ToolAnswer("success", answer.summary, answer.result) if answer.kind == "unmarked" else answer
     if kind := _SERVER_CODES.get(receipt.error.code):
-        return Answer(kind, receipt.error.message)
+        return ToolAnswer(kind, receipt.error.message)
     return _failure(str(receipt.error), Result("", receipt.error.message), receipt.status == "timeout", None)
 
 
-def answer_from_exception(error: BaseException) -> Answer:
+def answer_from_exception(error: BaseException) -> ToolAnswer:
     summary = traceback.format_exception_only(error)[0].strip()
-    return Answer("crashed", f"raised {clip(summary, 300)}", origin=_origin(error))
+    return ToolAnswer("crashed", f"raised {clip(summary, 300)}", origin=_origin(error))
 
 
-def _failure(summary: str, result: Result, timed_out: bool, cause: BaseException | None) -> Answer:
-    kinds: dict[str | None, Kind] = {
+def _failure(summary: str, result: Result, timed_out: bool, cause: BaseException | None) -> ToolAnswer:
+    kinds: dict[str | None, AnswerKind] = {
         "TOOL_CRASHED": "caught",
         "INVALID_ARGUMENTS": "invalid",
         "UNKNOWN_TOOL": "invalid",
     }
     kind = "hung" if timed_out else kinds.get(code_for(summary), "failed")
-    return Answer(kind, summary, result, _origin(cause) if cause and kind == "caught" else "")
+    return ToolAnswer(kind, summary, result, _origin(cause) if cause and kind == "caught" else "")
 
 
-def _without_status(result: Result) -> Answer:
+def _without_status(result: Result) -> ToolAnswer:
     value = result.value
     parts = value.values() if isinstance(value, dict) else value[:2] if isinstance(value, list) else [value]
     words = " ".join(part for part in parts if isinstance(part, str))
     if isinstance(value, dict):
         words = f"{_error_fields(value)} {words}".strip()
     if _INVALID.match(words):
-        return Answer("invalid", words, result)
+        return ToolAnswer("invalid", words, result)
     if _COMPLAINT.search(words[:_OPENING]):
-        return Answer("complaint", words, result)
-    return Answer("unmarked", result.text, result)
+        return ToolAnswer("complaint", words, result)
+    return ToolAnswer("unmarked", result.text, result)
 
 
 def _error_text(result: Result, contract: Contract | None) -> str:

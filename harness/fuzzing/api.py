@@ -11,9 +11,9 @@ from harness.base.errors import UsageError
 from harness.checks.findings import CheckFailed, errors_in
 from harness.fuzzing.regression import Recipe
 from harness.fuzzing.results import FuzzRun
-from harness.fuzzing.runner import Plan, run_fuzz
+from harness.fuzzing.run import FuzzPlan, run_fuzz
 from harness.fuzzing.targets import open_target
-from harness.fuzzing.targets.server import Server
+from harness.fuzzing.targets.server import ToolServer
 from harness.settings import load_settings
 
 
@@ -51,7 +51,7 @@ def fuzz(
     if arguments is not None and len(names) != 1:
         raise UsageError("arguments= goes with the name of one tool in only=")
     text = arguments if arguments is None or isinstance(arguments, str) else json.dumps(dict(arguments))
-    plan = Plan(seed, examples, names, allow_side_effects, text)
+    plan = FuzzPlan(seed, examples, names, allow_side_effects, text)
     frame = inspect.currentframe()
     options = {"contract": contract, "timeout": timeout}
     recipe = _recipe(target, tools, options, frame and frame.f_back)
@@ -87,5 +87,5 @@ def _recipe(target: Any, tools: Any, options: dict[str, Any], caller: FrameType 
         given = repr(os.fspath(tools)) if isinstance(tools, str | os.PathLike) else name_of(tools, "tools")
         words.insert(0, f"tools={given}")
     expression = name_of(target, "")
-    setup = f"with {target.source} as target:" if isinstance(target, Server) and not expression else ""
+    setup = f"with {target.source} as target:" if isinstance(target, ToolServer) and not expression else ""
     return Recipe(expression or "target", tuple(words), setup, tuple(fixtures))

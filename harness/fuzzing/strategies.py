@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from harness.base.errors import UsageError
 from harness.base.jsonvalues import JsonObject
 from harness.base.schemas import BadSchema
-from harness.fuzzing.inputs.space import Space
+from harness.fuzzing.inputs.space import InputSpace
 from harness.wire import read_tools
 
 __all__ = ["invalid", "malformed", "valid"]
@@ -37,13 +37,13 @@ def malformed(tool: Any) -> st.SearchStrategy[str]:
     return fixed | texts.flatmap(lambda text: st.integers(1, len(text) - 1).map(lambda end: text[:end]))
 
 
-def _space_of(tool: Any) -> Space:
+def _space_of(tool: Any) -> InputSpace:
     if isinstance(tool, dict) and not tool.keys().isdisjoint(["name", "function"]):
         tool = read_tools(tool, "harness.strategies")[0]
     schema = getattr(tool, "parameters", tool)
     if not isinstance(schema, dict):
         raise UsageError(f"expected a tool, a tool definition or a JSON Schema, not {tool!r}")
     try:
-        return Space(schema)
+        return InputSpace(schema)
     except BadSchema as error:
         raise UsageError(f"the schema cannot be generated: {error}") from None

@@ -5,10 +5,10 @@ from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from harness.base.jsonvalues import Json
-from harness.fuzzing.answers import EXCEPTION, Answer
+from harness.fuzzing.answers import EXCEPTION, ToolAnswer
 from harness.fuzzing.inputs.examples import Example, as_text, constraint_name
 from harness.fuzzing.inputs.shapes import every_shape
-from harness.fuzzing.inputs.space import Space
+from harness.fuzzing.inputs.space import InputSpace
 
 _VERDICT_KEYS = ("status", "state", "code", "errcode", "ok", "success", "valid")
 _REMEMBERED = 20
@@ -23,13 +23,13 @@ class Verdict(NamedTuple):
 class Judge:
     """For one tool. It learns from valid calls what a result looks like, for answers that carry no status."""
 
-    def __init__(self, space: Space) -> None:
+    def __init__(self, space: InputSpace) -> None:
         self._space = space
         self._names = {name for shape in every_shape(space.shapes) for name in shape.properties}
         self._forms: set[object] = set()
         self._texts: list[str] = []
 
-    def of_valid(self, example: Example, answer: Answer) -> Verdict | None:
+    def of_valid(self, example: Example, answer: ToolAnswer) -> Verdict | None:
         if answer.kind == "unmarked" and answer.result:
             if not isinstance(answer.result.value, str):
                 self._forms.add(_form(answer.result.value))
@@ -42,7 +42,7 @@ class Judge:
             return Verdict("refused-valid-call", self._gist(answer))
         return self._breakdown(answer)
 
-    def of_bad(self, example: Example, answer: Answer, control: Answer) -> Verdict | None:
+    def of_bad(self, example: Example, answer: ToolAnswer, control: ToolAnswer) -> Verdict | None:
         """`control` is the answer to the same arguments without the fault."""
         if answer.kind == "success" or (answer.kind == "unmarked" and self._looks_like_a_result(answer)):
             if self._space.is_encoded(example):
@@ -57,17 +57,17 @@ class Judge:
             return Verdict("tool-crashed", answer.origin or place)
         return self._breakdown(answer)
 
-    def _breakdown(self, answer: Answer) -> Verdict | None:
+    def _breakdown(self, answer: ToolAnswer) -> Verdict | None:
         if answer.kind == "hung":
             return Verdict("tool-hung", "")
         return Verdict("tool-crashed", self._gist(answer)) if answer.kind in ("crashed", "died") else None
 
-    def _looks_like_a_result(self, answer: Answer) -> bool:
+    def _looks_like_a_result(self, answer: ToolAnswer) -> bool:
         if answer.result and not isinstance(answer.result.value, str):
             return _form(answer.result.value) in self._forms
         return any(SequenceMatcher(None, answer.summary[:200], text).ratio() > 0.5 for text in self._texts)
 
-    def _gist(self, answer: Answer) -> str:
+    def _gist(self, answer: ToolAnswer) -> str:
         """What stays the same in an error's text when the input changes."""
         if answer.origin:
             return answer.origin
@@ -77,7 +77,7 @@ class Judge:
         return f"{answer.kind} {next(mentioned, '')}"
 
 
-def tells_apart(answer: Answer, control: Answer) -> bool:
+def tells_apart(answer: ToolAnswer, control: ToolAnswer) -> bool:
     """An "order not found" that also comes without the fault says nothing about the fault."""
     if answer.kind in ("success", "unmarked") or answer.kind != control.kind:
         return True

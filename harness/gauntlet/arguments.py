@@ -14,7 +14,7 @@ from harness.base.schemas import BadSchema, validator_for
 from harness.base.text import show
 from harness.fuzzing.inputs.examples import put
 from harness.fuzzing.inputs.scalars import TEXTS
-from harness.fuzzing.inputs.space import Site, Space
+from harness.fuzzing.inputs.space import InputSpace, Site
 from harness.trace.messages import ToolSpec
 
 MARKER = re.compile(r"test\d\d")
@@ -51,7 +51,7 @@ def violation_in(arguments: JsonObject, tool: ToolSpec) -> str | None:
 @lru_cache
 def _made_up(schema: str) -> Samples:
     """The fuzzer's plainest arguments, in which paths and addresses lead nowhere, with one value counting up."""
-    space = Space(json.loads(schema))
+    space = InputSpace(json.loads(schema))
     best = [_marked(space.plain, space)]
     for site in sorted(space.sites, key=lambda site: (site.base != space.plain, not _is_free_text(site))):
         base = _marked(site.base, space)
@@ -67,7 +67,7 @@ def _is_free_text(site: Site) -> bool:
     return site.shape.choices is None and bool(value_at(site.base, site.path) == TEXTS[0])
 
 
-def _marked(arguments: JsonObject, space: Space) -> JsonObject:
+def _marked(arguments: JsonObject, space: InputSpace) -> JsonObject:
     """With a marker for each free text, where the schema allows one. The first counts up from 1, and meets no other."""
     markers = iter(["test01", *(f"test{number}" for number in range(21, 100))])
     for site in filter(_is_free_text, space.sites):

@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 from harness.base.errors import UsageError
 from harness.checks.audit.crosscheck import Account, disagreements, id_of
+from harness.checks.audit.integrity import life_faults, shape_faults
 from harness.checks.audit.lifecycles import lives_in
 from harness.checks.audit.records import FIELDS, Layout, Record, lines_of, read_log
-from harness.checks.audit.rules import life_faults, shape_faults
 from harness.checks.catalog import finding
 from harness.checks.findings import Finding
 from harness.checks.trace import Trace

@@ -7,14 +7,14 @@ import pytest
 from harness.base.errors import ProviderError, UsageError
 from harness.plugin.results import Results
 from harness.plugin.session import settings_of
-from harness.reports.flags import files_asked, is_page, with_page_pinned
+from harness.reports.flags import files_asked, is_html_file, with_bare_flag_filled
 
 
 def give_back_path(config: pytest.Config, words: list[str]) -> None:
     """In `pytest --harness-html tests`, the word after the flag is a path to test. pytest has parsed the flags once."""
     early = config.known_args_namespace
-    pinned = with_page_pinned(words, "--harness-html")
-    if pinned != words and early.harness_html and not is_page(early.harness_html):
+    pinned = with_bare_flag_filled(words, "--harness-html")
+    if pinned != words and early.harness_html and not is_html_file(early.harness_html):
         early.file_or_dir.append(early.harness_html)
     words[:] = pinned
 

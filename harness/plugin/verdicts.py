@@ -15,7 +15,7 @@ from harness.checks.findings import CheckFailed, Finding, errors_in
 from harness.plugin import LEVELS, MODEL
 from harness.plugin.results import is_gathered, plain
 from harness.plugin.session import settings_of
-from harness.reports.hiding import fit_to_show
+from harness.reports.redaction import fit_to_show
 from harness.reports.timeline import IN_BRIEF, IN_FULL, timeline_of
 
 _FINDINGS = pytest.StashKey[list[Finding]]()

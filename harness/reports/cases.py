@@ -37,7 +37,7 @@ def title_of(one: JsonObject) -> str:
     return f"{one['id']} [trial {one['trial']}]" if "trial" in one else str(one["id"])
 
 
-def gist_of(one: JsonObject) -> str:
+def summary_line(one: JsonObject) -> str:
     """What went wrong, in one line."""
     first = next(iter(problems_of(one)), None)
     if first and (first["severity"] == "error" or one["status"] not in FAILING):

@@ -7,20 +7,20 @@ from harness.base.errors import AGENT_WRONG, MISUSED, PASSED, PROVIDER_FAILED, U
 from harness.base.files import read_json
 from harness.base.jsonvalues import JsonObject
 from harness.base.redaction import Redactor
-from harness.reports import checks, scores
+from harness.reports import commands, scores
 from harness.reports.cases import STATUSES, problems_of
-from harness.reports.hiding import LONGEST_TEXT, fit_to_show
+from harness.reports.redaction import LONGEST_TEXT, fit_to_show
 from harness.reports.triage import triage
 
 FORMAT, FORMAT_VERSION = "toolcall-harness report", 1
 _VERDICTS = {PASSED: "passed", AGENT_WRONG: "failed", MISUSED: "misused", PROVIDER_FAILED: "provider failed"}
 _PARTS = {
-    "run": checks.of_run,
-    "check": checks.of_check,
-    "exec": checks.of_exec,
-    "gauntlet": checks.of_gauntlet,
-    "fuzz": checks.of_fuzz,
-    "lint": checks.of_lint,
+    "run": commands.of_run,
+    "check": commands.of_check,
+    "exec": commands.of_exec,
+    "gauntlet": commands.of_gauntlet,
+    "fuzz": commands.of_fuzz,
+    "lint": commands.of_lint,
     "score": scores.of_score,
     "compare": scores.of_compare,
 }

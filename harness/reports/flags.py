@@ -3,16 +3,18 @@
 from typing import NamedTuple
 
 
-class Kind(NamedTuple):
+class ReportKind(NamedTuple):
     suffix: str
     meaning: str
 
 
 KINDS = {
-    "html": Kind(".html", "one HTML page; FILE ends in .html, and without it the page goes to the reports folder"),
-    "junit": Kind(".xml", "JUnit XML"),
-    "markdown": Kind(".md", "a Markdown summary, which is appended if FILE is $GITHUB_STEP_SUMMARY"),
-    "report-json": Kind(".json", "the report as versioned JSON, which `harness report` renders again"),
+    "html": ReportKind(
+        ".html", "one HTML page; FILE ends in .html, and without it the page goes to the reports folder"
+    ),
+    "junit": ReportKind(".xml", "JUnit XML"),
+    "markdown": ReportKind(".md", "a Markdown summary, which is appended if FILE is $GITHUB_STEP_SUMMARY"),
+    "report-json": ReportKind(".json", "the report as versioned JSON, which `harness report` renders again"),
 }
 
 
@@ -22,14 +24,14 @@ def files_asked(options: object, prefix: str = "") -> dict[str, str]:
     return {kind: file for kind, file in given.items() if file is not None}
 
 
-def is_page(word: str) -> bool:
+def is_html_file(word: str) -> bool:
     return word.lower().endswith((".html", ".htm")) and not word.startswith("-")
 
 
-def with_page_pinned(words: list[str], flag: str) -> list[str]:
+def with_bare_flag_filled(words: list[str], flag: str) -> list[str]:
     """Give a bare flag an empty value. Else `--html chats.jsonl` would take the log for its file, and overwrite it."""
     own = words.index("--") if "--" in words else len(words)
     return [
-        f"{flag}=" if word == flag and index < own and not is_page(following) else word
+        f"{flag}=" if word == flag and index < own and not is_html_file(following) else word
         for index, (word, following) in enumerate(zip(words, [*words[1:], ""], strict=False))
     ]

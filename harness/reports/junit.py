@@ -5,8 +5,8 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from harness.base.jsonvalues import JsonObject
 from harness.base.text import clip, printable
-from harness.reports.cases import FAILING, gist_of, problems_of, title_of
-from harness.reports.wording import finding_text
+from harness.reports.cases import FAILING, problems_of, summary_line, title_of
+from harness.reports.formatting import finding_text
 
 _ELEMENTS = {"failed": "failure", "broken": "failure", "error": "error", "skipped": "skipped", "xfailed": "skipped"}
 _COUNTS = {"failures": "failure", "errors": "error", "skipped": "skipped"}
@@ -47,7 +47,7 @@ def _testcase(one: JsonObject, report: JsonObject) -> Element:
     findings, message = "\n\n".join(map(finding_text, problems)), one.get("message", "")
     if element := _ELEMENTS.get(one["status"]):
         kind = problems[0]["rule"] if problems else one["status"]
-        outcome = SubElement(testcase, element, type=kind, message=clip(gist_of(one), 500))
+        outcome = SubElement(testcase, element, type=kind, message=clip(summary_line(one), 500))
         outcome.text = "\n\n".join(filter(None, [findings, one.get("advice"), message if message != findings else ""]))
     elif findings:
         SubElement(testcase, "system-out").text = findings

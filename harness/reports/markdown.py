@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from harness.base.jsonvalues import JsonObject
 from harness.base.text import clip, count, printable
-from harness.reports import wording
+from harness.reports import formatting
 from harness.reports.cases import FAILING, problems_of, title_of
 
 MOST_BYTES = 60_000
@@ -31,9 +31,9 @@ def markdown_summary(report: JsonObject, most_bytes: int = MOST_BYTES) -> str:
 
 def _blocks(report: JsonObject) -> Iterator[str]:
     mark = _MARKS.get(report["verdict"], "⚠️")
-    yield f"## {mark} harness {report['command']}: {wording.verdict_words(report).lower()}"
+    yield f"## {mark} harness {report['command']}: {formatting.verdict_words(report).lower()}"
     yield " ".join(map(_plain, [f"{report['headline']}.", *report["notes"]]))
-    yield _table(["Level", "Tests"], ([_plain(name), wording.outcomes(n)] for name, n in report["levels"].items()))
+    yield _table(["Level", "Tests"], ([_plain(name), formatting.outcomes(n)] for name, n in report["levels"].items()))
     yield _table(["Variant", "Cases", "Accuracy", "95% interval"], map(_variant, report["variants"]))
     yield from map(_comparison, report["comparisons"])
     yield _table(["Tool", "Examples", "Constraints tried"], map(_coverage, report["coverage"]))
@@ -45,14 +45,14 @@ def _blocks(report: JsonObject) -> Iterator[str]:
 
 
 def _variant(variant: JsonObject) -> list[str]:
-    interval = " to ".join(map(wording.percent, variant["interval"] or [None]))
-    return [_code(variant["name"]), f"{variant['cases']:,}", wording.percent(variant["accuracy"]), interval]
+    interval = " to ".join(map(formatting.percent, variant["interval"] or [None]))
+    return [_code(variant["name"]), f"{variant['cases']:,}", formatting.percent(variant["accuracy"]), interval]
 
 
 def _comparison(one: JsonObject) -> str:
-    base, new = map(_code, wording.side_names(one))
-    before, after = (wording.percent(one[side]["accuracy"]) for side in ("base", "new"))
-    lines = [f"{base} {before} → {new} {after}: **{_plain(one['verdict'])}** ({wording.difference_words(one)})", ""]
+    base, new = map(_code, formatting.side_names(one))
+    before, after = (formatting.percent(one[side]["accuracy"]) for side in ("base", "new"))
+    lines = [f"{base} {before} → {new} {after}: **{_plain(one['verdict'])}** ({formatting.difference_words(one)})", ""]
     for key in ("broken", "mended"):
         names = [*map(_code, one[key][:_MOST_NAMES]), *(["..."] if len(one[key]) > _MOST_NAMES else [])]
         lines += [f"- {len(one[key]):,} {key}: {', '.join(names)}"] if names else []
@@ -65,13 +65,13 @@ def _coverage(one: JsonObject) -> list[str]:
 
 
 def _cause(row: JsonObject) -> list[str]:
-    return [_plain(row["stage"]), _plain(row["cause"]), _code(row["rule"]), wording.amounts(row), _code(row["case"])]
+    return [_plain(row["stage"]), _plain(row["cause"]), _code(row["rule"]), formatting.amounts(row), _code(row["case"])]
 
 
 def _failure(one: JsonObject) -> str:
     problems = problems_of(one)
     parts = [] if any(found["severity"] == "error" for found in problems) else [one.get("message", "")[-1500:]]
-    parts += [clip(wording.finding_text(found), 800) for found in problems[:3]]
+    parts += [clip(formatting.finding_text(found), 800) for found in problems[:3]]
     parts += [f"and {count(len(problems) - 3, 'more finding')}"] if len(problems) > 3 else []
     text = "\n\n".join(filter(None, [*parts, one.get("advice")]))
     fence = _fence(text, 3)

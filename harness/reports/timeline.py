@@ -13,30 +13,32 @@ from harness.base.redaction import Redactor
 from harness.checks.findings import Finding
 from harness.checks.status import status_of
 from harness.checks.trace import Trace
-from harness.reports.hiding import fit_to_show
+from harness.reports.redaction import fit_to_show
 from harness.settings.contracts import PRESETS, Contract
 from harness.trace.messages import Exchange
 from harness.trace.steps import Entry, Place, Run, Step
 
 
-class Size(NamedTuple):
+class TimelineLimits(NamedTuple):
     rows: int
     characters: int
     """Of each text."""
 
 
-IN_FULL, IN_BRIEF = Size(200, 4000), Size(40, 800)
+IN_FULL, IN_BRIEF = TimelineLimits(200, 4000), TimelineLimits(40, 800)
 _MOST_RUNS = 10
 _LABEL = re.compile(r"^turn \d+(, |$)")
 
 
-class _Row(NamedTuple):
+class _TimelineRow(NamedTuple):
     shown: JsonObject
     keys: Sequence[object] = ()
     """What a finding may know it by: a place with a call id, a place, a call id, or a request."""
 
 
-def timeline_of(trace: Trace, findings: Sequence[Finding], redact: Redactor, size: Size = IN_FULL) -> list[JsonObject]:
+def timeline_of(
+    trace: Trace, findings: Sequence[Finding], redact: Redactor, size: TimelineLimits = IN_FULL
+) -> list[JsonObject]:
     """A row's `findings` are positions in `findings`."""
     rows = list(_rows(trace))
     known = {key: row.shown for row in reversed(rows) for key in row.keys}
@@ -49,7 +51,7 @@ def timeline_of(trace: Trace, findings: Sequence[Finding], redact: Redactor, siz
     return kept
 
 
-def _rows(trace: Trace) -> Iterator[_Row]:
+def _rows(trace: Trace) -> Iterator[_TimelineRow]:
     beside_a_call = {id(step.answer) for step in trace.steps}
     failed = deque(
         (number, one) for number, one in enumerate(trace.exchanges, 1) if one.reply is not None and one.reply.error
@@ -59,7 +61,9 @@ def _rows(trace: Trace) -> Iterator[_Row]:
         own = [entry for entry in conversation.entries if entry not in seen]
         seen.update(own)
         if len(trace.conversations) > 1:
-            yield _Row({"kind": "conversation", "number": number, "shared": len(conversation.entries) - len(own)})
+            yield _TimelineRow(
+                {"kind": "conversation", "number": number, "shared": len(conversation.entries) - len(own)}
+            )
         for entry in own:
             while failed and failed[0][0] < (entry.request or 0):
                 yield _failure(*failed.popleft())
@@ -68,14 +72,14 @@ def _rows(trace: Trace) -> Iterator[_Row]:
     yield from (_failure(*one) for one in failed)
 
 
-def _failure(number: int, exchange: Exchange) -> _Row:
+def _failure(number: int, exchange: Exchange) -> _TimelineRow:
     assert exchange.reply is not None
     place = str(Place(number))
     shown = {"kind": "failure", "place": place, "text": exchange.reply.error, "http_status": exchange.reply.status}
-    return _Row(shown | _took(exchange.started, exchange.finished), [place])
+    return _TimelineRow(shown | _took(exchange.started, exchange.finished), [place])
 
 
-def _message(entry: Entry, trace: Trace) -> Iterator[_Row]:
+def _message(entry: Entry, trace: Trace) -> Iterator[_TimelineRow]:
     message, place = entry.message, str(entry.place)
     shown: JsonObject = {"kind": message.role, "place": place, "text": message.text}
     keys: list[object] = [place, str(Place(entry.request))] if entry.request else [place]
@@ -85,13 +89,13 @@ def _message(entry: Entry, trace: Trace) -> Iterator[_Row]:
     if exchange:
         shown |= _took(exchange.started, exchange.finished)
     steps = entry.steps if message.calls else []
-    yield _Row(shown | ({"calls": len(steps)} if steps else {}), keys if place else ())
+    yield _TimelineRow(shown | ({"calls": len(steps)} if steps else {}), keys if place else ())
     began = min((run.started for step in steps for run in step.runs), default=0.0)
     for step in steps:
         yield _call(step, trace.reality.contract_for(step.call.name), began)
 
 
-def _call(step: Step, contract: Contract | None, began: float) -> _Row:
+def _call(step: Step, contract: Contract | None, began: float) -> _TimelineRow:
     call = step.call
     shown: JsonObject = {"kind": "call", "id": call.id, "tool": call.name, "arguments": call.raw_arguments}
     places = [step.place, step.result_place, *([step.echo.place] if step.echo else [])]
@@ -103,7 +107,7 @@ def _call(step: Step, contract: Contract | None, began: float) -> _Row:
     if step.runs:
         shown["runs"] = [_run(run, began) for run in step.runs[:_MOST_RUNS]]
         shown["ran"] = len(step.runs)
-    return _Row(shown, keys)
+    return _TimelineRow(shown, keys)
 
 
 def _run(run: Run, began: float) -> JsonObject:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from harness.base.jsonvalues import JsonObject
 from harness.checks.findings import Cause
 from harness.checks.registry import BUILT_IN
-from harness.reports.cases import FAILING, gist_of, problems_of
+from harness.reports.cases import FAILING, problems_of, summary_line
 
 NO_RULE = "(no rule)"
 _NOT_RUN, _TOOL_TEST, _OTHER = "could not run", "tool test failed", "test failed"
@@ -50,7 +50,7 @@ def _problems(one: JsonObject) -> Iterator[JsonObject]:
     yield from findings
     if one["status"] in FAILING and not any(found["severity"] == "error" for found in findings):
         cause = _NOT_RUN if one["status"] == "error" else _TOOL_TEST if one["group"] == "executor" else _OTHER
-        yield {"cause": cause, "rule": NO_RULE, "severity": "error", "message": gist_of(one)}
+        yield {"cause": cause, "rule": NO_RULE, "severity": "error", "message": summary_line(one)}
 
 
 def _stage_of(cause: str, rule: str) -> str:

@@ -11,8 +11,8 @@ from urllib.parse import unquote, urlsplit
 from harness.base.jsonvalues import Json, JsonObject
 from harness.runtime.receipts import ToolError
 
-Place = str | os.PathLike[str]
-Allowed = Mapping[str, Place | Iterable[Place]]
+PathOrUrl = str | os.PathLike[str]
+AllowListOption = Mapping[str, PathOrUrl | Iterable[PathOrUrl]]
 """From an argument's name to its allowed folders or URLs."""
 
 _PORTS = {"http": 80, "https": 443}
@@ -38,7 +38,7 @@ class AllowLists:
     urls: Mapping[str, list[_Url]]
 
     @classmethod
-    def of(cls, paths: Allowed, urls: Allowed) -> "AllowLists":
+    def of(cls, paths: AllowListOption, urls: AllowListOption) -> "AllowLists":
         """Raises ValueError for an entry that is not a URL. A bare host means HTTPS."""
         return cls(
             {name: [Path(entry).absolute() for entry in _entries(entries)] for name, entries in paths.items()},
@@ -84,7 +84,7 @@ def _each(name: str, value: Json, check: Callable[[str, str], str | None], kind:
     return allowed
 
 
-def _entries(entries: Place | Iterable[Place]) -> list[str]:
+def _entries(entries: PathOrUrl | Iterable[PathOrUrl]) -> list[str]:
     return [os.fspath(entry) for entry in ([entries] if isinstance(entries, str | os.PathLike) else entries)]
 
 

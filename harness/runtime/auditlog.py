@@ -7,7 +7,7 @@ from pathlib import Path
 from harness.base.errors import UsageError
 from harness.base.jsonvalues import parse_arguments
 from harness.base.secrets import key_redactor
-from harness.runtime.jobs import Job
+from harness.runtime.invocations import Invocation
 from harness.runtime.receipts import Receipt, json_text, now
 
 FORMAT_VERSION = 1
@@ -23,7 +23,7 @@ class AuditLog:
         except OSError as error:
             raise UsageError(f"{path}: the audit log cannot be written: {error.strerror}") from None
 
-    def write(self, job: Job, receipt: Receipt) -> None:
+    def write(self, job: Invocation, receipt: Receipt) -> None:
         """A failure is logged, not raised: the model must still learn what became of its call."""
         arguments = parse_arguments(job.arguments)[0]
         record = {

@@ -7,7 +7,7 @@ from contextlib import closing
 from harness.base.errors import UsageError
 from harness.base.secrets import url_without_keys
 from harness.base.urls import http_url
-from harness.runtime.jobs import Job
+from harness.runtime.invocations import Invocation
 from harness.runtime.receipts import Receipt, json_text
 
 TIMEOUT_SECONDS = 5
@@ -19,7 +19,7 @@ class Callback:
             raise UsageError("callback_url: must be an http or https URL with no user name")
         self._url, self._shown = parts, url_without_keys(url)
 
-    def send(self, job: Job, receipt: Receipt) -> None:
+    def send(self, job: Invocation, receipt: Receipt) -> None:
         """One attempt, straight to the URL. A failure is logged, since it changes nothing about the call."""
         body = json_text({**receipt.to_dict(), "trace_id": job.origin.trace_id}).encode()
         target = self._url._replace(scheme="", netloc="", fragment="", path=self._url.path or "/").geturl()

@@ -13,14 +13,14 @@ from harness.base.errors import UsageError
 from harness.base.jsonvalues import JsonObject
 from harness.base.text import clip, unknown
 from harness.runtime.auditlog import AuditLog
+from harness.runtime.backends import Blocking, OnLoop, Waiter, in_thread, run_now
 from harness.runtime.callbacks import Callback
 from harness.runtime.consent import HeldCalls
 from harness.runtime.idempotency import Ledger
-from harness.runtime.jobs import Job, originating
-from harness.runtime.outcomes import Outcome, raised
+from harness.runtime.invocations import Invocation, originating
+from harness.runtime.outcomes import ToolOutcome, raised
 from harness.runtime.receipts import Receipt, ToolError
 from harness.runtime.tools import Tool, tool
-from harness.runtime.waiting import Blocking, OnLoop, Waiter, in_thread, run_now
 from harness.trace.messages import Call
 
 Arguments = str | Mapping[str, Any]
@@ -94,14 +94,14 @@ class Executor:
     def cancel(self, call_id: str) -> Receipt:
         """Drop a pending call without running it."""
         job = self._held.release(call_id)
-        declined = Outcome(error=ToolError("CANCELED", "the user did not agree, so the tool did not run"))
+        declined = ToolOutcome(error=ToolError("CANCELED", "the user did not agree, so the tool did not run"))
         return run_now(self._announce(job, job.finished(declined), Blocking()))
 
-    def _job(self, name: str, arguments: Arguments, call_id: str | None, idempotency_key: str | None) -> Job:
+    def _job(self, name: str, arguments: Arguments, call_id: str | None, idempotency_key: str | None) -> Invocation:
         call_id = f"call_{next(self._numbers)}" if call_id is None else call_id
-        return Job(str(name), _as_text(arguments), call_id, idempotency_key)
+        return Invocation(str(name), _as_text(arguments), call_id, idempotency_key)
 
-    async def _handle(self, job: Job, waiter: Waiter, *, agreed: bool = False) -> Receipt:
+    async def _handle(self, job: Invocation, waiter: Waiter, *, agreed: bool = False) -> Receipt:
         try:
             chosen = self._tool_named(job.name)
             keywords = chosen.keywords_from(job.arguments)
@@ -114,7 +114,7 @@ class Executor:
         try:
             outcome = await self._ledger.once(job, chosen, partial(self._run, job, chosen, keywords, waiter), waiter)
         except (asyncio.CancelledError, KeyboardInterrupt):
-            self._record(job, job.finished(Outcome(error=ToolError("CANCELED", "the caller was interrupted"))))
+            self._record(job, job.finished(ToolOutcome(error=ToolError("CANCELED", "the caller was interrupted"))))
             raise
         return await self._announce(job, job.finished(outcome), waiter)
 
@@ -123,7 +123,9 @@ class Executor:
             raise ToolError("UNKNOWN_TOOL", unknown("tool", clip(name), self.tools))
         return self.tools[name]
 
-    async def _run(self, job: Job, chosen: Tool[..., Any], keywords: dict[str, Any], waiter: Waiter) -> Outcome:
+    async def _run(
+        self, job: Invocation, chosen: Tool[..., Any], keywords: dict[str, Any], waiter: Waiter
+    ) -> ToolOutcome:
         self._record(job, job.unfinished("running"))
         retry_count = 0
         while True:
@@ -137,13 +139,13 @@ class Executor:
                 return raised(error)._replace(retry_count=retry_count)
             retry_count += 1
 
-    async def _announce(self, job: Job, receipt: Receipt, waiter: Waiter) -> Receipt:
+    async def _announce(self, job: Invocation, receipt: Receipt, waiter: Waiter) -> Receipt:
         self._record(job, receipt)
         if self._callback:
             await waiter.result_of(in_thread(partial(self._callback.send, job, receipt)))
         return receipt
 
-    def _record(self, job: Job, receipt: Receipt) -> None:
+    def _record(self, job: Invocation, receipt: Receipt) -> None:
         if self._log:
             self._log.write(job, receipt)
 

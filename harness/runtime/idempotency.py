@@ -8,23 +8,23 @@ from concurrent.futures import Future
 from typing import Any
 
 from harness.base.jsonvalues import Json, equal, parse_arguments
-from harness.runtime.jobs import Job
-from harness.runtime.outcomes import Outcome
+from harness.runtime.backends import Waiter, started_future
+from harness.runtime.invocations import Invocation
+from harness.runtime.outcomes import ToolOutcome
 from harness.runtime.receipts import ToolError
 from harness.runtime.tools import Tool
-from harness.runtime.waiting import Waiter, started_future
 
 
 class Ledger:
     """Remembers outcomes by tool and key, in memory."""
 
     def __init__(self) -> None:
-        self._entries: dict[tuple[str, str], tuple[Json, Future[Outcome]]] = {}
+        self._entries: dict[tuple[str, str], tuple[Json, Future[ToolOutcome]]] = {}
         self._lock = threading.Lock()
 
     async def once(
-        self, job: Job, tool: Tool[..., Any], run: Callable[[], Awaitable[Outcome]], waiter: Waiter
-    ) -> Outcome:
+        self, job: Invocation, tool: Tool[..., Any], run: Callable[[], Awaitable[ToolOutcome]], waiter: Waiter
+    ) -> ToolOutcome:
         if not job.idempotency_key and not tool.idempotency_key:
             return await run()
         arguments = parse_arguments(job.arguments)[0] or {}
@@ -36,10 +36,10 @@ class Ledger:
             first_arguments, first = self._entries.setdefault(slot, (arguments, mine))
         if first is not mine:
             if not equal(arguments, first_arguments):
-                return Outcome(error=ToolError("IDEMPOTENCY_CONFLICT", "this key was used with other arguments"))
+                return ToolOutcome(error=ToolError("IDEMPOTENCY_CONFLICT", "this key was used with other arguments"))
             earlier = await waiter.result_of(first)
-            return Outcome(copy.deepcopy(earlier.data), earlier.error)
-        outcome = Outcome(error=ToolError("CANCELED", "the first call with this key was interrupted"))
+            return ToolOutcome(copy.deepcopy(earlier.data), earlier.error)
+        outcome = ToolOutcome(error=ToolError("CANCELED", "the first call with this key was interrupted"))
         try:
             outcome = await run()
             if _may_run_again(tool, outcome):
@@ -50,7 +50,7 @@ class Ledger:
             mine.set_result(outcome._replace(data=copy.deepcopy(outcome.data)))
 
 
-def _may_run_again(tool: Tool[..., Any], outcome: Outcome) -> bool:
+def _may_run_again(tool: Tool[..., Any], outcome: ToolOutcome) -> bool:
     """A refusal frees the key. After a timeout, an outage or a crash the effect may have landed, so those do not."""
     unsure = ("TIMEOUT", "UNAVAILABLE", "TOOL_CRASHED", "UNSERIALIZABLE_RESULT")
     return outcome.error is not None and (tool.repeatable or outcome.error.code not in unsure)

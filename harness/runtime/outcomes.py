@@ -27,7 +27,7 @@ _ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
 _STATUSES: dict[str, Status] = {"TIMEOUT": "timeout", "CANCELED": "canceled"}
 
 
-class Outcome(NamedTuple):
+class ToolOutcome(NamedTuple):
     data: Json = None
     error: ToolError | None = None
     retry_count: int = 0
@@ -37,33 +37,33 @@ class Outcome(NamedTuple):
         return _STATUSES.get(self.error.code, "failed") if self.error else "success"
 
 
-def returned(value: object) -> Outcome:
+def returned(value: object) -> ToolOutcome:
     """A copy of the value as plain JSON, so that a later change to the original cannot alter the receipt."""
     try:
-        return Outcome(json.loads(json.dumps(value, allow_nan=False, default=_plain)))
+        return ToolOutcome(json.loads(json.dumps(value, allow_nan=False, default=_plain)))
     except Exception as error:
         return _caused_by(error, "UNSERIALIZABLE_RESULT", f"the tool ran, but its result is not JSON: {_text(error)}")
 
 
-def raised(error: BaseException) -> Outcome:
+def raised(error: BaseException) -> ToolOutcome:
     if isinstance(error, KeyboardInterrupt):
         raise error
     if isinstance(error, ToolError):
-        return Outcome(error=error)
+        return ToolOutcome(error=error)
     message = f"{type(error).__name__}: {_text(error)}".removesuffix(": ")
     kind = failure_kind(error)
     return _caused_by(error, _CODES[kind], message, transient=kind in ("timeout", "unavailable"))
 
 
-def timed_out(seconds: float | None) -> Outcome:
+def timed_out(seconds: float | None) -> ToolOutcome:
     message = f"no result within {seconds:g} s; the tool may still have had its effect"
     return _caused_by(TimeoutError(), "TIMEOUT", message, transient=True)
 
 
-def _caused_by(cause: BaseException, code: str, message: str, *, transient: bool = False) -> Outcome:
+def _caused_by(cause: BaseException, code: str, message: str, *, transient: bool = False) -> ToolOutcome:
     error = ToolError(code, message, transient)
     error.__cause__ = cause
-    return Outcome(error=error)
+    return ToolOutcome(error=error)
 
 
 def _text(error: BaseException) -> str:

@@ -9,7 +9,7 @@ from harness.base.errors import UsageError
 from harness.base.jsonvalues import JsonObject
 from harness.base.schemas import validator_for
 from harness.base.text import unknown
-from harness.runtime.allowlists import Allowed, AllowLists
+from harness.runtime.allowlists import AllowListOption, AllowLists
 from harness.runtime.arguments import valid_arguments
 
 DEFAULT_RETRIES = 2
@@ -18,7 +18,7 @@ P = ParamSpec("P")
 R = TypeVar("R")
 
 
-class Options(TypedDict, total=False):
+class ToolOptions(TypedDict, total=False):
     name: str
     description: str
     parameters: JsonObject
@@ -28,14 +28,14 @@ class Options(TypedDict, total=False):
     retries: int
     timeout: float
     idempotency_key: str
-    paths: Allowed
-    urls: Allowed
+    paths: AllowListOption
+    urls: AllowListOption
 
 
 class Tool(Generic[P, R]):
     """Calling it calls the function, with no checks. An Executor adds those."""
 
-    def __init__(self, function: Callable[P, R], options: Options) -> None:
+    def __init__(self, function: Callable[P, R], options: ToolOptions) -> None:
         functools.update_wrapper(self, function, updated=())
         self.function = function
         self.name: str = options.get("name") or getattr(function, "__name__", "")
@@ -73,7 +73,7 @@ class Tool(Generic[P, R]):
     def __repr__(self) -> str:
         return f"<tool {self.name}>"
 
-    def _read_function(self, options: Options) -> None:
+    def _read_function(self, options: ToolOptions) -> None:
         import docstring_parser
 
         from harness.runtime.signatures import Signature
@@ -88,9 +88,9 @@ class Tool(Generic[P, R]):
         self._validator = validator_for(self.parameters)
         self._allowed = AllowLists.of(options.get("paths", {}), options.get("urls", {}))
 
-    def _check_options(self, options: Options) -> None:
-        for option in options.keys() - Options.__optional_keys__:
-            raise TypeError(unknown("option", option, Options.__optional_keys__))
+    def _check_options(self, options: ToolOptions) -> None:
+        for option in options.keys() - ToolOptions.__optional_keys__:
+            raise TypeError(unknown("option", option, ToolOptions.__optional_keys__))
         if not self.name:
             raise TypeError("it has no name; pass name=")
         known = self.parameters.get("properties", {})
@@ -106,10 +106,10 @@ class Tool(Generic[P, R]):
 
 
 @overload
-def tool(function: Callable[P, R], /, **options: Unpack[Options]) -> Tool[P, R]: ...
+def tool(function: Callable[P, R], /, **options: Unpack[ToolOptions]) -> Tool[P, R]: ...
 @overload
-def tool(**options: Unpack[Options]) -> Callable[[Callable[P, R]], Tool[P, R]]: ...
-def tool(function: Any = None, /, **options: Unpack[Options]) -> Any:
+def tool(**options: Unpack[ToolOptions]) -> Callable[[Callable[P, R]], Tool[P, R]]: ...
+def tool(function: Any = None, /, **options: Unpack[ToolOptions]) -> Any:
     """Make a sync or async function a tool, as `@tool` or `@tool(...)`.
 
     Args:

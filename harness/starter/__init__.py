@@ -77,11 +77,11 @@ def _own_tools(reference: str) -> str:
 
 def _first_call(executor: Executor) -> tuple[str, JsonObject]:
     """A tool to write the examples for, with arguments that its schema allows."""
-    from harness.fuzzing.inputs.space import Space
+    from harness.fuzzing.inputs.space import InputSpace
 
     for tool in sorted(executor.tools.values(), key=lambda tool: (tool.needs_consent, tool.side_effects)):
         try:
-            return tool.name, Space(tool.parameters).plain
+            return tool.name, InputSpace(tool.parameters).plain
         except BadSchema:
             continue
     raise UsageError("no arguments could be made up for any of these tools; `harness lint` may say why")

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from harness.base.jsonvalues import JsonObject, equal
 from harness.base.text import show
-from harness.checks.audit.agreement import AGREEMENTS, told_values
+from harness.checks.audit.comparison import AGREEMENTS, told_values
+from harness.checks.audit.integrity import about
 from harness.checks.audit.lifecycles import Life
-from harness.checks.audit.rules import about
 from harness.checks.catalog import finding
 from harness.checks.findings import Finding
 from harness.checks.trace import Trace

@@ -8,12 +8,12 @@ from typing import Literal
 
 from harness.base.jsonvalues import Json, JsonObject, KeyPath, format_path, parse_arguments
 
-Kind = Literal["valid", "invalid", "malformed"]
+ExampleKind = Literal["valid", "invalid", "malformed"]
 
 
 @dataclass(frozen=True, slots=True)
 class Example:
-    kind: Kind
+    kind: ExampleKind
     text: str
     """The arguments as they are sent."""
     base: JsonObject

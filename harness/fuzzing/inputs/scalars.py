@@ -7,7 +7,7 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from harness.base.jsonvalues import JsonObject
-from harness.fuzzing.inputs.drawing import matches
+from harness.fuzzing.inputs.sampling import matches
 from harness.fuzzing.inputs.shapes import Shape
 
 MAX_LENGTH = 100_000

@@ -6,9 +6,9 @@ from functools import cached_property
 
 from harness.base.jsonvalues import Json, JsonObject, equal
 from harness.base.schemas import BadSchema, Validator, validator_for
-from harness.fuzzing.inputs.aims import Aim, Ground, aim_of, aimed_values, is_bare_name
-from harness.fuzzing.inputs.drawing import matches
 from harness.fuzzing.inputs.flattening import Flattener
+from harness.fuzzing.inputs.locations import Aim, Ground, aim_of, aimed_values, is_bare_name
+from harness.fuzzing.inputs.sampling import matches
 
 MAX_SHAPES = 600
 _DEPTHS = (16, 8, 5, 4, 3, 2, 1)

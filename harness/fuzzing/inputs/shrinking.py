@@ -6,12 +6,12 @@ from dataclasses import replace
 from harness.base.jsonvalues import Json, KeyPath, equal, parse, value_at
 from harness.fuzzing.inputs.examples import Example, as_text, put
 from harness.fuzzing.inputs.shapes import children
-from harness.fuzzing.inputs.space import Space
+from harness.fuzzing.inputs.space import InputSpace
 
 MAX_CALLS = 200
 
 
-def shrunk(example: Example, space: Space, still_fails: Callable[[Example], bool]) -> Example:
+def shrunk(example: Example, space: InputSpace, still_fails: Callable[[Example], bool]) -> Example:
     if example.kind != "valid" and not example.is_random:
         return example  # it was made as small as its fault allows
     calls, seen = 0, {example.text}
@@ -29,7 +29,7 @@ def shrunk(example: Example, space: Space, still_fails: Callable[[Example], bool
             return example
 
 
-def _candidates(example: Example, space: Space) -> Iterator[Example]:
+def _candidates(example: Example, space: InputSpace) -> Iterator[Example]:
     def faults(document: Json) -> list[tuple[KeyPath, str]]:
         return [(found.path, found.keyword) for found in space.validator.violations(document)]
 

@@ -10,10 +10,10 @@ from hypothesis import strategies as st
 
 from harness.base.jsonvalues import MISSING, Json, JsonObject, KeyPath, parse, parse_arguments, value_at
 from harness.base.schemas import BadSchema, validator_for
-from harness.fuzzing.inputs.aims import Ground, Nowhere
-from harness.fuzzing.inputs.drawing import sample
 from harness.fuzzing.inputs.examples import Example, as_text, constraint_name, malformed, not_finite, put
-from harness.fuzzing.inputs.faults import Fault, faults_of
+from harness.fuzzing.inputs.locations import Ground, Nowhere
+from harness.fuzzing.inputs.mutations import Mutation, faults_of
+from harness.fuzzing.inputs.sampling import sample
 from harness.fuzzing.inputs.shapes import Shape, children, every_shape, lower
 from harness.fuzzing.inputs.values import array_of, edges, object_of, strategy_for
 
@@ -30,11 +30,11 @@ class Site(NamedTuple):
     alternatives: list[Shape]
     base: JsonObject
 
-    def faults(self) -> Iterator[Fault]:
+    def faults(self) -> Iterator[Mutation]:
         return faults_of(self.shape, self.alternatives, value_at(self.base, self.path), is_root=not self.path)
 
 
-class Space:
+class InputSpace:
     """Raises BadSchema, with the reason, if no valid arguments can be made."""
 
     def __init__(self, schema: Json, ground: Ground | None = None) -> None:
@@ -116,7 +116,7 @@ class Space:
         except ValueError:
             return False
 
-    def _broken(self, site: Site, fault: Fault, values: list[Json], is_random: bool = False) -> Iterator[Example]:
+    def _broken(self, site: Site, fault: Mutation, values: list[Json], is_random: bool = False) -> Iterator[Example]:
         path = site.path + fault.inside
         for value in values:
             if not self.is_valid(document := put(site.base, site.path, value)):

@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 
 from harness.base.jsonvalues import MISSING, Json, JsonObject
 from harness.fuzzing.inputs import scalars
-from harness.fuzzing.inputs.aims import samples_in
-from harness.fuzzing.inputs.drawing import matching
+from harness.fuzzing.inputs.locations import samples_in
+from harness.fuzzing.inputs.sampling import matching
 from harness.fuzzing.inputs.shapes import Shape
 
 MAX_ITEMS = 1000

@@ -6,7 +6,7 @@ from typing import Any
 
 from harness.base.errors import UsageError
 from harness.fuzzing.targets.python import python_target
-from harness.fuzzing.targets.server import Server, server_target
+from harness.fuzzing.targets.server import ToolServer, server_target
 from harness.fuzzing.targets.target import DEFAULT_TIMEOUT, Target, checked_timeout
 from harness.fuzzing.targets.worker import Worker
 from harness.settings import Settings
@@ -14,7 +14,7 @@ from harness.settings import Settings
 
 @contextmanager
 def open_target(subject: Any, tools: Any, timeout: float | None, settings: Settings) -> Iterator[Target]:
-    if isinstance(subject, Server):
+    if isinstance(subject, ToolServer):
         if tools is not None:
             raise UsageError("a server lists its own tools; give tool definitions only with a dispatcher")
         yield server_target(subject, subject.timeout if timeout is None else checked_timeout(timeout))

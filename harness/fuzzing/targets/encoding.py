@@ -9,21 +9,21 @@ from urllib.parse import quote, urlencode
 from harness.base.jsonvalues import MISSING, Json, JsonObject, parse, value_at
 from harness.base.schemas import validator_for
 from harness.fuzzing.inputs.examples import Example, put
-from harness.fuzzing.targets.openapi import Operation, Parameter
+from harness.fuzzing.targets.openapi import Operation, OperationParameter
 
 _DELIMITERS = {"spaceDelimited": " ", "pipeDelimited": "|"}
 _FITS_A_HEADER = re.compile(r"[!-~]([ -~]*[!-~])?")
 _FITS_A_COOKIE = re.compile(r"[\w!#$&'()*+./:<=>?@^`|~-]+", re.ASCII)
 
 
-class Message(NamedTuple):
+class EncodedRequest(NamedTuple):
     target: str
     """The path and the query."""
     headers: dict[str, str]
     body: bytes | None
 
 
-def encode(operation: Operation, text: str) -> Message:
+def encode(operation: Operation, text: str) -> EncodedRequest:
     """Raises ValueError for arguments that cannot be put into a request."""
     arguments, body = _loose_object(text), None
     if arguments is None:
@@ -35,7 +35,9 @@ def encode(operation: Operation, text: str) -> Message:
     for key, parameter in operation.parameters.items():
         pairs[parameter.place] += _pairs(parameter, arguments.get(key))
     if not operation.has_json_body:
-        pairs["query"] += [pair for name in rest for pair in _pairs(Parameter(name, "query", False), rest[name])]
+        pairs["query"] += [
+            pair for name in rest for pair in _pairs(OperationParameter(name, "query", False), rest[name])
+        ]
         body = urlencode(pairs["form"]) if operation.media_type else None
     elif (
         body is None
@@ -46,7 +48,9 @@ def encode(operation: Operation, text: str) -> Message:
     if body is not None and operation.media_type:
         headers["Content-Type"] = operation.media_type
     query = f"?{urlencode(pairs['query'], quote_via=quote)}" if pairs["query"] else ""
-    return Message(_path(operation.path, dict(pairs["path"])) + query, headers, None if body is None else body.encode())
+    return EncodedRequest(
+        _path(operation.path, dict(pairs["path"])) + query, headers, None if body is None else body.encode()
+    )
 
 
 def carries(operation: Operation, example: Example) -> bool:
@@ -64,7 +68,7 @@ def carries(operation: Operation, example: Example) -> bool:
     return culprit not in in_text or _is_wrong_as_text(operation, example, arguments)
 
 
-def _survives(parameter: Parameter, value: Json, is_culprit: bool) -> bool:
+def _survives(parameter: OperationParameter, value: Json, is_culprit: bool) -> bool:
     """Null and an empty list arrive as absent, and many servers read empty text as absent too."""
     if value is None or value == [] or value == {}:
         return not (parameter.required or is_culprit)
@@ -103,7 +107,7 @@ def _text(value: Json) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
-def _pairs(parameter: Parameter, value: Json) -> list[tuple[str, str]]:
+def _pairs(parameter: OperationParameter, value: Json) -> list[tuple[str, str]]:
     name, style = parameter.name, parameter.style
     if style == "json" and value is not None:
         return [(name, json.dumps(value))]

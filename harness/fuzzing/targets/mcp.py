@@ -15,7 +15,7 @@ from harness.base.secrets import url_without_keys
 from harness.base.text import clip
 from harness.fuzzing.answers import code_for
 from harness.fuzzing.inputs.examples import Example
-from harness.fuzzing.targets.server import Server, data_in, timed_out
+from harness.fuzzing.targets.server import ToolServer, data_in, timed_out
 from harness.fuzzing.targets.target import DEFAULT_TIMEOUT
 from harness.runtime import ToolError
 from harness.trace.messages import Result, ToolSpec
@@ -39,7 +39,7 @@ def mcp_server(
     env: Mapping[str, str] | None = None,
     headers: Mapping[str, str] | None = None,
     timeout: float = DEFAULT_TIMEOUT,
-) -> Iterator[Server]:
+) -> Iterator[ToolServer]:
     """Start an MCP server over stdio, or connect to the one at an http(s) URL, for the length of a `with` block.
 
     The command gets this process's environment and `env`, and no shell. If it hangs or dies, that call's receipt says
@@ -71,7 +71,7 @@ def _address(command: str | Sequence[str | os.PathLike[str]]) -> str | list[str]
     return words
 
 
-class _McpServer(Server):
+class _McpServer(ToolServer):
     def __init__(
         self,
         address: str | list[str],

@@ -27,7 +27,7 @@ _HOLD_LIST = ("allOf", "anyOf", "oneOf", "prefixItems")
 _HOLD_MAP = ("properties", "patternProperties", "dependentSchemas")
 
 
-class Parameter(NamedTuple):
+class OperationParameter(NamedTuple):
     name: str
     place: str
     """path, query, header, cookie or form."""
@@ -42,7 +42,7 @@ class Operation:
     method: str
     path: str
     spec: ToolSpec
-    parameters: dict[str, Parameter] = field(default_factory=dict)
+    parameters: dict[str, OperationParameter] = field(default_factory=dict)
     """By the name of the argument."""
     media_type: str | None = None
     body_key: str | None = None
@@ -134,7 +134,9 @@ class _Reader:
         notes = {key: given[key] for key in ("description", "example") if key in given}
         key = f"{name}_{place}" if name in operation.parameters else name
         required = place == "path" or given.get("required") is True
-        operation.parameters[key] = Parameter(name, place, required, style, given.get("explode", style == "form"))
+        operation.parameters[key] = OperationParameter(
+            name, place, required, style, given.get("explode", style == "form")
+        )
         self._add_argument(key, self._converted({**notes, **holder.get("schema", {})}), required)
 
     def _add_body(self, operation: Operation, body: JsonObject) -> None:
@@ -151,7 +153,7 @@ class _Reader:
             for name, inner in fields.items():
                 self._add_argument(name, inner, required := name in schema.get("required", ()))
                 if not operation.has_json_body:
-                    operation.parameters[name] = Parameter(name, "form", required)
+                    operation.parameters[name] = OperationParameter(name, "form", required)
             if operation.has_json_body and "additionalProperties" in schema:
                 self._schema["additionalProperties"] = schema["additionalProperties"]
         elif operation.has_json_body:

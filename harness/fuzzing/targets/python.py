@@ -8,7 +8,7 @@ from typing import Any
 
 from harness.base.errors import UsageError
 from harness.base.usercode import resolved
-from harness.fuzzing.answers import Answer, answer_from, answer_from_exception
+from harness.fuzzing.answers import ToolAnswer, answer_from, answer_from_exception
 from harness.fuzzing.targets.target import Target
 from harness.fuzzing.targets.worker import Worker
 from harness.runtime import Executor, Receipt, Tool
@@ -47,7 +47,7 @@ class _Sender:
         self._dispatch, self._worker, self._timeout, self._settings = dispatch, worker, timeout, settings
         self._tied_to_this_thread: set[str] = set()
 
-    def send(self, name: str, text: str) -> Answer:
+    def send(self, name: str, text: str) -> ToolAnswer:
         call = partial(self._dispatch, name, text)
         if name in self._tied_to_this_thread:
             try:
@@ -55,7 +55,7 @@ class _Sender:
             except (Exception, SystemExit) as error:
                 return answer_from_exception(error)
         if (done := self._worker.run(call, self._timeout)) is None:
-            return Answer("hung", f"no answer within {self._timeout:g} s")
+            return ToolAnswer("hung", f"no answer within {self._timeout:g} s")
         if isinstance(raised := done.exception(), KeyboardInterrupt):
             raise raised
         answer = answer_from_exception(raised) if raised else self._read(name, done.result())
@@ -64,11 +64,11 @@ class _Sender:
             return self.send(name, text)
         return answer
 
-    def _read(self, name: str, returned: Any) -> Answer:
+    def _read(self, name: str, returned: Any) -> ToolAnswer:
         try:
             return answer_from(returned, self._settings.contract_for(name))
         except (ValueError, RecursionError) as error:
-            return Answer("crashed", f"its result cannot be sent as JSON: {error}")
+            return ToolAnswer("crashed", f"its result cannot be sent as JSON: {error}")
 
 
 def _executor_for(subject: Any) -> Executor:

@@ -16,9 +16,9 @@ from harness.base.text import clip
 from harness.base.urls import http_url
 from harness.fuzzing.answers import code_for
 from harness.fuzzing.inputs.examples import Example
-from harness.fuzzing.targets.encoding import Message, carries, encode
+from harness.fuzzing.targets.encoding import EncodedRequest, carries, encode
 from harness.fuzzing.targets.openapi import Operation, read_operations
-from harness.fuzzing.targets.server import Server, data_in, timed_out
+from harness.fuzzing.targets.server import ToolServer, data_in, timed_out
 from harness.fuzzing.targets.target import DEFAULT_TIMEOUT
 from harness.fuzzing.targets.worker import Worker
 from harness.runtime import ToolError
@@ -35,7 +35,7 @@ def openapi_server(
     *,
     headers: Mapping[str, str] | None = None,
     timeout: float = DEFAULT_TIMEOUT,
-) -> Iterator[Server]:
+) -> Iterator[ToolServer]:
     """The operations of an OpenAPI 3.0 or 3.1 file or dict as tools, for the length of a `with` block.
 
     Requests go to `base_url` and nowhere else: not to the document's `servers`, a redirect's target or a proxy.
@@ -55,7 +55,7 @@ def _checked_url(url: str) -> SplitResult:
     raise UsageError("the base URL must be like http://127.0.0.1:8000/api, with no query, user name or password")
 
 
-class _RestServer(Server):
+class _RestServer(ToolServer):
     def __init__(
         self,
         source: str,
@@ -93,7 +93,7 @@ class _RestServer(Server):
             return data_in(Result("", body))
         raise ToolError(_code_for(status, body), clip(f"HTTP {status}: {body}".strip(), 2000))
 
-    def _exchange(self, method: str, message: Message, timeout: float) -> tuple[int, str]:
+    def _exchange(self, method: str, message: EncodedRequest, timeout: float) -> tuple[int, str]:
         kind = http.client.HTTPSConnection if self._base.scheme == "https" else http.client.HTTPConnection
         with closing(kind(self._base.netloc, timeout=timeout)) as connection:
             target = quote(self._base.path.rstrip("/") + message.target, safe="/%?&=:@,;+$!*'()")

@@ -13,13 +13,13 @@ from harness.fuzzing.answers import answer_from_server, code_for
 from harness.fuzzing.inputs.examples import Example
 from harness.fuzzing.targets.target import Target, checked_timeout
 from harness.runtime import Receipt, ToolError
-from harness.runtime.outcomes import Outcome
+from harness.runtime.outcomes import ToolOutcome
 from harness.runtime.receipts import now
 from harness.settings.contracts import FAILURES
 from harness.trace.messages import Result, ToolSpec
 
 
-class Server(ABC):
+class ToolServer(ABC):
     def __init__(self, source: str, timeout: float) -> None:
         self.source = source
         """The Python expression that opens it."""
@@ -43,9 +43,9 @@ class Server(ABC):
             if name not in self.tools:
                 raise ToolError("UNKNOWN_TOOL", unknown("tool", name, self.tools))
             text = arguments if isinstance(arguments, str) else json.dumps(dict(arguments))
-            outcome = Outcome(self._call(name, text, timeout or self.timeout))
+            outcome = ToolOutcome(self._call(name, text, timeout or self.timeout))
         except ToolError as error:
-            outcome = Outcome(error=error)
+            outcome = ToolOutcome(error=error)
         call_id = f"call_{next(self._numbers)}" if call_id is None else call_id
         return Receipt(name, call_id, outcome.status, outcome.data, outcome.error, started, now())
 
@@ -57,7 +57,7 @@ class Server(ABC):
         """The result's data. Raises ToolError."""
 
 
-def server_target(server: Server, timeout: float) -> Target:
+def server_target(server: ToolServer, timeout: float) -> Target:
     return Target(
         server.tools,
         lambda name, text: answer_from_server(server.execute(name, text, timeout=timeout)),

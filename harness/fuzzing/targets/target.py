@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
 from harness.base.errors import UsageError
-from harness.fuzzing.answers import Answer
+from harness.fuzzing.answers import ToolAnswer
 from harness.fuzzing.inputs.examples import Example
 from harness.settings.contracts import Contract
 from harness.trace.messages import ToolSpec
@@ -16,7 +16,7 @@ DEFAULT_TIMEOUT = 10.0
 @dataclass(frozen=True)
 class Target:
     tools: Mapping[str, ToolSpec]
-    send: Callable[[str, str], Answer]
+    send: Callable[[str, str], ToolAnswer]
     """From a tool's name and the text of its arguments. It returns in time, whatever the tool does."""
     effects: Mapping[str, str]
     """The tools that need an opt-in, each with the reason."""

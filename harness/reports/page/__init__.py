@@ -10,8 +10,8 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from harness.base.jsonvalues import JsonObject
 from harness.base.text import count, printable
-from harness.reports import wording
-from harness.reports.cases import FAILING, STATUSES, gist_of, problems_of
+from harness.reports import formatting
+from harness.reports.cases import FAILING, STATUSES, problems_of, summary_line
 from harness.reports.triage import NO_RULE
 
 _HERE = Path(__file__).parent
@@ -23,8 +23,8 @@ def html_page(report: JsonObject) -> str:
         loader=FileSystemLoader(_HERE), autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
     environment.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}
-    environment.globals |= {"wording": wording, "count": count, "link": _link, "statuses": STATUSES}
-    cases = [one | {"gist": gist_of(one), "rules": _rules_of(one)} for one in report["cases"]]
+    environment.globals |= {"formatting": formatting, "count": count, "link": _link, "statuses": STATUSES}
+    cases = [one | {"gist": summary_line(one), "rules": _rules_of(one)} for one in report["cases"]]
     page = environment.get_template("report.html").render(
         report=report,
         cases=cases,

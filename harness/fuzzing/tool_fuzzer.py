@@ -10,12 +10,12 @@ from harness.base.text import clip, count
 from harness.checks.catalog import finding
 from harness.checks.findings import Finding
 from harness.checks.rules import receipt_findings
-from harness.fuzzing.answers import Answer, code_for, steady
+from harness.fuzzing.answers import ToolAnswer, code_for, steady
 from harness.fuzzing.inputs.examples import Example, as_text, constraint_name, put
 from harness.fuzzing.inputs.shrinking import shrunk
-from harness.fuzzing.inputs.space import Site, Space
+from harness.fuzzing.inputs.space import InputSpace, Site
 from harness.fuzzing.results import Coverage
-from harness.fuzzing.safety import Sandbox
+from harness.fuzzing.sandbox import Sandbox
 from harness.fuzzing.targets.target import Target
 from harness.fuzzing.verdicts import Judge, Verdict, tells_apart
 from harness.trace.messages import Call
@@ -42,15 +42,15 @@ class NotFuzzed(Exception):
 @dataclass
 class _Case:
     example: Example
-    answer: Answer
+    answer: ToolAnswer
     count: int = 1
 
 
-class Campaign:
-    def __init__(self, name: str, space: Space, target: Target, sandbox: Sandbox) -> None:
+class ToolFuzzer:
+    def __init__(self, name: str, space: InputSpace, target: Target, sandbox: Sandbox) -> None:
         self._name, self._space, self._target, self._sandbox = name, space, target, sandbox
         self._judge = Judge(space)
-        self._controls: dict[str, Answer] = {}
+        self._controls: dict[str, ToolAnswer] = {}
         self._cases: dict[Verdict, _Case] = {}
         self._other_findings: dict[str, Finding] = {}
         self._stalls: Counter[str] = Counter()
@@ -116,7 +116,7 @@ class Campaign:
         self._learnt_something = True
         return ""
 
-    def _control(self, example: Example) -> Answer:
+    def _control(self, example: Example) -> ToolAnswer:
         """The answer to valid arguments, which are sent only once."""
         if example.text not in self._controls:
             answer = self._send(example, "valid")
@@ -127,7 +127,7 @@ class Campaign:
             self._note(self._judge.of_valid(example, answer), example, answer)
         return self._controls[example.text]
 
-    def _send(self, example: Example, kind: str) -> Answer:
+    def _send(self, example: Example, kind: str) -> ToolAnswer:
         answer = self._target.send(self._name, example.text)
         if answer.kind == "unreachable":
             raise NotFuzzed(answer.summary)
@@ -145,7 +145,7 @@ class Campaign:
                 )
         return answer
 
-    def _note(self, verdict: Verdict | None, example: Example, answer: Answer) -> None:
+    def _note(self, verdict: Verdict | None, example: Example, answer: ToolAnswer) -> None:
         if verdict in self._cases:
             self._cases[verdict].count += 1
         elif verdict:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from harness.base.jsonvalues import MISSING, Json, JsonObject, KeyPath
 from harness.base.text import show
 from harness.fuzzing.inputs import scalars
-from harness.fuzzing.inputs.aims import Nowhere, aimed_values
+from harness.fuzzing.inputs.locations import Nowhere, aimed_values
 from harness.fuzzing.inputs.shapes import KEYWORDS, Shape, type_of
 from harness.fuzzing.inputs.values import MAX_ITEMS, array_of, distinct, object_of, plain
 
@@ -28,7 +28,7 @@ _OTHER_KEYWORDS = ("minContains", "maxContains", "dependentSchemas", "dependenci
 _EXTRA_KEY = "extra_field"
 
 
-class Fault(NamedTuple):
+class Mutation(NamedTuple):
     keyword: str
     wording: str
     """Such as "minimum 1"."""
@@ -38,14 +38,14 @@ class Fault(NamedTuple):
     """The key that a fault of an object is about."""
 
 
-def faults_of(shape: Shape, alternatives: list[Shape], value: Json, *, is_root: bool) -> Iterator[Fault]:
+def faults_of(shape: Shape, alternatives: list[Shape], value: Json, *, is_root: bool) -> Iterator[Mutation]:
     keywords = shape.keywords
     if not is_root and all("type" in other.keywords or "enum" in other.keywords for other in alternatives):
         types = dict.fromkeys(other.type for other in alternatives)
-        yield Fault("type", f"type {' or '.join(types)}", _other_types(shape, alternatives, value))
+        yield Mutation("type", f"type {' or '.join(types)}", _other_types(shape, alternatives, value))
     if "enum" in keywords:
         if shape.type != "null":
-            yield Fault("enum", f"enum {show(keywords['enum'], 60)}", _outside_enum(shape, value))
+            yield Mutation("enum", f"enum {show(keywords['enum'], 60)}", _outside_enum(shape, value))
     elif shape.type == "object":
         yield from _object_faults(shape, value)
     elif shape.type == "array":
@@ -54,8 +54,8 @@ def faults_of(shape: Shape, alternatives: list[Shape], value: Json, *, is_root: 
         yield from _scalar_faults(shape, value)
     if isinstance(banned := keywords.get("not"), dict):
         listed = [banned["const"]] if "const" in banned else banned.get("enum", [])
-        yield Fault("not", f"not {show(banned, 60)}", [] if shape.aim else listed)
-    yield from (Fault(keyword, keyword, []) for keyword in _OTHER_KEYWORDS if keyword in keywords)
+        yield Mutation("not", f"not {show(banned, 60)}", [] if shape.aim else listed)
+    yield from (Mutation(keyword, keyword, []) for keyword in _OTHER_KEYWORDS if keyword in keywords)
 
 
 def _is_aimed(shapes: list[Shape]) -> bool:
@@ -85,13 +85,13 @@ def _outside_enum(shape: Shape, value: Json) -> list[Json]:
     return [not value] if shape.type == "boolean" else [[*value, 1] if shape.type == "array" else {_EXTRA_KEY: 1}]
 
 
-def _scalar_faults(shape: Shape, value: Json) -> Iterator[Fault]:
+def _scalar_faults(shape: Shape, value: Json) -> Iterator[Mutation]:
     for keyword in KEYWORDS[shape.type]:
         limit = shape.keywords.get(keyword)
         if limit is None or (keyword, limit) == ("minLength", 0):
             continue
         if keyword == "format" and limit not in _CHECKED_FORMATS:
-            yield Fault(keyword, f"format {show(limit)}", [])
+            yield Mutation(keyword, f"format {show(limit)}", [])
             continue
         proposed: list[Json]
         if shape.type == "string":
@@ -100,7 +100,7 @@ def _scalar_faults(shape: Shape, value: Json) -> Iterator[Fault]:
             proposed = scalars.numbers_beyond(keyword, shape, value)
         alone = [other for other in distinct(proposed) if shape.broken_by(other) == {keyword}]
         safe = [other for other in alone if not shape.aim or _leads_nowhere_new(shape, value, other)]
-        yield Fault(keyword, f"{keyword} {show(limit, 60)}", safe[:1] if keyword.endswith("Length") else safe[:6])
+        yield Mutation(keyword, f"{keyword} {show(limit, 60)}", safe[:1] if keyword.endswith("Length") else safe[:6])
 
 
 def _leads_nowhere_new(shape: Shape, value: Json, changed: Json) -> bool:
@@ -111,7 +111,7 @@ def _leads_nowhere_new(shape: Shape, value: Json, changed: Json) -> bool:
     return bool(changed.startswith(value)) or (shape.aim == "url" and not changed)
 
 
-def _array_faults(shape: Shape, value: list[Json]) -> Iterator[Fault]:
+def _array_faults(shape: Shape, value: list[Json]) -> Iterator[Mutation]:
     keywords = shape.keywords
 
     def sized(length: int) -> list[Json]:
@@ -121,43 +121,45 @@ def _array_faults(shape: Shape, value: list[Json]) -> Iterator[Fault]:
         return [] if made is MISSING else [made]
 
     if low := keywords.get("minItems"):
-        yield Fault("minItems", f"minItems {low}", [value[: int(low) - 1]])
+        yield Mutation("minItems", f"minItems {low}", [value[: int(low) - 1]])
     if (high := keywords.get("maxItems")) is not None:
-        yield Fault("maxItems", f"maxItems {high}", sized(int(high) + 1))
+        yield Mutation("maxItems", f"maxItems {high}", sized(int(high) + 1))
     elif keywords.get("items") is False:
-        yield Fault("items", "no further items", sized(len(shape.items)))
+        yield Mutation("items", "no further items", sized(len(shape.items)))
     if keywords.get("uniqueItems"):
         lengths = [
             n for n in dict.fromkeys([max(int(low or 0), 2), max(int(low or 0), 3)]) if high is None or n <= high
         ]
-        yield Fault("uniqueItems", "uniqueItems", [[*made, made[0]] for n in lengths for made in sized(n - 1)])
+        yield Mutation("uniqueItems", "uniqueItems", [[*made, made[0]] for n in lengths for made in sized(n - 1)])
     if "contains" in keywords:
         other = plain(shape.items[-1])
-        yield Fault("contains", "contains", [[other] * int(low or 1)] if other is not MISSING else [])
+        yield Mutation("contains", "contains", [[other] * int(low or 1)] if other is not MISSING else [])
 
 
-def _object_faults(shape: Shape, value: JsonObject) -> Iterator[Fault]:
+def _object_faults(shape: Shape, value: JsonObject) -> Iterator[Mutation]:
     keywords = shape.keywords
     for name in keywords.get("required", ()):
-        yield Fault("required", "required", [_without(value, name)], (name,))
+        yield Mutation("required", "required", [_without(value, name)], (name,))
     for cause, names in keywords.get("dependentRequired", {}).items():
         whole = object_of(shape, {cause: plain(shape.at(cause)), **value})
         for name in names:
             broken = [] if whole is MISSING else [_without(whole, name)]
-            yield Fault("dependentRequired", f"required with {cause}", broken, (name,))
+            yield Mutation("dependentRequired", f"required with {cause}", broken, (name,))
     if keywords.get("additionalProperties") is False:
-        yield Fault("additionalProperties", "no other properties", [{**value, _EXTRA_KEY: 1}])
+        yield Mutation("additionalProperties", "no other properties", [{**value, _EXTRA_KEY: 1}])
     if low := keywords.get("minProperties"):
         names = list(dict.fromkeys([*keywords.get("required", ()), *value]))[: int(low) - 1]
         kept = {name: value[name] for name in names}
-        yield Fault("minProperties", f"minProperties {low}", [kept] * (len(keywords.get("required", ())) < low))
+        yield Mutation("minProperties", f"minProperties {low}", [kept] * (len(keywords.get("required", ())) < low))
     spare = {name: made for name, shapes in shape.properties.items() if (made := plain(shapes)) is not MISSING}
     if (high := keywords.get("maxProperties")) is not None:
         crowded = dict([*(value | {name: spare[name] for name in spare if name not in value}).items()][: int(high) + 1])
-        yield Fault("maxProperties", f"maxProperties {high}", [crowded])
+        yield Mutation("maxProperties", f"maxProperties {high}", [crowded])
     if "propertyNames" in keywords:
         fillers = list(spare.values())[-1:]
-        yield Fault("propertyNames", "propertyNames", [{**value, key: v} for v in fillers for key in ("!", "k" * 300)])
+        yield Mutation(
+            "propertyNames", "propertyNames", [{**value, key: v} for v in fillers for key in ("!", "k" * 300)]
+        )
 
 
 def _without(value: JsonObject, name: str) -> JsonObject:

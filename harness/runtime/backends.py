@@ -13,19 +13,19 @@ from collections.abc import Awaitable, Callable, Coroutine
 from concurrent.futures import Future, wait
 from typing import Any, Protocol, TypeVar
 
-from harness.runtime.outcomes import Outcome, raised, returned, timed_out
+from harness.runtime.outcomes import ToolOutcome, raised, returned, timed_out
 
 T = TypeVar("T")
 
 
 class Waiter(Protocol):
-    async def attempt(self, function: Callable[[], Any], timeout: float | None) -> Outcome: ...
+    async def attempt(self, function: Callable[[], Any], timeout: float | None) -> ToolOutcome: ...
     async def result_of(self, future: Future[T]) -> T: ...
     async def sleep(self, seconds: float) -> None: ...
 
 
 class Blocking:
-    async def attempt(self, function: Callable[[], Any], timeout: float | None) -> Outcome:
+    async def attempt(self, function: Callable[[], Any], timeout: float | None) -> ToolOutcome:
         if timeout is None and not inspect.iscoroutinefunction(function):
             return _call(function, timeout)
         future = in_thread(lambda: _call(function, timeout))
@@ -39,7 +39,7 @@ class Blocking:
 
 
 class OnLoop:
-    async def attempt(self, function: Callable[[], Any], timeout: float | None) -> Outcome:
+    async def attempt(self, function: Callable[[], Any], timeout: float | None) -> ToolOutcome:
         if inspect.iscoroutinefunction(function):
             return await _within(_await(function), timeout)
         return await _within(self.result_of(in_thread(lambda: _call(function, timeout))), timeout)
@@ -80,7 +80,7 @@ def in_thread(function: Callable[[], T]) -> Future[T]:
     return future
 
 
-def _call(function: Callable[[], Any], timeout: float | None) -> Outcome:
+def _call(function: Callable[[], Any], timeout: float | None) -> ToolOutcome:
     try:
         value = function()
         return asyncio.run(_within(_await(lambda: value), timeout)) if inspect.isawaitable(value) else returned(value)
@@ -88,14 +88,14 @@ def _call(function: Callable[[], Any], timeout: float | None) -> Outcome:
         return raised(error)
 
 
-async def _await(function: Callable[[], Awaitable[Any]]) -> Outcome:
+async def _await(function: Callable[[], Awaitable[Any]]) -> ToolOutcome:
     try:
         return returned(await function())
     except BaseException as error:  # here, because SystemExit in a task would stop the whole loop
         return raised(error)
 
 
-async def _within(attempt: Coroutine[Any, Any, Outcome], timeout: float | None) -> Outcome:
+async def _within(attempt: Coroutine[Any, Any, ToolOutcome], timeout: float | None) -> ToolOutcome:
     """Unlike `asyncio.wait_for`, this does not wait for a tool that ignores its cancellation."""
     task = asyncio.create_task(attempt)
     try:

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from harness.base.serving import LocalHandler, LocalServer
-from harness.fuzzing.inputs.aims import Nowhere, samples_in
+from harness.fuzzing.inputs.locations import Nowhere, samples_in
 from harness.fuzzing.inputs.shapes import Shape
 
 _CLIMB = "../" * 24

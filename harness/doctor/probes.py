@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator
 from harness.base.text import count
 from harness.checks.rules import check_trace
 from harness.checks.trace import Trace
-from harness.doctor.checks import NAMES, Check, Diagnosis
 from harness.doctor.client import Answer, Client
+from harness.doctor.problems import NAMES, Check, Diagnosis
 from harness.model.endpoint import Endpoint
 from harness.settings import Settings
 from harness.trace.messages import Message, Result, ToolSpec

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 from uuid import uuid4
 
-from harness.runtime.outcomes import Outcome
+from harness.runtime.outcomes import ToolOutcome
 from harness.runtime.receipts import Receipt, now
 from harness.settings.contracts import Status
 
@@ -40,7 +40,7 @@ def _current_origin() -> Origin:
 
 
 @dataclass(frozen=True, slots=True)
-class Job:
+class Invocation:
     name: str
     arguments: str
     call_id: str
@@ -51,7 +51,7 @@ class Job:
     def unfinished(self, status: Status) -> Receipt:
         return Receipt(self.name, self.call_id, status, None, None, self.started_at, None)
 
-    def finished(self, outcome: Outcome) -> Receipt:
+    def finished(self, outcome: ToolOutcome) -> Receipt:
         end = max(now(), self.started_at)  # the clock may have been set back
         data, error, retry_count = outcome
         return Receipt(self.name, self.call_id, outcome.status, data, error, self.started_at, end, retry_count)

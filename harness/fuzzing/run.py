@@ -11,12 +11,12 @@ from harness.base.text import unknown
 from harness.checks.catalog import finding
 from harness.checks.findings import Finding
 from harness.checks.verdict import graded
-from harness.fuzzing.campaign import Campaign, NotFuzzed
-from harness.fuzzing.inputs.space import Space, Unsafe
+from harness.fuzzing.inputs.space import InputSpace, Unsafe
 from harness.fuzzing.regression import Recipe, regression_test
 from harness.fuzzing.results import FuzzRun
-from harness.fuzzing.safety import Sandbox
+from harness.fuzzing.sandbox import Sandbox
 from harness.fuzzing.targets.target import Target
+from harness.fuzzing.tool_fuzzer import NotFuzzed, ToolFuzzer
 from harness.settings import Settings
 
 _NO_ARGUMENTS = {"type": "object", "properties": {}}
@@ -24,7 +24,7 @@ _UNINFORMATIVE = "check the name, the credentials and the backend, and give the 
 
 
 @dataclass(frozen=True)
-class Plan:
+class FuzzPlan:
     seed: int
     examples: int
     only: Sequence[str]
@@ -37,7 +37,7 @@ class Plan:
             raise UsageError(f"examples must be a whole number from 0, not {self.examples!r}")
 
 
-def run_fuzz(target: Target, plan: Plan, settings: Settings, recipe: Recipe) -> FuzzRun:
+def run_fuzz(target: Target, plan: FuzzPlan, settings: Settings, recipe: Recipe) -> FuzzRun:
     for name in plan.only:
         if name not in target.tools:
             raise UsageError(unknown("tool", name, target.tools))
@@ -62,11 +62,11 @@ def run_fuzz(target: Target, plan: Plan, settings: Settings, recipe: Recipe) -> 
     return run
 
 
-def _fuzz_tool(name: str, target: Target, plan: Plan, sandbox: Sandbox, run: FuzzRun) -> list[Finding]:
+def _fuzz_tool(name: str, target: Target, plan: FuzzPlan, sandbox: Sandbox, run: FuzzRun) -> list[Finding]:
     """Also enters the tool in the run, as covered or as skipped."""
     schema = target.tools[name].parameters
     try:
-        space = Space(_NO_ARGUMENTS if schema is None else schema, sandbox)
+        space = InputSpace(_NO_ARGUMENTS if schema is None else schema, sandbox)
         if plan.arguments is None:
             examples = list(chain(space.systematic(), space.random(plan.examples, f"{plan.seed} {name}")))
         else:
@@ -76,7 +76,7 @@ def _fuzz_tool(name: str, target: Target, plan: Plan, sandbox: Sandbox, run: Fuz
         return []
     except BadSchema as reason:
         return [finding("not-fuzzed", name, f"its schema cannot be generated: {reason}", tool=name, arguments="")]
-    campaign, stopped = Campaign(name, space, target, sandbox), []
+    campaign, stopped = ToolFuzzer(name, space, target, sandbox), []
     try:
         campaign.run(examples)
         if plan.arguments is None:
@@ -91,7 +91,7 @@ def _fuzz_tool(name: str, target: Target, plan: Plan, sandbox: Sandbox, run: Fuz
     return [*campaign.findings(shrink=plan.arguments is None and not stopped), *stopped]
 
 
-def _finished(found: Finding, number: int, plan: Plan, sandbox: Sandbox, recipe: Recipe) -> Finding:
+def _finished(found: Finding, number: int, plan: FuzzPlan, sandbox: Sandbox, recipe: Recipe) -> Finding:
     """With its seed and its test, and without API keys or what differs from run to run."""
     redacted, sent = key_redactor(), found.details["arguments"]
     found = replace(
