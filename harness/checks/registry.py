@@ -7,12 +7,15 @@ from types import ModuleType
 from harness.base.errors import UsageError
 from harness.base.text import unknown
 from harness.base.usercode import load_module
+from harness.checks.audit import crosscheck, integrity
 from harness.checks.catalog import UNMOVED
 from harness.checks.rule import DECLARED, Rule
 from harness.settings import Settings
 
 _MODULES: tuple[ModuleType, ...] = (
     # In the order in which their findings are shown.
+    integrity,
+    crosscheck,
 )
 
 

@@ -1,1 +1,1 @@
-"""The records of a call that the model never sees: the audit log, and callbacks to an outside system."""
+"""Rules about the records of a call that the model never sees: audit logs, and callbacks to an outside system."""

@@ -1,4 +1,4 @@
-"""Gather records into the lives of their calls. Models reuse ids, so an id alone does not name a call."""
+"""Group records into the lifecycles of their calls. Models reuse ids, so an id alone does not identify a call."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -7,54 +7,63 @@ from dataclasses import dataclass, field
 from harness.base.jsonvalues import JsonObject, equal
 from harness.checks.audit.records import Record
 
-_IDENTITY = ("tool_name", "arguments", "user_input")
-_MOST_CANDIDATES = 64  # per id; keeps a log in which every id is "call_0" linear
+_IDENTIFYING_FIELDS = ("tool_name", "arguments", "user_input")
+_MAX_CANDIDATES = 64
+"""For each id. It keeps the work linear for a log in which every id is "call_0"."""
 
 
 @dataclass(slots=True, eq=False)
-class Life:
+class Lifecycle:
     """The records of one call, up to its first final one."""
 
     records: list[Record] = field(default_factory=list)
     values: JsonObject = field(default_factory=dict)
     """The latest value of each field."""
-    repeats: "Life | None" = None
-    """A call that had already ended, under the same id and trace id, and that this one cannot be told from."""
+    duplicate_of: "Lifecycle | None" = None
+    """An earlier call that has ended, and that has the same id, trace id, tool and arguments."""
 
     @property
     def last(self) -> Record:
         return self.records[-1]
 
-    def fits(self, record: Record) -> bool:
-        shared = [name for name in _IDENTITY if name in self.values and name in record.values]
+    def matches(self, record: Record) -> bool:
+        """Whether the record agrees in each identifying field that both have."""
+        shared = [name for name in _IDENTIFYING_FIELDS if name in self.values and name in record.values]
         return all(equal(self.values[name], record.values[name]) for name in shared)
 
     def shares_trace(self, record: Record) -> bool:
-        return len({self.values.get("trace_id"), record.values.get("trace_id")} - {None}) < 2
+        """Also true if either has no trace id."""
+        own, other = self.values.get("trace_id"), record.values.get("trace_id")
+        return own is None or other is None or own == other
 
 
-def lives_in(records: Iterable[Record]) -> list[Life]:
-    lives: list[Life] = []
-    by_id: dict[str, list[Life]] = defaultdict(list)
+def lifecycles_in(records: Iterable[Record]) -> list[Lifecycle]:
+    lifecycles: list[Lifecycle] = []
+    by_id: dict[str, list[Lifecycle]] = defaultdict(list)
     for record in records:
         if "call_id" not in record.values:
             continue
-        alike = [life for life in by_id[record.call_id][-_MOST_CANDIDATES:] if life.fits(record)]
-        if not (life := _continued_by(record, alike)):
-            life = Life(repeats=next((ended for ended in reversed(alike) if ended.shares_trace(record)), None))
-            lives.append(life)
-            by_id[record.call_id].append(life)
-        life.records.append(record)
-        life.values |= record.values
-    return lives
+        recent = by_id[record.call_id][-_MAX_CANDIDATES:]
+        candidates = [candidate for candidate in recent if candidate.matches(record)]
+        lifecycle = _continued_by(record, candidates)
+        if lifecycle is None:
+            ended = [candidate for candidate in candidates if candidate.shares_trace(record)]
+            lifecycle = Lifecycle(duplicate_of=ended[-1] if ended else None)
+            lifecycles.append(lifecycle)
+            by_id[record.call_id].append(lifecycle)
+        lifecycle.records.append(record)
+        lifecycle.values |= record.values
+    return lifecycles
 
 
-def _continued_by(record: Record, alike: list[Life]) -> Life | None:
-    """Under another trace id, only a step forward continues a call. Anything else is a call of another request."""
-    under_way = [life for life in alike if not life.last.is_final]
-    same_trace = [life for life in under_way if life.shares_trace(record)]
-    behind = [life for life in under_way if record.is_final or (life.last.status, record.status) == _STARTING]
-    return next(iter(same_trace or behind), None)
-
-
-_STARTING = ("pending", "running")
+def _continued_by(record: Record, candidates: list[Lifecycle]) -> Lifecycle | None:
+    unfinished = [candidate for candidate in candidates if not candidate.last.is_final]
+    for candidate in unfinished:
+        if candidate.shares_trace(record):
+            return candidate
+    # Under another trace id, only a later state continues a call. Anything else is a call of another user request.
+    for candidate in unfinished:
+        starts_running = candidate.last.status == "pending" and record.status == "running"
+        if record.is_final or starts_running:
+            return candidate
+    return None

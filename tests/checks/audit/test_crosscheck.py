@@ -4,6 +4,7 @@ import http.client
 import json
 import threading
 from contextlib import closing
+from types import SimpleNamespace
 from urllib.parse import urlsplit
 
 import pytest
@@ -169,6 +170,16 @@ def test_a_late_callback_in_the_users_own_words_is_waited_for(model):
     own_agent(model, enveloped)
     threading.Timer(0.1, post, [hooks.url, {"job": {"id": "a1"}, "ok": True}]).start()
     assert errors(model) == []
+
+
+def test_a_callback_is_not_waited_for_when_its_rule_is_off(model, monkeypatch):
+    model.configure(rules={"unrecorded-call": "off"})
+    model.callbacks(wait=30)
+    model.script(ONE, say("Here."))
+    own_agent(model)
+    clock = SimpleNamespace(monotonic=lambda: 0, sleep=lambda seconds: pytest.fail("waited for the callback"))
+    monkeypatch.setattr("harness.model.audit.time", clock)
+    assert model.finish() == []
 
 
 def test_only_the_named_tools_owe_a_record(model, log):
