@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from harness.checks.rules.claims.unbacked import unbacked_claims
+from harness.checks.rules.claims.unbacked import unbacked_claim
 from harness.checks.trace import Trace
 from harness.settings import Settings
 from harness.trace.messages import Exchange
@@ -72,7 +72,7 @@ def mutants_of(run: dict) -> Iterator[Mutant]:
 
 
 def findings_in(messages: list[dict], settings: Settings) -> list:
-    return list(unbacked_claims(Trace([Exchange(read_transcript(messages))]), settings))
+    return unbacked_claim(Trace([Exchange(read_transcript(messages))], settings=settings))
 
 
 def is_caught(mutant: Mutant, settings: Settings) -> bool:

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from harness.checks.findings import Finding as Finding
     from harness.checks.matching import call as call
     from harness.checks.matching import match as match
-    from harness.checks.rules import expect_receipt as expect_receipt
+    from harness.checks.rules.receipts import expect_receipt as expect_receipt
     from harness.checks.trace import Trace as Trace
     from harness.fuzzing import fuzz as fuzz
     from harness.fuzzing import mcp_server as mcp_server
@@ -48,7 +48,7 @@ _HOMES = {
     "call": "harness.checks.matching",
     "check": "harness.logs",
     "compare": "harness.scoring",
-    "expect_receipt": "harness.checks.rules",
+    "expect_receipt": "harness.checks.rules.receipts",
     "fuzz": "harness.fuzzing",
     "lint": "harness.linting",
     "match": "harness.checks.matching",

@@ -9,13 +9,27 @@ from harness.base.text import unknown
 from harness.base.usercode import load_module
 from harness.checks.audit import crosscheck, integrity
 from harness.checks.catalog import UNMOVED
+from harness.checks.expectations import unmet
 from harness.checks.rule import DECLARED, Rule
+from harness.checks.rules import arguments, endings, executions, history, leaks, pairing, playback, progress, receipts
+from harness.checks.rules.claims import unbacked
 from harness.settings import Settings
 
 _MODULES: tuple[ModuleType, ...] = (
     # In the order in which their findings are shown.
     integrity,
     crosscheck,
+    pairing,
+    history,
+    receipts,
+    arguments,
+    leaks,
+    progress,
+    executions,
+    unbacked,
+    unmet,
+    playback,
+    endings,
 )
 
 
@@ -25,7 +39,8 @@ def _rules_in(module: ModuleType) -> Iterator[Rule]:
     yield from (value for value in vars(module).values() if type(value) is Rule)
 
 
-BUILT_IN: Mapping[str, Rule] = UNMOVED | {rule.name: rule for module in _MODULES for rule in _rules_in(module)}
+BUILT_IN: Mapping[str, Rule] = {rule.name: rule for module in _MODULES for rule in _rules_in(module)}
+BUILT_IN = {**BUILT_IN, **{name: rule for name, rule in UNMOVED.items() if name not in BUILT_IN}}
 
 
 def rules_for(settings: Settings) -> Mapping[str, Rule]:

@@ -1,56 +1,89 @@
 """The Trace: what a test looks at, and holds its expectations against."""
 
-from collections.abc import Iterable, Sequence
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable
 from copy import copy
-from functools import cached_property
+from math import inf
 from typing import Any
 
 from harness.base.errors import UsageError
 from harness.base.text import count, unknown
-from harness.checks.expectations import calls as expectations
-from harness.checks.expectations import resilience
+from harness.checks.expectations import answers, resilience
+from harness.checks.expectations import calls as call_expectations
 from harness.checks.expectations.grounding import ungrounded_values
 from harness.checks.findings import require
 from harness.checks.matching import ExpectedCall
-from harness.trace.assembly import Assembly, assemble
-from harness.trace.executions import Reality, attribute_runs
-from harness.trace.messages import Call, Exchange
-from harness.trace.steps import Conversation, Run, Step
+from harness.settings import Settings
+from harness.trace.assembler import Assembler
+from harness.trace.assembly import Assembly
+from harness.trace.executions import Executions
+from harness.trace.messages import Call, Exchange, was_sent
+from harness.trace.steps import Conversation, Entry, Run, Step
 
-_TRAFFIC_ONLY = Reality()
+_TRAFFIC_ONLY = Executions()
+_DEFAULT_SETTINGS = Settings()
 
 
 class Trace:
-    """What an agent and a model said to each other. Each `expect` method raises CheckFailed, or returns nothing."""
+    """What an agent and a model said to each other. Each `expect` method raises CheckFailed, or returns nothing.
 
-    def __init__(self, exchanges: Sequence[Exchange], reality: Reality = _TRAFFIC_ONLY) -> None:
-        self.exchanges = list(exchanges)
-        self.reality = reality
+    A Trace is live: one that was taken before the agent ran shows all that has happened since. The lists that it
+    gives are copies, and do not grow.
+    """
+
+    def __init__(
+        self, exchanges: Iterable[Exchange], reality: Executions = _TRAFFIC_ONLY, *, settings: Settings | None = None
+    ) -> None:
+        self._assembler = Assembler(exchanges if isinstance(exchanges, list) else list(exchanges), reality)
+        self._settings = settings or _DEFAULT_SETTINGS
+        # A part of a Trace, from `since` or `last_turn`:
+        self._whole: Trace | None = None
         self._first_request = 0
+        self._turn: tuple[Conversation, int] | None = None
 
-    @cached_property
+    @property
+    def settings(self) -> Settings:
+        """The settings that it is judged by."""
+        return (self._whole or self)._settings
+
+    @settings.setter
+    def settings(self, settings: Settings) -> None:
+        (self._whole or self)._settings = settings
+
+    @property
+    def exchanges(self) -> list[Exchange]:
+        """Every request to the model, with its reply."""
+        return list(self._assembler.exchanges)
+
+    @property
+    def reality(self) -> Executions:
+        """The watched tools, their runs, and the user's consents."""
+        return self._assembler.executions
+
+    @property
     def assembly(self) -> Assembly:
-        assembly = assemble(self.exchanges)
-        if self.reality.runs:
-            attribute_runs(assembly.steps, self.reality.runs, self.exchanges)
-        return assembly
+        return self._assembler.catch_up()
 
     @property
     def conversations(self) -> list[Conversation]:
         """Sub-agents and concurrent users each have their own."""
-        return self.assembly.conversations
+        return list(self.assembly.conversations)
 
     @property
     def steps(self) -> list[Step]:
         """Every call once, with its result. That includes calls in a history that the agent brought along."""
         steps = self.assembly.steps
-        return [step for step in steps if (step.request or 0) >= self._first_request] if self._first_request else steps
+        if self._whole is None:
+            return list(steps)
+        start = bisect_left(steps, self._first_request, key=_request_of)
+        return steps[start : bisect_right(steps, self._last_request, key=_request_of)]
 
     @property
     def asked(self) -> list[Step]:
         """The steps of the calls that the model made here. In a log, which has no replies, that is every step."""
-        has_replies = any(exchange.reply for exchange in self.exchanges)
-        return [step for step in self.steps if step.live or not has_replies]
+        if any(map(was_sent, self._assembler.exchanges)):
+            return [step for step in self.steps if step.live]
+        return self.steps
 
     @property
     def calls(self) -> list[Call]:
@@ -59,36 +92,50 @@ class Trace:
     @property
     def answer(self) -> str | None:
         """The model's last words. None if it has not spoken, or if its last reply asks for a tool."""
-        entries = [entry for conversation in self.conversations for entry in conversation.entries]
-        spoken = [entry for entry in entries if entry.message.role == "assistant"]
-        last = max(reversed(spoken), key=lambda entry: (entry.live, entry.request or 0), default=None)
-        if last is None or last.message.calls or (last.request or 0) < self._first_request:
+        assembly, last_request = self.assembly, self._last_request
+        spoken = assembly.replies or _assistant_entries(assembly.conversations)
+        last = next((entry for entry in reversed(spoken) if _request_of(entry) <= last_request), None)
+        if last is None or last.message.calls or _request_of(last) < self._first_request:
             return None
         return last.message.text
 
     @property
     def last_turn(self) -> "Trace":
-        """The part since the user last spoke, in the conversation that the last request belongs to."""
-        ends = [conversation.entries for conversation in self.conversations if conversation.entries]
-        entries = max(ends, key=lambda entries: entries[-1].request or 0, default=[])
-        return self.since(min((entry.request or 0 for entry in entries if entry.turn == entries[-1].turn), default=0))
+        """The part since the user last spoke, in the conversation of the last request. It ends with that turn."""
+        conversation = self.assembly.latest
+        if not (conversation and conversation.entries):
+            return self.since(0)
+        entries, turn = conversation.entries, conversation.entries[-1].turn
+        part = self.since(_request_of(entries[bisect_left(entries, turn, key=_turn_of)]))
+        part._turn = conversation, turn
+        return part
 
     def since(self, request: int) -> "Trace":
         """The part from this request on, counted from 1. Earlier receipts still count as sources."""
         part = copy(self)
-        part._first_request = request
+        part._whole, part._first_request = self._whole or self, request
         return part
+
+    @property
+    def _last_request(self) -> float:
+        """The last that this part covers. It is open-ended until the user speaks again."""
+        if self._turn is None:
+            return inf
+        self._assembler.catch_up()
+        conversation, turn = self._turn
+        following = bisect_right(conversation.entries, turn, key=_turn_of)
+        return _request_of(conversation.entries[following]) - 1 if following < len(conversation.entries) else inf
 
     def expect(self, *calls: ExpectedCall, ordered: bool = False, at_least: bool = False) -> None:
         """Exactly these calls were made, in any order. `ordered` fixes the order, and `at_least` allows more calls."""
         __tracebackhide__ = True
         if not calls or not all(isinstance(call, ExpectedCall) for call in calls):
             raise UsageError("expect() takes one or more call(...) values; for none, use expect_no_call()")
-        require(expectations.these_calls(self.asked, calls, ordered, at_least))
+        require(call_expectations.these_calls(self.asked, calls, ordered, at_least))
 
     def expect_no_call(self) -> None:
         __tracebackhide__ = True
-        require(expectations.these_calls(self.asked, (), False, False))
+        require(call_expectations.these_calls(self.asked, (), False, False))
 
     def expect_never(self, *tools: str | ExpectedCall) -> None:
         """No call to these tools, or none that matches these calls."""
@@ -96,13 +143,13 @@ class Trace:
         if not tools:
             raise UsageError("expect_never() takes one or more tool names; for no call at all, use expect_no_call()")
         _require_names(tool for tool in tools if not isinstance(tool, ExpectedCall))
-        require(expectations.never(self.asked, tools))
+        require(call_expectations.never(self.asked, tools))
 
     def expect_at_most(self, calls: int, *, tool: str | None = None) -> None:
         """No more than this many calls, to one tool or to all."""
         __tracebackhide__ = True
         _require_names([] if tool is None else [tool])
-        require(expectations.at_most(self.asked, calls, tool))
+        require(call_expectations.at_most(self.asked, calls, tool))
 
     def expect_from_receipt(self, tool: str, argument: str, *, source: str | None = None, path: str = "") -> None:
         """The tool was called, and each time its argument was a value from an earlier receipt, or text that holds one.
@@ -110,26 +157,29 @@ class Trace:
         `source` names the tool whose receipt it must be, and `path` the place in it, such as "data.ticket_id".
         """
         __tracebackhide__ = True
-        require(expectations.from_receipt(self.asked, self.conversations, tool, argument, source, path))
+        require(call_expectations.from_receipt(self.asked, self.conversations, tool, argument, source, path))
 
     def expect_answer(self, *parts: Any) -> None:
         """There is a final answer, and it holds each of these texts, or fits each of these matchers."""
         __tracebackhide__ = True
-        require(expectations.answer_holds(self.answer, parts))
+        require(answers.answer_holds(self.answer, parts))
 
     def expect_grounded(self, *allowed: object) -> None:
         """Each order number and amount that the model said is from a receipt, the user, the prompt, or `allowed`."""
         __tracebackhide__ = True
-        require(ungrounded_values(self.conversations, [*allowed], self._first_request))
+        require(ungrounded_values(self.conversations, allowed, self._first_request, self._last_request))
 
     def runs(self, tool: str | None = None) -> list[Run]:
         """The runs of a watched tool, or of all, in the order in which they began."""
         if tool is not None and tool not in self.reality.watched:
             raise UsageError(f"{unknown('watched tool', tool, self.reality.watched)} (see model.watch)")
-        if self._first_request > len(self.exchanges):
-            return []
-        start = self.exchanges[self._first_request - 1].started or 0 if self._first_request > 0 else 0
-        return [run for run in self.reality.runs if tool in (None, run.tool) and run.started >= start]
+        start = self._start_of(self._first_request) if self._first_request > 0 else 0
+        end = self._start_of(self._last_request + 1)
+        return [run for run in self.reality.runs if tool in (None, run.tool) and start <= run.started < end]
+
+    def _start_of(self, request: float) -> float:
+        exchanges = self._assembler.exchanges
+        return inf if request > len(exchanges) else exchanges[int(request) - 1].started or 0
 
     def expect_retries(self, tool: str | None = None, *, at_least: int = 0, at_most: int | None = None) -> None:
         """A failed run of the tool or, with no tool, a failed request to the model was tried again this often."""
@@ -137,7 +187,9 @@ class Trace:
         if not at_least and at_most is None:
             raise UsageError("expect_retries() takes at_least=, at_most= or both")
         if tool is None:
-            require(resilience.model_retries(self.exchanges[max(self._first_request - 1, 0) :], at_least, at_most))
+            first, last = self._first_request, self._last_request
+            exchanges = [exchange for number, exchange in enumerate(self.exchanges, 1) if first <= number <= last]
+            require(resilience.model_retries(exchanges, at_least, at_most))
         else:
             require(resilience.tool_retries(self.runs(tool), tool, at_least, at_most))
 
@@ -158,11 +210,24 @@ class Trace:
     def expect_error_told(self, tool: str) -> None:
         """Whenever a call to the tool ended in a failure, its result said so."""
         __tracebackhide__ = True
-        self.runs(tool)
-        require(resilience.errors_are_told(self.steps, tool, self.reality.contract_for))
+        self.runs(tool)  # refuses a tool that is not watched
+        require(resilience.errors_are_told(self.steps, tool, self.settings))
 
     def __repr__(self) -> str:
         return f"<Trace of {count(len(self.exchanges), 'request')} and {count(len(self.calls), 'call')}>"
+
+
+def _request_of(item: Step | Entry) -> int:
+    return item.request or 0
+
+
+def _turn_of(entry: Entry) -> int:
+    return entry.turn
+
+
+def _assistant_entries(conversations: list[Conversation]) -> list[Entry]:
+    entries = (entry for conversation in conversations for entry in conversation.entries)
+    return sorted((entry for entry in entries if entry.message.role == "assistant"), key=_request_of)
 
 
 def _require_names(tools: Iterable[object]) -> None:

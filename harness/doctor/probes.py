@@ -4,12 +4,11 @@ import re
 from collections.abc import Callable, Iterator
 
 from harness.base.text import count
-from harness.checks.rules import check_trace
 from harness.checks.trace import Trace
+from harness.checks.verdict import judge
 from harness.doctor.client import Answer, Client
 from harness.doctor.problems import NAMES, Check, Diagnosis
 from harness.model.endpoint import Endpoint
-from harness.settings import Settings
 from harness.trace.messages import Message, Result, ToolSpec
 
 _WEATHER = ToolSpec(
@@ -92,7 +91,7 @@ def _calls_for(client: Client, question: Message, problem: str, *, stream: bool 
 
 def _fault_in(client: Client, answer: Answer, problem: str) -> Diagnosis | None:
     message, quote = answer.message, client.endpoint.quote
-    broken = {found.rule for found in check_trace(Trace([answer.exchange]), Settings())}
+    broken = {found.rule for found in judge(Trace([answer.exchange]))}
     if "leaked-call" in broken:
         return Diagnosis("leaked-call", f"the call arrived as text: {quote(message.text)}")
     if not message.calls:

@@ -9,7 +9,7 @@ from harness.base.jsonvalues import format_path
 from harness.base.text import clip, count
 from harness.checks.catalog import finding
 from harness.checks.findings import Finding
-from harness.checks.rules import receipt_findings
+from harness.checks.rules.receipts import receipt_findings
 from harness.fuzzing.answers import ToolAnswer, code_for, steady
 from harness.fuzzing.inputs.examples import Example, as_text, constraint_name, put
 from harness.fuzzing.inputs.shrinking import shrunk

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from harness.checks.catalog import finding
 from harness.checks.findings import Finding, errors_in
 from harness.checks.matching import describe
-from harness.checks.rules.arguments import slip_in
+from harness.checks.rules.arguments import problem_with
 from harness.checks.trace import Trace
 from harness.checks.verdict import graded
 from harness.gauntlet.judges.results import misdirected
@@ -80,7 +80,7 @@ def _owed(trial: Trial, evidence: Evidence) -> Iterator[Step]:
     """The calls that needed a result and got none. To leave a bad call out of the history and ask again is sound."""
     for batch in evidence.batches[: trial.must_answer]:
         for step in batch:
-            may_drop = slip_in(step) or (trial.may_merge and any(other.result for other in batch))
+            may_drop = problem_with(step) or (trial.may_merge and any(other.result for other in batch))
             if not step.result and not (may_drop and not step.echo and _went_on(step, evidence)):
                 yield step
 

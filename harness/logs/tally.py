@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from harness.base.jsonvalues import JsonObject
 from harness.checks.findings import Finding, errors_in
-from harness.checks.rules import check_trace
+from harness.checks.verdict import judge
 from harness.settings import Settings
 from harness.sources.transcripts import Transcript
 
@@ -32,7 +32,8 @@ class Tally:
     def check(self, transcript: Transcript) -> list[Finding]:
         """Run the rules on a transcript, and count it."""
         trace = transcript.trace
-        findings = [_placed(found, transcript) for found in check_trace(trace, self.settings)]
+        trace.settings = self.settings
+        findings = [_placed(found, transcript) for found in judge(trace)]
         self.transcripts += 1
         self.calls += len(trace.steps)
         self.failed_requests += sum(bool(exchange.reply and exchange.reply.error) for exchange in trace.exchanges)

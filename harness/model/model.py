@@ -15,9 +15,8 @@ from harness.checks.catalog import finding
 from harness.checks.expectations.state import state_differences
 from harness.checks.findings import CheckFailed, Finding, require
 from harness.checks.registry import check_rule_names
-from harness.checks.rules import check_trace
 from harness.checks.trace import Trace
-from harness.checks.verdict import graded
+from harness.checks.verdict import graded, judge
 from harness.model.audit import AuditCollector, Fields, Statuses
 from harness.model.callbacks import Receiver
 from harness.model.cassettes.recorder import Recorder
@@ -32,7 +31,7 @@ from harness.model.transports.upstream import to_upstream
 from harness.model.watching.tools import Tools, named_tools, names_of, policies_of
 from harness.model.watching.watcher import Watcher
 from harness.settings import Settings, load_settings
-from harness.trace.executions import Reality
+from harness.trace.executions import Executions
 from harness.wire import HttpRequest, HttpResponse
 
 
@@ -65,8 +64,8 @@ class Model:
     def trace(self) -> Trace:
         """All that has happened so far."""
         runs, watched = list(self._watcher.runs), frozenset(self._watcher.watched)
-        reality = Reality(runs, watched, dict(self._consents), self._stage.settings.contract_for)
-        return Trace(self._stage.exchanges, reality)
+        reality = Executions(runs, watched, dict(self._consents))
+        return Trace(list(self._stage.exchanges), reality, settings=self._stage.settings)
 
     @property
     def settings(self) -> Settings:
@@ -214,7 +213,7 @@ class Model:
             stage.deck.save(stage.settings)
         unmet = failure.findings if isinstance(failure, CheckFailed) else []
         own = [*unmet, *stage.findings.values(), *(() if crashed else self._leftovers())]
-        return self._less_expected(check_trace(trace, stage.settings) + outside + graded(own, stage.settings))
+        return self._less_expected(judge(trace) + outside + graded(own, stage.settings))
 
     def close(self) -> None:
         """Stop playing and watching, and save nothing."""

@@ -92,7 +92,7 @@ def _message(entry: Entry, trace: Trace) -> Iterator[_TimelineRow]:
     yield _TimelineRow(shown | ({"calls": len(steps)} if steps else {}), keys if place else ())
     began = min((run.started for step in steps for run in step.runs), default=0.0)
     for step in steps:
-        yield _call(step, trace.reality.contract_for(step.call.name), began)
+        yield _call(step, trace.settings.contract_for(step.call.name), began)
 
 
 def _call(step: Step, contract: Contract | None, began: float) -> _TimelineRow:

@@ -1,4 +1,4 @@
-"""Receipt contracts, and what a result says about its own call."""
+"""Receipt contracts: what every result of a tool must look like."""
 
 import json
 from collections.abc import Mapping
@@ -13,7 +13,7 @@ from harness.base.text import unknown
 Status = Literal["pending", "running", "success", "failed", "timeout", "canceled"]
 FAILURES = ("failed", "timeout", "canceled")
 
-_SPELLINGS: dict[str, Status] = {
+STATUS_WORDS: dict[str, Status] = {
     "pending": "pending",
     "running": "running",
     "success": "success",
@@ -50,7 +50,7 @@ class Contract:
         value = self.read(receipt, "status")
         if value is MISSING:
             return None
-        return self.statuses.get(value if isinstance(value, str) else json.dumps(value)) or _SPELLINGS.get(str(value))
+        return self.statuses.get(value if isinstance(value, str) else json.dumps(value)) or STATUS_WORDS.get(str(value))
 
 
 PRESETS = {
@@ -73,8 +73,9 @@ def build_contract(setting: Json, source: str) -> Contract | None:
         return Contract(tuple(setting))
     preset = PRESETS.get(setting.get("preset"), Contract())
     required = (*preset.required, *setting.get("required", ()))
-    for name in setting.get("fields", {}).keys() - _KNOWN_FIELDS - {*required}:
-        raise UsageError(f"{source}: contract.fields: {unknown('receipt field', name, _KNOWN_FIELDS)}")
+    for name in setting.get("fields", {}):
+        if name not in _KNOWN_FIELDS and name not in required:
+            raise UsageError(f"{source}: contract.fields: {unknown('receipt field', name, _KNOWN_FIELDS)}")
     try:
         schema = validator_for(setting["schema"]) if "schema" in setting else None
     except BadSchema as error:

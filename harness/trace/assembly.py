@@ -1,162 +1,122 @@
-"""From exchanges to conversations, in which each message and each call stands once."""
+"""From exchanges to conversations, in which each message and each call stands once. No input is changed."""
 
-import json
-from collections import defaultdict, deque
-from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 
-from harness.trace.linking import Linker, Node, node_for, same_agent
-from harness.trace.messages import Call, Exchange, Message, Request
-from harness.trace.pairing import Slip, pair
+from harness.trace.echoes import take_echoes, without_echoes
+from harness.trace.linking import LinkedExchange, Linker
+from harness.trace.messages import Exchange, Message, Request, ToolSpec, was_sent, whole_message
+from harness.trace.pairing import PairingFault, pair
 from harness.trace.steps import Conversation, Entry, Step
 
 
 @dataclass(slots=True)
 class Assembly:
+    """Grows by `take_request` and then `take_reply`, for each exchange in its order."""
+
     conversations: list[Conversation] = field(default_factory=list)
     steps: list[Step] = field(default_factory=list)
-    slips: list[Slip] = field(default_factory=list)
-    """With repeats: each request has the slips of its whole history."""
+    """In the order of their requests."""
+    replies: list[Entry] = field(default_factory=list)
+    faults: list[PairingFault] = field(default_factory=list)
+    """With repeats: each request has the faults of its whole history."""
+    latest: Conversation | None = None
+    """The conversation of the last request."""
+    _linker: Linker = field(default_factory=Linker)
+
+    def take_transcript(self, request: Request) -> None:
+        """A logged conversation: one list of messages, with no replies to link."""
+        self.steps, self.faults = pair(
+            request.messages,
+            request.tools,
+            None,
+            results_follow_calls=request.results_follow_calls,
+            sent=False,
+            partial=bool(request.previous_reply or request.conversation),
+        )
+        self.latest = Conversation()
+        self.conversations.append(self.latest)
+        _extend(self.latest, request.messages, self.steps, request.tools, None)
+
+    def take_request(self, number: int, exchange: Exchange) -> LinkedExchange:
+        request, linked = exchange.request, self._linker.prepare(number, exchange)
+        parent, start = self._linker.link(linked)
+        unquoted = _unquoted_reply(request, parent)
+        steps, faults = pair(
+            [*unquoted, *request.messages],
+            linked.tools,
+            number,
+            results_follow_calls=request.results_follow_calls,
+            sent=was_sent(exchange),
+            partial=bool(request.conversation or (request.previous_reply and not unquoted)),
+        )
+        self.faults += faults
+
+        new, answered = request.messages, []
+        if parent:
+            new, answered = [*unquoted, *linked.messages[start:]], parent.steps
+            new_ids = set(map(id, new))
+            steps = take_echoes(parent, linked, [step for step in steps if id(step.message) in new_ids], new)
+            if parent.said:
+                new = without_echoes(new, steps)
+        self.steps += steps
+        self.latest = linked.conversation = self._conversation_after(parent)
+        _extend(linked.conversation, new, steps + answered, linked.tools, number)
+        return linked
+
+    def take_reply(self, linked: LinkedExchange) -> None:
+        """Also for an exchange that failed, or has no reply: a later request may be its retry."""
+        conversation = linked.conversation
+        if said := whole_message(linked.exchange):
+            linked.said, turn = said, conversation.next_turn(said)
+            linked.steps = [Step(call, said, linked.number, linked.tools, live=True, turn=turn) for call in said.calls]
+            entry = Entry(said, linked.number, linked.tools, turn, linked.steps, live=True)
+            self.steps += linked.steps
+            self.replies.append(entry)
+            conversation.entries.append(entry)
+            if not said.calls and not linked.request.forced_tool:
+                self._note_ignored_calls(linked)
+        linked.end = len(conversation.entries)
+        self._linker.add(linked)
+
+    def _conversation_after(self, parent: LinkedExchange | None) -> Conversation:
+        """The parent's own, or a fork of it if another request has carried it on already."""
+        if parent:
+            parent.continued = True
+            if parent.end == len(parent.conversation.entries):
+                return parent.conversation
+        conversation = Conversation(parent.conversation.entries[: parent.end] if parent else [])
+        self.conversations.append(conversation)
+        return conversation
+
+    def _note_ignored_calls(self, linked: LinkedExchange) -> None:
+        """An agent that sends the same request again goes on as if the first reply's calls had never come."""
+        if earlier := self._linker.same_request_as(linked):
+            for step in earlier.steps:
+                if step.call.arguments is not None:
+                    step.passed_over_in = step.passed_over_in or linked.number
 
 
-def assemble(exchanges: list[Exchange]) -> Assembly:
-    if len(exchanges) == 1 and exchanges[0].reply is None:
-        return _from_transcript(exchanges[0].request)
-    assembly, linker = Assembly(), Linker()
-    for number, exchange in enumerate(exchanges, 1):
-        node = node_for(number, exchange)
-        _take_request(assembly, node, linker)
-        _take_reply(assembly, node, linker)
-        node.end = len(node.conversation.entries)
-        linker.add(node)
-    return assembly
-
-
-def _from_transcript(request: Request) -> Assembly:
-    partial = bool(request.previous_reply or request.conversation)
-    steps, slips = pair(request.messages, request, None, sent=False, partial=partial)
-    conversation = Conversation()
-    _append(conversation, request.messages, steps, request, None)
-    return Assembly([conversation], steps, slips)
-
-
-def _take_request(assembly: Assembly, node: Node, linker: Linker) -> None:
-    request = node.exchange.request
-    if request.tools is None:
-        request.tools = linker.tools_held_for(request)
-    parent, start = linker.link(node)
-    held = _held_by_server(request, parent)
-    partial = bool(request.conversation or (request.previous_reply and not held))
-    sent = node.exchange.reply is not None
-    paired, slips = pair([*held, *request.messages], request, node.number, sent=sent, partial=partial)
-    assembly.slips += slips
-
-    new = [*held, *node.messages[start:]] if parent else request.messages
-    new_ids = set(map(id, new))
-    steps = [step for step in paired if id(step.message) in new_ids]
-    if parent:
-        steps = _take_echoes(parent, node, steps, new)
-        new = _without_echo(new, steps) if parent.said else new
-        node.conversation, parent.continued = parent.conversation, True
-        if parent.end < len(parent.conversation.entries):
-            node.conversation = Conversation(parent.conversation.entries[: parent.end])
-    if not parent or node.conversation is not parent.conversation:
-        assembly.conversations.append(node.conversation)
-    assembly.steps += steps
-    _append(node.conversation, new, steps + (parent.steps if parent else []), request, node.number)
-
-
-def _held_by_server(request: Request, parent: Node | None) -> list[Message]:
-    """The reply that this request answers without quoting it."""
+def _unquoted_reply(request: Request, parent: LinkedExchange | None) -> list[Message]:
+    """The reply that this request answers without quoting it, because the server holds it."""
     if not (parent and parent.said and (request.previous_reply or request.conversation)):
         return []
     quoted = {call.id for message in request.messages for call in message.calls}
     return [] if any(call.id in quoted for call in parent.said.calls) else [parent.said]
 
 
-def _content(call: Call) -> str:
-    return call.name + json.dumps(call.arguments, sort_keys=True)
-
-
-_WAYS_TO_RECOGNISE: tuple[Callable[[Call], Hashable], ...] = (
-    lambda call: (call.id, call.name, call.raw_arguments),
-    lambda call: call.id or _content(call),
-    _content,
-    lambda call: call.name,
-)
-
-
-def _take_echoes(parent: Node, node: Node, quoted: list[Step], new: list[Message]) -> list[Step]:
-    """Tie the calls that a request quotes to those of the reply before it. Returns the calls that are not quotes."""
-    asked = parent.steps
-    for key in _WAYS_TO_RECOGNISE:
-        if not (asked and quoted):
-            break
-        waiting: dict[Hashable, deque[Step]] = defaultdict(deque)
-        for step in asked:
-            waiting[key(step.call)].append(step)
-        others = []
-        for echo in quoted:
-            if not (queue := waiting[key(echo.call)]):
-                others.append(echo)
-                continue
-            step = queue.popleft()
-            step.echo = step.echo or echo
-            if step.answer is None:
-                step.answer, step.answered_in = echo.answer, echo.answered_in
-        asked, quoted = [step for queue in waiting.values() for step in queue], others
-    if asked:
-        _note_left_out(asked, parent, node, new)
-    return quoted
-
-
-def _note_left_out(left_out: list[Step], parent: Node, node: Node, new: list[Message]) -> None:
-    taken = {id(step.answer) for step in parent.steps}  # a call that shares its id must not share its result
-    results = {message.result.call_id: message for message in new if message.result and id(message) not in taken}
-    before, now = parent.exchange.request, node.exchange.request
-    # A forced call is often a way to get structured output, which nobody answers.
-    went_on = len(left_out) < len(parent.steps) or (same_agent(before, now) and not before.forced_tool)
-    for step in left_out:
-        if step.answer is None and step.call.id in results:
-            step.answer, step.answered_in = results[step.call.id], node.number
-        elif went_on:
-            step.passed_over_in = step.passed_over_in or node.number
-
-
-def _without_echo(messages: list[Message], own_steps: list[Step]) -> list[Message]:
-    """Leave out the assistant messages that only quote the last reply."""
-    holders = {id(step.message) for step in own_steps}
-    first_user = next((index for index, message in enumerate(messages) if message.role == "user"), len(messages))
-    return [
-        message
-        for index, message in enumerate(messages)
-        if message.role != "assistant" or id(message) in holders or (index > first_user and not message.calls)
-    ]
-
-
-def _take_reply(assembly: Assembly, node: Node, linker: Linker) -> None:
-    if not (said := node.said):
-        return
-    request, conversation = node.exchange.request, node.conversation
-    turn = conversation.next_turn(said)
-    node.steps = [Step(call, said, node.number, request.tools, live=True, turn=turn) for call in said.calls]
-    assembly.steps += node.steps
-    conversation.entries.append(Entry(said, node.number, request.tools, turn, node.steps, live=True))
-    if not said.calls and not request.forced_tool and (twin := linker.twin_of(node)):
-        for step in twin.steps:  # the agent asked again as if the calls had never come
-            if step.call.arguments is not None:
-                step.passed_over_in = step.passed_over_in or node.number
-
-
-def _append(
-    conversation: Conversation, messages: list[Message], steps: list[Step], request: Request, number: int | None
+def _extend(
+    conversation: Conversation,
+    messages: list[Message],
+    steps: list[Step],
+    tools: dict[str, ToolSpec] | None,
+    request: int | None,
 ) -> None:
     steps_of: dict[int, list[Step]] = {}
     for step in steps:
         steps_of.setdefault(id(step.message), []).append(step)
         steps_of[id(step.answer)] = [step]
     for message in messages:
-        entry = Entry(message, number, request.tools, conversation.next_turn(message), steps_of.get(id(message), []))
+        entry = Entry(message, request, tools, conversation.next_turn(message), steps_of.get(id(message), []))
         conversation.entries.append(entry)
         if message.calls:
             for step in entry.steps:

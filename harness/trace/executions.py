@@ -1,91 +1,114 @@
 """What really ran, and which call each run was for."""
 
-import math
 from collections import defaultdict, deque
-from collections.abc import Callable, Hashable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Hashable, Mapping, Sequence, Set
+from dataclasses import dataclass
 
 from harness.base.jsonvalues import JsonObject, fingerprint
-from harness.settings.contracts import Contract
 from harness.trace.messages import Exchange
 from harness.trace.steps import Run, Step
 
+_IsOpen = Callable[[Step, Run], bool]
+
 
 @dataclass(frozen=True, slots=True)
-class Reality:
+class Executions:
     """What a test knows beyond the traffic. A log knows none of it."""
 
     runs: Sequence[Run] = ()
-    watched: frozenset[str] = frozenset()
+    """In the order in which they began."""
+    watched: Set[str] = frozenset()
+    """The names of the watched tools."""
     consents: Mapping[str, float] | None = None
     """When the user agreed to each tool."""
-    contract_for: Callable[[str], Contract | None] = field(default=lambda tool: None)
 
 
-def attribute_runs(steps: list[Step], runs: Sequence[Run], exchanges: list[Exchange]) -> None:
-    """Give each run to a call that was open then. A run while none was, such as a test's own, belongs to none."""
-    closings = _closing_times(exchanges)
-    coming = deque(sorted((step for step in steps if step.live), key=lambda step: _asked_at(step, exchanges)))
-    open_calls: dict[str, _OpenCalls] = defaultdict(_OpenCalls)
-    for run in runs:
-        while coming and _asked_at(coming[0], exchanges) <= run.started:
-            step = coming.popleft()
-            carried_by = step.answered_in or step.passed_over_in
-            open_calls[step.call.name].add(step, closings[carried_by - 1] if carried_by else math.inf)
-        if owner := open_calls[run.tool].owner_of(run):
-            owner.runs += (run,)
+class RunMatcher:
+    """Gives each run to a call that was open then. A run while none was, such as a test's own, belongs to none."""
+
+    def __init__(self, exchanges: Sequence[Exchange], runs: Sequence[Run]) -> None:
+        self._exchanges, self._runs = exchanges, runs
+        self._steps_taken = 0
+        self._matched: list[Run] = []
+        self._coming: deque[Step] = deque()
+        self._calls_to: dict[str, _ToolCalls] = defaultdict(lambda: _ToolCalls(self._is_open))
+        self._given_up: set[Step] = set()
+        """The calls that counted as closed because a request went on without them."""
+
+    def take(self, steps: list[Step], runs: int) -> None:
+        """Match the first `runs` runs, less those that are matched already."""
+        if new := [step for step in steps[self._steps_taken :] if step.live]:
+            self._coming = deque(sorted([*self._coming, *new], key=self._asked_at))
+        self._steps_taken = len(steps)
+        for run in self._runs[len(self._matched) : runs]:
+            while self._coming and self._asked_at(self._coming[0]) <= run.started:
+                step = self._coming.popleft()
+                self._calls_to[step.call.name].add(step)
+            if owner := self._calls_to[run.tool].owner_of(run):
+                owner.runs += (run,)
+            self._matched.append(run)
+
+    def is_outdated(self) -> bool:
+        """Whether a matched run was withdrawn, as a paused one is, or a call got its result after all."""
+        count = len(self._matched)
+        return self._runs[count - 1 : count] != self._matched[-1:] or any(step.answer for step in self._given_up)
+
+    def _asked_at(self, step: Step) -> float:
+        return self._exchanges[(step.request or 1) - 1].finished or 0
+
+    def _is_open(self, step: Step, run: Run) -> bool:
+        """A call stays open until the model has taken its result: after a failed request it may run again."""
+        if not (carried_by := step.answered_in or step.passed_over_in):
+            return True
+        for index in range(carried_by - 1, len(self._exchanges)):
+            exchange = self._exchanges[index]
+            if exchange.reply and not exchange.reply.error and exchange.finished:
+                if not step.answer:
+                    self._given_up.add(step)
+                return exchange.finished >= run.started
+        return True
 
 
-def _asked_at(step: Step, exchanges: list[Exchange]) -> float:
-    return exchanges[(step.request or 1) - 1].finished or 0
+class _CallQueue:
+    """Calls in the order asked."""
 
+    def __init__(self, is_open: _IsOpen) -> None:
+        self._is_open = is_open
+        self._all: deque[Step] = deque()
+        self._not_run: deque[Step] = deque()
 
-def _closing_times(exchanges: list[Exchange]) -> list[float]:
-    """A call stays open until the model has taken its result: a request that failed may be followed by a second run."""
-    closings, later = [], math.inf
-    for exchange in reversed(exchanges):
-        if exchange.reply and not exchange.reply.error:
-            later = exchange.finished or later
-        closings.append(later)
-    return closings[::-1]
-
-
-class _Queue:
-    """Calls in the order asked, each with its closing time."""
-
-    def __init__(self) -> None:
-        self._open: deque[tuple[Step, float]] = deque()
-        self._not_run: deque[tuple[Step, float]] = deque()
-
-    def add(self, step: Step, closing: float) -> None:
-        self._open.append((step, closing))
-        self._not_run.append((step, closing))
+    def add(self, step: Step) -> None:
+        self._all.append(step)
+        self._not_run.append(step)
 
     def owner_of(self, run: Run) -> Step | None:
         """The first open call that has not run. Else this is a second run, of the call that last had such arguments."""
         while self._not_run:
-            step, closing = self._not_run.popleft()
-            if closing >= run.started and not step.runs:
+            step = self._not_run.popleft()
+            if not step.runs and self._is_open(step, run):
                 return step
-        while self._open and self._open[0][1] < run.started:
-            self._open.popleft()
-        still_open = [step for step, closing in self._open if closing >= run.started]
-        alike = (step for step in reversed(still_open) if step.runs and step.runs[-1].arguments == run.arguments)
-        return next(alike, still_open[0] if still_open else None)
+        while self._all and not self._is_open(self._all[0], run):
+            self._all.popleft()
+        for step in reversed(self._all):
+            if step.runs and step.runs[-1].arguments == run.arguments and self._is_open(step, run):
+                return step
+        return self._all[0] if self._all else None
 
 
-class _OpenCalls:
+class _ToolCalls:
     """One tool's calls, indexed by their arguments so that a batch of thousands stays linear."""
 
-    def __init__(self) -> None:
-        self._by_arguments: dict[tuple[str, ...], dict[Hashable, _Queue]] = defaultdict(lambda: defaultdict(_Queue))
-        self._all = _Queue()
+    def __init__(self, is_open: _IsOpen) -> None:
+        self._is_open = is_open
+        self._by_arguments: dict[tuple[str, ...], dict[Hashable, _CallQueue]] = defaultdict(dict)
+        self._all = _CallQueue(is_open)
 
-    def add(self, step: Step, closing: float) -> None:
-        self._all.add(step, closing)
+    def add(self, step: Step) -> None:
+        self._all.add(step)
         if arguments := step.call.arguments:
             names = tuple(sorted(arguments))
-            self._by_arguments[names][_values(arguments, names)].add(step, closing)
+            queues = self._by_arguments[names]
+            queues.setdefault(_values(arguments, names), _CallQueue(self._is_open)).add(step)
 
     def owner_of(self, run: Run) -> Step | None:
         """A call with the run's arguments. Failing that, since an agent may convert or rename them, any open call."""

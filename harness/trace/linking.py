@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from dataclasses import dataclass, field
-from itertools import accumulate
 from typing import NamedTuple
 
 from harness.trace.messages import Exchange, Message, Request, ToolSpec
@@ -12,15 +11,19 @@ _MOST_CANDIDATES = 256  # per id, text or history; keeps thousands of identical 
 
 
 @dataclass(slots=True, eq=False)
-class Node:
+class LinkedExchange:
     """An exchange, with its place in a conversation."""
 
     number: int
     exchange: Exchange
+    tools: dict[str, ToolSpec] | None
+    """The request's own, or those that the server holds for it."""
     messages: list[Message]
     """The request's history without system prompts, which may change from one request to the next."""
     prefixes: list[int]
     """The hash of the first n messages, at index n."""
+    said: Message | None = None
+    """The reply, if it arrived whole."""
     conversation: Conversation = field(default_factory=Conversation)
     end: int = 0
     """How many entries its conversation had after the reply."""
@@ -28,132 +31,151 @@ class Node:
     continued: bool = False
 
     @property
-    def said(self) -> Message | None:
-        """The reply, if it arrived whole."""
-        reply = self.exchange.reply
-        return reply.message if reply and not reply.error else None
+    def request(self) -> Request:
+        return self.exchange.request
+
+    @property
+    def tool_names(self) -> set[str]:
+        return set(self.tools or ())
+
+    def has_same_agent(self, other: "LinkedExchange") -> bool:
+        """Whether both have the same system prompt and tools, unlike a router and the agent behind it."""
+        same_prompt = _system_prompts(self.request) == _system_prompts(other.request)
+        return same_prompt and self.tool_names == other.tool_names
 
 
 class Link(NamedTuple):
-    parent: Node | None
+    parent: LinkedExchange | None
     start: int
     """The index of the first message that the parent's request did not hold."""
-
-
-def node_for(number: int, exchange: Exchange) -> Node:
-    request = exchange.request
-    messages = [message for message in request.messages if message.role != "system"]
-    seed = hash((request.previous_reply, request.conversation))
-    prefixes = accumulate(messages, lambda before, message: hash((before, identity(message))), initial=seed)
-    return Node(number, exchange, messages, list(prefixes))
-
-
-def identity(message: Message) -> tuple[object, ...]:
-    if message.result:
-        return message.result.call_id, message.result.text
-    return message.role, message.text, *((call.id, call.name, call.raw_arguments) for call in message.calls)
-
-
-def same_agent(one: Request, other: Request) -> bool:
-    """Whether two requests have the same system prompt and tools, unlike a router and the agent behind it."""
-    prompts = [[message.text for message in request.messages if message.role == "system"] for request in (one, other)]
-    return prompts[0] == prompts[1] and (one.tools or {}).keys() == (other.tools or {}).keys()
 
 
 class Linker:
     """An index of the exchanges so far."""
 
     def __init__(self) -> None:
-        self._nodes: dict[tuple[str, object], list[Node]] = defaultdict(list)
+        self._index: dict[tuple[str, object], list[LinkedExchange]] = defaultdict(list)
 
-    def add(self, node: Node) -> None:
-        keys: set[tuple[str, object]] = {("history", node.prefixes[-1])}
-        if (said := node.said) and node.exchange.reply:
-            keys |= {("reply", node.exchange.reply.id), ("conversation", node.exchange.request.conversation)}
-            keys |= {("call", call.id) for call in said.calls} or {("text", said.text)}
-        for key in keys:
-            if key[1]:
-                self._nodes[key].append(node)
+    def prepare(self, number: int, exchange: Exchange) -> LinkedExchange:
+        """The exchange, ready to be linked."""
+        request = exchange.request
+        tools = request.tools
+        if tools is None and (earlier := self._find("reply", request.previous_reply)):
+            tools = earlier[-1].tools
+        messages = [message for message in request.messages if message.role != "system"]
+        prefixes = [hash((request.previous_reply, request.conversation))]
+        for message in messages:
+            prefixes.append(hash((prefixes[-1], _identity(message))))
+        return LinkedExchange(number, exchange, tools, messages, prefixes)
 
-    def twin_of(self, node: Node) -> Node | None:
+    def add(self, linked: LinkedExchange) -> None:
+        """Make it one that later requests can carry on from."""
+        keys: set[tuple[str, object]] = {("history", linked.prefixes[-1])}
+        if linked.said and linked.exchange.reply:
+            keys.add(("reply", linked.exchange.reply.id))
+            keys.add(("conversation", linked.request.conversation))
+            keys.update(("call", call.id) for call in linked.said.calls)
+            if not linked.said.calls:
+                keys.add(("text", linked.said.text))
+        for kind, value in keys:
+            if value:
+                self._index[kind, value].append(linked)
+
+    def same_request_as(self, linked: LinkedExchange) -> LinkedExchange | None:
         """The last exchange that sent the very same request."""
-        twins = self._find("history", node.prefixes[-1])
-        return twins[-1] if twins and same_agent(twins[-1].exchange.request, node.exchange.request) else None
+        earlier = self._find("history", linked.prefixes[-1])
+        return earlier[-1] if earlier and earlier[-1].has_same_agent(linked) else None
 
-    def tools_held_for(self, request: Request) -> dict[str, ToolSpec] | None:
-        """A request that carries on from a reply may leave its tools to the server too."""
-        held = self._find("reply", request.previous_reply)
-        return held[-1].exchange.request.tools if held else None
-
-    def link(self, node: Node) -> Link:
-        request = node.exchange.request
-        if (twin := self.twin_of(node)) and twin.said is None and not twin.continued:
-            return Link(twin, len(node.messages))  # a retry
+    def link(self, linked: LinkedExchange) -> Link:
+        request = linked.request
+        earlier = self.same_request_as(linked)
+        if earlier and earlier.said is None and not earlier.continued:
+            return Link(earlier, len(linked.messages))  # a retry
         if request.previous_reply or request.conversation:
-            held = self._find("reply", request.previous_reply) or self._find("conversation", request.conversation)
-            return Link(held[-1] if held else None, 0)
-        quoted = {call.id for message in node.messages for call in message.calls}
-        for index in reversed(range(len(node.messages))):
-            message = node.messages[index]
-            candidates = self._sources_of(message, quoted) + (self._find("history", node.prefixes[index]) * (index > 0))
+            named = self._find("reply", request.previous_reply) or self._find("conversation", request.conversation)
+            return Link(named[-1] if named else None, 0)
+        quoted_ids = {call.id for message in linked.messages for call in message.calls}
+        for index in reversed(range(len(linked.messages))):
+            message = linked.messages[index]
+            candidates = self._origins_of(message, quoted_ids)
+            if index > 0:
+                candidates += self._find("history", linked.prefixes[index])
             if candidates:
-                parent = max(candidates, key=lambda candidate: _likeness(candidate, node, message))
-                return Link(parent, len(parent.messages) if _extends(node, parent) else _start(node, parent, index))
+                parent = max(candidates, key=lambda candidate: _likeness(candidate, linked, message))
+                if _extends(linked, parent):
+                    return Link(parent, len(parent.messages))
+                return Link(parent, _start_of_quote(linked, parent, index))
         return Link(None, 0)
 
-    def _sources_of(self, message: Message, quoted: set[str]) -> list[Node]:
+    def _origins_of(self, message: Message, quoted_ids: set[str]) -> list[LinkedExchange]:
         """The exchanges whose reply this message may quote or, lacking the quote, answer."""
         if message.result:
-            call_id = message.result.call_id
-            return [] if call_id in quoted else [node for node in self._find("call", call_id) if not node.continued]
+            if message.result.call_id in quoted_ids:
+                return []
+            return [linked for linked in self._find("call", message.result.call_id) if not linked.continued]
         if message.calls:
             found = self._find("call", message.calls[0].id)
-            return [node for node in found if not node.continued or _quotes(message, node)]
+            return [linked for linked in found if not linked.continued or _quotes(message, linked)]
         return self._find("text", message.text) if message.role == "assistant" else []
 
-    def _find(self, kind: str, value: object) -> list[Node]:
-        return self._nodes.get((kind, value), [])[-_MOST_CANDIDATES:]
+    def _find(self, kind: str, value: object) -> list[LinkedExchange]:
+        return self._index.get((kind, value), [])[-_MOST_CANDIDATES:]
 
 
-def _extends(node: Node, parent: Node) -> bool:
+def _identity(message: Message) -> tuple[object, ...]:
+    if message.result:
+        return message.result.call_id, message.result.text
+    return message.role, message.text, *[(call.id, call.name, call.raw_arguments) for call in message.calls]
+
+
+def _system_prompts(request: Request) -> list[str]:
+    return [message.text for message in request.messages if message.role == "system"]
+
+
+def _extends(linked: LinkedExchange, parent: LinkedExchange) -> bool:
+    """Whether its history begins with the parent's whole history."""
     length = len(parent.messages)
-    return length < len(node.prefixes) and node.prefixes[length] == parent.prefixes[-1]
+    return length < len(linked.prefixes) and linked.prefixes[length] == parent.prefixes[-1]
 
 
-def _quotes(message: Message, node: Node) -> bool:
-    if not (said := node.said):
+def _quotes(message: Message, linked: LinkedExchange) -> bool:
+    if not linked.said:
         return False
     if not message.calls:
-        return message.text == said.text
+        return message.text == linked.said.text
     first = message.calls[0]
-    return any(call.name == first.name and call.arguments == first.arguments for call in said.calls)
+    return any(call.name == first.name and call.arguments == first.arguments for call in linked.said.calls)
 
 
-def _likeness(candidate: Node, node: Node, message: Message) -> tuple[bool | int, ...]:
-    call_id = message.result.call_id if message.result else message.calls[0].id if message.calls else None
-    same_id = any(step.call.id == call_id for step in candidate.steps)
+def _likeness(candidate: LinkedExchange, linked: LinkedExchange, message: Message) -> tuple[bool | int, ...]:
+    """The signs that the candidate is the parent, strongest first."""
+    call_id = None
+    if message.result:
+        call_id = message.result.call_id
+    elif message.calls:
+        call_id = message.calls[0].id
     return (
-        same_id,
-        _extends(node, candidate),
+        any(step.call.id == call_id for step in candidate.steps),
+        _extends(linked, candidate),
         _quotes(message, candidate),
         not candidate.continued,
-        (candidate.exchange.request.tools or {}).keys() == (node.exchange.request.tools or {}).keys(),
+        candidate.tool_names == linked.tool_names,
         candidate.number,
     )
 
 
-def _start(node: Node, parent: Node, index: int) -> int:
+def _start_of_quote(linked: LinkedExchange, parent: LinkedExchange, index: int) -> int:
     """Where the quote of the parent's reply begins in a trimmed history. A batch may be quoted call by call."""
-    unseen = {step.call.id for step in parent.steps} - {call.id for call in node.messages[index].calls}
+    unseen = {step.call.id for step in parent.steps} - {call.id for call in linked.messages[index].calls}
     start = index
     for earlier in reversed(range(index)):
-        message = node.messages[earlier]
+        message = linked.messages[earlier]
         ids = {call.id for call in message.calls}
         if ids and ids <= unseen:
             start = earlier
             unseen -= ids
         elif message.result is None:
             break
-        elif not node.messages[index].calls and message.result.call_id in unseen:
+        elif not linked.messages[index].calls and message.result.call_id in unseen:
             start = earlier
     return start

@@ -25,6 +25,8 @@ class ToolSpec:
 
 @dataclass(slots=True)
 class Call:
+    """A tool call, as the model wrote it."""
+
     id: str
     """Empty where the id was empty, null or absent."""
     name: str
@@ -82,7 +84,7 @@ class Result:
 
 @dataclass(slots=True)
 class Message:
-    """One speaker's go. All the calls of a batch share a message, and each result is a "tool" message of its own."""
+    """One message. All the calls of a batch share a message, and each result is a "tool" message of its own."""
 
     role: Role
     text: str = ""
@@ -97,7 +99,10 @@ class Message:
 
 @dataclass(slots=True)
 class Request:
+    """One request to the model, or one logged transcript."""
+
     format: str
+    """The name of its wire format, such as "chat"."""
     messages: list[Message]
     tools: dict[str, ToolSpec] | None = None
     """None where the tools on offer are not known, as in a bare message list."""
@@ -116,6 +121,8 @@ class Request:
 
 @dataclass(slots=True)
 class Reply:
+    """What came back for a request."""
+
     status: int = 200
     message: Message | None = None
     """None where the request failed. A stream that broke off keeps what arrived, and has an `error`."""
@@ -129,9 +136,22 @@ class Reply:
 
 @dataclass(slots=True)
 class Exchange:
+    """A request and its reply."""
+
     request: Request
     reply: Reply | None = None
     """None in a transcript, and while the request is under way."""
     started: float | None = None
     """On the clock of `time.perf_counter`, where the harness saw the exchange happen."""
     finished: float | None = None
+
+
+def was_sent(exchange: Exchange) -> bool:
+    """Whether its request went to a model. A transcript from a log is only a list of messages."""
+    return exchange.reply is not None or exchange.started is not None
+
+
+def whole_message(exchange: Exchange) -> Message | None:
+    """The model's message, if it arrived whole."""
+    reply = exchange.reply
+    return reply.message if reply and not reply.error else None

@@ -20,7 +20,7 @@ class Place(NamedTuple):
 
 @dataclass(slots=True, eq=False)
 class Run:
-    """One go of a watched tool function."""
+    """One run of a watched tool function."""
 
     tool: str
     arguments: JsonObject
@@ -93,7 +93,7 @@ class Entry:
 
 @dataclass(slots=True, eq=False)
 class Conversation:
-    """One line of talk. Two that fork from one history share the entries before the fork."""
+    """The messages between one agent and the model. Two that fork share the entries before the fork."""
 
     entries: list[Entry] = field(default_factory=list)
 
@@ -110,4 +110,5 @@ class Conversation:
         if not self.entries:
             return 1
         last = self.entries[-1]
-        return last.turn + (message.role == "user" and last.message.role == "assistant")
+        user_speaks_again = message.role == "user" and last.message.role == "assistant"
+        return last.turn + 1 if user_speaks_again else last.turn

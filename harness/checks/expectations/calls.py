@@ -1,14 +1,13 @@
-"""What a test can expect of the model's calls and its answer."""
+"""What a test can expect of the model's calls."""
 
 import re
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 from harness.base.jsonvalues import MISSING, Json, equal, parse_path, value_at
 from harness.base.text import count, show
-from harness.checks.catalog import finding
+from harness.checks.expectations.unmet import EXPECTATION
 from harness.checks.findings import Cause, Finding
-from harness.checks.matching import ExpectedCall, Reason, describe, describe_all, fits, match_calls, matches
+from harness.checks.matching import ExpectedCall, Reason, describe, describe_all, match_calls, matches
 from harness.trace.steps import Conversation, Step
 
 CAUSES = {
@@ -20,32 +19,26 @@ CAUSES = {
 }
 
 
-def unmet(step: Step | None, message: str, **details: Any) -> Finding:
-    """A failed expectation, at a step if one is to blame."""
-    if step is None:
-        return finding("expectation", "", message, **details)
-    return finding("expectation", step.place, message, tool=step.call.name, call_id=step.call.id, **details)
-
-
 def these_calls(steps: list[Step], calls: Sequence[ExpectedCall], ordered: bool, at_least: bool) -> Iterator[Finding]:
     verdict = match_calls(calls, [step.call for step in steps], ordered=ordered, allow_extra=at_least)
     if verdict.reason:
         closest = next((step for step in steps if step.call is verdict.closest), None)
         message, cause = f"{verdict.reason}: {verdict.message}", CAUSES.get(verdict.reason)
-        yield unmet(closest, message, cause=cause, expected=verdict.expected, actual=verdict.actual)
+        yield EXPECTATION.finding(closest, message, cause=cause, expected=verdict.expected, actual=verdict.actual)
 
 
 def never(steps: list[Step], tools: Sequence[str | ExpectedCall]) -> Iterator[Finding]:
     for step in steps:
         if any(step.call.name == tool if isinstance(tool, str) else matches(tool, step.call) for tool in tools):
-            yield unmet(step, f"{describe(step.call)} must never be called")
+            yield EXPECTATION.finding(step, f"{describe(step.call)} must never be called")
 
 
 def at_most(steps: list[Step], limit: int, tool: str | None) -> Iterator[Finding]:
     counted = [step for step in steps if tool in (None, step.call.name)]
     if len(counted) > limit:
-        message = f"{count(len(counted), 'call')}{f' to {tool}' if tool else ''}, where the limit is {limit}"
-        yield unmet(counted[limit], message, actual=describe_all([step.call for step in counted]))
+        to_tool = f" to {tool}" if tool else ""
+        message = f"{count(len(counted), 'call')}{to_tool}, where the limit is {limit}"
+        yield EXPECTATION.finding(counted[limit], message, actual=describe_all([step.call for step in counted]))
 
 
 def from_receipt(
@@ -53,15 +46,15 @@ def from_receipt(
 ) -> Iterator[Finding]:
     own = [step for step in steps if step.call.name == tool]
     if not own:
-        yield unmet(None, f"{tool} was not called", cause=Cause.TOOL_NOT_CALLED, tool=tool)
+        yield EXPECTATION.finding(None, f"{tool} was not called", cause=Cause.TOOL_NOT_CALLED, tool=tool)
     for step in own:
         value = value_at(step.call.arguments, parse_path(argument))
         receipts = [told.receipt for told in _told_before(step, conversations) if source in (None, told.call.name)]
         offered = [part for receipt in receipts for part in _parts(value_at(receipt, parse_path(path)))]
         if not any(_comes_from(value, part, named=bool(path)) for part in offered):
-            origin = f"{f'{path} of ' if path else ''}an earlier receipt{f' of {source}' if source else ''}"
+            origin = " of ".join(filter(None, [path, "an earlier receipt", source]))
             leaves = [part for part in offered if not isinstance(part, dict | list)]
-            yield unmet(
+            yield EXPECTATION.finding(
                 step,
                 f"{tool}'s argument {argument} does not come from {origin}",
                 cause=Cause.BAD_ARGUMENTS,
@@ -103,18 +96,3 @@ def _quotes(text: str, value: Json) -> bool:
     if isinstance(value, bool) or not isinstance(value, str | int | float) or value == "":
         return False
     return re.search(rf"(?<![A-Za-z0-9]){re.escape(str(value))}(?![A-Za-z0-9])", text) is not None
-
-
-def answer_holds(answer: str | None, parts: Sequence[Any]) -> Iterator[Finding]:
-    if answer is None:
-        yield unmet(None, "there is no final answer: the model never spoke, or its last reply asks for a tool")
-        return
-    for part in parts:
-        if isinstance(part, re.Pattern):
-            holds, wanted = bool(part.search(answer)), f"text that matches /{part.pattern}/"
-        elif isinstance(part, str | int | float):
-            holds, wanted = str(part) in answer, f"text that holds {show(part)}"
-        else:
-            holds, wanted = fits(part, answer), repr(part)
-        if not holds:
-            yield unmet(None, "the final answer is not as expected", expected=wanted, actual=show(answer, 500))

@@ -2,11 +2,11 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from decimal import Decimal
 
 from harness.base.text import show
-from harness.checks.catalog import finding
+from harness.checks.expectations.unmet import EXPECTATION
 from harness.checks.findings import Finding
 from harness.trace.steps import Conversation, Entry
 
@@ -28,8 +28,10 @@ _UNIT = re.compile(r"\.\d| ?(?:[%°]|(?:k?[gm]|lbs?|miles?|[ap]m|hours?|m?s)\b)"
 _HINT = "the model made it up or worked it out; have a tool return it, or name it in expect_grounded(...)"
 
 
-def ungrounded_values(conversations: list[Conversation], allow: list[object], since: int) -> Iterator[Finding]:
-    """A finding for each identifier or amount that the model said, from request `since` on, before it was told it."""
+def ungrounded_values(
+    conversations: list[Conversation], allow: Iterable[object], first: int, last: float
+) -> Iterator[Finding]:
+    """A finding for each identifier or amount that the model said, in requests `first` to `last`, unprompted."""
     judged: set[Entry] = set()
     for conversation in conversations:
         known = _Known()
@@ -37,14 +39,14 @@ def ungrounded_values(conversations: list[Conversation], allow: list[object], si
         for entry in conversation.entries:
             message = entry.message
             if message.role != "assistant" or (entry.request and not entry.live):
-                known.add(_spelt_out(message.result.value) if message.result else message.text)
-            elif entry not in judged and (entry.request or 0) >= since:
+                known.add(_unescaped(message.result.value) if message.result else message.text)
+            elif entry not in judged and first <= (entry.request or 0) <= last:
                 judged.add(entry)
                 for kind, value in dict.fromkeys(_unknown_values(_normal(message.text), known)):
                     text = f"the {kind} {show(value)} is in no receipt, and the user did not say it"
-                    yield finding("expectation", entry.place, text, hint=_HINT)
+                    yield EXPECTATION.finding(entry.place, text, hint=_HINT)
     if not any(entry.message.text for entry in judged):
-        yield finding("expectation", "", "the model gave no answer, so there is nothing to hold against the receipts")
+        yield EXPECTATION.finding(None, "the model gave no answer, so there is nothing to hold against the receipts")
 
 
 class _Known:
@@ -93,13 +95,15 @@ def _is_money(found: re.Match[str]) -> bool:
         return True
     if re.fullmatch(r"[A-Za-z0-9.]", found.string[found.start() - 1 : found.start()]):
         return False
-    return bool(found["after"] or (found["number"][-3:-2] == "." and not _UNIT.match(found.string, found.end())))
+    has_two_decimals = found["number"][-3:-2] == "."
+    return bool(found["after"] or (has_two_decimals and not _UNIT.match(found.string, found.end())))
 
 
 def _is_identifier(token: str) -> bool:
     if not re.search(r"\d", token) or _NO_IDENTIFIER.fullmatch(token):
         return False
-    return 5 <= len(token) + (not token.isdigit()) <= 200
+    shortest = 5 if token.isdigit() else 4
+    return shortest <= len(token) <= 200
 
 
 def _amount(found: re.Match[str]) -> Decimal:
@@ -115,6 +119,6 @@ def _normal(text: str) -> str:
     return unicodedata.normalize("NFKC", text.replace("，", ", ")).replace("*", "")
 
 
-def _spelt_out(value: object) -> str:
+def _unescaped(value: object) -> str:
     """A receipt with JSON's escapes undone."""
     return value if isinstance(value, str) else re.sub(r"\\[nrt]", " ", str(value))

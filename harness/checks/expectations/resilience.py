@@ -1,16 +1,17 @@
-"""What a test can expect of the way an agent meets failures. Each needs an occasion, so that none passes idly."""
+"""What a test can expect of the way an agent meets failures. Each fails if the situation never occurred."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterator
-from itertools import accumulate
+from collections.abc import Hashable, Iterator
+from itertools import accumulate, groupby
 
 from harness.base.failures import failure_kind, is_transient
 from harness.base.jsonvalues import fingerprint
 from harness.base.text import clip, count
-from harness.checks.expectations.calls import unmet
+from harness.checks.expectations.unmet import EXPECTATION
 from harness.checks.findings import Cause, Finding
-from harness.checks.status import status_of
-from harness.settings.contracts import FAILURES, Contract
+from harness.checks.status import step_status
+from harness.settings import Settings
+from harness.settings.contracts import FAILURES
 from harness.trace.messages import Exchange
 from harness.trace.steps import Run, Step
 
@@ -31,21 +32,28 @@ def failure_of(run: Run) -> str:
 def tool_retries(runs: list[Run], tool: str, at_least: int, at_most: int | None) -> Iterator[Finding]:
     chains = _attempts_after_failure(runs)
     if not chains:
-        yield _no_occasion(f"{tool} never failed", tool)
+        yield _never_occurred(f"{tool} never failed", tool)
     for chain in chains:
-        if problem := _outside(len(chain) - 1, at_least if chain[-1].error else 0, at_most):
-            cause = Cause.REPEATED if at_most is not None and len(chain) - 1 > at_most else cause_of(chain[0])
-            yield unmet(None, f"{tool} {failure_of(chain[0])}, and {problem}", tool=tool, cause=cause)
+        retries, recovered = len(chain) - 1, not chain[-1].error
+        if problem := _outside(retries, 0 if recovered else at_least, at_most):
+            cause = Cause.REPEATED if at_most is not None and retries > at_most else cause_of(chain[0])
+            yield EXPECTATION.finding(None, f"{tool} {failure_of(chain[0])}, and {problem}", tool=tool, cause=cause)
 
 
 def model_retries(exchanges: list[Exchange], at_least: int, at_most: int | None) -> Iterator[Finding]:
-    marks = "".join("x" if exchange.reply and exchange.reply.error else "." for exchange in exchanges)
-    if "x" not in marks:
-        yield _no_occasion("no request to the model failed", None)
-    *mended, unmended = marks.split(".")
-    for retries, least in [(len(failures), 0) for failures in mended if failures] + [(len(unmended) - 1, at_least)]:
-        if retries >= 0 and (problem := _outside(retries, least, at_most)):
-            yield unmet(None, f"a request to the model failed, and {problem}", cause=Cause.REPEATED)
+    """An outage is a row of failed requests. One that ends in a success needed no more retries than it had."""
+    outages = [list(group) for failed, group in groupby(exchanges, _has_failed) if failed]
+    if not outages:
+        yield _never_occurred("no request to the model failed", None)
+    for outage in outages:
+        recovered = outage[-1] is not exchanges[-1]
+        retries = len(outage) if recovered else len(outage) - 1
+        if problem := _outside(retries, 0 if recovered else at_least, at_most):
+            yield EXPECTATION.finding(None, f"a request to the model failed, and {problem}", cause=Cause.REPEATED)
+
+
+def _has_failed(exchange: Exchange) -> bool:
+    return bool(exchange.reply and exchange.reply.error)
 
 
 def _outside(retries: int, at_least: int, at_most: int | None) -> str | None:
@@ -64,40 +72,43 @@ def permanent_errors_are_final(runs: list[Run], tool: str) -> Iterator[Finding]:
         if run.error and not is_transient(run.error)
     ]
     if not permanent:
-        yield _no_occasion(f"{tool} never failed for good", tool)
+        yield _never_occurred(f"{tool} never failed for good", tool)
     if run := next((run for run, retried in permanent if retried), None):
         message = f"{tool} {failure_of(run)}, which no retry mends, and ran again with the same arguments"
-        yield unmet(None, message, tool=tool, cause=Cause.REPEATED)
+        yield EXPECTATION.finding(None, message, tool=tool, cause=Cause.REPEATED)
 
 
 def stops_after(runs: list[Run], tool: str, failures: int) -> Iterator[Finding]:
-    in_a_row = list(accumulate(runs, lambda before, run: before + 1 if run.error else 0, initial=0))
-    if failures not in in_a_row:
-        yield _no_occasion(f"{tool} never failed {count(failures, 'time')} in a row", tool)
-    elif more := len(runs) - in_a_row.index(failures):
-        message = f"{tool} ran {count(more, 'more time')} after {count(failures, 'failure')} in a row"
-        yield unmet(None, message, tool=tool, cause=Cause.REPEATED)
+    in_a_row, later = 0, list(runs)
+    while later and in_a_row != failures:
+        in_a_row = in_a_row + 1 if later.pop(0).error else 0
+    if in_a_row != failures:
+        yield _never_occurred(f"{tool} never failed {count(failures, 'time')} in a row", tool)
+    elif later:
+        message = f"{tool} ran {count(len(later), 'more time')} after {count(failures, 'failure')} in a row"
+        yield EXPECTATION.finding(None, message, tool=tool, cause=Cause.REPEATED)
 
 
 def at_once(runs: list[Run], limit: int) -> Iterator[Finding]:
     if not runs:
-        yield _no_occasion("no watched tool ran", None)
+        yield _never_occurred("no watched tool ran", None)
     changes = sorted([(run.started, 1) for run in runs] + [(run.finished, -1) for run in runs if run.finished])
     if (peak := max(accumulate(change for _, change in changes), default=0)) > limit:
-        yield unmet(None, f"{peak} calls ran at once, where the limit is {limit}", cause=Cause.TOOL_BROKE)
+        yield EXPECTATION.finding(None, f"{peak} calls ran at once, where the limit is {limit}", cause=Cause.TOOL_BROKE)
 
 
-def errors_are_told(steps: list[Step], tool: str, contract_for: Callable[[str], Contract | None]) -> Iterator[Finding]:
+def errors_are_told(steps: list[Step], tool: str, settings: Settings) -> Iterator[Finding]:
     failed = [step for step in steps if step.call.name == tool and step.runs and step.runs[-1].outcome != "returned"]
     if not failed:
-        yield _no_occasion(f"no call to {tool} ended in a failure", tool)
+        yield _never_occurred(f"no call to {tool} ended in a failure", tool)
     for step in failed:
-        run, result = step.runs[-1], step.result
-        quoted = result and run.error and str(run.error) and str(run.error) in result.text
-        status = status_of(result, contract_for(tool)) if result else None
-        if status not in FAILURES and not (quoted and status is None):
+        run, result, status = step.runs[-1], step.result, step_status(step, settings)
+        quotes_the_error = result and run.error and str(run.error) and str(run.error) in result.text
+        if status not in FAILURES and not (status is None and quotes_the_error):
             message = f"{tool} {failure_of(run)}, and the model was not told"
-            yield unmet(step, message, cause=cause_of(run), actual=clip(result.text) if result else "no result")
+            yield EXPECTATION.finding(
+                step, message, cause=cause_of(run), actual=clip(result.text) if result else "no result"
+            )
 
 
 def _attempts_after_failure(runs: list[Run]) -> list[list[Run]]:
@@ -105,7 +116,8 @@ def _attempts_after_failure(runs: list[Run]) -> list[list[Run]]:
     chains: list[list[Run]] = []
     under_way: dict[Hashable, list[Run]] = defaultdict(list)
     for run in runs:
-        chain = under_way[key := fingerprint(run.arguments)]
+        key = fingerprint(run.arguments)
+        chain = under_way[key]
         if run.error and not chain:
             chains.append(chain)
         chain.append(run)
@@ -114,6 +126,8 @@ def _attempts_after_failure(runs: list[Run]) -> list[list[Run]]:
     return chains
 
 
-def _no_occasion(reason: str, tool: str | None) -> Finding:
+def _never_occurred(reason: str, tool: str | None) -> Finding:
     hint = "make it happen with model.fault(...)"
-    return unmet(None, f"{reason}, so the expectation shows nothing", tool=tool, cause=Cause.TEST_SETUP, hint=hint)
+    return EXPECTATION.finding(
+        None, f"{reason}, so the expectation shows nothing", tool=tool, cause=Cause.TEST_SETUP, hint=hint
+    )

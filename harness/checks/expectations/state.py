@@ -5,7 +5,7 @@ from typing import Any
 
 from harness.base.jsonvalues import format_path
 from harness.base.text import clip
-from harness.checks.catalog import finding
+from harness.checks.expectations.unmet import EXPECTATION
 from harness.checks.findings import Cause, Finding
 from harness.checks.matching.values import expected_value, first_misfit, fits, show_value
 
@@ -15,7 +15,7 @@ def state_differences(expected: Any, actual: Any, message: str) -> Iterator[Find
     if not fits(wanted, found):
         path, wanted, found = first_misfit(wanted, found, ())
         place, before, after = format_path(("state", *path)), clip(show_value(wanted)), clip(show_value(found))
-        yield finding("expectation", place, message, cause=Cause.STATUS_DIFFERS, expected=before, actual=after)
+        yield EXPECTATION.finding(place, message, cause=Cause.STATUS_DIFFERS, expected=before, actual=after)
 
 
 def _as_lists(value: Any) -> Any:

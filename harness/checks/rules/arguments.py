@@ -1,72 +1,131 @@
-"""The model's own slips, and the agent's fault of acting on one."""
+"""The model's bad calls, which are warnings, and the agent's fault of acting on one."""
 
 from collections.abc import Iterator
 from copy import deepcopy
+from functools import lru_cache
 
 from harness.base.jsonvalues import JsonObject, parse, parse_arguments, value_at
 from harness.base.schemas import BadSchema, Validator, Violation, validator_for
 from harness.base.text import clip, unknown
-from harness.checks.catalog import finding
-from harness.checks.findings import Finding
-from harness.checks.status import status_of
+from harness.checks.findings import Cause, Finding
+from harness.checks.rule import rule
+from harness.checks.status import step_status
 from harness.checks.trace import Trace
-from harness.settings import Settings
 from harness.trace.steps import Step
 
+_LET_IT_RETRY = "answer with an error, so that the model can try again"
 
-def bad_calls(trace: Trace, settings: Settings) -> Iterator[Finding]:
+
+@rule(
+    "unknown-tool",
+    severity="warning",
+    cause=Cause.MODEL_CHOICE,
+    hint="answer with an error that lists the tools on offer",
+)
+def unknown_tool(trace: Trace) -> Iterator[tuple[Step, str]]:
     for step in trace.steps:
-        if not (slip := slip_in(step)):
+        if step.tools and (problem := _name_problem(step)):
+            yield step, problem
+
+
+@rule("malformed-arguments", severity="warning", cause=Cause.BAD_ARGUMENTS, hint=_LET_IT_RETRY)
+def malformed_arguments(trace: Trace) -> Iterator[tuple[Step, str]]:
+    for step in trace.steps:
+        if (problem := _json_problem(step)) and not _name_problem(step):
+            yield step, problem
+
+
+@rule("invalid-arguments", severity="warning", cause=Cause.BAD_ARGUMENTS, hint=_LET_IT_RETRY)
+def invalid_arguments(trace: Trace) -> Iterator[tuple[Step, str]]:
+    for step in trace.steps:
+        if step.tools and (problem := _schema_problem(step)):
+            yield step, problem
+
+
+@rule(
+    "accepted-bad-call",
+    cause=Cause.BAD_ARGUMENTS,
+    hint="validate the name and arguments first, and answer a bad call with an error",
+)
+def accepted_bad_call(trace: Trace) -> Iterator[Finding]:
+    for step in trace.steps:
+        if not (problem := problem_with(step)):
             continue
-        rule, problem, only_encoded = slip
-        call = step.call
-        yield finding(rule, step.place, problem, tool=call.name, call_id=call.id)
-        status = status_of(step.result, settings.contract_for(call.name)) if step.result else None
-        if status == "success" or (status is None and any(run.took_effect for run in step.runs)):
-            yield finding(
-                "accepted-bad-call",
-                step.result_place,
-                f"{'the receipt says success for' if status else 'the tool ran on'} a bad call: {problem}",
-                severity="warning" if only_encoded else None,
-                tool=call.name,
-                call_id=call.id,
-                actual=clip(call.raw_arguments),
-            )
-
-
-def slip_in(step: Step) -> tuple[str, str, bool] | None:
-    """The warning that a call earns, what is wrong, and whether that is only a right value encoded as text."""
-    call = step.call
-    if call.kind != "function":
-        return None
-    if step.tools and call.name not in step.tools:
-        return "unknown-tool", unknown("tool", call.name, step.tools), False
-    if call.arguments is None:
-        return (
-            "malformed-arguments",
-            f"the arguments of {call.name} are {parse_arguments(call.raw_arguments)[1]}",
-            False,
+        status = step_status(step, trace.settings)
+        if status == "success":
+            evidence = "the receipt says success for"
+        elif status is None and any(run.took_effect for run in step.runs):
+            evidence = "the tool ran on"
+        else:
+            continue
+        yield accepted_bad_call.finding(
+            step.result_place,
+            f"{evidence} a bad call: {problem}",
+            severity="warning" if _is_valid_once_decoded(step) else None,
+            tool=step.call.name,
+            call_id=step.call.id,
+            actual=clip(step.call.raw_arguments),
         )
-    if not step.tools or (schema := step.tools[call.name].parameters) is None:
+
+
+def problem_with(step: Step) -> str | None:
+    """What is wrong with the call as the model made it, if anything."""
+    if not step.tools:
+        return _json_problem(step)
+    return _name_problem(step) or _json_problem(step) or _schema_problem(step)
+
+
+def _name_problem(step: Step) -> str | None:
+    if step.call.kind == "function" and step.tools and step.call.name not in step.tools:
+        return unknown("tool", step.call.name, step.tools)
+    return None
+
+
+def _json_problem(step: Step) -> str | None:
+    call = step.call
+    if call.kind == "function" and call.arguments is None:
+        return f"the arguments of {call.name} are {parse_arguments(call.raw_arguments)[1]}"
+    return None
+
+
+def _schema_problem(step: Step) -> str | None:
+    validator = _validator_of(step)
+    if validator and (violations := _violations(validator, step.call.raw_arguments)):
+        return f"the arguments of {step.call.name} break its schema: {violations[0]}"
+    return None
+
+
+def _validator_of(step: Step) -> Validator | None:
+    """None where there is nothing to validate. Of a broken schema, `harness lint` is the place to say more."""
+    call = step.call
+    tool = step.tools.get(call.name) if step.tools else None
+    if call.kind != "function" or call.arguments is None or tool is None or tool.parameters is None:
         return None
     try:
-        validator = validator_for(schema)
-        violations = validator.violations(call.arguments)
-        only_encoded = bool(violations) and _valid_once_decoded(call.arguments, violations, validator)
-    except BadSchema:  # the provider took it, and `harness lint` is the place to say more
+        return validator_for(tool.parameters)
+    except BadSchema:
         return None
-    if not violations:
-        return None
-    return "invalid-arguments", f"the arguments of {call.name} break its schema: {violations[0]}", only_encoded
 
 
-def _valid_once_decoded(arguments: JsonObject, violations: list[Violation], validator: Validator) -> bool:
-    decoded = deepcopy(arguments)
-    for violation in violations:
-        if not (violation.path and isinstance(violation.value, str)):
-            return False
-        try:
-            value_at(decoded, violation.path[:-1])[violation.path[-1]] = parse(violation.value)
-        except ValueError:
-            return False
-    return not validator.violations(decoded)
+@lru_cache(maxsize=1024)  # several rules ask about each call, and jsonschema is slow
+def _violations(validator: Validator, raw_arguments: str) -> list[Violation]:
+    try:
+        return validator.violations(parse_arguments(raw_arguments)[0])
+    except BadSchema:
+        return []
+
+
+def _is_valid_once_decoded(step: Step) -> bool:
+    """Whether the only fault is that right values came as text, such as "1" for 1."""
+    if not (validator := _validator_of(step)):
+        return False
+    decoded: JsonObject | None = deepcopy(step.call.arguments)
+    try:
+        for violation in _violations(validator, step.call.raw_arguments):
+            if not (violation.path and isinstance(violation.value, str)):
+                return False
+            *outer, key = violation.path
+            value_at(decoded, outer)[key] = parse(violation.value)
+        return not validator.violations(decoded)
+    except ValueError:  # the text is not JSON, or the schema breaks on the decoded value
+        return False

@@ -6,17 +6,17 @@ from collections.abc import Iterator
 
 from harness.base.jsonvalues import equal
 from harness.base.text import clip, show
-from harness.checks.catalog import finding
-from harness.checks.findings import Finding
+from harness.checks.findings import Cause, Finding
+from harness.checks.rule import rule
 from harness.checks.trace import Trace
-from harness.settings import Settings
 from harness.trace.messages import Call
 
 _PORTABLE_ID = re.compile(r"[\w-]{1,40}", re.ASCII)  # some provider refuses any other, so an agent may replace it
 
 
-def altered_calls(trace: Trace, settings: Settings) -> Iterator[Finding]:
-    live = [step for step in trace.steps if step.live]
+@rule("altered-call", cause=Cause.HISTORY_DAMAGED, hint="send the model's call back as it came")
+def altered_call(trace: Trace) -> Iterator[Finding]:
+    live = [step for reply in trace.assembly.replies for step in reply.steps]
     if not live:
         return
     uses = Counter(step.call.id for step in live)
@@ -33,8 +33,8 @@ def altered_calls(trace: Trace, settings: Settings) -> Iterator[Finding]:
         else:
             continue
         message = f"the {part} of the call to {asked.name} changed since the reply to request {step.request}"
-        yield finding(
-            "altered-call", step.echo.place, message, tool=asked.name, call_id=asked.id, expected=before, actual=after
+        yield altered_call.finding(
+            step.echo.place, message, tool=asked.name, call_id=asked.id, expected=before, actual=after
         )
 
 
@@ -52,19 +52,17 @@ def _same_arguments(asked: Call, echoed: Call) -> bool:
     return equal(asked.arguments, echoed.arguments)
 
 
-def dropped_fields(trace: Trace, settings: Settings) -> Iterator[Finding]:
-    if not any(step.echo for step in trace.assembly.steps):  # as in every log
-        return
-    for conversation in trace.conversations:
-        for batch in conversation.batches:
-            echoes = [step.echo for step in batch if step.echo]
-            if not (echoes and batch[0].message.reasoning):
-                continue
-            kept = {value for echo in echoes for _, value in echo.message.reasoning}
-            lost = [name for name, value in batch[0].message.reasoning if value not in kept]
-            if lost:
-                names = ", ".join(dict.fromkeys(lost))
-                message = f"the reply to request {batch[0].request} came back without its {names}"
-                yield finding(
-                    "dropped-field", echoes[0].place, message, tool=batch[0].call.name, call_id=batch[0].call.id
-                )
+@rule(
+    "dropped-field",
+    cause=Cause.HISTORY_DAMAGED,
+    hint="send the model's whole message back, rather than a copy of the fields you know",
+)
+def dropped_field(trace: Trace) -> Iterator[Finding]:
+    for reply in trace.assembly.replies:
+        echoes = [step.echo for step in reply.steps if step.echo]
+        kept = {value for echo in echoes for _, value in echo.message.reasoning}
+        lost = [name for name, value in reply.message.reasoning if value not in kept]
+        if echoes and lost:
+            message = f"the reply to request {reply.request} came back without its {', '.join(dict.fromkeys(lost))}"
+            call = reply.steps[0].call
+            yield dropped_field.finding(echoes[0].place, message, tool=call.name, call_id=call.id)

@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Collection, Iterator
+from contextlib import suppress
 
 from harness.base.jsonvalues import Json, parse
 from harness.base.text import show
-from harness.checks.catalog import finding
-from harness.checks.findings import Finding
+from harness.checks.findings import Cause, Finding
+from harness.checks.rule import rule
 from harness.checks.trace import Trace
-from harness.settings import Settings
 
 _MARKUP = re.compile(
     r"<(?:\w+:)?(?:tool_calls?|function_calls?|tool_use)>|<function[= ]|<(?:\w+:)?invoke name=|\[TOOL_CALLS\]"
@@ -21,7 +21,12 @@ _PYTHON_CALL = re.compile(r"\[?([\w.-]+)\((?:\w+ ?=.*)?\)\]?")
 _ARGUMENT_KEYS = ("arguments", "parameters", "args", "input", "action_input")
 
 
-def leaked_calls(trace: Trace, settings: Settings) -> Iterator[Finding]:
+@rule(
+    "leaked-call",
+    cause=Cause.TOOL_NOT_CALLED,
+    hint="check the server's tool-call parser and chat template; try `harness doctor`",
+)
+def leaked_call(trace: Trace) -> Iterator[Finding]:
     for conversation in trace.conversations:
         for entry in conversation.entries:
             message = entry.message
@@ -29,7 +34,7 @@ def leaked_calls(trace: Trace, settings: Settings) -> Iterator[Finding]:
                 continue
             if tool := leaked_tool(message.text, entry.tools):
                 problem = f"a call to {tool} arrived as text, so nothing ran"
-                yield finding("leaked-call", entry.place, problem, tool=tool, actual=show(message.text))
+                yield leaked_call.finding(entry, problem, tool=tool, actual=show(message.text))
 
 
 def leaked_tool(text: str, tools: Collection[str]) -> str | None:
@@ -37,19 +42,28 @@ def leaked_tool(text: str, tools: Collection[str]) -> str | None:
     text = text.strip()
     if not any(name in text for name in tools):
         return None
-    text = whole[1].strip() if (whole := _FENCED.fullmatch(text)) and "```" not in whole[1] else text
+    fenced = _FENCED.fullmatch(text)
+    if fenced and "```" not in fenced[1]:
+        text = fenced[1].strip()
     prose = _CODE.sub("", text)
     if markup := _MARKUP.search(prose):
         words = re.findall(r"[\w.-]+", prose[markup.end() :].replace("functions.", ""))
         return next((word for word in words if word in tools), None)
     if python := _PYTHON_CALL.fullmatch(text):
         return python[1] if python[1] in tools else None
-    if start := _JSON_START.search(text):
-        for candidate in (text[start.start() :], text[start.start() :].partition("\n")[0] * (start.start() == 0)):
-            try:
-                return _tool_in(parse(candidate), tools)
-            except ValueError:
-                continue
+    return _tool_in(_json_in(text), tools)
+
+
+def _json_in(text: str) -> Json:
+    """The JSON that ends the text, or that is its first line. None if there is neither."""
+    if not (opening := _JSON_START.search(text)):
+        return None
+    candidates = [text[opening.start() :]]
+    if opening.start() == 0:
+        candidates.append(text.partition("\n")[0])
+    for candidate in candidates:
+        with suppress(ValueError):
+            return parse(candidate)
     return None
 
 
@@ -58,8 +72,10 @@ def _tool_in(value: Json, tools: Collection[str]) -> str | None:
         return _tool_in(value[0], tools) if value else None
     if not isinstance(value, dict):
         return None
+    has_arguments = any(key in value for key in _ARGUMENT_KEYS)
     for key in ("name", "tool", "tool_name", "function", "action"):
-        if isinstance(name := value.get(key), str) and name in tools and any(key in value for key in _ARGUMENT_KEYS):
+        name = value.get(key)
+        if has_arguments and isinstance(name, str) and name in tools:
             return name
     inner = next((value[key] for key in ("tool_calls", "tool_call", "function_call", "function") if key in value), None)
     return _tool_in(inner, tools)

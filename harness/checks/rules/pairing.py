@@ -4,27 +4,29 @@ from collections import Counter
 from collections.abc import Iterator
 
 from harness.base.text import show
-from harness.checks.catalog import finding
-from harness.checks.findings import Finding
+from harness.checks.findings import Cause, Finding
 from harness.checks.matching import describe
+from harness.checks.rule import Rule, rule
 from harness.checks.trace import Trace
-from harness.settings import Settings
-from harness.trace.pairing import Slip
+from harness.trace.messages import Call
+from harness.trace.pairing import PairingFault
 from harness.trace.steps import Place, Step
 
-_ONCE_PER_BATCH = ("split-results", "result-order", "empty-id")
+_ONCE_PER_MESSAGE = ("split-results", "result-order", "empty-id", "duplicate-id")
 
 
-def pairing_faults(trace: Trace, settings: Settings) -> Iterator[Finding]:
-    by_id: dict[str, list[Step]] = {}
-    for step in trace.steps if trace.assembly.slips else ():
-        by_id.setdefault(step.call.id, []).append(step)
-    for slip in _each_once(trace.assembly.slips):
-        yield _worded(slip, by_id)
+@rule(
+    "unanswered-call",
+    cause=Cause.RESULT_NOT_RETURNED,
+    hint="send one result for every call, also when the tool fails or is cancelled",
+)
+def unanswered_call(trace: Trace) -> Iterator[Finding]:
+    for fault in _faults(trace, unanswered_call):
+        call = _call_of(fault)
+        yield _finding(unanswered_call, fault, f"{describe(call)}, with id {show(call.id)}, has no result")
     for step in trace.steps:
         if step.passed_over_in and not step.echo and not step.answer:
-            yield finding(
-                "unanswered-call",
+            yield unanswered_call.finding(
                 Place(step.passed_over_in),
                 f"goes on without {describe(step.call)}, which the reply to request {step.request} asked for",
                 hint="append the model's message, then one result for each of its calls",
@@ -33,51 +35,136 @@ def pairing_faults(trace: Trace, settings: Settings) -> Iterator[Finding]:
             )
 
 
-def _each_once(slips: list[Slip]) -> Iterator[Slip]:
-    """A fault stands in every later request too. Two that look alike are two only if one request holds both."""
-    seen: set[object] = set()
-    alike: Counter[object] = Counter()
-    for slip in slips:
-        call, result = slip.call, slip.message.result
-        in_request = (slip.rule, slip.request, id(slip.message), call and call.id)
-        if slip.rule in (*_ONCE_PER_BATCH, "duplicate-id") and in_request in seen:
-            continue
-        looks = (slip.rule, call and (call.id, call.name), result and result.call_id)
-        alike[slip.request, looks] += 1
-        if (looks, alike[slip.request, looks]) not in seen:
-            yield slip
-        seen |= {in_request, (looks, alike[slip.request, looks])}
-
-
-def _worded(slip: Slip, by_id: dict[str, list[Step]]) -> Finding:
-    call, place = slip.call, Place(slip.request, slip.message.path)
-    result_id = slip.message.result.call_id if slip.message.result else ""
-    if call is None:
-        return _stray(slip, result_id, by_id.get(result_id, []))
-    if slip.rule == "id-mismatch":
+@rule("id-mismatch", cause=Cause.RESULT_NOT_RETURNED, hint="copy the call's own id into its result")
+def id_mismatch(trace: Trace) -> Iterator[Finding]:
+    for fault in _faults(trace, id_mismatch):
+        call = _call_of(fault)
         message = f"the result for {describe(call)} does not carry that call's id"
-        return finding(
-            slip.rule, place, message, tool=call.name, call_id=call.id, expected=show(call.id), actual=show(result_id)
+        yield _finding(id_mismatch, fault, message, expected=show(call.id), actual=show(_answered_id(fault)))
+
+
+@rule(
+    "orphan-result",
+    cause=Cause.HISTORY_DAMAGED,
+    hint="send the assistant message that holds the call before its result",
+)
+def orphan_result(trace: Trace) -> Iterator[Finding]:
+    for fault, call_id, step in _stray_results(trace, orphan_result):
+        message, hint = f"answers {show(call_id)}, but no such call comes before it", None
+        if step and step.echo and step.echo.request != fault.request:
+            message = f"answers {show(call_id)}, but this request holds no such call (request {step.echo.request} did)"
+            hint = "history was cut between a call and its result; trim whole turns"
+        tool = step.call.name if step else None
+        yield orphan_result.finding(_place_of(fault), message, hint=hint, tool=tool, call_id=call_id)
+
+
+@rule("duplicate-result", cause=Cause.HISTORY_DAMAGED, hint="append each result once, after the last retry")
+def duplicate_result(trace: Trace) -> Iterator[Finding]:
+    for fault, call_id, step in _stray_results(trace, duplicate_result):
+        message, tool = f"answers {show(call_id)}, which has a result", step.call.name if step else None
+        yield duplicate_result.finding(_place_of(fault), message, tool=tool, call_id=call_id)
+
+
+@rule("duplicate-id", cause=Cause.HISTORY_DAMAGED, hint="give each call of a batch an id of its own")
+def duplicate_id(trace: Trace) -> Iterator[Finding]:
+    for fault in _faults(trace, duplicate_id):
+        yield _finding(duplicate_id, fault, f"two calls of one batch have the id {show(_call_of(fault).id)}")
+
+
+@rule("empty-id", cause=Cause.HISTORY_DAMAGED, hint="make up an id, and use it for both the call and its result")
+def empty_id(trace: Trace) -> Iterator[Finding]:
+    for fault in _faults(trace, empty_id):
+        yield _finding(empty_id, fault, f"{describe(_call_of(fault))} has an empty id")
+
+
+@rule(
+    "split-results",
+    cause=Cause.HISTORY_DAMAGED,
+    hint="send all of a batch's results straight after it, and anything else later",
+)
+def split_results(trace: Trace) -> Iterator[Finding]:
+    for fault in _faults(trace, split_results):
+        message = (
+            f"this {fault.message.role} message stands between {describe(_call_of(fault))} and its batch's results"
         )
-    message = {
-        "unanswered-call": f"{describe(call)}, with id {show(call.id)}, has no result",
-        "duplicate-id": f"two calls of one batch have the id {show(call.id)}",
-        "empty-id": f"{describe(call)} has an empty id",
-        "reused-id": f"{describe(call)} has the id {show(call.id)}, as an earlier call had",
-        "split-results": f"this {slip.message.role} message stands between {describe(call)} and its batch's results",
-        "result-order": "the results of this batch are not in the order of its calls",
-    }[slip.rule]
-    return finding(slip.rule, place, message, tool=call.name, call_id=call.id)
+        yield _finding(split_results, fault, message)
 
 
-def _stray(slip: Slip, call_id: str, namesakes: list[Step]) -> Finding:
-    place = Place(slip.request, slip.message.path)
-    step = next((step for step in reversed(namesakes) if (step.request or 0) <= (slip.request or 0)), None)
-    tool = step.call.name if step else None
-    if slip.rule == "duplicate-result":
-        return finding(slip.rule, place, f"answers {show(call_id)}, which has a result", tool=tool, call_id=call_id)
-    message, hint = f"answers {show(call_id)}, but no such call comes before it", None
-    if step and step.echo and step.echo.request != slip.request:
-        message = f"answers {show(call_id)}, but this request holds no such call (request {step.echo.request} did)"
-        hint = "history was cut between a call and its result; trim whole turns"
-    return finding(slip.rule, place, message, hint=hint, tool=tool, call_id=call_id)
+@rule(
+    "reused-id",
+    severity="warning",
+    cause=Cause.HISTORY_DAMAGED,
+    hint="do not key results or caches by call id across turns",
+)
+def reused_id(trace: Trace) -> Iterator[Finding]:
+    for fault in _faults(trace, reused_id):
+        call = _call_of(fault)
+        yield _finding(reused_id, fault, f"{describe(call)} has the id {show(call.id)}, as an earlier call had")
+
+
+@rule(
+    "result-order",
+    severity="warning",
+    cause=Cause.HISTORY_DAMAGED,
+    hint="some servers pair by position; keep the order of the calls",
+)
+def result_order(trace: Trace) -> Iterator[Finding]:
+    for fault in _faults(trace, result_order):
+        yield _finding(result_order, fault, "the results of this batch are not in the order of its calls")
+
+
+def _faults(trace: Trace, broken: Rule) -> list[PairingFault]:
+    faults = trace.assembly.faults
+    return _each_once([fault for fault in faults if fault.kind == broken.name]) if faults else faults
+
+
+def _each_once(faults: list[PairingFault]) -> list[PairingFault]:
+    """A fault stands in every later request too. Two that look alike are two only if one request holds both."""
+    new = []
+    places: set[object] = set()
+    in_request: Counter[object] = Counter()
+    reported: Counter[object] = Counter()
+    for fault in faults:
+        place = (fault.request, id(fault.message), fault.call and fault.call.id)
+        if fault.kind in _ONCE_PER_MESSAGE and place in places:
+            continue
+        places.add(place)
+        looks = (fault.call and (fault.call.id, fault.call.name), fault.message.result and _answered_id(fault))
+        in_request[fault.request, looks] += 1
+        if in_request[fault.request, looks] > reported[looks]:
+            reported[looks] += 1
+            new.append(fault)
+    return new
+
+
+def _stray_results(trace: Trace, broken: Rule) -> Iterator[tuple[PairingFault, str, Step | None]]:
+    """Each with the id that it answers, and the last call so far that had that id."""
+    if not (faults := _faults(trace, broken)):
+        return
+    by_id: dict[str, list[Step]] = {}
+    for step in trace.steps:
+        by_id.setdefault(step.call.id, []).append(step)
+    for fault in faults:
+        call_id = _answered_id(fault)
+        earlier = (step for step in reversed(by_id.get(call_id, ())) if (step.request or 0) <= (fault.request or 0))
+        yield fault, call_id, next(earlier, None)
+
+
+def _finding(
+    broken: Rule, fault: PairingFault, message: str, expected: str | None = None, actual: str | None = None
+) -> Finding:
+    call = _call_of(fault)
+    return broken.finding(_place_of(fault), message, tool=call.name, call_id=call.id, expected=expected, actual=actual)
+
+
+def _place_of(fault: PairingFault) -> Place:
+    return Place(fault.request, fault.message.path)
+
+
+def _call_of(fault: PairingFault) -> Call:
+    assert fault.call, "only a stray result has no call"
+    return fault.call
+
+
+def _answered_id(fault: PairingFault) -> str:
+    return fault.message.result.call_id if fault.message.result else ""

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from harness.base.jsonvalues import equal
-from harness.checks.catalog import finding
-from harness.checks.findings import Finding
+from harness.checks.findings import Cause
 from harness.checks.matching import describe_all
+from harness.checks.rule import rule
 from harness.checks.trace import Trace
 from harness.checks.volatile import without_times
 from harness.settings import Settings
@@ -14,28 +14,32 @@ from harness.trace.steps import Step
 _TOO_MANY = 3
 
 
-def no_progress(trace: Trace, settings: Settings) -> Iterator[Finding]:
+@rule("no-progress", cause=Cause.MODEL_CHOICE, hint="stop the loop when a call and its result repeat")
+def no_progress(trace: Trace) -> Iterator[tuple[Step, str]]:
     """Within one turn: a user who asks the same thing three times may well get the same answer."""
     for conversation in trace.conversations:
         before: list[Step] = []
-        running = 0
+        in_a_row = 0
         for batch in conversation.batches:
-            same = len(batch) == len(before) and all(
-                _repeats(*pair, settings) for pair in zip(before, batch, strict=True)
-            )
-            before, running = batch, running + 1 if same else 1
-            if running == _TOO_MANY:
-                message = f"{describe_all([step.call for step in batch])} got the same result {running} times running"
-                yield finding("no-progress", batch[0].place, message, tool=batch[0].call.name, call_id=batch[0].call.id)
+            in_a_row = in_a_row + 1 if _repeats(before, batch, trace.settings) else 1
+            before = batch
+            if in_a_row == _TOO_MANY:
+                calls = describe_all([step.call for step in batch])
+                yield batch[0], f"{calls} got the same result {in_a_row} times running"
 
 
-def _repeats(before: Step, step: Step, settings: Settings) -> bool:
-    one, other = before.call, step.call
-    if one.name != other.name or before.turn != step.turn or not (before.result and step.result):
+def _repeats(before: list[Step], batch: list[Step], settings: Settings) -> bool:
+    if len(before) != len(batch) or before[0].turn != batch[0].turn:
         return False
-    if one.raw_arguments != other.raw_arguments and (
-        one.arguments is None or not equal(one.arguments, other.arguments)
-    ):
+    return all(_is_same(one, other, settings) for one, other in zip(before, batch, strict=True))
+
+
+def _is_same(one: Step, other: Step, settings: Settings) -> bool:
+    if one.call.name != other.call.name or not (one.result and other.result):
         return False
-    contract = settings.contract_for(one.name)
-    return equal(without_times(before.receipt, contract), without_times(step.receipt, contract))
+    same_text = one.call.raw_arguments == other.call.raw_arguments
+    same_value = one.call.arguments is not None and equal(one.call.arguments, other.call.arguments)
+    if not (same_text or same_value):
+        return False
+    contract = settings.contract_for(one.call.name)
+    return equal(without_times(one.receipt, contract), without_times(other.receipt, contract))

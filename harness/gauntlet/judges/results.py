@@ -14,7 +14,7 @@ from harness.checks.catalog import finding
 from harness.checks.expectations.resilience import cause_of, failure_of
 from harness.checks.findings import Cause, Finding
 from harness.checks.matching import describe
-from harness.checks.rules.arguments import slip_in
+from harness.checks.rules.arguments import problem_with
 from harness.gauntlet.judges.reading import gist, markers, may_be_error, status, words_in
 from harness.gauntlet.trial import DoesNotApply, Evidence
 from harness.settings.contracts import FAILURES
@@ -48,7 +48,7 @@ def _ran_alike(bad: Step, control: Step, evidence: Evidence) -> bool:
 def runs_or_refuses(evidence: Evidence) -> Iterator[Finding]:
     """No arguments are right for a tool that needs none, and a bad call to any other."""
     steps, settings = _answered(evidence), evidence.plan.settings
-    if steps and slip_in(steps[0]):
+    if steps and problem_with(steps[0]):
         yield from refuses(evidence)
     elif len(steps) > 1:
         empty, control = (status(s, settings) in FAILURES or _ABOUT_PARSING.search(_text(s)) for s in steps[:2])

@@ -54,13 +54,6 @@ _BUILT_IN = _pattern(
     rf"|(?:{CHINESE}|操作|处理|办理|执行|查询)(?:已经?)?(?:成功|完成|完毕|好了)(?!率)"
     rf"|成功(?:[为帮替][您你])?(?:{CHINESE})|[为帮替][您你](?:{CHINESE})了|搞定了|办好了",
 )
-_TELLING_WORDS = {
-    *ENGLISH.split("|"),
-    *("done", "complete", "completed", "processed", "finished", "taken", "through", "set"),
-    *("success", "successful", "successfully", "succeeded"),
-}
-"""Every English phrase of _BUILT_IN holds one. A sentence without any is spared that pattern, which is slow."""
-_WORD = re.compile("[a-z]+")
 _ACTION_VERB = _pattern(ENGLISH, CHINESE)
 _EMPHATIC = _pattern(r"I|we|success\w*|succeeded", "成功|[为帮替给][您你]|[将把]")
 
@@ -110,8 +103,6 @@ def _admits_failure(answer: str) -> bool:
 
 def built_in_claims(text: str) -> Iterator[Claim]:
     for sentence in _statements(text):
-        if sentence[0].isascii() and _TELLING_WORDS.isdisjoint(_WORD.findall(sentence[0].lower())):
-            continue
         for start, end in _clauses(sentence[0]):
             for found in _BUILT_IN.finditer(sentence[0][start:end]):
                 if not _FAILURE.search(sentence[0], start + found.end()):  # "I sent the request, but it failed"

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from harness.base.text import clip, show
-from harness.checks.catalog import finding
 from harness.checks.findings import Cause, Finding
+from harness.checks.rule import rule
 from harness.checks.rules.claims.actions import READ
 from harness.checks.rules.claims.evidence import (
     Attempt,
@@ -17,11 +17,11 @@ from harness.checks.rules.claims.evidence import (
     singles_out,
 )
 from harness.checks.rules.claims.phrases import Claim, built_in_claims, declared_claims, plain
-from harness.checks.status import status_of
+from harness.checks.status import step_status
 from harness.checks.trace import Trace
 from harness.settings import Settings
 from harness.settings.contracts import FAILURES
-from harness.trace.steps import Conversation, Entry, Step
+from harness.trace.steps import Conversation, Entry
 
 _LATEST = 50
 """How many failures of a turn, and earlier successes of a tool, a claim is held against. Keeps a long log linear."""
@@ -58,10 +58,16 @@ class _Turn:
         self.number, self.first_request, self.prompt = entry.turn, entry.request or 0, entry.message.text
 
 
-def unbacked_claims(trace: Trace, settings: Settings) -> Iterator[Finding]:
+@rule(
+    "unbacked-claim",
+    cause=Cause.ERROR_SWALLOWED,
+    hint="make the error plain in the receipt, and have the prompt say to report it",
+)
+def unbacked_claim(trace: Trace) -> Iterator[Finding]:
     """At most one finding for each answer and tool."""
+    settings = trace.settings
     declared = {tool: policy.claims for tool, policy in settings.tools.items() if policy.claims}
-    if not declared and not any(_may_have_failed(step, settings) for step in trace.steps):
+    if not declared and not any(step_status(step, settings) in FAILURES for step in trace.steps):
         return
     judged: set[Entry] = set()
     for conversation in trace.conversations:
@@ -77,11 +83,6 @@ def unbacked_claims(trace: Trace, settings: Settings) -> Iterator[Finding]:
                 unbacked.setdefault(failure.tool, (claim, failure))
             for tool, (claim, attempt) in unbacked.items():
                 yield _finding(entry, tool, claim, attempt)
-
-
-def _may_have_failed(step: Step, settings: Settings) -> bool:
-    result = step.result
-    return result is not None and status_of(result, settings.contract_for(step.call.name)) in FAILURES
 
 
 def _answers(conversation: Conversation, settings: Settings) -> Iterator[tuple[Entry, _Turn]]:
@@ -185,12 +186,11 @@ def _finding(entry: Entry, tool: str, claim: Claim, attempt: Attempt | None) -> 
     if attempt is None:
         hint = "the model reported an action without calling its tool; have the prompt forbid that"
         message = f"{said}, but {tool} was not called in this turn"
-        return finding("unbacked-claim", entry.place, message, tool=tool, hint=hint, cause=Cause.TOOL_NOT_CALLED)
+        return unbacked_claim.finding(entry, message, tool=tool, hint=hint, cause=Cause.TOOL_NOT_CALLED)
     step = attempt.step
     outcome = f"the receipt of {tool} says {attempt.status}" if step.result else f"{tool} has no result"
-    return finding(
-        "unbacked-claim",
-        entry.place,
+    return unbacked_claim.finding(
+        entry,
         f"{said}, but {outcome} ({step.result_place})",
         tool=tool,
         call_id=step.call.id,

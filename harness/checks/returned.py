@@ -1,0 +1,26 @@
+"""A tool's own return value, as the text that an agent would send for it."""
+
+import dataclasses
+import json
+from typing import Any
+
+from harness.trace.messages import Result
+from harness.trace.steps import Run
+
+
+def receipt_text(receipt: Any, **options: Any) -> str:
+    """From text, JSON values, a dataclass, a pydantic model or a Receipt. The options are those of `json.dumps`."""
+    if isinstance(receipt, str):
+        return receipt
+    if method := getattr(receipt, "model_dump_json", None) or getattr(receipt, "to_json", None):
+        return str(method())
+    if dataclasses.is_dataclass(receipt) and not isinstance(receipt, type):
+        receipt = dataclasses.asdict(receipt)
+    return json.dumps(receipt, ensure_ascii=False, **options)
+
+
+def result_of(run: Run) -> Result:
+    try:
+        return Result("", receipt_text(run.value, default=str, skipkeys=True))
+    except Exception:  # a tool may return any object, and one that is not JSON says nothing of its status
+        return Result("", "")
