@@ -13,6 +13,7 @@ from harness.checks.expectations import unmet
 from harness.checks.rule import DECLARED, Rule
 from harness.checks.rules import arguments, endings, executions, history, leaks, pairing, playback, progress, receipts
 from harness.checks.rules.claims import unbacked
+from harness.checks.rules.definitions import constraints, descriptions, refusals, schemas, similarity
 from harness.settings import Settings
 
 _MODULES: tuple[ModuleType, ...] = (
@@ -30,6 +31,11 @@ _MODULES: tuple[ModuleType, ...] = (
     unmet,
     playback,
     endings,
+    schemas,
+    constraints,
+    refusals,
+    descriptions,
+    similarity,
 )
 
 

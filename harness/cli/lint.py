@@ -16,7 +16,7 @@ def configure(parser: ArgumentParser) -> None:
         action="append",
         metavar="NAME",
         help="a provider that must accept the tools: openai, anthropic, gemini, one of your own, or none; "
-        "may be repeated (default: the one in whose spelling they are written, with warnings for the others)",
+        "may be repeated (default: the one in whose format they are written, with warnings for the others)",
     )
 
 
@@ -29,6 +29,7 @@ def run(arguments: Namespace) -> Outcome:
     tools = tools_from(arguments.tools)
     findings = lint_tools(tools, load_settings(), arguments.provider)
     errors = len(errors_in(findings))
-    summary = f"{count(len(tools), 'tool')}: {count(errors, 'error')}, {count(len(findings) - errors, 'warning')}"
+    warnings = len(findings) - errors
+    summary = f"{count(len(tools), 'tool')}: {count(errors, 'error')}, {count(warnings, 'warning')}"
     data = {"tools": len(tools), "findings": [found.to_json() for found in findings]}
     return Outcome(AGENT_WRONG if errors else PASSED, data, "\n\n".join([*map(str, findings), summary]))

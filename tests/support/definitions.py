@@ -1,4 +1,4 @@
-"""Small tool definitions, in each spelling."""
+"""Small tool definitions, in each provider's format."""
 
 TEXT = {"type": "string"}
 

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.linting.definitions import TEXT, graded, mcp, schema
+from tests.support.definitions import TEXT, graded, mcp, schema
 
 
 @pytest.mark.parametrize(

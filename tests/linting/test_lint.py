@@ -3,7 +3,7 @@ import json
 import pytest
 
 import harness
-from tests.linting.definitions import anthropic, graded, mcp, openai, schema
+from tests.support.definitions import anthropic, graded, mcp, openai, schema
 
 BROKEN = schema(required=["orderid"])
 YAML = """
@@ -63,6 +63,11 @@ def test_the_function_returns_warnings_and_raises_errors():
         harness.lint([mcp(name="1st")], providers="gemini")
     with pytest.raises(harness.UsageError, match="no tools"):
         harness.lint([])
+
+
+def test_a_misspelt_rule_in_the_settings_is_misuse(lint):
+    done = lint([mcp()], settings='[tool.harness.rules]\nvague-descripton = "off"')
+    assert (done.returncode, "did you mean 'vague-description'" in done.stderr) == (2, True)
 
 
 def test_rules_are_graded_by_the_settings(lint):

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import harness
-from tests.linting.definitions import TEXT, graded, mcp, openai, schema
+from tests.support.definitions import TEXT, graded, mcp, openai, schema
 
 SIZES = {"$defs": {"size": {"enum": ["S", "M"]}}}
 

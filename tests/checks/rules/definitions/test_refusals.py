@@ -1,6 +1,6 @@
 import pytest
 
-from tests.linting.definitions import TEXT, anthropic, graded, mcp, openai, schema
+from tests.support.definitions import TEXT, anthropic, graded, mcp, openai, schema
 
 BARE_ARRAY = schema({"ids": {"type": "array"}})
 CLOSED = {"additionalProperties": False, "required": ["order_id"]}
@@ -38,7 +38,7 @@ def test_near_misses_and_built_in_tools_pass(lint):
     assert graded(lint([*tools, {"type": "web_search"}, {"type": "bash_20250124", "name": "bash"}])) == []
 
 
-def test_a_name_that_every_provider_refuses_is_an_error_in_any_spelling(lint):
+def test_a_name_that_every_provider_refuses_is_an_error_in_any_format(lint):
     assert graded(lint([mcp(name="query the order")])) == [("provider-refuses", "error")]
 
 

@@ -1,0 +1,50 @@
+"""Each provider's limits on tool definitions. They are data: providers.toml, overridden by the `providers` setting."""
+
+import tomllib
+from collections.abc import Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+from harness.base.errors import UsageError
+from harness.base.jsonvalues import JsonObject
+from harness.base.schemas import compile_pattern
+from harness.base.text import unknown
+from harness.settings import Settings
+
+_BUILT_IN = Path(__file__).with_name("providers.toml")
+_NO_PROVIDER = "none"
+
+
+class ProviderLimits(NamedTuple):
+    name: str
+    limits: JsonObject
+    sources: dict[str, str]
+    """For each limit, the page that documents it or the setting that gave it."""
+    is_requested: bool
+    """Whether the user named this provider, which makes each of its limits an error."""
+
+
+def load_providers(settings: Settings, names: Iterable[str] | None) -> list[ProviderLimits]:
+    """The named providers, or all of them if `names` is None."""
+    built_in = tomllib.loads(_BUILT_IN.read_text(encoding="utf-8"))
+    known = list({**built_in, **settings.providers})
+    wanted = known if names is None else [name for name in dict.fromkeys(names) if name != _NO_PROVIDER]
+    providers = []
+    for name in wanted:
+        if name not in known:
+            raise UsageError(unknown("provider", name, [*known, _NO_PROVIDER]))
+        limits, overrides = built_in.get(name, {}), settings.providers.get(name, {})
+        _check_patterns(name, overrides)
+        sources = limits.get("sources", {}) | dict.fromkeys(overrides, f"[tool.harness.providers.{name}]")
+        providers.append(ProviderLimits(name, limits | overrides, sources, is_requested=names is not None))
+    return providers
+
+
+def _check_patterns(name: str, limits: JsonObject) -> None:
+    import regex
+
+    for key in ("tool_name", "property_name"):
+        try:
+            compile_pattern(limits.get(key, ""))
+        except regex.error as error:
+            raise UsageError(f"providers.{name}.{key}: {limits[key]!r} is not a regular expression: {error}") from None

@@ -1,0 +1,124 @@
+"""The rule for tool definitions that are valid, but that a provider refuses."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from harness.base.jsonvalues import JsonObject, KeyPath
+from harness.base.schemas import compile_pattern
+from harness.base.subschemas import Node, nodes_of
+from harness.base.text import show
+from harness.checks.findings import Cause, Finding
+from harness.checks.rule import Rule
+from harness.checks.rules.definitions.places import fields_of, parameter_name, place_in
+from harness.checks.rules.definitions.providers import ProviderLimits
+from harness.trace.messages import ToolSpec
+
+PROVIDER_REFUSES = Rule(
+    "provider-refuses",
+    cause=Cause.TOOL_DEFINITION,
+    hint="change the tool, or the limit under [tool.harness.providers]",
+)
+
+
+class _BrokenLimit(NamedTuple):
+    limit: str
+    """Its key in providers.toml."""
+    path: KeyPath
+    what: str
+    """Completes the sentence "openai refuses ..."."""
+    fix: str
+
+
+def tool_count_findings(tools: Sequence[ToolSpec], providers: list[ProviderLimits]) -> Iterator[Finding]:
+    """A warning unless the provider was named, since a file may list more tools than any one request offers."""
+    for provider in providers:
+        limit = provider.limits.get("max_tools")
+        if limit and len(tools) > limit:
+            what = f"more than {limit} tools in a request, and there are {len(tools):,}"
+            broken = _BrokenLimit("max_tools", (), what, "offer fewer at a time")
+            yield _finding(None, broken, [provider], is_error=provider.is_requested)
+
+
+def refusal_findings(tool: ToolSpec, providers: list[ProviderLimits]) -> Iterator[Finding]:
+    """One finding for each broken limit, naming every provider that has it."""
+    if tool.parameters is None and not tool.description:
+        return  # a provider's built-in tool
+    nodes = list(nodes_of(tool.parameters))
+    refused_by: dict[_BrokenLimit, list[ProviderLimits]] = {}
+    for provider in providers:
+        for broken in _broken_limits(tool, nodes, provider.limits):
+            refused_by.setdefault(broken, []).append(provider)
+    for broken, refusing in refused_by.items():
+        is_error = refusing == providers or any(_is_meant_for(tool, provider) for provider in refusing)
+        yield _finding(tool, broken, refusing, is_error=is_error)
+
+
+def _is_meant_for(tool: ToolSpec, provider: ProviderLimits) -> bool:
+    is_in_its_format = provider.limits.get("schema_key") in fields_of(tool)
+    return provider.is_requested or is_in_its_format
+
+
+def _finding(
+    tool: ToolSpec | None, broken: _BrokenLimit, providers: list[ProviderLimits], *, is_error: bool
+) -> Finding:
+    names = [provider.name for provider in providers]
+    sources = [provider.sources[broken.limit] for provider in providers]
+    who = f"{names[0]} refuses" if len(names) == 1 else f"{', '.join(names[:-1])} and {names[-1]} refuse"
+    limit = f"{broken.limit} = {show(providers[0].limits[broken.limit])}"
+    return PROVIDER_REFUSES.finding(
+        place_in(tool, broken.path) if tool else None,
+        f"{who} {broken.what}",
+        severity="error" if is_error else "warning",
+        hint=f"{broken.fix} ({limit}, from {sources[0]})",
+        tool=tool.name if tool else None,
+        providers=names,
+        limit=broken.limit,
+        sources=sources,
+    )
+
+
+def _broken_limits(tool: ToolSpec, nodes: list[Node], limits: JsonObject) -> Iterator[_BrokenLimit]:
+    if not compile_pattern(limits.get("tool_name", "")).search(tool.name):
+        yield _BrokenLimit("tool_name", (), "this name", "rename it")
+    max_length = limits.get("max_description_length")
+    if max_length and len(tool.description) > max_length:
+        what = f"a description of more than {max_length:,} characters, and this has {len(tool.description):,}"
+        yield _BrokenLimit("max_description_length", (), what, "move the details to the system prompt")
+    for node in nodes:
+        yield from _broken_schema_limits(node, limits)
+        if tool.strict:
+            yield from _broken_strict_limits(node, limits)
+
+
+def _broken_schema_limits(node: Node, limits: JsonObject) -> Iterator[_BrokenLimit]:
+    if not node.path:
+        for keyword in limits.get("refused_at_root", ()):
+            if keyword in node.schema:
+                fix = "move it into a property, or split the tool"
+                yield _BrokenLimit("refused_at_root", (), f"`{keyword}` at the root of a schema", fix)
+    name = parameter_name(node)
+    if name is not None and not compile_pattern(limits.get("property_name", "")).search(name):
+        yield _BrokenLimit("property_name", node.path, "this property name", "rename it")
+    if limits.get("array_needs_items") and node.has_type("array") and "items" not in node.schema:
+        yield _BrokenLimit("array_needs_items", node.path, "an array without `items`", "say what the array holds")
+
+
+def _broken_strict_limits(node: Node, limits: JsonObject) -> Iterator[_BrokenLimit]:
+    schema = node.schema
+    for keyword in limits.get("refused_when_strict", ()):
+        if keyword in schema:
+            fix = "say it in the description and check it in the tool, or drop `strict`"
+            yield _BrokenLimit("refused_when_strict", node.path, f"`{keyword}` in a strict tool", fix)
+    if not node.has_type("object"):
+        return
+    if limits.get("strict_needs_closed") and schema.get("additionalProperties") is not False:
+        fix = 'add "additionalProperties": false'
+        yield _BrokenLimit("strict_needs_closed", node.path, "an open object in a strict tool", fix)
+    properties, required = schema.get("properties"), schema.get("required") or []
+    if limits.get("strict_needs_required") and isinstance(properties, dict) and isinstance(required, list):
+        optional = [name for name in properties if name not in required]
+        if optional:
+            what = f"optional properties in a strict tool: {show(optional, 100)}"
+            yield _BrokenLimit(
+                "strict_needs_required", node.path, what, "require every property, and allow null instead"
+            )

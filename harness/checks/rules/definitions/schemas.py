@@ -1,0 +1,104 @@
+"""Rules for a tool's schema as a whole: it is there, it is valid, it describes an object, and its keywords exist."""
+
+import json
+from collections.abc import Iterator
+from functools import lru_cache
+
+from harness.base.jsonvalues import Json
+from harness.base.schemas import validator_for
+from harness.base.subschemas import IN_PLACE, Node, nodes_of
+from harness.base.text import show, unknown
+from harness.checks.findings import Cause, Finding
+from harness.checks.rule import Rule
+from harness.checks.rules.definitions.constraints import BOUNDS, constraint_findings
+from harness.checks.rules.definitions.places import fields_of, place_in
+from harness.trace.messages import ToolSpec
+from harness.wire.tools import SCHEMA_KEYS
+
+INVALID_SCHEMA = Rule(
+    "invalid-schema",
+    cause=Cause.TOOL_DEFINITION,
+    hint="correct the schema; until then no argument can be checked against it",
+)
+NON_OBJECT_SCHEMA = Rule(
+    "non-object-schema",
+    cause=Cause.TOOL_DEFINITION,
+    hint='write the schema as {"type": "object", "properties": {...}}',
+)
+UNKNOWN_KEYWORD = Rule(
+    "unknown-keyword",
+    severity="warning",
+    cause=Cause.TOOL_DEFINITION,
+    hint="a misspelt keyword is ignored, so what it says does not hold",
+)
+
+_KEYWORDS = {
+    *BOUNDS.keys(),
+    *BOUNDS.values(),
+    *("type", "properties", "required", "additionalProperties", "items", "uniqueItems", "enum", "const", "default"),
+    *("description", "pattern", "format", "multipleOf", "exclusiveMinimum", "exclusiveMaximum"),
+    *("allOf", "anyOf", "oneOf", "patternProperties", "prefixItems", "additionalItems", "minContains", "maxContains"),
+}
+
+
+def schema_findings(tool: ToolSpec) -> Iterator[Finding]:
+    root = tool.parameters
+    if root is None:
+        yield from _schema_under_wrong_key(tool)
+        return
+    if not isinstance(root, dict) or root.get("type") != "object":
+        yield NON_OBJECT_SCHEMA.finding(tool.name, _why_not_an_object(root), tool=tool.name)
+        looks_like_a_schema = isinstance(root, dict) and root.keys() & {"properties", *IN_PLACE}
+        if not looks_like_a_schema:
+            return
+    try:
+        json.dumps(root, allow_nan=False)
+        validator = validator_for(root)
+    except ValueError as error:  # BadSchema, or a NaN
+        yield INVALID_SCHEMA.finding(tool.name, str(error), tool=tool.name)
+        return
+    for path, message in validator.dead_ends:
+        yield INVALID_SCHEMA.finding(place_in(tool, path), message, tool=tool.name)
+    for node in nodes_of(root):
+        yield from constraint_findings(tool, node)
+        yield from _misspelt_keywords(tool, node)
+
+
+def _schema_under_wrong_key(tool: ToolSpec) -> Iterator[Finding]:
+    """A tool need not have a schema, so one under the wrong key would otherwise pass unread."""
+    for key, value in fields_of(tool).items():
+        if isinstance(value, dict) and "properties" in value and "output" not in key.lower():
+            message = f"the schema is not read: {unknown('key', key, SCHEMA_KEYS)}"
+            yield UNKNOWN_KEYWORD.finding(tool.name, message, tool=tool.name, severity="error")
+
+
+def _why_not_an_object(root: Json) -> str:
+    if not isinstance(root, dict):
+        return f"the schema is {show(root, 60)}, which is not a JSON object"
+    if not root:
+        return 'the schema is empty; a tool without arguments needs "type": "object" too'
+    if "properties" in root or "type" in root or root.keys() & {"$ref", *IN_PLACE}:
+        actual = f"has the type {show(root['type'], 60)}" if "type" in root else "has no type"
+        return f'the schema {actual} at its root, and arguments need "type": "object"'
+    if all(isinstance(value, dict) for value in root.values()):
+        return f'the schema is a bare map of properties, {show([*root], 80)}, with no "type": "object" around it'
+    return f'the schema has no "type": "object", and looks like example arguments: {show(root, 80)}'
+
+
+def _misspelt_keywords(tool: ToolSpec, node: Node) -> Iterator[Finding]:
+    for key in node.schema:
+        if meant := _keyword_meant_by(key):
+            message = f"unknown keyword {key!r}; did you mean {meant!r}?"
+            yield UNKNOWN_KEYWORD.finding(place_in(tool, node.path), message, tool=tool.name)
+
+
+@lru_cache(maxsize=1024)
+def _keyword_meant_by(key: str) -> str | None:
+    """A key that is far from every keyword is taken for the author's own extension."""
+    if key in _KEYWORDS or key.startswith(("x-", "$")):
+        return None
+    from difflib import get_close_matches
+
+    by_lower_case = {keyword.lower(): keyword for keyword in _KEYWORDS}
+    nearest = get_close_matches(key.lower(), by_lower_case, n=1, cutoff=0.85)
+    return by_lower_case[nearest[0]] if nearest else None
