@@ -2,17 +2,12 @@
 
 import os
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from urllib.parse import urlsplit, urlunsplit
 
 REDACTED = "REDACTED"
 PLACEHOLDER_KEY = "harness-placeholder"
-PLACEHOLDERS = {
-    "OPENAI_API_KEY": PLACEHOLDER_KEY,
-    "ANTHROPIC_API_KEY": PLACEHOLDER_KEY,
-    "OPENAI_AGENTS_DISABLE_TRACING": "1",
-}
-"""The SDKs refuse to start without a key, even for a replay, and openai-agents would send its traces to the vendor."""
+"""SDKs refuse to start without a key, even for a replay."""
 LOOPBACK_PREFIX = "harness-door-"
 """How the secret in the path of a loopback URL begins."""
 
@@ -20,11 +15,6 @@ _SHORTEST_KEY = 12  # local servers take words such as "ollama" or "unused", whi
 _SHORTENED = r"sk-[\w-]{8,}\.\.\.[\w-]{8,}"  # as a failed assert shows a long value
 _KEY_SHAPE = rf"(?<![\w-])(?:{_SHORTENED}|sk-(?=[\w-]*\d)[\w-]{{20,}}|AIza[\w-]{{35}}|gsk_\w{{20,}})"
 _KEY_PARAMETER = re.compile(r"(?i)(?:^|[-_])(?:(?:api)?key|token|secret|sig|signature|password|credential|auth|code)$")
-
-
-def placeholders_for(environment: Mapping[str, str]) -> dict[str, str]:
-    """Those that the environment leaves unset or empty."""
-    return {name: value for name, value in PLACEHOLDERS.items() if not environment.get(name)}
 
 
 def key_redactor(*more_keys: str) -> Callable[[str], str]:

@@ -11,7 +11,18 @@ from harness.checks.audit import crosscheck, integrity
 from harness.checks.catalog import UNMOVED
 from harness.checks.expectations import unmet
 from harness.checks.rule import DECLARED, Rule
-from harness.checks.rules import arguments, endings, executions, history, leaks, pairing, playback, progress, receipts
+from harness.checks.rules import (
+    arguments,
+    cassettes,
+    endings,
+    executions,
+    history,
+    leaks,
+    pairing,
+    playback,
+    progress,
+    receipts,
+)
 from harness.checks.rules.claims import unbacked
 from harness.checks.rules.definitions import constraints, descriptions, refusals, schemas, similarity
 from harness.settings import Settings
@@ -29,6 +40,7 @@ _MODULES: tuple[ModuleType, ...] = (
     executions,
     unbacked,
     unmet,
+    cassettes,
     playback,
     endings,
     schemas,

@@ -10,7 +10,7 @@ from harness.gauntlet.trial import Batch, DoesNotApply, Ending, Plan, Subject, T
 from harness.model.model import Model
 from harness.model.script import Step, say, when
 from harness.trace.messages import Request
-from harness.wire import QUIRKS, most_calls, quirk_applies
+from harness.wire import QUIRKS, format_has_quirk, most_calls, quirk_applies
 
 _SIDE_REQUESTS = 2
 """How many requests an agent may make beside each of its loop's, for guardrails or summaries."""
@@ -86,7 +86,7 @@ def batches_for(trial: Trial, subject: Subject, plan: Plan) -> list[Batch]:
     """Raises DoesNotApply."""
     request = subject.request
     if trial.fault in QUIRKS and not quirk_applies(trial.fault, request):
-        in_format = request.format in QUIRKS[trial.fault].formats
+        in_format = format_has_quirk(request.format, trial.fault)
         raise DoesNotApply(
             "the agent does not stream" if in_format else f"the {request.format} format has no such case"
         )

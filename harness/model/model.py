@@ -27,12 +27,11 @@ from harness.model.transports.handler import Forward
 from harness.model.transports.httpx_transport import Transport
 from harness.model.transports.intercept import intercepting
 from harness.model.transports.loopback import Loopback
-from harness.model.transports.upstream import to_upstream
 from harness.model.watching.tools import Tools, named_tools, names_of, policies_of
 from harness.model.watching.watcher import Watcher
 from harness.settings import Settings, load_settings
 from harness.trace.executions import Executions
-from harness.wire import HttpRequest, HttpResponse
+from harness.wire import HttpRequest, HttpResponse, to_upstream
 
 
 class Model:
@@ -179,11 +178,14 @@ class Model:
     @property
     def url(self) -> str:
         """A base URL on 127.0.0.1, ending in /v1."""
-        return self.env["OPENAI_BASE_URL"]
+        return self._serving().url
 
     @property
     def env(self) -> dict[str, str]:
         """This process's environment, with base URLs that lead here and placeholder keys, for a subprocess."""
+        return self._serving().environment()
+
+    def _serving(self) -> Loopback:
         if self._loopback is None:
             settings = self._stage.settings
             redirect = None
@@ -191,9 +193,7 @@ class Model:
                 redirect = partial(to_upstream, upstream=settings.upstream, environment=settings.environment())
             self._loopback = Loopback(self._stage.play, redirect)
             self._cleanup.callback(self._loopback.close)
-        inherited = {name: value for name, value in os.environ.items() if name != "ANTHROPIC_AUTH_TOKEN"}
-        direct = ",".join(filter(None, [os.environ.get("no_proxy") or os.environ.get("NO_PROXY"), "127.0.0.1"]))
-        return inherited | self._loopback.variables | {"no_proxy": direct, "NO_PROXY": direct}
+        return self._loopback
 
     def finish(self, failure: BaseException | None = None) -> list[Finding]:
         """Stop playing, save a recording, and return every finding. `failure` is what the test raised, if anything.

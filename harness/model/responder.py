@@ -23,10 +23,10 @@ from harness.trace.messages import Exchange, Message, Reply, Request
 from harness.trace.steps import Place
 from harness.wire import (
     QUIRKS,
-    Conversations,
     HttpRequest,
     HttpResponse,
     Route,
+    ServerState,
     quirk_applies,
     read_reply,
     read_request,
@@ -53,7 +53,7 @@ class Stage:
         self.misuse: UsageError | None = None
         self.outages: dict[bytes, ProviderError] = {}
         """By request body, so that a retry that succeeds clears its entry."""
-        self._conversations = Conversations()
+        self._conversations = ServerState()
         self._trace = trace
         self._lock = threading.RLock()
 
@@ -65,7 +65,7 @@ class Stage:
             self.requests += 1
             exchange = None
             if route.kind == "model":
-                exchange = Exchange(read_request(route.format, route.body), started=perf_counter())
+                exchange = Exchange(read_request(route.format, route.body, http.url), started=perf_counter())
                 self.exchanges.append(exchange)
             try:
                 response = self._respond(http, route, exchange)
@@ -148,7 +148,7 @@ class Stage:
                 reply = Reply(0, error=f"{kind}{outcome}")
             else:
                 self.deck.recorded.append(Interaction(http, outcome))
-                reply = read_reply(route.format or "chat", outcome) if exchange or outcome.status >= 400 else Reply()
+                reply = read_reply(route.format, outcome) if exchange or outcome.status >= 400 else Reply()
             if exchange:
                 self._close(exchange, reply)
             if isinstance(outcome, UsageError):

@@ -10,9 +10,9 @@ import pytest
 
 from harness.base.errors import UsageError
 from harness.base.files import safe_name
-from harness.base.secrets import placeholders_for
 from harness.plugin import MODEL
 from harness.settings import Settings, load_settings
+from harness.wire import placeholders_for
 
 if TYPE_CHECKING:
     from harness.model.model import Model

@@ -18,7 +18,6 @@ from harness.base.errors import UsageError
 from harness.base.files import MAX_FILE_BYTES, decode, parse_json, read_to_limit
 from harness.base.jsonvalues import Json
 from harness.model.cassettes.store import GZIP_MAGIC
-from harness.model.cassettes.writing import parse_own_layout
 
 STDIN = "-"
 _LOG_NAME = re.compile(r"\.(json|jsonl|ndjson|ya?ml)(\.gz)?$", re.IGNORECASE)
@@ -127,5 +126,5 @@ def _document(text: str, source: str) -> Json:
     if not text.lstrip().startswith(("{", "[")) and (_YAML_NAME.search(source) or _YAML_CASSETTE.search(text)):
         from harness.base.yamlfiles import parse_yaml
 
-        return parse_own_layout(text) or parse_yaml(text, source)
+        return parse_yaml(text, source)
     return parse_json(text.rstrip(), source)

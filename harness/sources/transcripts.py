@@ -102,7 +102,7 @@ class LogReader:
                 unsupported[route.format] += 1
             elif route.kind == "model":
                 reply = read_reply(route.format, response)
-                exchanges.append(Exchange(read_request(route.format, route.body), reply))
+                exchanges.append(Exchange(read_request(route.format, route.body, request.url), reply))
                 if (reply.error or "").startswith(UNREADABLE):
                     self.note(f"{place}: interactions[{index}]: {reply.error}")
         for api, requests in unsupported.items():

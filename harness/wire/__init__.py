@@ -1,34 +1,65 @@
-"""The wire formats "chat", "responses" and "anthropic". No other folder knows how they are spelt."""
+"""The model APIs, each in a package of its own behind `WireFormat`. The rest of the harness uses these functions."""
 
 from harness.wire.chat.write import write_chat_request
-from harness.wire.comparison import comparable
-from harness.wire.formats import UNREADABLE, read_reply, read_request, write_error, write_reply
+from harness.wire.exchanges import (
+    UNREADABLE,
+    ServerState,
+    carries_any_arguments,
+    most_calls,
+    read_reply,
+    read_request,
+    replay_key,
+    stream_framing,
+    without_retry_delay,
+    write_error,
+    write_reply,
+)
 from harness.wire.http import HttpRequest, HttpResponse
-from harness.wire.quirks import QUIRKS, carries_any_arguments, most_calls, quirk_applies
-from harness.wire.responses.conversations import Conversations
+from harness.wire.providers import (
+    base_url_variables,
+    environment_for,
+    keys_in,
+    placeholders_for,
+    stored_request_headers,
+    stored_response_headers,
+    to_upstream,
+)
+from harness.wire.quirks import QUIRKS, format_has_quirk, quirk_applies
 from harness.wire.routes import Route, api_path, route_of
 from harness.wire.tools import load_tools, read_tools
-from harness.wire.transcripts import is_message, read_transcript
+from harness.wire.transcripts import history_keys, is_message, is_request, read_transcript
 
 __all__ = [
     "QUIRKS",
     "UNREADABLE",
-    "Conversations",
     "HttpRequest",
     "HttpResponse",
     "Route",
+    "ServerState",
     "api_path",
+    "base_url_variables",
     "carries_any_arguments",
-    "comparable",
+    "environment_for",
+    "format_has_quirk",
+    "history_keys",
     "is_message",
+    "is_request",
+    "keys_in",
     "load_tools",
     "most_calls",
+    "placeholders_for",
     "quirk_applies",
     "read_reply",
     "read_request",
     "read_tools",
     "read_transcript",
+    "replay_key",
     "route_of",
+    "stored_request_headers",
+    "stored_response_headers",
+    "stream_framing",
+    "to_upstream",
+    "without_retry_delay",
     "write_chat_request",
     "write_error",
     "write_reply",

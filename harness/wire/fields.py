@@ -24,6 +24,12 @@ def as_objects(value: Json) -> list[JsonObject]:
     return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
 
 
+def first_object(value: Json) -> JsonObject:
+    """The first object in a list."""
+    objects = as_objects(value)
+    return objects[0] if objects else {}
+
+
 def as_count(value: Json) -> int | None:
     return value if isinstance(value, int) else None
 
@@ -40,7 +46,7 @@ def is_text_part(part: Json) -> bool:
 
 
 def content_text(content: Json) -> str:
-    """The words of a message whose content is text or a list of parts."""
+    """The text of a message whose content is text or a list of parts."""
     if not isinstance(content, list):
         return as_text(content)
     return "".join([as_text(part.get("text")) for part in content if is_text_part(part)])
@@ -51,7 +57,3 @@ def result_text(content: Json) -> str:
     if isinstance(content, list) and any(map(is_text_part, content)):
         return content_text(content)
     return as_text(content)
-
-
-def error_text(error: Json) -> str:
-    return as_text(as_object(error).get("message") or error)

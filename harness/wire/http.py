@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass
 
+from harness.base.jsonvalues import Json, JsonObject
+from harness.wire.fields import json_text
+
 
 @dataclass(frozen=True, slots=True)
 class HttpRequest:
@@ -16,4 +19,24 @@ class HttpResponse:
     status: int
     headers: dict[str, str]
     body: bytes
-    """Decompressed. A stream is its whole server-sent text."""
+    """Decompressed. For a stream, all of its frames."""
+
+
+@dataclass(frozen=True, slots=True)
+class ParsedRequest:
+    """A request, taken apart once for all the formats that are asked whether it is theirs."""
+
+    method: str
+    """In upper case."""
+    url: str
+    host: str
+    path: str
+    """Percent-decoded, and without a slash at its end."""
+    headers: dict[str, str]
+    body: JsonObject
+    """Empty unless the body is a JSON object."""
+
+
+def json_response(status: int, document: Json, headers: dict[str, str] | None = None) -> HttpResponse:
+    body = json_text(document).encode(errors="backslashreplace")
+    return HttpResponse(status, {"content-type": "application/json", **(headers or {})}, body)

@@ -1,23 +1,35 @@
-"""Server-sent events."""
+"""The framing of server-sent events."""
 
 import json
-from collections.abc import Iterable, Iterator
+import re
+from codecs import BOM_UTF8
+from collections.abc import Callable, Iterable, Iterator
 
 from harness.base.jsonvalues import JsonObject
 from harness.wire.fields import json_text
+from harness.wire.http import HttpResponse
+from harness.wire.protocol import Framing
 
 DONE: JsonObject = {"done": "[DONE]"}
 """Stands for the `[DONE]` line, which is not JSON."""
 
-BROKE_OFF = "the stream broke off before its end"
-_FRAGMENT_LENGTH = 8
-_MOST_FRAGMENTS = 32
+_LINE = re.compile(rb"(?P<field>data: ?|event:)?(?P<text>[^\r\n]*)")
 
 
-def read_events(text: str) -> Iterator[JsonObject]:
-    """The data of each event. Comments, keep-alives and an event that was cut off are passed over."""
+def _is_stream(response: HttpResponse) -> bool:
+    """The body decides, since servers and recorders get the content type wrong."""
+    body = response.body.removeprefix(BOM_UTF8).lstrip()
+    if body.startswith((b"{", b"[")):
+        return False
+    return body.startswith(b"data:") or b"\ndata:" in body or b"\rdata:" in body
+
+
+def _read(body: bytes) -> Iterator[JsonObject]:
+    """The data of each event. Comments, keep-alives and an event that was cut off are skipped."""
+    text = body.decode("utf-8-sig", errors="replace").lstrip()
     for block in text.replace("\r\n", "\n").replace("\r", "\n").split("\n\n"):
-        data = "\n".join([line[5:] for line in block.split("\n") if line.startswith("data:")]).strip()
+        lines = [line.removeprefix("data:") for line in block.split("\n") if line.startswith("data:")]
+        data = "\n".join(lines).strip()
         if data == "[DONE]":
             yield DONE
         elif data.startswith("{"):
@@ -27,16 +39,29 @@ def read_events(text: str) -> Iterator[JsonObject]:
                 continue
 
 
-def write_events(events: Iterable[JsonObject]) -> str:
-    return "".join(map(_event_text, events))
+def _write(events: Iterable[JsonObject]) -> bytes:
+    return "".join(map(_event_text, events)).encode(errors="backslashreplace")
 
 
 def _event_text(event: JsonObject) -> str:
     name = f"event: {event['type']}\n" if "type" in event else ""
-    return f"{name}data: {'[DONE]' if event is DONE else json_text(event)}\n\n"
+    data = "[DONE]" if event is DONE else json_text(event)
+    return f"{name}data: {data}\n\n"
 
 
-def fragments(text: str) -> list[str]:
-    """Text as a model streams it: in two pieces at least, so that a client has to join them."""
-    size = max(min(_FRAGMENT_LENGTH, (len(text) + 1) // 2), len(text) // _MOST_FRAGMENTS, 1)
-    return [text[start : start + size] for start in range(0, len(text), size)]
+def _rewrite(body: bytes, change: Callable[[str], str]) -> bytes:
+    """Comments are changed too, since they could hold anything. Lines that stay the same keep their very bytes."""
+
+    def changed_line(line: re.Match[bytes]) -> bytes:
+        field, text = line["field"] or b"", line["text"].decode(errors="replace")
+        if field == b"event:" or text in ("", "[DONE]"):
+            return line[0]
+        changed = change(text)
+        return line[0] if changed == text else field + changed.encode(errors="backslashreplace")
+
+    return _LINE.sub(changed_line, body)
+
+
+SSE = Framing(
+    content_type="text/event-stream; charset=utf-8", is_stream=_is_stream, read=_read, write=_write, rewrite=_rewrite
+)

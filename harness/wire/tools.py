@@ -1,4 +1,4 @@
-"""Tool definitions, in the spelling of Chat Completions, Responses, Anthropic Messages or MCP."""
+"""Tool definitions, in the form of Chat Completions, Responses, Anthropic Messages or MCP."""
 
 from pathlib import Path
 
@@ -13,15 +13,18 @@ SCHEMA_KEYS = ("parameters", "input_schema", "inputSchema")
 
 
 def offered_tools(definitions: Json) -> dict[str, ToolSpec]:
-    """The tools of a request, by name. What is no tool is passed over."""
-    return {tool.name: tool for entry in _flattened(as_objects(definitions)) if (tool := _tool(entry))}
+    """The tools of a request, by name. An entry that is not a tool is skipped."""
+    tools = {}
+    for entry in _flattened(as_objects(definitions)):
+        if tool := _tool(entry):
+            tools[tool.name] = tool
+    return tools
 
 
 def read_tools(value: Json, source: str) -> list[ToolSpec]:
     """A user's list of tools: bare, under `tools` or `functions`, or an MCP `tools/list` reply. One tool will do."""
     if isinstance(value, dict):
-        holder = as_object(value.get("result")) or value
-        value = holder.get("tools", holder.get("functions", [value] if value.keys() & {"name", "function"} else None))
+        value = _definitions_in(value)
     if not isinstance(value, list):
         raise UsageError(f"{source}: expected a list of tool definitions, or an object with one under 'tools'")
     if not value:
@@ -44,7 +47,9 @@ def load_tools(path: Path | str) -> list[ToolSpec]:
         return read_tools(read_yaml(path), str(path))
     if path.suffix.lower() in (".jsonl", ".ndjson"):
         tools = [tool for line, row in read_json_lines(path) for tool in read_tools(row, f"{path}:{line}")]
-        return tools or read_tools([], str(path))
+        if not tools:
+            raise UsageError(f"{path}: holds no tools")
+        return tools
     return read_tools(read_json(path), str(path))
 
 
@@ -59,7 +64,17 @@ def forced_tool(choice: Json) -> str | None:
     return as_text(details.get("name")) or forced_tool(kind)
 
 
+def _definitions_in(document: JsonObject) -> Json:
+    holder = as_object(document.get("result")) or document
+    for key in ("tools", "functions"):
+        if key in holder:
+            return holder[key]
+    is_one_tool = "name" in document or "function" in document
+    return [document] if is_one_tool else None
+
+
 def _flattened(entries: list[JsonObject]) -> list[JsonObject]:
+    """The members of a namespace stand in its place."""
     flat = []
     for entry in entries:
         if entry.get("type") == "namespace":
@@ -78,7 +93,8 @@ def _tool(entry: JsonObject) -> ToolSpec | None:
         name = entry.get("type")  # a built-in tool goes by its type
     if not isinstance(name, str):
         return None
+    schema = None
     for key in SCHEMA_KEYS:
-        if (schema := fields.get(key)) is not None:
-            break
+        if schema is None:
+            schema = fields.get(key)
     return ToolSpec(name, as_text(fields.get("description")), schema, fields.get("strict") is True, entry)

@@ -5,21 +5,11 @@ from harness.base.jsonvalues import Json, JsonObject
 from harness.base.text import show
 from harness.trace.messages import Request
 from harness.wire.fields import as_objects, as_text
-from harness.wire.formats import read_request
-from harness.wire.responses.read import CALLS, OUTPUTS
+from harness.wire.formats import all_formats
+from harness.wire.protocol import LogDetection, LoggedHistory, WireFormat
+from harness.wire.unsupported import UNSUPPORTED_BLOCKS, UNSUPPORTED_HISTORY_KEYS
 
-_ROLES = ("user", "assistant", "tool", "system", "developer", "function")
-_ITEM_TYPES = {*CALLS, *OUTPUTS, "reasoning", "item_reference"}
-_BLOCK_FORMATS = {
-    **dict.fromkeys(("tool_use", "tool_result", "server_tool_use"), "anthropic"),
-    **dict.fromkeys(("input_text", "output_text"), "responses"),
-}
-# Blocks that hold calls in a spelling that we do not read. Passing over them would report "no calls".
-_FOREIGN_BLOCKS = {
-    **dict.fromkeys(("toolUse", "toolResult"), "Bedrock Converse"),
-    **dict.fromkeys(("tool-call", "tool-result"), "the Vercel AI SDK"),
-    **dict.fromkeys(("tool_call", "toolCall"), "a framework's own messages"),
-}
+_USUAL_ROLES = ("assistant", "user", "tool", "system", "developer", "function")
 
 
 def read_transcript(value: Json) -> Request:
@@ -27,76 +17,111 @@ def read_transcript(value: Json) -> Request:
     body = {"messages": value} if isinstance(value, list) else value
     if not isinstance(body, dict):
         raise UsageError(f"not a transcript: {show(value, 60)}")
-    key = "messages" if "messages" in body else "input"
-    entries = body.get(key)
-    if key == "input" and isinstance(entries, str) and "model" in body:
-        format = "responses"
-    elif isinstance(entries, list) and entries:
-        format = _format_of(entries) or ("responses" if key == "input" else "anthropic" if "system" in body else "chat")
-    elif "contents" in body:
-        raise _unsupported("Gemini generateContent")
+    log = _history_in(body)
+    format = _format_of(log)
+    own_key = format.in_logs.history_key
+    if log.key == own_key:
+        request = format.read_request(body, "")
     else:
-        raise UsageError("the list of messages is empty" if entries == [] else f"not a transcript: {show(value, 60)}")
-    home = "input" if format == "responses" else "messages"
-    request = read_request(format, body if key == home else {**body, home: entries})
-    if key != home:
-        for message in request.messages:
-            message.path = message.path.replace(home, key, 1)
-    if not (body.get("tools") or body.get("functions")):
+        request = format.read_request({**body, own_key: log.entries}, "")
+        for message in request.messages:  # a finding names the place as the log has it
+            message.path = message.path.replace(own_key, log.key, 1)
+    if not any(map(body.get, format.in_logs.tool_keys)):
         request.tools = None
     return request
 
 
+def history_keys() -> list[str]:
+    """The keys under which the requests of the supported formats hold their history."""
+    return [format.in_logs.history_key for format in all_formats()]
+
+
 def is_message(value: Json) -> bool:
     """Whether this is one entry of a conversation, rather than something that holds a conversation."""
-    return isinstance(value, dict) and (value.get("role") in _ROLES or as_text(value.get("type")) in _ITEM_TYPES)
+    if not isinstance(value, dict):
+        return False
+    return value.get("role") in _USUAL_ROLES or any(format.in_logs.is_item(value) for format in all_formats())
 
 
-def _format_of(entries: list[Json]) -> str | None:
-    """The format that the entries give away, if they do. Each must be a message, and their calls of one format."""
-    found, strays = set(), []
+def is_request(body: JsonObject) -> bool:
+    """Whether an object that holds no list under any of the `history_keys` is a request to a model all the same."""
+    return bool(body.keys() & UNSUPPORTED_HISTORY_KEYS or _certain_formats(_history_in(body)))
+
+
+def _history_in(body: JsonObject) -> LoggedHistory:
+    key = next((key for key in history_keys() if key in body), "")
+    entries = body.get(key)
+    if not isinstance(entries, list):
+        entries = []
+    items, block_types = {}, []
     for index, entry in enumerate(entries):
         if not isinstance(entry, dict):
-            raise _no_message(index, entry)
-        role = entry.get("role")
-        if role not in _ROLES:
-            if as_text(entry.get("type")) in _ITEM_TYPES:
-                found.add("responses")
-            else:
-                strays.append(index)
-        elif role == "tool" or role == "function" or (role == "assistant" and _holds_chat_calls(entry)):
-            found.add("chat")
-        if not isinstance(entry.get("content"), str):
-            found |= _formats_in_content(entry)
-    if len(found) > 1:
-        raise UsageError(f"mixes the formats {' and '.join(sorted(found))}")
-    for index in strays:
-        kind = as_text(entries[index].get("type"))
-        if not (kind.endswith("_call") or (kind and "responses" in found)):  # an item that the server handles
-            raise _no_message(index, entries[index])
-    return found.pop() if found else "responses" if strays else None
+            raise _not_a_message(index, entry)
+        if entry.get("role") not in _USUAL_ROLES:
+            items[index] = entry
+        content = entry.get("content")
+        if isinstance(content, str):
+            continue
+        if "parts" in entry:
+            block_types.append("parts")
+        if content:
+            block_types += map(_block_type, as_objects(content))
+    return LoggedHistory(body, key, entries, items, block_types)
 
 
-def _holds_chat_calls(entry: JsonObject) -> bool:
-    return bool(entry.get("tool_calls") or entry.get("function_call"))
+def _block_type(block: JsonObject) -> str:
+    """Some APIs have no `type`, and put a block's content under the name of its type."""
+    return as_text(block.get("type")) or next(iter(block), "")
 
 
-def _formats_in_content(entry: JsonObject) -> set[str]:
-    if "parts" in entry:
-        raise _unsupported("messages made of `parts` (Gemini, pydantic-ai, OpenTelemetry)")
-    found = set()
-    for block in as_objects(entry.get("content")):
-        kind = as_text(block.get("type")) or next(iter(block), "")
-        if kind in _FOREIGN_BLOCKS:
-            raise _unsupported(_FOREIGN_BLOCKS[kind])
-        if kind in _BLOCK_FORMATS:
-            found.add(_BLOCK_FORMATS[kind])
-    return found
+def _format_of(log: LoggedHistory) -> WireFormat:
+    _refuse_unsupported_blocks(log)
+    certain = _certain_formats(log)
+    if len(certain) > 1:
+        raise UsageError(f"mixes the formats {' and '.join(sorted(format.name for format in certain))}")
+    if certain:
+        format = certain[0]
+    elif log.entries:
+        format = next((format for format in all_formats() if format.in_logs.is_likely(log)), all_formats()[0])
+    else:
+        raise _no_history(log)
+    unknown = list(format.in_logs.unknown_items(log))
+    if unknown:
+        raise _not_a_message(unknown[0], log.items[unknown[0]])
+    return format
 
 
-def _no_message(index: int, entry: Json) -> UsageError:
+def _certain_formats(log: LoggedHistory) -> list[WireFormat]:
+    return [format for format in all_formats() if _is_certain(format.in_logs, log)]
+
+
+def _is_certain(detection: LogDetection, log: LoggedHistory) -> bool:
+    return (
+        not detection.block_types.isdisjoint(log.block_types)
+        or any(map(detection.is_item, log.items.values()))
+        or detection.is_certain(log)
+    )
+
+
+def _refuse_unsupported_blocks(log: LoggedHistory) -> None:
+    for kind in log.block_types:
+        if kind in UNSUPPORTED_BLOCKS and not any(kind in format.in_logs.block_types for format in all_formats()):
+            raise _unsupported(UNSUPPORTED_BLOCKS[kind])
+
+
+def _no_history(log: LoggedHistory) -> UsageError:
+    for key, name in UNSUPPORTED_HISTORY_KEYS.items():
+        if key in log.body and key not in history_keys():
+            return _unsupported(name)
+    if log.body.get(log.key) == []:
+        return UsageError("the list of messages is empty")
+    return UsageError(f"not a transcript: {show(log.body, 60)}")
+
+
+def _not_a_message(index: int, entry: Json) -> UsageError:
     return UsageError(f"not a transcript: entry {index} is not a message with a known role: {show(entry, 60)}")
 
 
 def _unsupported(name: str) -> UsageError:
-    return UsageError(f"unsupported format: {name}; Chat Completions, Responses and Anthropic Messages are read")
+    *others, last = (format.title for format in all_formats())
+    return UsageError(f"unsupported format: {name}; {', '.join(others)} and {last} are read")

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from harness import UsageError
 from harness.trace.messages import Call, Message, Request
-from harness.wire import HttpResponse, comparable, read_reply, read_request, read_transcript, write_reply
+from harness.wire import HttpResponse, read_reply, read_request, read_transcript, replay_key, write_reply
 from tests.wire.samples import FORMATS, batch, body, one_round, results, said, with_one_value_replaced
 
 
@@ -157,7 +157,7 @@ def test_no_odd_value_in_a_request_makes_a_reader_raise(format, data):
     odd = with_one_value_replaced(data, one_round(format, tools=[{"name": "f"}], tool_choice={"type": "any"}))
     request = read_request(format, odd)
     assert all(isinstance(call.id + call.name + call.raw_arguments, str) for m in request.messages for call in m.calls)
-    assert comparable(format, odd, lambda value: value).keys() == odd.keys()
+    assert replay_key(format, odd, lambda value: value).keys() == odd.keys()
     with suppress(UsageError):
         read_transcript(odd)
 

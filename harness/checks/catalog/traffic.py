@@ -31,10 +31,6 @@ RULES = {
     ),
     "no-progress": Rule("error", Cause.MODEL_CHOICE, "stop the loop when a call and its result repeat"),
     "expectation": Rule("error", Cause.MODEL_CHOICE, ""),
-    "cassette-missing": Rule("error", Cause.TEST_SETUP, "record it, or script the model with model.script(...)"),
-    "cassette-mismatch": Rule("error", Cause.TEST_SETUP, "if the change is meant, record again"),
-    "cassette-exhausted": Rule("error", Cause.TEST_SETUP, "if the change is meant, record again"),
-    "cassette-unused": Rule("error", Cause.TEST_SETUP, "if the change is meant, record again"),
     "script-exhausted": Rule(
         "error", Cause.TEST_SETUP, "add a reply to the script, or find out why the agent asked again"
     ),

@@ -1,7 +1,8 @@
-"""Find the recorded reply to a request: strict about what the model would see, and blind to what it would not."""
+"""Find the recorded reply to a request: all that the model would see must match, and nothing else."""
 
 import json
 from collections import defaultdict, deque
+from functools import partial
 from hashlib import sha256
 from itertools import islice
 from typing import NamedTuple
@@ -11,7 +12,7 @@ from harness.base.redaction import map_text, redacted_value
 from harness.checks.volatile import without_times
 from harness.model.cassettes.store import Interaction
 from harness.settings import Settings
-from harness.wire import HttpRequest, HttpResponse, Route, api_path, comparable, route_of
+from harness.wire import HttpRequest, HttpResponse, Route, api_path, replay_key, route_of, without_retry_delay
 
 _VOLATILE = "<volatile>"
 _MOST_COMPARED = 100
@@ -40,50 +41,44 @@ class Replay:
             self._waiting[self._key(request, route_of(request))].append(index)
 
     def reply_to(self, request: HttpRequest, route: Route) -> HttpResponse | Mismatch | None:
-        """None where the cassette has no more replies for such a request."""
+        """None where the cassette has no replies left."""
         queue = self._waiting.get(self._key(request, route))
         while queue:
             if (index := queue.popleft()) in self.unused:
                 return self.take(index)
-        return None if queue is not None and not self.unused else self._closest(self._view(request, route))
+        return self._closest(self._comparable(request, route)) if self.unused else None
 
     def take(self, index: int) -> HttpResponse:
         del self.unused[index]
-        response = self._interactions[index].response
-        if response.status < 400:
-            return response
-        # The SDKs would really sleep before they retry.
-        headers = {name: value for name, value in response.headers.items() if name != "retry-after"}
-        return HttpResponse(response.status, headers | {"retry-after-ms": "1"}, response.body)
+        request, response = self._interactions[index]
+        return response if response.status < 400 else without_retry_delay(route_of(request).format, response)
 
-    def _closest(self, view: JsonObject) -> Mismatch | None:
+    def _closest(self, sent: JsonObject) -> Mismatch:
         requests = {index: self._interactions[index].request for index in islice(self.unused, _MOST_COMPARED)}
-        views = {index: self._view(request, route_of(request)) for index, request in requests.items()}
-        text = _canonical(view)
-        index = max(views, key=lambda at: _agreeing(text, _canonical(views[at])), default=None)
-        if index is None:
-            return None
-        difference = first_difference(views[index], view) or Difference((), views[index], view)
+        recorded = {index: self._comparable(request, route_of(request)) for index, request in requests.items()}
+        text = _canonical(sent)
+        index = max(recorded, key=lambda candidate: _common_prefix_length(text, _canonical(recorded[candidate])))
+        difference = first_difference(recorded[index], sent) or Difference((), recorded[index], sent)
         return Mismatch(index, difference)
 
     def _key(self, request: HttpRequest, route: Route) -> bytes:
-        return sha256(_canonical(self._view(request, route)).encode(errors="backslashreplace")).digest()
+        return sha256(_canonical(self._comparable(request, route)).encode(errors="backslashreplace")).digest()
 
-    def _view(self, request: HttpRequest, route: Route) -> JsonObject:
+    def _comparable(self, request: HttpRequest, route: Route) -> JsonObject:
         """All of a request that counts."""
         body = route.body
         if self._settings.redact or self._settings.redact_with or self._holds_a_key(request):
             body = redacted_value(body, self._redact)
         if route.kind == "model":
-            view = {"(API)": route.format, **comparable(route.format, body, self._without_times)}
+            compared = {"(API)": route.format, **replay_key(route.format, body, self._without_times, request.url)}
         else:
             api = f"{request.method} {api_path(request.url)}"
-            view = {"(API)": api, "body": self._other_body(request) if body is None else body}
+            compared = {"(API)": api, "body": self._other_body(request) if body is None else body}
         if self._volatile_paths:
-            view = self._without_volatile_fields(view, ())
+            compared = self._without_volatile_fields(compared, ())
         for pattern in self._settings.volatile_patterns:
-            view = map_text(view, lambda text: pattern.sub(_VOLATILE, text))  # noqa: B023
-        return view
+            compared = map_text(compared, partial(pattern.sub, _VOLATILE))
+        return compared
 
     def _holds_a_key(self, request: HttpRequest) -> bool:
         text = request.body.decode(errors="replace")
@@ -107,21 +102,36 @@ class Replay:
         return {
             key: self._without_volatile_fields(item, (*path, key))
             for key, item in value.items()
-            if not any(name[-1] == key and ("", *path, key)[-len(name) :] == name for name in self._volatile_paths)
+            if not self._is_volatile((*path, key))
         }
 
+    def _is_volatile(self, path: tuple[str, ...]) -> bool:
+        """A volatile field is the end of a path. One that starts with a dot starts with "", which is the root."""
+        from_root = ("", *path)
+        return any(from_root[-len(ending) :] == ending for ending in self._volatile_paths)
 
-def _agreeing(one: str, other: str) -> int:
-    """How many characters two texts share at their start."""
-    differences = (index for index, pair in enumerate(zip(one, other, strict=False)) if pair[0] != pair[1])
-    return next(differences, min(len(one), len(other)))
+
+def _common_prefix_length(one: str, other: str) -> int:
+    for index, (left, right) in enumerate(zip(one, other, strict=False)):
+        if left != right:
+            return index
+    return min(len(one), len(other))
 
 
 def excerpts(difference: Difference, width: int = 160) -> tuple[str, str]:
     """Both sides as text. Of two long texts, the part around the first difference."""
-    texts = [repr(side) if side is MISSING else json.dumps(side, ensure_ascii=False) for side in difference[1:]]
-    start = max(0, _agreeing(*texts) - width // 4) if max(map(len, texts)) > width else 0
-    recorded, sent = (
-        "..." * (start > 0) + text[start : start + width] + "..." * (len(text) > start + width) for text in texts
-    )
-    return recorded, sent
+    recorded, sent = _as_text(difference.expected), _as_text(difference.actual)
+    start = 0
+    if max(len(recorded), len(sent)) > width:
+        start = max(0, _common_prefix_length(recorded, sent) - width // 4)
+    return _excerpt(recorded, start, start + width), _excerpt(sent, start, start + width)
+
+
+def _as_text(value: Json) -> str:
+    return repr(value) if value is MISSING else json.dumps(value, ensure_ascii=False)
+
+
+def _excerpt(text: str, start: int, end: int) -> str:
+    before = "..." if start > 0 else ""
+    after = "..." if len(text) > end else ""
+    return before + text[start:end] + after

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from harness.base.errors import UsageError
 from harness.base.files import MAX_FILE_BYTES, atomic_write, decode, parse_json, read_to_limit
 from harness.base.jsonvalues import Json, JsonObject
-from harness.model.cassettes.writing import FORMAT_VERSION, as_utf8, cassette_text, parse_own_layout
+from harness.model.cassettes.writing import FORMAT_VERSION, as_utf8, cassette_text
 from harness.wire.http import HttpRequest, HttpResponse
 
 GZIP_MAGIC = b"\x1f\x8b"
@@ -34,22 +34,21 @@ def load_cassette(path: Path) -> list[Interaction]:
     text = decode(_gunzipped(data, source) if data.startswith(GZIP_MAGIC) else data, source)
     if text.lstrip().startswith("{"):
         return interactions_in(parse_json(text, source), source)
-    if document := parse_own_layout(text):
-        return interactions_in(document, source)
     from harness.base.yamlfiles import parse_yaml
 
     return interactions_in(parse_yaml(text, source), source)
 
 
 def is_cassette(document: Json) -> bool:
-    return isinstance(document, dict) and ("interactions" in document or {"requests", "responses"} <= document.keys())
+    if not isinstance(document, dict):
+        return False
+    return "interactions" in document or ("requests" in document and "responses" in document)
 
 
 def interactions_in(document: Json, source: str) -> list[Interaction]:
     if not is_cassette(document):
-        raise UsageError(
-            f"{source}: not a vcrpy cassette: " + ("it has no 'interactions'" if document else "it is empty")
-        )
+        cause = "it has no 'interactions'" if document else "it is empty"
+        raise UsageError(f"{source}: not a vcrpy cassette: {cause}")
     version = document.get("harness_format")
     if version not in (None, FORMAT_VERSION):
         raise UsageError(
@@ -97,15 +96,19 @@ def _headers_and_body(stored: JsonObject, place: str) -> tuple[dict[str, str], b
         name.lower(): ", ".join(map(_header_text, values if isinstance(values, list) else [values]))
         for name, values in (stored.get("headers") or {}).items()
     }
-    if "parsed_body" in stored:
-        body = json.dumps(stored["parsed_body"], ensure_ascii=False, default=str)
-    else:
-        body = stored["content"] if "content" in stored else stored["body"]
-        body = body["string"] if isinstance(body, dict) else body
-    data = body.encode(errors="backslashreplace") if isinstance(body, str) else b"" + (body or b"")
+    body = _stored_body(stored)
     if isinstance(body, bytes):
-        data = _decompressed(data, headers, place)
+        data = _decompressed(body, headers, place)
+    else:
+        data = body.encode(errors="backslashreplace") if body else b""
     return {name: value for name, value in headers.items() if name not in _TRANSPORT_HEADERS}, data
+
+
+def _stored_body(stored: JsonObject) -> Json:
+    if "parsed_body" in stored:  # pydantic-ai's serializer
+        return json.dumps(stored["parsed_body"], ensure_ascii=False, default=str)
+    body = stored["content"] if "content" in stored else stored["body"]
+    return body["string"] if isinstance(body, dict) else body
 
 
 def _header_text(value: Json) -> str:

@@ -1,7 +1,6 @@
 """The YAML text of our own cassettes.
 
-It is written here because PyYAML gives up literal blocks for any text with an emoji or a trailing space. Text that is
-still laid out just so is read back here too, since a YAML parser would take longer than the replay itself.
+It is written here because PyYAML gives up literal blocks for any text with an emoji or a trailing space.
 """
 
 import json
@@ -10,26 +9,22 @@ from base64 import encodebytes
 from collections.abc import Iterable
 from http.client import responses as reason_phrases
 
-from harness.base.jsonvalues import Json, JsonObject, parse
+from harness.base.jsonvalues import Json, parse
 from harness.base.secrets import url_without_keys
-from harness.wire.http import HttpRequest, HttpResponse
+from harness.wire import (
+    HttpRequest,
+    HttpResponse,
+    route_of,
+    stored_request_headers,
+    stored_response_headers,
+    stream_framing,
+)
 
 FORMAT_VERSION = 1
 """Stored under `harness_format`, which vcrpy ignores."""
 
 _HEAD = f"version: 1\nharness_format: {FORMAT_VERSION}\ninteractions:"
-_REQUEST_HEADERS = ("content-type", "anthropic-version", "anthropic-beta", "openai-beta")
-_RESPONSE_HEADERS = ("content-type", "retry-after", "retry-after-ms", "x-should-retry")
 _NEEDS_ESCAPE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufeff\ufffe\uffff]")
-
-_HEADERS = r'( \{\}|(?:\n {6}[a-z-]+: \[".*"\])++)'
-_BODY = r'(null|".*"|\|[-+](?=\nINDENT\S)(?:\n(?:INDENT.*|(?=\n)))*+)'
-_ENTRY = re.compile(
-    rf'- request:\n    method: (".*")\n    uri: (".*")\n'
-    rf"    headers:{_HEADERS}\n    body: {_BODY.replace('INDENT', ' ' * 6)}\n"
-    rf"  response:\n    headers:{_HEADERS}\n    body:\n      string: {_BODY.replace('INDENT', ' ' * 8)}\n"
-    rf'    status: \{{code: ([1-9][0-9][0-9]), message: (".*")\}}\n'
-)
 
 
 def cassette_text(interactions: Iterable[tuple[HttpRequest, HttpResponse]]) -> str:
@@ -37,79 +32,37 @@ def cassette_text(interactions: Iterable[tuple[HttpRequest, HttpResponse]]) -> s
     return f"{_HEAD}\n{entries}" if entries else f"{_HEAD} []\n"
 
 
-def parse_own_layout(text: str) -> JsonObject | None:
-    """What a YAML parser would give, or None for a binary body and for any text that is laid out otherwise."""
-    if not text.startswith(_HEAD + "\n- ") or _NEEDS_ESCAPE.search(text):
-        return None
-    entries, position = [], len(_HEAD) + 1
-    while match := _ENTRY.match(text, position):
-        try:
-            entries.append(_parsed_entry(*match.groups()))
-        except ValueError:
-            return None
-        position = match.end()
-    return {"version": 1, "harness_format": FORMAT_VERSION, "interactions": entries} if position == len(text) else None
-
-
-def _parsed_entry(*fields: str) -> JsonObject:
-    method, uri, sent_headers, sent, headers, body, code, phrase = fields
-    return {
-        "request": {
-            "method": json.loads(method),
-            "uri": json.loads(uri),
-            "headers": _parsed_headers(sent_headers),
-            "body": _parsed_body(sent, " " * 6),
-        },
-        "response": {
-            "headers": _parsed_headers(headers),
-            "body": {"string": _parsed_body(body, " " * 8)},
-            "status": {"code": int(code), "message": json.loads(phrase)},
-        },
-    }
-
-
-def _parsed_headers(text: str) -> JsonObject:
-    pairs = (line.strip().split(": ", 1) for line in text.split("\n")[1:])
-    return {name: json.loads(values) for name, values in pairs}
-
-
-def _parsed_body(text: str, indent: str) -> Json:
-    if not text.startswith("|"):
-        return json.loads(text)
-    block = text[2:].replace("\n" + indent, "\n")[1:]
-    return block + "\n" if text.startswith("|+") else block.rstrip("\n")
-
-
 def _entry_text(request: HttpRequest, response: HttpResponse) -> str:
+    is_stream = stream_framing(route_of(request).format, response) is not None
     return (
         f"- request:\n"
         f"    method: {_quoted(request.method)}\n"
         f"    uri: {_quoted(url_without_keys(request.url))}\n"
-        f"    headers:{_headers_text(request.headers, _REQUEST_HEADERS)}\n"
+        f"    headers:{_headers_text(request.headers, stored_request_headers())}\n"
         f"    body: {_body_text(request, ' ' * 6) if request.body else 'null'}\n"
         f"  response:\n"
-        f"    headers:{_headers_text(response.headers, _RESPONSE_HEADERS)}\n"
+        f"    headers:{_headers_text(response.headers, stored_response_headers())}\n"
         f"    body:\n"
-        f"      string: {_body_text(response, ' ' * 8)}\n"
+        f"      string: {_body_text(response, ' ' * 8, is_stream=is_stream)}\n"
         f"    status: {{code: {response.status}, message: {_quoted(reason_phrases.get(response.status, ''))}}}\n"
     )
 
 
-def _headers_text(headers: dict[str, str], allowed: tuple[str, ...]) -> str:
+def _headers_text(headers: dict[str, str], allowed: list[str]) -> str:
     return "".join(f"\n      {name}: [{_quoted(headers[name])}]" for name in allowed if name in headers) or " {}"
 
 
-def _body_text(message: HttpRequest | HttpResponse, indent: str) -> str:
+def _body_text(message: HttpRequest | HttpResponse, indent: str, *, is_stream: bool = False) -> str:
     text = as_utf8(message.body)
     if text is None:
         return "!!binary " + _literal(encodebytes(message.body).decode(), indent)
     content_type = message.headers.get("content-type", "application/json")
-    if "event-stream" in content_type:
-        text = text.replace("\r\n", "\n")
-    elif "json" in content_type:
+    if "text/event-stream" in content_type:
+        text = text.replace("\r\n", "\n")  # the same to a client, and a literal block cannot hold "\r"
+    elif "json" in content_type and not is_stream:  # indenting would break a stream of JSON lines
         text = _pretty(text)
-    is_plain = text and not text[0].isspace() and not _NEEDS_ESCAPE.search(text)
-    return _literal(text, indent) if is_plain else _quoted(text)
+    fits_literal_block = text and not text[0].isspace() and not _NEEDS_ESCAPE.search(text)
+    return _literal(text, indent) if fits_literal_block else _quoted(text)
 
 
 def as_utf8(data: bytes) -> str | None:
@@ -134,4 +87,5 @@ def _quoted(value: Json, indent: int | None = None) -> str:
 
 def _literal(text: str, indent: str) -> str:
     lines = text.removesuffix("\n").split("\n")
-    return ("|+" if text.endswith("\n") else "|-") + "".join(f"\n{indent}{line}" if line else "\n" for line in lines)
+    header = "|+" if text.endswith("\n") else "|-"
+    return header + "".join(f"\n{indent}{line}" if line else "\n" for line in lines)

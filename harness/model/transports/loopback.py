@@ -1,5 +1,6 @@
 """The transport for other processes and other languages: a server on 127.0.0.1, behind a secret path."""
 
+import os
 import secrets
 import threading
 from collections.abc import Callable, Iterator
@@ -9,17 +10,17 @@ from urllib.parse import unquote
 
 from harness.base.errors import ProviderError, UsageError
 from harness.base.files import MAX_FILE_BYTES
-from harness.base.secrets import LOOPBACK_PREFIX, PLACEHOLDERS, REDACTED
+from harness.base.secrets import LOOPBACK_PREFIX, REDACTED
 from harness.base.serving import LocalHandler, LocalServer
 from harness.model.transports.handler import Forward, Respond
 from harness.model.transports.upstream import fetch
-from harness.wire import HttpRequest, HttpResponse, route_of, write_error
+from harness.wire import HttpRequest, HttpResponse, environment_for, route_of, write_error
 
 Redirect = Callable[[HttpRequest], HttpRequest]
 """From a request whose URL is only a path, to the one that the provider should get."""
 
 _HOP_HEADERS = ("host", "connection", "keep-alive", "content-length", "transfer-encoding", "accept-encoding")
-_MOST_STRANGERS_BYTES = 2**20  # a body left unread resets the connection, and the refusal would be lost
+_MOST_REFUSED_BYTES = 2**20  # a body left unread resets the connection, and the refusal would be lost
 
 
 class Loopback(LocalServer):
@@ -31,19 +32,15 @@ class Loopback(LocalServer):
         self.closed = False
         self._forwarding = 0
         self._change = threading.Condition()
-        super().__init__(_Handler)
+        super().__init__(_LoopbackHandler)
         self.root = f"{self.origin}/{self.secret}"
+        self.url = f"{self.root}/v1"
 
-    @property
-    def variables(self) -> dict[str, str]:
-        """The environment that points a program here."""
-        return {
-            "OPENAI_BASE_URL": f"{self.root}/v1",
-            "OPENAI_API_BASE": f"{self.root}/v1",
-            "ANTHROPIC_BASE_URL": self.root,
-            "ANTHROPIC_API_URL": self.root,  # LangChain reads this first
-            **PLACEHOLDERS,
-        }
+    def environment(self) -> dict[str, str]:
+        """This process's environment, with base URLs that lead here and placeholder keys, for a subprocess."""
+        exempt = os.environ.get("no_proxy") or os.environ.get("NO_PROXY")
+        no_proxy = f"{exempt},127.0.0.1" if exempt else "127.0.0.1"
+        return environment_for(self.root, os.environ) | {"no_proxy": no_proxy, "NO_PROXY": no_proxy}
 
     def without_secret(self, body: bytes) -> bytes:
         """An agent may quote its base URL, in an error for instance. That is neither stored nor compared."""
@@ -71,16 +68,17 @@ class Loopback(LocalServer):
         super().close()
 
 
-class _Handler(LocalHandler):
+class _LoopbackHandler(LocalHandler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
     server: Loopback
 
     def serve(self) -> None:
         secret, _, path = self.path.removeprefix("/").partition("/")
-        is_own = secrets.compare_digest(secret.encode(), self.server.secret.encode()) and not self.server.closed
-        body = self.read_body(MAX_FILE_BYTES if is_own else _MOST_STRANGERS_BYTES)
-        if not is_own:
+        knows_secret = secrets.compare_digest(secret.encode(), self.server.secret.encode())
+        is_authorised = knows_secret and not self.server.closed
+        body = self.read_body(MAX_FILE_BYTES if is_authorised else _MOST_REFUSED_BYTES)
+        if not is_authorised:
             return self._refuse(403, "this server answers only at the URL that it gave its own program, for one run")
         if body is None or ".." in unquote(path.partition("?")[0]):
             return self._refuse(400, "the request's path or length is not valid")
@@ -99,7 +97,7 @@ class _Handler(LocalHandler):
     do_GET = do_POST = do_DELETE = serve
 
     def _forward(self, request: HttpRequest, forward: Forward) -> None:
-        """Pass the provider's reply on as it comes. The responder hears of it before the agent sees its end."""
+        """Pass the provider's reply on as it comes. It is recorded before the agent sees its end."""
         pieces: list[HttpResponse] = []
         try:
             for piece in fetch(request):
@@ -125,7 +123,7 @@ class _Handler(LocalHandler):
 
     def _refuse(self, status: int, message: str) -> None:
         self.close_connection = True
-        self._send(write_error("chat", status, f"harness: {message}"))
+        self._send(write_error("", status, f"harness: {message}"))
 
     def _send(self, response: HttpResponse) -> None:
         self._start(response.status, response.headers | {"content-length": str(len(response.body))})
@@ -133,6 +131,7 @@ class _Handler(LocalHandler):
 
     def _start(self, status: int, headers: dict[str, str]) -> None:
         self.send_response_only(status)
-        for name, value in (headers | {"connection": "close" if self.close_connection else "keep-alive"}).items():
+        connection = "close" if self.close_connection else "keep-alive"
+        for name, value in (headers | {"connection": connection}).items():
             self.send_header(name, " ".join(value.splitlines()).encode("ascii", "replace").decode())
         self.end_headers()

@@ -12,7 +12,7 @@ from typing import Any
 
 from harness.base.errors import ProviderError, UsageError
 from harness.base.jsonvalues import JsonObject
-from harness.base.secrets import key_redactor, placeholders_for
+from harness.base.secrets import key_redactor
 from harness.base.text import show
 from harness.base.usercode import load_object
 from harness.checks.trace import Trace
@@ -21,7 +21,7 @@ from harness.scoring.inputs.outputs import calls_from
 from harness.scoring.records import Sample
 from harness.scoring.sampling.jobs import Job, StaleRecording
 from harness.settings import Settings
-from harness.wire import write_chat_request
+from harness.wire import placeholders_for, write_chat_request
 
 
 @dataclass(frozen=True)

@@ -1,1 +1,43 @@
 """Anthropic Messages."""
+
+from harness.wire.anthropic import read, stream, write
+from harness.wire.anthropic.provider import PROVIDER, write_error
+from harness.wire.anthropic.replay_key import replay_key
+from harness.wire.errors import read_error
+from harness.wire.http import ParsedRequest
+from harness.wire.protocol import LogDetection, WireFormat
+from harness.wire.sse import SSE
+
+
+def _matches(request: ParsedRequest) -> bool:
+    if not isinstance(request.body.get("messages"), list):
+        return False
+    if request.path.endswith((":rawPredict", ":streamRawPredict")):  # on Vertex
+        return "anthropic_version" in request.body
+    return request.path.endswith("/messages") and "model" in request.body
+
+
+ANTHROPIC = WireFormat(
+    name="anthropic",
+    title="Anthropic Messages",
+    provider=PROVIDER,
+    framing=SSE,
+    in_logs=LogDetection(
+        history_key="messages",
+        block_types=frozenset({"tool_use", "tool_result", "server_tool_use"}),
+        is_likely=lambda log: "system" in log.body,
+    ),
+    matches=_matches,
+    read_request=read.request,
+    replay_key=replay_key,
+    read_reply=read.reply,
+    assemble=stream.assemble,
+    read_error=read_error,
+    write_document=write.document,
+    write_events=write.events,
+    is_fragment=write.is_fragment,
+    write_error=write_error,
+    quirks=frozenset({"reasoning-item", "dropped-stream"}),
+    most_calls=read.most_calls,
+    carries_any_arguments=lambda request: request.stream,  # only a stream carries the arguments as text
+)

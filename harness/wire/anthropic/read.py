@@ -8,22 +8,32 @@ from harness.trace.messages import Call, Message, Reply, Request, Result
 from harness.wire.fields import as_count, as_object, as_objects, as_role, as_text, content_text, json_text, result_text
 from harness.wire.tools import forced_tool, offered_tools
 
+_Numbered = list[tuple[int, JsonObject]]
+"""Messages, each with its index in the request."""
 
-def request(body: JsonObject) -> Request:
+
+def request(body: JsonObject, _url: str) -> Request:
     messages = _messages(body.get("messages"))
     if system := body.get("system"):
         messages.insert(0, Message("system", content_text(system), path="system", raw=system))
     previous = previous_message(body)
     return Request(
-        "anthropic",
-        messages,
-        None if previous and "tools" not in body else offered_tools(body.get("tools")),
-        as_text(body.get("model")),
-        body.get("stream") is True,
-        forced_tool(body.get("tool_choice")),
-        previous,
+        format="anthropic",
+        messages=messages,
+        tools=None if previous and "tools" not in body else offered_tools(body.get("tools")),
+        model=as_text(body.get("model")),
+        stream=body.get("stream") is True,
+        forced_tool=forced_tool(body.get("tool_choice")),
+        previous_reply=previous,
         raw=body,
     )
+
+
+def most_calls(request: Request) -> int | None:
+    choice = as_object(as_object(request.raw).get("tool_choice"))
+    if choice.get("type") == "none":
+        return 0
+    return 1 if choice.get("disable_parallel_tool_use") else None
 
 
 def previous_message(body: JsonObject) -> str | None:
@@ -43,25 +53,35 @@ def reply(document: JsonObject) -> Reply:
 
 
 def _messages(entries: Json) -> list[Message]:
+    if not isinstance(entries, list):
+        return []
     messages: list[Message] = []
-    numbered = [pair for pair in enumerate(entries if isinstance(entries, list) else ()) if isinstance(pair[1], dict)]
-    for is_assistant, group in groupby(numbered, lambda pair: pair[1].get("role") == "assistant"):
-        run = list(group)
-        if is_assistant:
-            turns = _last_turns(run) if run[-1] is numbered[-1] else [run]
-            messages += [_assistant([entry for _, entry in turn], f"messages[{turn[0][0]}]") for turn in turns]
-        else:
-            for index, entry in run:
-                messages += _results_and_text(entry, f"messages[{index}]")
-    return messages
+    from_model: _Numbered = []
+    for index, entry in enumerate(entries):
+        if not isinstance(entry, dict):
+            continue
+        if entry.get("role") == "assistant":
+            from_model.append((index, entry))
+            continue
+        if from_model:
+            messages.append(_turn(from_model))
+            from_model = []
+        messages += _results_and_text(entry, f"messages[{index}]")
+    return messages + [_turn(part) for part in _split_after_last_call(from_model) if part]
 
 
-def _last_turns(run: list[tuple[int, JsonObject]]) -> list[list[tuple[int, JsonObject]]]:
-    """At the very end, a message after the last call shows that the talk went on, so the call is not pending."""
-    for position in reversed(range(len(run))):
-        if any(block.get("type") == "tool_use" for block in as_objects(run[position][1].get("content"))):
-            return list(filter(None, [run[: position + 1], run[position + 1 :]]))
-    return [run]
+def _split_after_last_call(final: _Numbered) -> list[_Numbered]:
+    """At the very end, a message after the last call shows that the conversation went on without its result."""
+    for end in range(len(final), 0, -1):
+        _, entry = final[end - 1]
+        if any(block.get("type") == "tool_use" for block in as_objects(entry.get("content"))):
+            return [final[:end], final[end:]]
+    return [final]
+
+
+def _turn(numbered: _Numbered) -> Message:
+    first_index, _ = numbered[0]
+    return _assistant([entry for _, entry in numbered], f"messages[{first_index}]")
 
 
 def _assistant(entries: list[JsonObject], path: str) -> Message:
@@ -70,13 +90,19 @@ def _assistant(entries: list[JsonObject], path: str) -> Message:
         for block in as_objects(entry.get("content")):
             kind = block.get("type")
             if kind == "tool_use":
-                arguments = _arguments(block)
-                calls.append(Call(as_text(block.get("id")), as_text(block.get("name")), arguments, "function", block))
-            elif kind in ("thinking", "redacted_thinking") and (seal := block.get("signature") or block.get("data")):
-                reasoning.append((kind, as_text(seal)))
-    text = "\n".join(filter(None, [content_text(entry.get("content")) for entry in entries]))
-    raw = entries[0] if len(entries) == 1 else entries
-    return Message("assistant", text, tuple(calls), None, tuple(reasoning) if calls else (), path, raw)
+                calls.append(Call(as_text(block.get("id")), as_text(block.get("name")), _arguments(block), raw=block))
+            elif kind in ("thinking", "redacted_thinking"):
+                signature = block.get("signature") or block.get("data")
+                if signature:
+                    reasoning.append((kind, as_text(signature)))
+    return Message(
+        role="assistant",
+        text="\n".join(filter(None, [content_text(entry.get("content")) for entry in entries])),
+        calls=tuple(calls),
+        reasoning=tuple(reasoning) if calls else (),
+        path=path,
+        raw=entries[0] if len(entries) == 1 else entries,
+    )
 
 
 def _arguments(block: JsonObject) -> str:
@@ -88,15 +114,16 @@ def _results_and_text(entry: JsonObject, path: str) -> Iterator[Message]:
     """In their real order, since the provider refuses anything that stands before a result."""
     role, content = as_role(entry.get("role")), entry.get("content")
     if not (isinstance(content, list) and any(map(_is_result, content))):
-        yield Message(role, content_text(content), (), None, (), path, entry)
+        yield Message(role, content_text(content), path=path, raw=entry)
         return
     for are_results, group in groupby(enumerate(content), lambda pair: _is_result(pair[1])):
         run = list(group)
         if are_results:
             yield from (_result(block, f"{path}.content[{index}]") for index, block in run)
         else:
+            first_index, _ = run[0]
             blocks = [block for _, block in run]
-            yield Message(role, content_text(blocks), path=f"{path}.content[{run[0][0]}]", raw=blocks)
+            yield Message(role, content_text(blocks), path=f"{path}.content[{first_index}]", raw=blocks)
 
 
 def _is_result(block: Json) -> bool:
@@ -106,4 +133,5 @@ def _is_result(block: Json) -> bool:
 def _result(block: JsonObject, path: str) -> Message:
     flag = block.get("is_error")
     call_id, text = as_text(block.get("tool_use_id")), result_text(block.get("content"))
-    return Message("tool", "", (), Result(call_id, text, flag if isinstance(flag, bool) else None), (), path, block)
+    result = Result(call_id, text, is_error=flag if isinstance(flag, bool) else None)
+    return Message("tool", result=result, path=path, raw=block)

@@ -1,11 +1,11 @@
-"""Assemble a stream's events into the reply that they spell out."""
+"""Assemble a stream's events into one reply."""
 
 from collections import defaultdict
 from collections.abc import Iterable
 
 from harness.base.jsonvalues import JsonObject
 from harness.wire.fields import as_object, as_objects, as_text
-from harness.wire.sse import BROKE_OFF
+from harness.wire.streams import BROKE_OFF
 
 _STREAMED_FIELDS = ("text", "partial_json", "thinking", "signature")
 

@@ -6,8 +6,8 @@ from harness.base.errors import UsageError
 from harness.base.jsonvalues import JsonObject
 from harness.base.text import show
 from harness.trace.messages import Call, Message, Request
-from harness.wire.quirks import signature_for, thought_for
-from harness.wire.sse import fragments
+from harness.wire.scripted import signature_for, thought_for
+from harness.wire.streams import fragments
 
 
 def document(request: Request, message: Message, reply_id: str, quirks: Collection[str]) -> JsonObject:
@@ -46,7 +46,7 @@ def is_fragment(event: JsonObject) -> bool:
 
 
 def _call(call: Call, is_streamed: bool) -> JsonObject:
-    """For a stream, `input` holds the raw text, which the events spell out."""
+    """For a stream, `input` holds the raw text, which the events send in pieces."""
     if call.arguments is None and not is_streamed:
         raise UsageError(
             f"the arguments {show(call.raw_arguments, 80)} of {call.name} are not a JSON object, "

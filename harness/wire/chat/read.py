@@ -2,24 +2,41 @@
 
 from harness.base.jsonvalues import Json, JsonObject
 from harness.trace.messages import Call, Message, Reply, Request, Result
-from harness.wire.fields import as_count, as_object, as_objects, as_role, as_text, content_text, result_text
+from harness.wire.fields import (
+    as_count,
+    as_object,
+    as_objects,
+    as_role,
+    as_text,
+    content_text,
+    first_object,
+    result_text,
+)
 from harness.wire.tools import forced_tool, offered_tools
 
 
-def request(body: JsonObject) -> Request:
+def request(body: JsonObject, _url: str) -> Request:
     return Request(
-        "chat",
-        _messages(body.get("messages")),
-        offered_tools(body.get("tools") or body.get("functions")),
-        as_text(body.get("model")),
-        body.get("stream") is True,
-        forced_tool(body.get("tool_choice") or body.get("function_call")),
+        format="chat",
+        messages=_messages(body.get("messages")),
+        tools=offered_tools(body.get("tools") or body.get("functions")),
+        model=as_text(body.get("model")),
+        stream=body.get("stream") is True,
+        forced_tool=forced_tool(body.get("tool_choice") or body.get("function_call")),
         raw=body,
     )
 
 
+def most_calls(request: Request) -> int | None:
+    body = as_object(request.raw)
+    choice = body.get("tool_choice")
+    if choice == "none" or as_object(choice).get("type") == "none":
+        return 0
+    return 1 if body.get("parallel_tool_calls") is False else None
+
+
 def reply(document: JsonObject) -> Reply:
-    choice = next(iter(as_objects(document.get("choices"))), {})
+    choice = first_object(document.get("choices"))
     message, usage = choice.get("message"), as_object(document.get("usage"))
     return Reply(
         message=_assistant(message, "choices[0].message", None) if isinstance(message, dict) else None,
@@ -49,7 +66,7 @@ def _messages(entries: Json) -> list[Message]:
 
 
 def _legacy_id(function: JsonObject, index: int) -> str:
-    """The `function_call` of old has no id: it pairs by name with the message after it."""
+    """The deprecated `function_call` has no id: it pairs by name with the message after it."""
     return f"{as_text(function.get('name'))}#{index}"
 
 
@@ -82,8 +99,8 @@ def _reasoning(entry: JsonObject, calls: tuple[Call, ...]) -> tuple[tuple[str, s
         found.append(("reasoning_content", as_text(thought)))
     for field in ("reasoning_details", "thinking_blocks"):
         if field in entry:
-            seals = (part.get("signature") or part.get("data") for part in as_objects(entry[field]))
-            found += [(field, as_text(seal)) for seal in seals if seal]
+            signatures = (part.get("signature") or part.get("data") for part in as_objects(entry[field]))
+            found += [(field, as_text(signature)) for signature in signatures if signature]
     for call in calls:
         extra = call.raw.get("extra_content")
         holder = as_object(extra).get("google") if extra else call.raw.get("provider_specific_fields")

@@ -1,18 +1,19 @@
-"""Assemble a stream's chunks into the reply that they spell out, whatever the server's quirks."""
+"""Assemble a stream's chunks into one reply, whatever the server's quirks."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from harness.base.jsonvalues import JsonObject, parse_arguments
 from harness.wire.fields import as_object, as_objects, as_text, content_text
-from harness.wire.sse import BROKE_OFF, DONE
+from harness.wire.sse import DONE
+from harness.wire.streams import BROKE_OFF
 
 _TEXT_FIELDS = ("content", "refusal", "reasoning", "reasoning_content")
 _LIST_FIELDS = ("reasoning_details", "thinking_blocks")
 
 
 @dataclass
-class _Draft:
+class _PartialCall:
     """A call, as far as it has arrived."""
 
     id: str = ""
@@ -34,25 +35,28 @@ class _Draft:
         return {**self.fields, "id": self.id, kind: {"name": self.name, key: "".join(self.pieces)}}
 
 
-class _Calls:
+class _CallAssembler:
     def __init__(self) -> None:
-        self.drafts: list[_Draft] = []
-        self._latest: dict[str, _Draft] = {}
+        self.calls: list[_PartialCall] = []
+        self._latest: dict[str, _PartialCall] = {}
+        """By the index that the server gives."""
 
     def add(self, entry: JsonObject) -> None:
-        function = as_object(
-            entry.get("custom" if entry.get("type") == "custom" else "function") or entry.get("custom")
-        )
-        call_id, name = as_text(entry.get("id")), as_text(function.get("name"))
-        piece, index = as_text(function.get("arguments", function.get("input"))), as_text(entry.get("index"))
-        draft = self._latest.get(index)
-        if draft is None or draft.is_followed_by(call_id, name, piece):
-            self._latest[index] = draft = _Draft()
-            self.drafts.append(draft)
-        draft.id = draft.id or call_id
-        draft.name += "" if name == draft.name else name
-        draft.pieces.append(piece)
-        draft.fields |= {key: value for key, value in entry.items() if value and key != "index"}
+        key = "function" if entry.get("function") and entry.get("type") != "custom" else "custom"
+        function = as_object(entry.get(key))
+        call_id = as_text(entry.get("id"))
+        index = as_text(entry.get("index"))
+        name = as_text(function.get("name"))
+        piece = as_text(function.get("arguments", function.get("input")))
+        call = self._latest.get(index)
+        if call is None or call.is_followed_by(call_id, name, piece):
+            self._latest[index] = call = _PartialCall()
+            self.calls.append(call)
+        call.id = call.id or call_id
+        if name != call.name:  # some servers repeat the name, and others split it
+            call.name += name
+        call.pieces.append(piece)
+        call.fields |= {key: value for key, value in entry.items() if value and key != "index"}
 
 
 def assemble(events: Iterable[JsonObject]) -> JsonObject:
@@ -81,14 +85,14 @@ def _message(deltas: list[JsonObject]) -> JsonObject:
     for key in _LIST_FIELDS:
         if parts := [part for delta in deltas if key in delta for part in as_objects(delta[key])]:
             message[key] = parts
-    calls = _Calls()
+    assembler = _CallAssembler()
     for delta in deltas:
         for entry in as_objects(delta.get("tool_calls")):
-            calls.add(entry)
+            assembler.add(entry)
         if any(as_object(delta.get("function_call")).values()):
-            calls.add({"function": delta["function_call"]})
-    if calls.drafts:
-        message["tool_calls"] = [draft.finished() for draft in calls.drafts]
+            assembler.add({"function": delta["function_call"]})
+    if assembler.calls:
+        message["tool_calls"] = [call.finished() for call in assembler.calls]
     return message
 
 

@@ -6,11 +6,9 @@ from harness.base.errors import UsageError
 from harness.base.jsonvalues import JsonObject
 from harness.trace.messages import Call, Message, Request, ToolSpec
 from harness.wire.fields import as_object
-from harness.wire.quirks import signature_for, thought_for
-from harness.wire.sse import DONE, fragments
-
-CREATED = 1_700_000_000
-"""The time on every scripted reply, which must not change from run to run."""
+from harness.wire.scripted import CREATED, signature_for, thought_for
+from harness.wire.sse import DONE
+from harness.wire.streams import fragments
 
 
 def write_chat_request(messages: list[Message], tools: Iterable[ToolSpec], model: str) -> JsonObject:
@@ -81,8 +79,9 @@ def _deltas(message: JsonObject, quirks: Collection[str]) -> Iterator[JsonObject
     deltas: list[JsonObject] = [{key: piece} for key in texts for piece in fragments(message.get(key) or "")]
     for index, call in enumerate(message.get("tool_calls", ())):
         entries = _entries(call, 0 if "index-zero" in quirks else index, quirks)
-        together = 2 if "doubled-index" in quirks else 1
-        deltas += [{"tool_calls": entries[:together]}, *({"tool_calls": [entry]} for entry in entries[together:])]
+        in_first_chunk = 2 if "doubled-index" in quirks else 1
+        deltas.append({"tool_calls": entries[:in_first_chunk]})
+        deltas += [{"tool_calls": [entry]} for entry in entries[in_first_chunk:]]
     if "doubled-index" in quirks and deltas:  # the quirk is in the stream's very first chunk
         yield {"role": "assistant", **deltas.pop(0)}
     else:
@@ -91,7 +90,7 @@ def _deltas(message: JsonObject, quirks: Collection[str]) -> Iterator[JsonObject
 
 
 def _entries(call: JsonObject, index: int, quirks: Collection[str]) -> list[JsonObject]:
-    """The entries of `tool_calls` that spell out one call."""
+    """The entries of `tool_calls` that make up one call."""
     name, arguments = call["function"]["name"], call["function"]["arguments"]
     functions = [{"name": name, "arguments": ""}, *({"arguments": piece} for piece in fragments(arguments))]
     if "index-zero" in quirks and {*quirks}.isdisjoint(("doubled-index", "dropped-stream", "split-name")):
@@ -99,7 +98,9 @@ def _entries(call: JsonObject, index: int, quirks: Collection[str]) -> list[Json
     if "repeated-name" in quirks:
         functions = [{"name": name, **function} for function in functions]
     if "split-name" in quirks:
-        cut = len(name) // 2 + (name[: len(name) // 2] * 2 == name)  # equal halves would read as a repeated name
+        cut = len(name) // 2
+        if name[:cut] == name[cut:]:  # equal halves would read as a repeated name
+            cut += 1
         functions[:1] = [{"name": name[:cut], "arguments": ""}, {"name": name[cut:]}]
     if "doubled-index" in quirks and len(functions) == 1:
         functions.append({"arguments": ""})

@@ -4,9 +4,9 @@ import re
 from urllib.parse import parse_qsl, urlsplit
 
 from harness.base.jsonvalues import Json, JsonObject
-from harness.wire.chat.write import CREATED
-from harness.wire.fields import as_object, as_objects, json_text
-from harness.wire.http import HttpRequest, HttpResponse
+from harness.wire.fields import as_object, as_objects
+from harness.wire.http import HttpRequest, HttpResponse, json_response
+from harness.wire.scripted import CREATED
 
 _PATH = re.compile(r"/conversations(?:/(?P<id>conv_h\d+)(?P<items>/items(?:/(?P<item>[^/]+))?)?)?/?$")
 
@@ -15,7 +15,7 @@ class Conversations:
     """Holds the items that an agent adds itself, as a framework's session does, and gives them back in one page."""
 
     def __init__(self) -> None:
-        self._heads: dict[str, JsonObject] = {}
+        self._conversations: dict[str, JsonObject] = {}
         self._items: dict[str, list[JsonObject]] = {}
         self._items_made = 0
 
@@ -25,36 +25,34 @@ class Conversations:
         if not (found := _PATH.search(url.path)):
             return None
         document = self._document(request.method.upper(), found, as_object(body), dict(parse_qsl(url.query)))
-        if document is None:
-            return None
-        text = json_text(document).encode(errors="backslashreplace")
-        return HttpResponse(200, {"content-type": "application/json"}, text)
+        return None if document is None else json_response(200, document)
 
     def _document(self, method: str, path: re.Match[str], body: JsonObject, query: dict[str, str]) -> Json:
         name = path["id"]
         if not name and method == "POST":
-            name = f"conv_h{len(self._heads) + 1:04}"
-            self._heads[name] = {"id": name, "object": "conversation", "created_at": CREATED, "metadata": {}}
+            name = f"conv_h{len(self._conversations) + 1:04}"
+            self._conversations[name] = {"id": name, "object": "conversation", "created_at": CREATED, "metadata": {}}
             self._items[name] = self._with_ids(body)
         if name not in self._items:
             return None
-        head, items = self._heads[name], self._items[name]
+        conversation, items = self._conversations[name], self._items[name]
         if path["item"]:
             item = next((item for item in items if item["id"] == path["item"]), None)
             if item and method == "DELETE":
                 items.remove(item)
-                return head
+                return conversation
             return item
         if path["items"] and method == "POST":
-            items += (added := self._with_ids(body))
+            added = self._with_ids(body)
+            items += added
             return _page(added)
         if path["items"]:
             return _page(items if query.get("order") == "asc" else items[::-1])
         if method == "DELETE":
             del self._items[name]
             return {"id": name, "object": "conversation.deleted", "deleted": True}
-        head["metadata"] = body.get("metadata") or head["metadata"]
-        return head
+        conversation["metadata"] = body.get("metadata") or conversation["metadata"]
+        return conversation
 
     def _with_ids(self, body: JsonObject) -> list[JsonObject]:
         items = []

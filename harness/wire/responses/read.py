@@ -1,4 +1,4 @@
-"""Read requests and whole replies. A run of items from the model is one Message."""
+"""Read requests and whole replies. Consecutive items from the model are one Message."""
 
 from harness.base.jsonvalues import Json, JsonObject
 from harness.trace.messages import Call, Message, Reply, Request, Result, ToolSpec
@@ -18,21 +18,22 @@ CALLS = {
 OUTPUTS = {f"{kind}_output" for kind in CALLS} | {"tool_search_output"}
 
 
-def request(body: JsonObject) -> Request:
+def request(body: JsonObject, _url: str) -> Request:
     items = body.get("input")
-    history = _History([{"role": "user", "content": items}] if isinstance(items, str) else items)
+    history = _InputReader([{"role": "user", "content": items}] if isinstance(items, str) else items)
     if instructions := body.get("instructions"):
         history.messages.insert(0, Message("system", content_text(instructions), path="instructions", raw=instructions))
     conversation = body.get("conversation")
+    server_holds_tools = "prompt" in body and "tools" not in body
     return Request(
-        "responses",
-        history.messages,
-        None if "prompt" in body and "tools" not in body else offered_tools(body.get("tools")) | history.loaded_tools,
-        as_text(body.get("model")),
-        body.get("stream") is True,
-        forced_tool(body.get("tool_choice")),
-        as_text(body.get("previous_response_id")) or None,
-        as_text(as_object(conversation).get("id") or conversation) or None,
+        format="responses",
+        messages=history.messages,
+        tools=None if server_holds_tools else offered_tools(body.get("tools")) | history.loaded_tools,
+        model=as_text(body.get("model")),
+        stream=body.get("stream") is True,
+        forced_tool=forced_tool(body.get("tool_choice")),
+        previous_reply=as_text(body.get("previous_response_id")) or None,
+        conversation=as_text(as_object(conversation).get("id") or conversation) or None,
         results_follow_calls=False,
         raw=body,
     )
@@ -54,7 +55,7 @@ def reply(document: JsonObject) -> Reply:
     )
 
 
-class _History:
+class _InputReader:
     """The messages that a list of input items amounts to."""
 
     def __init__(self, items: Json) -> None:
@@ -62,14 +63,16 @@ class _History:
         self.loaded_tools: dict[str, ToolSpec] = {}
         self._not_calls: set[str] = set()
         """The ids of what the server ran, and of searches for tools, which discover tools rather than run one."""
-        self._run: list[JsonObject] = []
-        self._run_path = ""
-        self._run_has_call = self._has_hidden_calls = False
+        self._turn_items: list[JsonObject] = []
+        self._turn_path = ""
+        self._turn_has_call = False
+        self._has_hidden_calls = False
+        """Whether an item refers to something that the server holds, and that may be a call."""
         self._call_ids: set[str] = set()
         for index, item in enumerate(items if isinstance(items, list) else ()):
             if isinstance(item, dict):
                 self._add(item, f"input[{index}]")
-        self._end_run()
+        self._end_turn()
 
     def _add(self, item: JsonObject, path: str) -> None:
         kind, role = as_text(item.get("type")), item.get("role")
@@ -78,39 +81,40 @@ class _History:
         if kind in OUTPUTS:
             self._add_output(item, kind, path)
         elif role not in (None, "assistant"):
-            self._end_run()
+            self._end_turn()
             self.messages.append(Message(as_role(role), content_text(item.get("content")), path=path, raw=item))
         else:
             # A message after a call ends the batch, unless its id shows that the server sent it in the same reply.
-            if role and self._run_has_call and not item.get("id"):
-                self._end_run()
+            if role and self._turn_has_call and not item.get("id"):
+                self._end_turn()
             if _is_call(item, kind):
-                self._run_has_call = True
+                self._turn_has_call = True
                 self._call_ids.add(_call_id(item))
             elif item.get("call_id"):
                 self._not_calls.add(_call_id(item))
             elif not role and kind in ("item_reference", ""):
                 self._has_hidden_calls |= not as_text(item.get("id")).startswith(("rs_", "msg_"))
-            self._run_path = self._run_path if self._run else path
-            self._run.append(item)
+            if not self._turn_items:
+                self._turn_path = path
+            self._turn_items.append(item)
 
     def _add_output(self, item: JsonObject, kind: str, path: str) -> None:
         call_id = as_text(item.get("call_id", item.get("id") if kind == "local_shell_call_output" else None))
         if item.get("execution") == "server" or (kind == "shell_call_output" and call_id in self._not_calls):
             return
-        self._end_run()
+        self._end_turn()
         if kind == "tool_search_output" or call_id in self._not_calls:
             return
         if self._has_hidden_calls and call_id not in self._call_ids:
             return
         text = result_text(item.get("output"))
-        result = Result(call_id, text, True if item.get("status") == "failed" else None)
-        self.messages.append(Message("tool", "", (), result, (), path, item))
+        result = Result(call_id, text, is_error=True if item.get("status") == "failed" else None)
+        self.messages.append(Message("tool", result=result, path=path, raw=item))
 
-    def _end_run(self) -> None:
-        if self._run:
-            self.messages.append(_turn(self._run, self._run_path, is_reply=False))
-            self._run, self._run_has_call = [], False
+    def _end_turn(self) -> None:
+        if self._turn_items:
+            self.messages.append(_turn(self._turn_items, self._turn_path, is_reply=False))
+            self._turn_items, self._turn_has_call = [], False
 
 
 def _call_id(item: JsonObject) -> str:
@@ -124,9 +128,9 @@ def _is_call(item: JsonObject, kind: str) -> bool:
 
 def _call(item: JsonObject, kind: str) -> Call:
     if kind == "function_call":
-        return Call(_call_id(item), as_text(item.get("name")), as_text(item.get("arguments")), "function", item)
+        return Call(_call_id(item), as_text(item.get("name")), as_text(item.get("arguments")), raw=item)
     name = as_text(item.get("name")) or kind.removesuffix("_call")
-    return Call(_call_id(item), name, as_text(item.get(CALLS[kind])), "other", item)
+    return Call(_call_id(item), name, as_text(item.get(CALLS[kind])), kind="other", raw=item)
 
 
 def _turn(items: list[JsonObject], path: str, *, is_reply: bool) -> Message:
@@ -136,16 +140,24 @@ def _turn(items: list[JsonObject], path: str, *, is_reply: bool) -> Message:
         if _is_call(item, kind):
             calls.append(_call(item, kind))
         elif kind in ("reasoning", "item_reference"):
-            reasoning += _proofs(item)[: 1 if is_reply else None]
+            # A reply asks for the best identifier to come back, and a request offers all that it has.
+            identifiers = _reasoning_identifiers(item)
+            reasoning += identifiers[:1] if is_reply else identifiers
         elif kind == "message" or "role" in item:
             refusals = (as_text(part.get("refusal")) for part in as_objects(item.get("content")))
             texts.append(content_text(item.get("content")) or "".join(refusals))
-    text = "\n".join(filter(None, texts))
-    return Message("assistant", text, tuple(calls), None, tuple(reasoning) if calls else (), path, items)
+    return Message(
+        role="assistant",
+        text="\n".join(filter(None, texts)),
+        calls=tuple(calls),
+        reasoning=tuple(reasoning) if calls else (),
+        path=path,
+        raw=items,
+    )
 
 
-def _proofs(item: JsonObject) -> list[tuple[str, str]]:
-    """What shows that a reasoning item came back, best first. A reply asks for its best; a request offers them all."""
+def _reasoning_identifiers(item: JsonObject) -> list[tuple[str, str]]:
+    """What shows that a reasoning item came back, best first."""
     thought = "".join(as_text(part.get("text")) for part in as_objects(item.get("content")))
-    proofs = (as_text(item.get("encrypted_content")), thought, as_text(item.get("id")))
-    return [("reasoning", proof) for proof in proofs if proof]
+    identifiers = (as_text(item.get("encrypted_content")), thought, as_text(item.get("id")))
+    return [("reasoning", identifier) for identifier in identifiers if identifier]

@@ -4,9 +4,8 @@ from collections.abc import Collection, Iterator
 
 from harness.base.jsonvalues import JsonObject
 from harness.trace.messages import Call, Message, Request
-from harness.wire.chat.write import CREATED
-from harness.wire.quirks import signature_for
-from harness.wire.sse import fragments
+from harness.wire.scripted import CREATED, signature_for
+from harness.wire.streams import fragments
 
 _USAGE = {
     "input_tokens": 0,
@@ -20,8 +19,8 @@ _USAGE = {
 def document(request: Request, message: Message, reply_id: str, quirks: Collection[str]) -> JsonObject:
     output: list[JsonObject] = []
     if "reasoning-item" in quirks:
-        sealed = signature_for(reply_id)
-        output.append({"id": f"rs_{reply_id}", "type": "reasoning", "summary": [], "encrypted_content": sealed})
+        encrypted = signature_for(reply_id)
+        output.append({"id": f"rs_{reply_id}", "type": "reasoning", "summary": [], "encrypted_content": encrypted})
     if message.text or not message.calls:
         part = {"type": "output_text", "text": message.text, "annotations": [], "logprobs": []}
         head = {"id": f"msg_{reply_id}", "type": "message", "role": "assistant", "status": "completed"}

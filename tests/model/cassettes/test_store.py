@@ -11,7 +11,6 @@ from hypothesis import strategies as st
 
 from harness import UsageError
 from harness.model.cassettes.store import Interaction, load_cassette, save_cassette
-from harness.model.cassettes.writing import cassette_text, parse_own_layout
 from harness.trace.messages import Message, Request
 from harness.wire import HttpRequest, HttpResponse, write_reply
 
@@ -57,20 +56,9 @@ def test_any_body_survives(tmp_path_factory, data):
     saved = [Interaction(HttpRequest("PUT", URL, headers, data), HttpResponse(299, headers, data))]
     save_cassette(path, saved)
     assert load_cassette(path) == saved
-    text = path.read_text(encoding="utf-8")
-    assert parse_own_layout(text) == (None if "!!binary |" in text else yaml.load(text, yaml.CSafeLoader))
-
-
-def test_the_quick_reader_agrees_with_yaml_on_an_edited_cassette_or_declines():
-    lines = cassette_text([interaction(), interaction(stream=True)]).splitlines(keepends=True)
-    agreed = 0
-    for number, line in enumerate(lines):
-        for edited in ("", line + "\n", " " + line, line[1:], line + "# note\n", line[:-1] + " # note\n"):
-            text = "".join([*lines[:number], edited, *lines[number + 1 :]])
-            if document := parse_own_layout(text):
-                assert document == yaml.load(text, yaml.CSafeLoader)
-                agreed += 1
-    assert 0 < agreed < 6 * len(lines)
+    (stored,) = yaml.safe_load(path.read_text(encoding="utf-8"))["interactions"]
+    body = stored["response"]["body"]["string"]
+    assert (body if isinstance(body, bytes) else body.encode()) == data
 
 
 def test_an_interrupted_save_leaves_the_old_cassette(tmp_path):

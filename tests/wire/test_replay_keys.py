@@ -3,7 +3,7 @@ from copy import deepcopy
 import pytest
 
 from harness.base.jsonvalues import first_difference, format_path
-from harness.wire import comparable
+from harness.wire import replay_key
 from tests.wire.samples import FORMATS, batch, body, one_round, results
 
 pytestmark = pytest.mark.parametrize("format", FORMATS)
@@ -14,7 +14,7 @@ def without_time(value):
 
 
 def difference(format, one, other):
-    found = first_difference(comparable(format, one, without_time), comparable(format, other, without_time))
+    found = first_difference(replay_key(format, one, without_time), replay_key(format, other, without_time))
     return found and format_path(found.path)
 
 

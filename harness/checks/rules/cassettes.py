@@ -1,0 +1,52 @@
+"""The agent's requests and their recording were out of step. The recorder reports these."""
+
+import shlex
+from pathlib import Path
+
+from harness.base.files import short_path
+from harness.base.text import count
+from harness.checks.findings import Cause, Finding
+from harness.checks.rule import Rule
+from harness.trace.steps import Place
+
+_RECORD_AGAIN = "if the change is meant, record again"
+
+CASSETTE_MISSING = Rule(
+    "cassette-missing", cause=Cause.TEST_SETUP, hint="record it, or script the model with model.script(...)"
+)
+CASSETTE_MISMATCH = Rule("cassette-mismatch", cause=Cause.TEST_SETUP, hint=_RECORD_AGAIN)
+CASSETTE_EXHAUSTED = Rule("cassette-exhausted", cause=Cause.TEST_SETUP, hint=_RECORD_AGAIN)
+CASSETTE_UNUSED = Rule("cassette-unused", cause=Cause.TEST_SETUP, hint=_RECORD_AGAIN)
+
+
+def cassette_missing(place: Place, path: Path | None, command: list[str] | None) -> Finding:
+    """Here and below, `command` is the one that records the cassette, where it is known."""
+    hint = _hint("script the model with model.script(...), or record", command)
+    return CASSETTE_MISSING.finding(place, f"there is no cassette{_at(path)}", hint=hint)
+
+
+def cassette_mismatch(
+    place: Place, path: Path | None, command: list[str] | None, *, closest: int, recorded: str, sent: str
+) -> Finding:
+    """`closest` is the index of the recorded request that the one sent is compared with."""
+    message = f"differs from request {closest + 1} of the recording{_at(path)}"
+    hint = _hint(_RECORD_AGAIN, command)
+    return CASSETTE_MISMATCH.finding(place, message, hint=hint, expected=recorded, actual=sent)
+
+
+def cassette_exhausted(place: Place, path: Path | None, command: list[str] | None) -> Finding:
+    message = f"the agent made more requests than were recorded{_at(path)}"
+    return CASSETTE_EXHAUSTED.finding(place, message, hint=_hint(_RECORD_AGAIN, command))
+
+
+def cassette_unused(left: int, path: Path | None, command: list[str] | None) -> Finding:
+    message = f"the agent stopped with {count(left, 'request')} still to come{_at(path)}"
+    return CASSETTE_UNUSED.finding(None, message, hint=_hint(_RECORD_AGAIN, command))
+
+
+def _at(path: Path | None) -> str:
+    return f" at {short_path(path)}" if path else ""
+
+
+def _hint(advice: str, command: list[str] | None) -> str:
+    return f"{advice}: {shlex.join(command)}" if command else advice

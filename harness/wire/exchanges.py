@@ -1,0 +1,108 @@
+"""Read requests, and read and write replies, in the format of a given name."""
+
+import json
+from collections.abc import Collection
+from dataclasses import replace
+
+from harness.base.jsonvalues import Json, JsonObject
+from harness.base.text import clip
+from harness.trace.messages import Message, Reply, Request
+from harness.wire.fields import as_object, first_object
+from harness.wire.formats import all_formats, format_named
+from harness.wire.http import HttpRequest, HttpResponse, json_response
+from harness.wire.protocol import Framing, ResultFilter
+from harness.wire.quirks import quirk_applies
+
+UNREADABLE = "not a model's reply"
+"""How a Reply's error begins where the body could not be read at all, as opposed to a provider's own error."""
+
+
+def read_request(format: str, body: Json, url: str = "") -> Request:
+    return format_named(format).read_request(as_object(body), url)
+
+
+def replay_key(format: str, body: Json, result_filter: ResultFilter, url: str = "") -> JsonObject:
+    """The request as replay compares it: without what differs between two runs of the same agent."""
+    return format_named(format).replay_key(as_object(body), url, result_filter)
+
+
+def most_calls(request: Request) -> int | None:
+    """How many calls the request allows in one reply: 0, 1, or None for any number."""
+    return format_named(request.format).most_calls(request)
+
+
+def carries_any_arguments(request: Request) -> bool:
+    """Whether a reply can hold arguments that are not a JSON object."""
+    return format_named(request.format).carries_any_arguments(request)
+
+
+def stream_framing(format: str, response: HttpResponse) -> Framing | None:
+    """None where the response is not a stream."""
+    framing = format_named(format).framing
+    return framing if framing.is_stream(response) else None
+
+
+def read_reply(format: str, response: HttpResponse) -> Reply:
+    """From a document or a stream. Whatever is wrong with it is told in the Reply's `error`."""
+    wire, status = format_named(format), response.status
+    text = response.body.decode("utf-8-sig", errors="replace").lstrip()
+    if status >= 400:
+        document = _document_in(text)
+        cause = wire.read_error(status, document) or clip(text.strip()) or f"HTTP {status}"
+        return Reply(status, error=cause, raw=document or text)
+    events = list(wire.framing.read(response.body)) if wire.framing.is_stream(response) else []
+    document = wire.assemble(events) if events else _document_in(text)
+    reply = wire.read_reply(document)
+    reply.status, reply.raw = status, document or text
+    if cause := wire.read_error(status, document):
+        reply.error = cause
+    elif reply.message is None:
+        reply.error = f"{UNREADABLE}: {clip(text.strip(), 80) or 'the body is empty'}"
+    return reply
+
+
+def write_reply(request: Request, message: Message, *, reply_id: str, quirks: Collection[str] = ()) -> HttpResponse:
+    """The message's text and calls, streamed if the request asks for that. Quirks that do not apply are left out."""
+    wire = format_named(request.format)
+    quirks = [name for name in quirks if quirk_applies(name, request)]
+    document = wire.write_document(request, message, reply_id, quirks)
+    if not request.stream:
+        return json_response(200, document)
+    events = list(wire.write_events(request, document, quirks))
+    if "dropped-stream" in quirks:
+        fragments = [index for index, event in enumerate(events) if wire.is_fragment(event)]
+        events = events[: fragments[-1]] if fragments else events[:1]
+    return HttpResponse(200, {"content-type": wire.framing.content_type}, wire.framing.write(events))
+
+
+def write_error(format: str, status: int, message: str) -> HttpResponse:
+    """An error that the SDKs retry without sleeping where a real one is transient, and otherwise not at all."""
+    return format_named(format).write_error(status, message)
+
+
+def without_retry_delay(format: str, response: HttpResponse) -> HttpResponse:
+    """A recorded error, changed so that the SDK does not really sleep before it retries."""
+    headers = {name: value for name, value in response.headers.items() if name != "retry-after"}
+    return replace(response, headers={**headers, **format_named(format).provider.retry_at_once_headers})
+
+
+class ServerState:
+    """Stands in for what providers store between requests, such as conversations, in one scripted test."""
+
+    def __init__(self) -> None:
+        self._handlers = [format.new_server_state() for format in all_formats() if format.new_server_state]
+
+    def reply_to(self, request: HttpRequest, body: Json) -> HttpResponse | None:
+        """None for a request about anything else."""
+        for handler in self._handlers:
+            if response := handler(request, body):
+                return response
+        return None
+
+
+def _document_in(text: str) -> JsonObject:
+    try:
+        value = json.loads(text)
+    except (ValueError, RecursionError):
+        return {}
+    return first_object(value) or as_object(value)  # some servers wrap an error in a list

@@ -1,0 +1,140 @@
+"""All that the harness knows about one model API. Each API's package builds a `WireFormat`, and formats.py lists it."""
+
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from harness.base.jsonvalues import Json, JsonObject
+from harness.trace.messages import Message, Reply, Request
+from harness.wire.http import HttpRequest, HttpResponse, ParsedRequest
+
+ResultFilter = Callable[[Json], Json]
+"""Removes from a tool's result what changes from run to run."""
+
+StateHandler = Callable[[HttpRequest, Json], HttpResponse | None]
+"""Answers a request, given with its parsed body, from state that a server would hold. None for any other request."""
+
+
+def _never(_: object) -> bool:
+    return False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Framing:
+    """How the events of a stream are laid out in a response's bytes."""
+
+    content_type: str
+    is_stream: Callable[[HttpResponse], bool]
+    """Whether the response is a stream, rather than one document."""
+    read: Callable[[bytes], Iterator[JsonObject]]
+    """Skips what is damaged or cut off, and never raises."""
+    write: Callable[[Iterable[JsonObject]], bytes]
+    rewrite: Callable[[bytes, Callable[[str], str]], bytes]
+    """Applies a function to the text of each event, and keeps the frames valid. Cassettes are redacted with it."""
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Provider:
+    """The keys, headers and variables of one vendor's SDKs. Several formats may share one."""
+
+    key_headers: tuple[str, ...]
+    """The request headers that hold a credential. Their values are redacted wherever they occur."""
+    stored_request_headers: tuple[str, ...] = ()
+    """The only headers that a cassette keeps, besides the standard ones that it keeps for every provider."""
+    stored_response_headers: tuple[str, ...] = ()
+    retry_at_once_headers: Mapping[str, str]
+    """Added to a replayed error, so that the SDK retries without sleeping."""
+
+    placeholders: Mapping[str, str]
+    """The variables that let the SDK start, and stay offline, without a real key."""
+    other_key_variables: tuple[str, ...] = ()
+    """Variables that may hold a credential and get no placeholder. A subprocess does not inherit them."""
+    base_url_variables: Mapping[str, str]
+    """The variables that name the base URL, the usual one first, each with the path that it has after the host."""
+
+    recognises: Callable[[ParsedRequest], bool]
+    """Whether a request that is no call to a model, such as one for embeddings, is for this provider all the same."""
+    resources: tuple[str, ...] = ()
+    """The path segments that can follow the base URL in such requests."""
+
+    claims: Callable[[HttpRequest], bool] = _never
+    """Whether a request to the loopback server is recorded from this provider. The first provider takes the rest."""
+    upstream_url: Callable[[str, str], str]
+    """Joins the real base URL and the path that the loopback server was asked for. Neither has a query."""
+    upstream_headers: Callable[[HttpRequest, Mapping[str, str]], dict[str, str]]
+    """The request's headers, with the real key from these environment variables in place of the placeholder."""
+
+
+class LoggedHistory(NamedTuple):
+    """A logged request whose format is not yet known."""
+
+    body: JsonObject
+    key: str
+    """The key of the body that holds the history."""
+    entries: list[JsonObject]
+    items: dict[int, JsonObject]
+    """The entries that have none of the usual roles, by index."""
+    block_types: list[str]
+    """The types of all content blocks. A message that is made of `parts` counts as one block of the type "parts"."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class LogDetection:
+    """How to tell the format in a log, which has no URL."""
+
+    history_key: str
+    """The key under which a request holds its history."""
+    tool_keys: tuple[str, ...] = ("tools", "functions")
+    """The keys under which it holds its tools. Logs often leave them out, and the tools are then unknown."""
+    block_types: frozenset[str] = frozenset()
+    """The content blocks that only this format has."""
+    is_item: Callable[[JsonObject], bool] = _never
+    """Whether an entry that has none of the usual roles is one that only this format has."""
+    is_certain: Callable[[LoggedHistory], bool] = _never
+    """Whether the log holds anything else that only this format has."""
+    is_likely: Callable[[LoggedHistory], bool] = _never
+    """Decides for a log of which no format is certain. If none is likely either, the first format reads it."""
+    unknown_items: Callable[[LoggedHistory], Iterable[int]] = lambda log: log.items
+    """The indexes of the items that this format cannot read. A log that has any is refused."""
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class WireFormat:
+    name: str
+    """What `Request.format` holds."""
+    title: str
+    """The API's name for people."""
+    provider: Provider
+    framing: Framing
+    in_logs: LogDetection
+
+    matches: Callable[[ParsedRequest], bool]
+    """Whether a POST is a call to a model in this format. It should check the body too, since tools have paths too."""
+    read_request: Callable[[JsonObject, str], Request]
+    """From the body and the URL, which is empty for a log. Like every reader, it accepts any JSON without raising."""
+    replay_key: Callable[[JsonObject, str, ResultFilter], JsonObject]
+    """From the body and the URL, all that must be the same for a recorded reply to be given. It changes no input."""
+
+    read_reply: Callable[[JsonObject], Reply]
+    assemble: Callable[[Iterable[JsonObject]], JsonObject]
+    """Joins a stream's events into the document that `read_reply` takes."""
+    read_error: Callable[[int, JsonObject], str]
+    """From the status and the document, the provider's reason for a failure. Empty if it gives none."""
+
+    write_document: Callable[[Request, Message, str, Collection[str]], JsonObject]
+    """From the request, the model's message, the reply's id and the quirks to play."""
+    write_events: Callable[[Request, JsonObject, Collection[str]], Iterable[JsonObject]]
+    """Splits that document into the events of a stream."""
+    is_fragment: Callable[[JsonObject], bool]
+    """Whether a written event carries a piece of text or of arguments. `dropped-stream` cuts before the last one."""
+    write_error: Callable[[int, str], HttpResponse]
+    """From a status and a message. The SDK should retry a transient error without sleeping, and no other at all."""
+
+    quirks: frozenset[str] = frozenset({"dropped-stream"})
+    """The names in `QUIRKS` that it can play."""
+    most_calls: Callable[[Request], int | None] = lambda request: None
+    """How many calls the request allows in one reply: 0, 1, or None for any number."""
+    carries_any_arguments: Callable[[Request], bool] = lambda request: True
+    """Whether the reply to this request can hold arguments that are not a JSON object."""
+    new_server_state: Callable[[], StateHandler] | None = None
+    """Makes a stand-in for what the provider stores between requests, for one scripted test."""
