@@ -39,14 +39,15 @@ def run(arguments: Namespace) -> Outcome:
     from harness.logs.audits import check_audit_logs
     from harness.logs.checking import prepare
     from harness.logs.listing import listing, problems_text
-    from harness.sources.rows import STDIN
+    from harness.sources.files import STDIN
 
-    if not (arguments.files or arguments.audit) and sys.stdin.isatty():
+    reads_stdin = not (arguments.files or arguments.audit)
+    if reads_stdin and sys.stdin.isatty():
         raise UsageError("name a file or a folder, or pipe a log in")
     limit = _limit(arguments.limit)
     reader, tally = prepare(arguments.tools, arguments.contract, arguments.key)
     check_audit_logs(arguments.audit, arguments.audit_field, arguments.audit_status, reader, tally)
-    for transcript in reader.read(arguments.files or ([] if arguments.audit else [STDIN])):
+    for transcript in reader.read([STDIN] if reads_stdin else arguments.files):
         tally.check(transcript)
     if reader.unreadable:
         warn(arguments, problems_text(reader, limit))
@@ -60,7 +61,12 @@ def run(arguments: Namespace) -> Outcome:
         "unreadable": reader.unreadable,
         "problems": reader.problems,
     }
-    exit_code = MISUSED if reader.unreadable else AGENT_WRONG if data["errors"] else PASSED
+    if reader.unreadable:
+        exit_code = MISUSED
+    elif data["errors"]:
+        exit_code = AGENT_WRONG
+    else:
+        exit_code = PASSED
     return Outcome(exit_code, data, listing(tally, reader, limit), lambda: {"traces": tally.failing})
 
 

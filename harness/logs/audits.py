@@ -12,7 +12,7 @@ from harness.checks.audit.records import FIELDS, Layout
 from harness.checks.findings import Finding
 from harness.checks.verdict import graded
 from harness.logs.tally import Tally
-from harness.sources.transcripts import LogReader
+from harness.sources.reader import LogReader
 
 
 def check_audit_logs(files: list[str], fields: list[str], statuses: list[str], reader: LogReader, tally: Tally) -> None:

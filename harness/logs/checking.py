@@ -12,8 +12,8 @@ from harness.logs.listing import problems_text
 from harness.logs.tally import Tally
 from harness.settings import load_settings
 from harness.sources.definitions import name_of, tools_from, usable_by_name
-from harness.sources.rows import Row
-from harness.sources.transcripts import LogReader, Transcript
+from harness.sources.protocol import Transcript
+from harness.sources.reader import LogReader
 
 
 class Checked(list[Trace]):
@@ -41,8 +41,9 @@ def check(*logs: Any, tools: Any = None, contract: Any = None, key: str | None =
     reader, tally = prepare(tools, contract, key)
     checked = Checked()
     for transcript in _transcripts(reader, logs):
-        checked.append(transcript.trace)
-        checked.findings += tally.check(transcript)
+        trace, findings = tally.check(transcript)
+        checked.append(trace)
+        checked.findings += findings
     if reader.unreadable:
         raise UsageError(problems_text(reader))
     return checked
@@ -61,4 +62,4 @@ def _transcripts(reader: LogReader, logs: tuple[Any, ...]) -> Iterator[Transcrip
         if isinstance(log, str | PathLike):
             yield from reader.read([fspath(log)])
         else:
-            yield from reader.read_rows([Row(None, log)], f"<argument {number}>")
+            yield from reader.read_value(log, f"<argument {number}>")

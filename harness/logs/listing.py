@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from harness.base.text import count
 from harness.checks.findings import Finding
 from harness.logs.tally import Tally
-from harness.sources.transcripts import LogReader
+from harness.sources.reader import LogReader
 
 
 def listing(tally: Tally, reader: LogReader, limit: int | None) -> str:
@@ -19,8 +19,9 @@ def listing(tally: Tally, reader: LogReader, limit: int | None) -> str:
 
 def problems_text(reader: LogReader, limit: int | None = None) -> str:
     shown = reader.problems[:limit]
-    more = reader.unreadable - len(shown)
-    return "\n".join([*shown, f"... and {more:,} more that could not be read"] if more else shown)
+    if more := reader.unreadable - len(shown):
+        shown.append(f"... and {more:,} more that could not be read")
+    return "\n".join(shown)
 
 
 def _group(shown: list[Finding], total: int) -> Iterator[str]:
@@ -39,7 +40,12 @@ def _group(shown: list[Finding], total: int) -> Iterator[str]:
 
 def _where(found: Finding) -> str:
     file, line, index = (found.details.get(key) for key in ("file", "line", "index"))
-    transcript = f"{file}:{line}" if line else file if index is None else f"{file}[{index}]"
+    if line:
+        transcript = f"{file}:{line}"
+    elif index is not None:
+        transcript = f"{file}[{index}]"
+    else:
+        transcript = file or ""
     return "  ".join(filter(None, [transcript, found.place]))
 
 

@@ -6,9 +6,10 @@ from dataclasses import dataclass, field, replace
 
 from harness.base.jsonvalues import JsonObject
 from harness.checks.findings import Finding, errors_in
+from harness.checks.trace import Trace
 from harness.checks.verdict import judge
 from harness.settings import Settings
-from harness.sources.transcripts import Transcript
+from harness.sources.protocol import Transcript
 
 MOST_FINDINGS = 20_000
 FINDINGS_PER_RULE = 100
@@ -29,18 +30,17 @@ class Tally:
     failing: list[JsonObject] = field(default_factory=list)
     """The first transcripts that have an error, for a report."""
 
-    def check(self, transcript: Transcript) -> list[Finding]:
+    def check(self, transcript: Transcript) -> tuple[Trace, list[Finding]]:
         """Run the rules on a transcript, and count it."""
-        trace = transcript.trace
-        trace.settings = self.settings
+        trace = Trace(transcript.exchanges, settings=self.settings)
         findings = [_placed(found, transcript) for found in judge(trace)]
         self.transcripts += 1
         self.calls += len(trace.steps)
-        self.failed_requests += sum(bool(exchange.reply and exchange.reply.error) for exchange in trace.exchanges)
+        self.failed_requests += sum(1 for exchange in transcript.exchanges if exchange.reply and exchange.reply.error)
         self.add(findings)
         if len(self.failing) < MOST_TRACES and errors_in(findings):
             self.failing.append({"name": transcript.name, "trace": trace, "findings": findings})
-        return findings
+        return trace, findings
 
     def add(self, findings: Iterable[Finding]) -> None:
         """Count findings, from the rules or from any other check of the same logs."""
@@ -54,5 +54,7 @@ class Tally:
 
 
 def _placed(found: Finding, transcript: Transcript) -> Finding:
-    where = {"file": transcript.file, "index": transcript.index_in_file}
-    return replace(found, details={**found.details, **where, **({"line": transcript.line} if transcript.line else {})})
+    details = {**found.details, "file": transcript.file, "index": transcript.index_in_file}
+    if transcript.line:
+        details["line"] = transcript.line
+    return replace(found, details=details)

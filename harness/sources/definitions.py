@@ -30,18 +30,25 @@ def name_of(source: Any) -> str:
 
 
 def usable_by_name(tools: Iterable[ToolSpec], source: str) -> dict[str, ToolSpec]:
-    """For tools that calls will be held against. A broken schema would let every call pass, so it is refused."""
+    """For tools that calls will be validated against. A broken schema would let every call pass, so it is refused."""
     by_name: dict[str, ToolSpec] = {}
     for tool in tools:
         if by_name.setdefault(tool.name, tool) != tool:
             raise UsageError(f"{source}: {tool.name} is defined twice")
-        try:
-            if tool.parameters is not None and (dead_ends := validator_for(tool.parameters).dead_ends):
-                path, message = dead_ends[0]
-                raise BadSchema(f"{format_path(path) or 'schema'}: {message}")
-        except BadSchema as error:
-            raise UsageError(f"{source}: {tool.name}: not a usable JSON Schema: {error}") from None
+        if tool.parameters is not None and (problem := _schema_problem(tool.parameters)):
+            raise UsageError(f"{source}: {tool.name}: not a usable JSON Schema: {problem}")
     return by_name
+
+
+def _schema_problem(schema: Json) -> str | None:
+    try:
+        dead_ends = validator_for(schema).dead_ends
+    except BadSchema as error:
+        return str(error)
+    if not dead_ends:
+        return None
+    path, message = dead_ends[0]
+    return f"{format_path(path) or 'schema'}: {message}"
 
 
 def _from_object(value: Any, source: str) -> list[ToolSpec]:
@@ -59,7 +66,7 @@ def _from_object(value: Any, source: str) -> list[ToolSpec]:
 
 
 def _is_one_tool(value: Any) -> bool:
-    """As the values of a table by name are, and those of a definition or a request are not."""
+    """Tells a table of tools by name from a definition or a request body, which are mappings too."""
     is_definition = isinstance(value, dict) and "function" in value
     return is_definition or callable(value) or isinstance(value, ToolSpec)
 
@@ -69,7 +76,8 @@ def _definition(member: Any) -> Json:
         from harness.runtime.tools import Tool, tool
 
         made = member if isinstance(member, Tool) else tool(member)
-        return made.definition | {"annotations": {"readOnlyHint": not (made.side_effects or made.needs_consent)}}
+        is_read_only = not (made.side_effects or made.needs_consent)
+        return made.definition | {"annotations": {"readOnlyHint": is_read_only}}
     if hasattr(member, "model_dump"):  # an SDK's own class, such as mcp.Tool
         return member.model_dump(mode="json", by_alias=True, exclude_none=True)
     if isinstance(member, ToolSpec):  # one of `mcp_server` or `openapi_server`

@@ -28,10 +28,12 @@ from harness.wire.quirks import QUIRKS, format_has_quirk, quirk_applies
 from harness.wire.routes import Route, api_path, route_of
 from harness.wire.tools import load_tools, read_tools
 from harness.wire.transcripts import history_keys, is_message, is_request, read_transcript
+from harness.wire.unsupported import UNSUPPORTED_HISTORY_KEYS
 
 __all__ = [
     "QUIRKS",
     "UNREADABLE",
+    "UNSUPPORTED_HISTORY_KEYS",
     "HttpRequest",
     "HttpResponse",
     "Route",

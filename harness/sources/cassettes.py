@@ -1,0 +1,42 @@
+"""vcrpy cassettes, ours or anyone's. All the requests to a model in one cassette make one transcript."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from harness.base.errors import UsageError
+from harness.base.text import count
+from harness.model.cassettes.store import interactions_in, is_cassette
+from harness.sources.protocol import Row, Source, Transcript
+from harness.trace.messages import Exchange
+from harness.wire import UNREADABLE, read_reply, read_request, route_of
+
+
+def _read(rows: Iterator[Row]) -> Iterator[Transcript | UsageError]:
+    for row in rows:
+        try:
+            yield from _read_cassette(row)
+        except UsageError as error:
+            yield error
+
+
+def _read_cassette(row: Row) -> Iterator[Transcript | UsageError]:
+    exchanges: list[Exchange] = []
+    unsupported: Counter[str] = Counter()
+    for index, (request, response) in enumerate(interactions_in(row.value, row.place)):
+        route = route_of(request)
+        if route.kind == "unsupported":
+            unsupported[route.format] += 1
+        elif route.kind == "model":
+            reply = read_reply(route.format, response)
+            exchanges.append(Exchange(read_request(route.format, route.body, request.url), reply))
+            if reply.error and reply.error.startswith(UNREADABLE):
+                yield UsageError(f"{row.place}: interactions[{index}]: {reply.error}")
+    for api, requests in unsupported.items():
+        yield UsageError(f"{row.place}: unsupported model API: {api} ({count(requests, 'request')} not checked)")
+    if exchanges:
+        yield Transcript.starting_at(row, exchanges)
+    elif not unsupported:
+        yield UsageError(f"{row.place}: the cassette holds no request to a model")
+
+
+CASSETTES = Source(recognises=is_cassette, read=_read)

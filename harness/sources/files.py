@@ -1,0 +1,143 @@
+"""From files, folders and standard input to JSON values. The content decides how a file is read, not its name."""
+
+import gzip
+import re
+import sys
+import zlib
+from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from io import BufferedReader
+from itertools import chain, islice
+from pathlib import Path
+from typing import cast
+
+from pydantic_core import from_json
+
+from harness.base.errors import UsageError
+from harness.base.files import MAX_FILE_BYTES, decode, parse_json, read_to_limit
+from harness.base.jsonvalues import Json
+from harness.model.cassettes.store import GZIP_MAGIC
+
+STDIN = "-"
+_LOG_NAME = re.compile(r"\.(json|jsonl|ndjson|ya?ml)(\.gz)?$", re.IGNORECASE)
+_LINES_NAME = re.compile(r"\.(jsonl|ndjson)(\.gz)?$", re.IGNORECASE)
+_YAML_NAME = re.compile(r"\.ya?ml(\.gz)?$", re.IGNORECASE)
+_YAML_CASSETTE = re.compile(r"^(interactions|requests):", re.MULTILINE)
+_BUFFER_BYTES = 2**20
+
+NumberedValue = tuple[int | None, Json]
+"""A line's number and value, or None and a whole file's value. A UsageError stands in for what cannot be read."""
+
+
+def files_in(name: str) -> list[str]:
+    """The file itself, or the logs anywhere in a folder, except hidden ones."""
+    folder = Path(name)
+    if name == STDIN or not folder.is_dir():
+        return [name]
+    logs = (path for path in folder.rglob("*") if _LOG_NAME.search(path.name) and path.is_file())
+    files = sorted(path for path in logs if not _is_hidden(path.relative_to(folder)))
+    if not files:
+        raise UsageError(f"{name}: holds no .json, .jsonl, .ndjson or .yaml file")
+    return list(map(str, files))
+
+
+def read_values(name: str) -> Iterator[NumberedValue]:
+    """JSON Lines are streamed. Where the rest of the file cannot be read, the last value is the error that says why."""
+    label = label_of(name)
+    try:
+        with _opened(name) as file:
+            yield from _values(file, label)
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        yield None, UsageError(f"{label}: the gzip data is cut off or damaged: {error}")
+    except OSError as error:
+        yield None, UsageError(f"{label}: {error.strerror}")
+    except UsageError as error:
+        yield None, error
+
+
+def label_of(name: str) -> str:
+    return "<stdin>" if name == STDIN else name
+
+
+def _is_hidden(path: Path) -> bool:
+    return any(part.startswith(".") for part in path.parts)
+
+
+@contextmanager
+def _opened(name: str) -> Iterator[BufferedReader]:
+    with ExitStack() as stack:
+        binary = sys.stdin.buffer if name == STDIN else stack.enter_context(Path(name).open("rb", _BUFFER_BYTES))
+        file = cast(BufferedReader, binary)
+        if file.peek(2).startswith(GZIP_MAGIC):
+            file = cast(BufferedReader, stack.enter_context(gzip.GzipFile(fileobj=file)))
+        yield file
+
+
+def _values(file: BufferedReader, label: str) -> Iterator[NumberedValue]:
+    lines = _non_blank_lines(file, label)
+    head = list(islice(lines, 2))
+    if not head:
+        raise UsageError(f"{label}: is empty")
+    if _is_json_lines([line for _, line in head], label):
+        for number, line in chain(head, lines):
+            yield number, _parsed(line, label, number)
+    else:
+        yield None, _document(decode(_joined(head) + read_to_limit(file), label), label)
+
+
+def _non_blank_lines(file: BufferedReader, label: str) -> Iterator[tuple[int, bytes]]:
+    for number, line in enumerate(iter(partial(file.readline, MAX_FILE_BYTES + 1), b""), 1):
+        if len(line) > MAX_FILE_BYTES:
+            raise UsageError(f"{label}:{number}: the line is longer than the limit of {MAX_FILE_BYTES // 2**20} MiB")
+        if not line.removeprefix(BOM_UTF8).isspace():
+            yield number, line
+
+
+def _joined(numbered: Iterable[tuple[int, bytes]]) -> bytes:
+    """The lines, with the blank ones back in place so that messages count right."""
+    text, last = b"", 0
+    for number, line in numbered:
+        blank_lines = number - last - 1
+        text += b"\n" * blank_lines + line
+        last = number
+    return text
+
+
+def _is_json_lines(head: list[bytes], label: str) -> bool:
+    """Whether the file starts with a whole row or, as a rotated log does, with part of one and then a whole one."""
+    first = head[0].rstrip()
+    if first.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):  # `decode` says so once, rather than for each line
+        return False
+    if _LINES_NAME.search(label):
+        opens_indented_document = len(first) < 5 and first.endswith((b"[", b"{"))  # perhaps after a byte-order mark
+        return not opens_indented_document
+    if len(head) == 1 or first.endswith((b"[", b"{", b",", b":")):
+        return False
+    return any(isinstance(_parsed(line, label, 1), dict | list) for line in head)
+
+
+def _parsed(line: bytes, label: str, number: int) -> Json:
+    try:
+        return from_json(line)
+    except ValueError:  # the standard parser is slower, but takes a lone surrogate and says better what is wrong
+        pass
+    try:
+        text = line.decode("utf-8-sig").rstrip()
+        if text.startswith(("<<<<<<< ", "=======", ">>>>>>> ")):
+            return UsageError(f"{label}:{number}: holds merge-conflict markers; resolve the conflict")
+        return parse_json(text, label, number)
+    except UnicodeDecodeError:
+        return UsageError(f"{label}:{number}: not UTF-8 text; save the file as UTF-8")
+    except UsageError as error:
+        return error
+
+
+def _document(text: str, label: str) -> Json:
+    looks_like_json = text.lstrip().startswith(("{", "["))
+    if not looks_like_json and (_YAML_NAME.search(label) or _YAML_CASSETTE.search(text)):
+        from harness.base.yamlfiles import parse_yaml
+
+        return parse_yaml(text, label)
+    return parse_json(text.rstrip(), label)

@@ -1,0 +1,56 @@
+"""A source of conversations: one kind of log. Each has a module that builds a `Source`, and reader.py lists it."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from harness.base.errors import UsageError
+from harness.base.jsonvalues import Json
+from harness.trace.messages import Exchange
+
+
+class Row(NamedTuple):
+    """One JSON value of a log: a line, a whole file, or an element where either holds a list of rows."""
+
+    file: str
+    index_in_file: int
+    """From 0. A line that cannot be read counts too, so that fixing it moves no other."""
+    line: int | None
+    """None in a file that is one document."""
+    index_in_list: int | None
+    value: Json
+
+    @property
+    def place(self) -> str:
+        """For a message about the row, such as "log.jsonl:7" or "log.json[2]"."""
+        place = f"{self.file}:{self.line}" if self.line else self.file
+        return place if self.index_in_list is None else f"{place}[{self.index_in_list}]"
+
+
+class Transcript(NamedTuple):
+    """One conversation, and the place of its first row."""
+
+    file: str
+    index_in_file: int
+    line: int | None
+    exchanges: list[Exchange]
+
+    @classmethod
+    def starting_at(cls, row: Row, exchanges: list[Exchange]) -> "Transcript":
+        return cls(row.file, row.index_in_file, row.line, exchanges)
+
+    @property
+    def name(self) -> str:
+        return f"{self.file}:{self.line}" if self.line else f"{self.file}[{self.index_in_file}]"
+
+
+@dataclass(frozen=True)
+class Source:
+    recognises: Callable[[Json], bool]
+    """Whether a row with this value is its own. It is asked about every row, so it should be cheap."""
+    read: Callable[[Iterator[Row]], Iterator[Transcript | UsageError]]
+    """Gets the rows of one file from one that it recognises until one that another source does, and changes none.
+
+    It yields each conversation as soon as that is complete, so that a long log is not held in memory. For what it
+    cannot read, which includes rows that nobody recognises, it yields an error that names the place, and goes on.
+    """

@@ -1,0 +1,106 @@
+"""Hand the rows of each file to the sources that recognise them, and gather their transcripts."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from itertools import groupby
+
+from harness.base.errors import UsageError
+from harness.base.jsonvalues import Json
+from harness.sources.cassettes import CASSETTES
+from harness.sources.files import NumberedValue, files_in, label_of, read_values
+from harness.sources.message_logs import MESSAGE_LOGS, message_logs_at
+from harness.sources.protocol import Row, Source, Transcript
+from harness.trace.messages import ToolSpec
+from harness.wire import is_message
+
+SOURCES = (CASSETTES, MESSAGE_LOGS)
+"""A row goes to the first that recognises it. Message logs recognise the most, so they stay last."""
+
+_MOST_PROBLEMS = 100
+
+
+@dataclass
+class LogReader:
+    """Reads one transcript at a time, and notes what it cannot read rather than stopping."""
+
+    key: str | None = None
+    """Where the messages are in each row. With it, every row is read as a message log."""
+    tools: dict[str, ToolSpec] | None = None
+    """Definitions that are added to a transcript's own, and replace those of the same name."""
+    files: int = 0
+    unreadable: int = 0
+    problems: list[str] = field(default_factory=list)
+    """The messages for the first of the unreadable."""
+
+    def read(self, names: Iterable[str]) -> Iterator[Transcript]:
+        """From files, folders and "-". A file that is named twice is read once."""
+        files: list[str] = []
+        for name in names:
+            try:
+                files += files_in(name)
+            except UsageError as error:
+                self.note(error)
+        for name in dict.fromkeys(files):
+            self.files += 1
+            yield from self._transcripts(read_values(name), label_of(name))
+
+    def read_value(self, value: Json, label: str) -> Iterator[Transcript]:
+        """From what a file would hold."""
+        return self._transcripts([(None, value)], label)
+
+    def note(self, problem: UsageError | str) -> None:
+        self.unreadable += 1
+        if len(self.problems) < _MOST_PROBLEMS:
+            self.problems.append(str(problem))
+
+    def _transcripts(self, values: Iterable[NumberedValue], file: str) -> Iterator[Transcript]:
+        sources = [message_logs_at(self.key)] if self.key else list(SOURCES)
+        for source, rows in _grouped_by_source(self._rows(values, file), sources):
+            for found in source.read(rows):
+                if isinstance(found, UsageError):
+                    self.note(found)
+                else:
+                    self._add_tools(found)
+                    yield found
+            for row in rows:  # any that the source left
+                self.note(f"{row.place}: was not read")
+
+    def _rows(self, values: Iterable[NumberedValue], file: str) -> Iterator[Row]:
+        index = 0
+        for line, value in values:
+            if isinstance(value, UsageError):
+                self.note(value)
+                index += 1
+            elif _is_list_of_rows(value):
+                for position, element in enumerate(value):
+                    yield Row(file, index + position, line, position, element)
+                index += len(value)
+            else:
+                yield Row(file, index, line, None, value)
+                index += 1
+
+    def _add_tools(self, transcript: Transcript) -> None:
+        if self.tools:
+            for exchange in transcript.exchanges:
+                own = exchange.request.tools
+                exchange.request.tools = own | self.tools if own else self.tools
+
+
+def _is_list_of_rows(value: Json) -> bool:
+    """As opposed to a list of messages, which is one row."""
+    return isinstance(value, list) and bool(value) and not any(map(is_message, value))
+
+
+def _grouped_by_source(rows: Iterator[Row], sources: list[Source]) -> Iterator[tuple[Source, Iterator[Row]]]:
+    """A row that nobody recognises stays with the source of the row before it, or at first with the last source."""
+    current = sources[-1]
+
+    def source_of(row: Row) -> Source:
+        nonlocal current
+        for source in sources:
+            if source.recognises(row.value):
+                current = source
+                break
+        return current
+
+    return groupby(rows, source_of)
