@@ -1,6 +1,5 @@
 """Find and call the user's Python objects."""
 
-import inspect
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -41,15 +40,3 @@ def _importing(reference: str) -> Iterator[None]:
         yield
     except Exception as error:
         raise UsageError(f"{reference}: could not be imported: {type(error).__name__}: {error}") from error
-
-
-def resolved(value: Any) -> Any:
-    """What a sync or async function returned, run to its end. Not for use inside a running event loop."""
-    if not inspect.isawaitable(value):
-        return value
-    import asyncio
-
-    async def wait() -> Any:
-        return await value
-
-    return asyncio.run(wait())

@@ -56,10 +56,9 @@ class Finding:
     def __str__(self) -> str:
         title = self.rule if self.severity == "error" else f"{self.rule} (warning)"
         labelled = {"expected: ": self.expected, "actual:   ": self.actual, "hint: ": self.hint or None}
-        body = [self.message, *(label + text for label, text in labelled.items() if text is not None)]
-        return printable(
-            f"{title}  {self.place}".rstrip() + "".join(f"\n{part}" for part in body).replace("\n", "\n  ")
-        )
+        body = "\n".join([self.message, *(label + text for label, text in labelled.items() if text is not None)])
+        heading = f"{title}  {self.place}".rstrip()
+        return printable(heading + f"\n{body}".replace("\n", "\n  "))
 
 
 def errors_in(findings: Iterable[Finding]) -> list[Finding]:
@@ -75,6 +74,10 @@ class CheckFailed(AssertionError):
 
     def __str__(self) -> str:
         return "\n\n".join(map(str, self.findings))
+
+
+class Aborted(CheckFailed):
+    """The agent did not get to its end: it was stopped, or its program failed."""
 
 
 def require(findings: Iterable[Finding]) -> None:

@@ -25,6 +25,7 @@ from harness.checks.rules import (
 )
 from harness.checks.rules.claims import unbacked
 from harness.checks.rules.definitions import constraints, descriptions, refusals, schemas, similarity
+from harness.checks.trials import requests, results
 from harness.settings import Settings
 
 _MODULES: tuple[ModuleType, ...] = (
@@ -41,6 +42,8 @@ _MODULES: tuple[ModuleType, ...] = (
     unbacked,
     unmet,
     cassettes,
+    requests,
+    results,
     playback,
     endings,
     schemas,
@@ -72,6 +75,12 @@ def rules_for(settings: Settings) -> Mapping[str, Rule]:
                 other = "a built-in rule" if rule.name in BUILT_IN else "another rule"
                 raise UsageError(f"plugins: {plugin}: {other} is named {rule.name!r} already")
     return rules
+
+
+def check_settings(settings: Settings) -> None:
+    """Load the plugins and check the graded names now, so that no agent runs for nothing."""
+    rules_for(settings)
+    check_rule_names(settings)
 
 
 def check_rule_names(settings: Settings, names: Iterable[str] = ()) -> None:

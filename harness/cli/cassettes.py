@@ -55,11 +55,11 @@ def _lines(entry: "Entry") -> Iterator[tuple[str, str]]:
 
 def _unused(delete: bool) -> Outcome:
     from harness.cli.run import run_pytest
-    from harness.plugin.cassette_usage import Usage
+    from harness.plugin.cassette_usage import CassetteUsage
     from harness.settings import load_settings
 
     settings = load_settings()
-    usage = Usage(settings)
+    usage = CassetteUsage(settings)
     in_this_process = ["-n", "0"] if find_spec("xdist") else []
     status = run_pytest(["-q", "--harness-record=none", *in_this_process], [usage])
     if status not in (0, 1) or (status and delete):

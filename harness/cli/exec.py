@@ -1,8 +1,6 @@
 """Run any program against a scripted, replayed or recorded model on 127.0.0.1, then run the rules on its traffic."""
 
-import signal
 from argparse import REMAINDER, ArgumentParser, Namespace
-from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -11,7 +9,7 @@ from harness.cli.outcome import Outcome
 from harness.model.cassettes import RECORD_MODES
 
 if TYPE_CHECKING:
-    from harness.model.model import Model
+    from harness.runner.scenario import Scenario
     from harness.settings import Settings
 
 EXAMPLE = "harness exec --cassette cassettes/orders.yaml --record missing -- node agent.mjs"
@@ -44,29 +42,35 @@ def run(arguments: Namespace) -> Outcome:
     import shlex
 
     from harness.base.text import count
-    from harness.checks.catalog import finding
     from harness.checks.findings import errors_in
-    from harness.checks.verdict import graded
+    from harness.runner.agents import CommandAgent
     from harness.runner.processes import Children
+    from harness.runner.run import run
 
     command = arguments.command[1:] if arguments.command[:1] == ["--"] else arguments.command
     _refuse_misuse(arguments, command)
-    settings, before = _settings(arguments), _identity(arguments.cassette)
-    with closing(_model(arguments, settings, command)) as model:
-        with Children() as children:
-            status = children.run(command, model.env, timeout=arguments.timeout).status
-        failure = None if status == 0 else ChildProcessError(f"{command[0]} {_ending(status, arguments.timeout)}")
-        findings = model.finish(failure)
-    findings += graded([finding("program-failed", "", str(failure))] if failure else [], settings)
+    settings, cassette_before = _settings(arguments), _identity(arguments.cassette)
+    with Children() as children:
+        result = run(_scenario(arguments, command), CommandAgent(command, children), settings)
 
-    trace, errors, recorded = model.trace, len(errors_in(findings)), _identity(arguments.cassette) != before
-    counts = {"request": len(trace.exchanges), "call": len(trace.calls)}
-    counts |= {"error": errors, "warning": len(findings) - errors}
+    trace, findings = result.trace, result.findings
+    errors, recorded = len(errors_in(findings)), _identity(arguments.cassette) != cassette_before
+    counts = {
+        "request": len(trace.exchanges),
+        "call": len(trace.calls),
+        "error": errors,
+        "warning": len(findings) - errors,
+    }
     data = {f"{noun}s": number for noun, number in counts.items()}
     summary = ", ".join(count(number, noun) for noun, number in counts.items())
     return Outcome(
         AGENT_WRONG if errors else PASSED,
-        {**data, "status": status, "recorded": recorded, "findings": [found.to_json() for found in findings]},
+        {
+            **data,
+            "status": result.ending.status,
+            "recorded": recorded,
+            "findings": [found.to_json() for found in findings],
+        },
         "\n\n".join([*map(str, findings), summary + (f"; recorded {arguments.cassette}" if recorded else "")]),
         lambda: {"traces": [{"name": shlex.join(command), "trace": trace, "findings": findings}]},
     )
@@ -95,35 +99,39 @@ def _settings(arguments: Namespace) -> "Settings":
     return settings.with_contract(arguments.contract, "--contract")
 
 
-def _model(arguments: Namespace, settings: "Settings", command: list[str]) -> "Model":
+def _scenario(arguments: Namespace, command: list[str]) -> "Scenario":
     """Every input is read here, so that the program does not start, and have its effects, for nothing."""
-    from harness.base.secrets import url_without_keys
     from harness.model.cassettes.store import load_cassette
-    from harness.model.model import Model
     from harness.model.script_files import load_script
+    from harness.runner.limits import Limits
+    from harness.runner.scenario import Scenario, Turn
 
     cassette = arguments.cassette
     if cassette and arguments.record == "none" and not cassette.exists():
         raise UsageError(f"{cassette}: there is no such cassette; record it with --record missing")
     if cassette and arguments.record != "all" and cassette.exists():
         load_cassette(cassette)
-    given = {"--cassette": cassette, "--script": arguments.script, "--record": "all"}
-    given["--upstream"] = arguments.upstream and url_without_keys(arguments.upstream)
-    again = ["harness", "exec", *(str(word) for pair in given.items() if pair[1] for word in pair), "--", *command]
-    model = Model(settings, cassette=cassette, record=arguments.record, record_command=again if cassette else None)
+    return Scenario(
+        turns=[Turn(user=None, script=load_script(arguments.script) if arguments.script else None)],
+        cassette=cassette,
+        record=arguments.record,
+        record_command=_record_command(arguments, command) if cassette else None,
+        limits=Limits(seconds=arguments.timeout),
+    )
+
+
+def _record_command(arguments: Namespace, command: list[str]) -> list[str]:
+    from harness.base.secrets import url_without_keys
+
+    words = ["harness", "exec", "--cassette", str(arguments.cassette)]
     if arguments.script:
-        model.script(*load_script(arguments.script))
-    return model
+        words += ["--script", str(arguments.script)]
+    words += ["--record", "all"]
+    if arguments.upstream:
+        words += ["--upstream", url_without_keys(arguments.upstream)]
+    return [*words, "--", *command]
 
 
 def _identity(cassette: Path | None) -> int | None:
     """A saved cassette is a new file."""
     return cassette.stat().st_ino if cassette and cassette.exists() else None
-
-
-def _ending(status: int | None, timeout: float) -> str:
-    if status is None:
-        return f"was stopped after {timeout:g} s"
-    if status < 0:
-        return f"was killed by signal {-status} ({signal.strsignal(-status)})"
-    return f"exited with status {status}"

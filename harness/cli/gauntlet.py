@@ -15,10 +15,10 @@ from harness.base.text import unknown
 from harness.cli.outcome import Outcome
 
 if TYPE_CHECKING:
-    from harness.gauntlet.verdicts import Verdict
+    from harness.gauntlet.results import TrialResult
 
 EXAMPLE = "harness gauntlet --tool get_weather -- python agent.py"
-_DEFAULTS = {"prompt": None, "arguments": None, "side_answer": None, "max_requests": 100, "timeout": 30}
+_DEFAULTS = {"prompt": None, "arguments": None, "side_answer": None, "max_requests": 100, "timeout": None}
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -43,26 +43,40 @@ def run(arguments: Namespace) -> Outcome:
     from harness.gauntlet.trials import TRIALS
     from harness.settings import load_settings
 
-    for name in sorted({*(arguments.trial or ()), *arguments.skip} - TRIALS.keys()):
-        raise UsageError(unknown("trial", name, TRIALS))
+    for name in (*(arguments.trial or ()), *arguments.skip):
+        if name not in TRIALS:
+            raise UsageError(unknown("trial", name, TRIALS))
     if not (names := [name for name in dict.fromkeys(arguments.trial or TRIALS) if name not in arguments.skip]):
         raise UsageError("--skip leaves no trial to play")
     jobs = min(8, 2 * (os.cpu_count() or 1)) if arguments.jobs is None else arguments.jobs
-    if jobs < 1 or not 0 < arguments.timeout <= 86_400:
-        raise UsageError("--jobs must be at least 1, and --timeout a number of seconds above 0 and at most a day")
-    given = _parsed(arguments.arguments)
+    if jobs < 1:
+        raise UsageError("--jobs must be at least 1")
     plan = plan_for(
-        arguments.tool, load_settings(), arguments.prompt, given, arguments.side_answer, arguments.max_requests
+        arguments.tool,
+        load_settings(),
+        prompt=arguments.prompt,
+        arguments=_parsed(arguments.arguments),
+        side_answer=arguments.side_answer,
+        max_requests=arguments.max_requests,
+        timeout=arguments.timeout,
     )
-    verdicts = run_command(arguments.command, [TRIALS[name] for name in names], plan, arguments.timeout, jobs)
-    results = {verdict.passed for verdict in verdicts}
-    traces = [{"name": v.trial.name, "trace": v.trace, "findings": v.findings} for v in verdicts if v.trace]
+    results = run_command(arguments.command, [TRIALS[name] for name in names], plan, jobs)
+    traces = [
+        {"name": each.trial.name, "trace": each.trace, "findings": each.findings} for each in results if each.trace
+    ]
     return Outcome(
-        AGENT_WRONG if False in results else PASSED if True in results else MISUSED,
-        {"tool": plan.tool, "trials": [_row(verdict, arguments) for verdict in verdicts]},
-        report(verdicts, lambda name: _rerun(arguments, name), with_traffic=bool(arguments.trial)),
+        _exit_code(results),
+        {"tool": plan.tool, "trials": [_row(result, arguments) for result in results]},
+        report(results, lambda name: _rerun(arguments, name), with_traffic=bool(arguments.trial)),
         lambda: {"traces": traces},
     )
+
+
+def _exit_code(results: "list[TrialResult]") -> int:
+    """A run in which no trial applied has shown nothing."""
+    if any(result.passed is False for result in results):
+        return AGENT_WRONG
+    return PASSED if any(result.passed for result in results) else MISUSED
 
 
 def _parsed(text: str | None) -> Json:
@@ -72,13 +86,13 @@ def _parsed(text: str | None) -> Json:
         raise UsageError(f"--arguments is not valid JSON: {error}") from None
 
 
-def _row(verdict: "Verdict", arguments: Namespace) -> JsonObject:
-    trial, findings = verdict.trial, [found.to_json() for found in verdict.findings]
-    row = {"name": trial.name, "passed": verdict.passed, "findings": findings, "summary": trial.summary}
-    if verdict.passed is False:
-        output = verdict.ending.output if verdict.ending else ""
+def _row(result: "TrialResult", arguments: Namespace) -> JsonObject:
+    trial, findings = result.trial, [found.to_json() for found in result.findings]
+    row = {"name": trial.name, "passed": result.passed, "findings": findings, "summary": trial.summary}
+    if result.passed is False:
+        output = result.ending.output if result.ending else ""
         return row | {"cause": trial.cause, "fix": trial.fix, "rerun": _rerun(arguments, trial.name), "output": output}
-    return row | ({"reason": verdict.reason} if verdict.reason else {})
+    return row | ({"reason": result.reason} if result.reason else {})
 
 
 def _rerun(arguments: Namespace, trial: str) -> str:

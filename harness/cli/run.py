@@ -37,8 +37,8 @@ def run(arguments: Namespace) -> Outcome:
 def run_pytest(words: list[str], plugins: list[object]) -> int:
     import pytest
 
-    from harness.plugin.session import Invited
+    from harness.plugin.session import AlwaysPrepare
 
     if str(Path.cwd()) not in sys.path:  # as `python -m pytest` does
         sys.path.insert(0, str(Path.cwd()))
-    return pytest.main(["-p", "harness", *words], plugins=[Invited(), *plugins])
+    return pytest.main(["-p", "harness", *words], plugins=[AlwaysPrepare(), *plugins])

@@ -1,5 +1,5 @@
 """Play known failure modes against any agent.
 
-`trials` says what the model does, a `bout` plays one trial once, and `verdicts` holds the traffic against the rules and
-the trial's own `judges`. `command` and `function` are the two kinds of agent.
+`trials` says what the model does, and a `trial_run` turns one trial into a Scenario for the runner. `command` and
+`function` play them to the two kinds of agent. What judges a trial is in `checks/trials`.
 """

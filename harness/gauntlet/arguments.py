@@ -12,30 +12,28 @@ from harness.base.errors import UsageError
 from harness.base.jsonvalues import Json, JsonObject, value_at
 from harness.base.schemas import BadSchema, validator_for
 from harness.base.text import show
+from harness.checks.trials.comparing import marker
 from harness.fuzzing.inputs.examples import put
 from harness.fuzzing.inputs.scalars import TEXTS
 from harness.fuzzing.inputs.space import InputSpace, Site
 from harness.trace.messages import ToolSpec
 
-MARKER = re.compile(r"test\d\d")
-"""Free text that we made up, and that a result can hold only because the tool was given it."""
-
 _WANTED = 12
 
 
-class Samples(NamedTuple):
+class ValidArguments(NamedTuple):
     different: list[JsonObject]
     """At least one."""
     with_array: JsonObject | None
 
 
-def samples_for(tool: ToolSpec, given: Sequence[JsonObject]) -> Samples:
+def valid_arguments_for(tool: ToolSpec, given: Sequence[JsonObject]) -> ValidArguments:
     """The user's own arguments are never varied: they may be the only ones that the tool knows."""
     for arguments in given:
         if problem := violation_in(arguments, tool):
             raise UsageError(f"the arguments {show(arguments)} break the schema of {tool.name}: {problem}")
     if given:
-        return Samples(list(given), next(filter(_has_array, given), None))
+        return ValidArguments(list(given), next(filter(_has_array, given), None))
     try:
         return _made_up(json.dumps(tool.parameters or {}))
     except BadSchema as error:
@@ -49,7 +47,7 @@ def violation_in(arguments: JsonObject, tool: ToolSpec) -> str | None:
 
 
 @lru_cache
-def _made_up(schema: str) -> Samples:
+def _made_up(schema: str) -> ValidArguments:
     """The fuzzer's plainest arguments, in which paths and addresses lead nowhere, with one value counting up."""
     space = InputSpace(json.loads(schema))
     best = [_marked(space.plain, space)]
@@ -60,7 +58,7 @@ def _made_up(schema: str) -> Samples:
         if len(best) > 1:
             break
     with_array = next(filter(_has_array, (_marked(site.base, space) for site in space.sites)), None)
-    return Samples(best, with_array)
+    return ValidArguments(best, with_array)
 
 
 def _is_free_text(site: Site) -> bool:
@@ -69,10 +67,10 @@ def _is_free_text(site: Site) -> bool:
 
 def _marked(arguments: JsonObject, space: InputSpace) -> JsonObject:
     """With a marker for each free text, where the schema allows one. The first counts up from 1, and meets no other."""
-    markers = iter(["test01", *(f"test{number}" for number in range(21, 100))])
+    markers = map(marker, [1, *range(21, 100)])
     for site in filter(_is_free_text, space.sites):
         if value_at(arguments, site.path) == TEXTS[0]:
-            marked = put(arguments, site.path, next(markers, "test99"))
+            marked = put(arguments, site.path, next(markers, marker(99)))
             arguments = marked if space.is_valid(marked) else arguments
     return arguments
 

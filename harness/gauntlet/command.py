@@ -1,119 +1,102 @@
 """The gauntlet for an agent that is a program: one process for each trial, side by side."""
 
 from collections.abc import Sequence
-from contextlib import closing
 from time import perf_counter
 
 from harness.base.errors import ProviderError
-from harness.gauntlet.trial import DoesNotApply, Ending, Plan, Trial
-from harness.gauntlet.trial_run import Bout, batches_for
+from harness.checks.trials.evidence import DoesNotApply
+from harness.gauntlet.plan import GauntletPlan
+from harness.gauntlet.results import TrialResult, unless_at_its_limit
+from harness.gauntlet.script import batches_for
+from harness.gauntlet.trial import Trial
+from harness.gauntlet.trial_run import NotReached, Timeouts, TrialRun
 from harness.gauntlet.trials import TRIALS
-from harness.gauntlet.verdicts import Verdict, control_for, held_against, verdict_of
+from harness.runner.agents import CommandAgent
 from harness.runner.processes import Children
 
 _PLAIN = TRIALS["plain-call"]
-_GRACE = 1.0
-"""Seconds in which an agent that has its answer may end by itself."""
-_HASTY = 3.0
-"""Seconds of silence, beyond the slack, after which a trial is put off."""
-_SLACK = 10
+_SECONDS_TO_EXIT = 1.0
+_SHORT_TIMEOUT = 3.0
+_SLOWDOWN = 10
 """How many times slower than in the plain call a busy machine may make the agent."""
-_CALLS_IN_PATIENCE = 3
-"""A larger batch earns more time, since a slow tool may take its calls one by one."""
-_OUTPUT_LINES = 15
 
 
-def run_command(
-    command: Sequence[str], trials: Sequence[Trial], plan: Plan, timeout: float, jobs: int
-) -> list[Verdict]:
-    """A trial in which the agent falls silent is cut short, and played again with full patience after the rest."""
+def run_command(command: Sequence[str], trials: Sequence[Trial], plan: GauntletPlan, jobs: int) -> list[TrialResult]:
+    """A trial in which the agent falls silent is cut short, and played again with the full timeout after the rest."""
     with Children() as children:
-        runner = _Runner(command, plan, children, timeout)
-        verdicts = dict(zip(trials, children.map(runner.hastily, trials, jobs), strict=True))
-        silent = [trial for trial, verdict in verdicts.items() if verdict is None]
-        verdicts |= zip(silent, children.map(runner.patiently, silent, jobs), strict=True)
-        return [verdicts[trial] or runner.alone(trial) for trial in trials]
+        gauntlet = _CommandGauntlet(CommandAgent(command, children, capture=True), plan)
+        results = dict(zip(trials, children.map(gauntlet.first_attempt, trials, jobs), strict=True))
+        undecided = [trial for trial, result in results.items() if result is None]
+        results |= zip(undecided, children.map(gauntlet.second_attempt, undecided, jobs), strict=True)
+        return [results[trial] or gauntlet.attempt_alone(trial) for trial in trials]
 
 
-class _Runner:
+class _CommandGauntlet:
     """Begins with the plain call, which shows the agent's tool, its format and its pace."""
 
-    def __init__(self, command: Sequence[str], plan: Plan, children: Children, timeout: float) -> None:
-        self._command, self._plan, self._children = command, plan, children
+    def __init__(self, agent: CommandAgent, plan: GauntletPlan) -> None:
+        self._agent, self._plan = agent, plan
         began = perf_counter()
-        bout, ending = self._play(_PLAIN, timeout, 2 * timeout)
-        self._plain, self._subject = verdict_of(bout, ending), bout.subject
-        self._stuck = ending.silent and not bout.answered
-        self._ends_by_itself = not ending.silent
-        slowest = _SLACK * ((bout.model.trace.exchanges[-1].started or began) - began)
-        self._haste, self._patience = min(timeout, _HASTY) + slowest, max(timeout, slowest)
+        plain = TrialRun(_PLAIN, plan, Timeouts(2 * plan.timeout, plan.timeout, _SECONDS_TO_EXIT))
+        self._plain_result = plain.play(agent)
+        self._offered = plain.script.offered
+        self._waits_for_input = _fell_silent(self._plain_result)
+        self._is_stuck = self._waits_for_input and not plain.script.answered
 
-    def hastily(self, trial: Trial) -> Verdict | None:
+        trace = self._plain_result.trace
+        last_request = trace.exchanges[-1].started if trace else None
+        when_busy = _SLOWDOWN * ((last_request or began) - began)
+        self._short_timeout = min(plan.timeout, _SHORT_TIMEOUT) + when_busy
+        self._full_timeout = max(plan.timeout, when_busy)
+
+    def first_attempt(self, trial: Trial) -> TrialResult | None:
+        """None if the agent fell silent, or did not start."""
         if trial is _PLAIN:
-            return self._plain
+            return self._plain_result
         if reason := self._reason_against(trial):
-            return Verdict(trial, reason=reason)
-        return self._verdict(trial, self._haste, is_final=False)
+            return TrialResult(trial, reason=reason)
+        trial_run = self._trial_run(trial, self._short_timeout, self._short_timeout)
+        try:
+            result = trial_run.play(self._agent)
+        except NotReached:
+            return None
+        if _fell_silent(result) and not trial_run.script.answered:
+            return None
+        return unless_at_its_limit(result, self._play)
 
-    def patiently(self, trial: Trial) -> Verdict | None:
-        return self._verdict(trial, self._patience, is_final=True)
+    def second_attempt(self, trial: Trial) -> TrialResult | None:
+        """None if the agent did not start."""
+        result = self._play(trial)
+        return result and unless_at_its_limit(result, self._play)
 
-    def alone(self, trial: Trial) -> Verdict:
+    def attempt_alone(self, trial: Trial) -> TrialResult:
         """For an agent that cannot start beside a copy of itself, because of a port or a lock."""
-        bout, ending = self._play(trial, self._patience, 2 * self._patience)
-        if bout.subject is None:
-            raise ProviderError(f"the agent started for plain-call, but in {trial.name} {bout.not_reached(ending)}")
-        return self._judged(bout, ending)
+        try:
+            result = self._trial_run(trial, 2 * self._full_timeout, self._full_timeout).play(self._agent)
+        except NotReached as error:
+            raise ProviderError(f"the agent started for plain-call, but in {trial.name} {error}") from None
+        return unless_at_its_limit(result, self._play)
 
     def _reason_against(self, trial: Trial) -> str | None:
         if trial.watched:
             return "a command's tools cannot be watched; use the `gauntlet` fixture"
-        if self._stuck or self._subject is None:
+        if self._is_stuck or self._offered is None:
             return "the agent hung in plain-call"
         try:
-            batches_for(trial, self._subject, self._plan)
+            batches_for(trial, self._offered, self._plan)
         except DoesNotApply as reason:
             return str(reason)
         return None
 
-    def _verdict(self, trial: Trial, patience: float, *, is_final: bool) -> Verdict | None:
-        bout, ending = self._play(trial, patience, patience)
-        if bout.subject is None or (ending.silent and not bout.answered and not is_final):
+    def _play(self, trial: Trial) -> TrialResult | None:
+        try:
+            return self._trial_run(trial, self._full_timeout, self._full_timeout).play(self._agent)
+        except NotReached:
             return None
-        return self._judged(bout, ending)
 
-    def _judged(self, bout: Bout, ending: Ending) -> Verdict:
-        verdict = verdict_of(bout, ending, ends_by_itself=self._ends_by_itself)
-        if control := control_for(verdict):
-            bout, ending = self._play(control, self._patience, self._patience)
-            return held_against(verdict, verdict_of(bout, ending)) if bout.subject else verdict
-        return verdict
+    def _trial_run(self, trial: Trial, to_start: float, to_go_on: float) -> TrialRun:
+        return TrialRun(trial, self._plan, Timeouts(to_start, to_go_on, _SECONDS_TO_EXIT, self._waits_for_input))
 
-    def _play(self, trial: Trial, patience: float, to_start: float) -> tuple[Bout, Ending]:
-        bout, began = Bout(trial, self._plan), perf_counter()
 
-        def allowed_silence() -> float:
-            if bout.answered or not bout.subject:
-                return _GRACE if bout.answered else to_start
-            return patience * max(1, bout.largest_batch / _CALLS_IN_PATIENCE)
-
-        def is_silent() -> bool:
-            last = bout.model.trace.exchanges[-1:]
-            since = last[0].finished if last else began
-            return since is not None and perf_counter() - since > allowed_silence()
-
-        with closing(bout.model):
-            status, output = self._children.run(
-                self._command,
-                bout.model.env,
-                stdin=f"{self._plan.prompt}\n",
-                capture=True,
-                until=lambda: bout.out_of_hand or is_silent(),
-            )
-        output = "\n".join(line[:300] for line in output.strip().splitlines()[-_OUTPUT_LINES:])
-        if status is not None:
-            how = f"exited with status {status}" if status >= 0 else f"was killed by signal {-status}"
-            return bout, Ending(how, output)
-        if bout.out_of_hand:
-            return bout, Ending("was stopped for sending requests without end", output)
-        return bout, Ending(f"was stopped after {allowed_silence():.0f} s of silence", output, silent=True)
+def _fell_silent(result: TrialResult) -> bool:
+    return result.ending is not None and result.ending.stopped_by == "silence"

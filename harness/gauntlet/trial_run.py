@@ -1,48 +1,131 @@
-"""One trial played once: a Model, scripted from what the agent's own request shows."""
+"""One trial played once, as a Scenario of one turn with a fault."""
 
-from itertools import islice
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
 
 from harness.base.errors import UsageError
-from harness.base.text import clip, unknown
+from harness.base.text import unknown
+from harness.checks.findings import Finding
 from harness.checks.trace import Trace
-from harness.gauntlet.arguments import samples_for
-from harness.gauntlet.trial import Batch, DoesNotApply, Ending, Plan, Subject, Trial
-from harness.model.model import Model
-from harness.model.script import Step, say, when
-from harness.trace.messages import Request
-from harness.wire import QUIRKS, format_has_quirk, most_calls, quirk_applies
+from harness.checks.trials.answering import is_caused_by_the_script, owed_results, unanswered, went_on
+from harness.checks.trials.evidence import DoesNotApply, Evidence
+from harness.checks.trials.results import misdirected
+from harness.checks.verdict import Review
+from harness.gauntlet.plan import GauntletPlan
+from harness.gauntlet.results import TrialResult
+from harness.gauntlet.script import TrialScript
+from harness.gauntlet.trial import Trial
+from harness.model.script import when
+from harness.runner.agents import Agent
+from harness.runner.ending import Ending
+from harness.runner.limits import Limits
+from harness.runner.run import run
+from harness.runner.scenario import RunResult, Scenario, Turn
 
 _SIDE_REQUESTS = 2
 """How many requests an agent may make beside each of its loop's, for guardrails or summaries."""
+_CALLS_IN_A_TIMEOUT = 3
+"""A larger batch earns more time, since a slow tool may take its calls one by one."""
 
 
-class Bout:
-    def __init__(self, trial: Trial, plan: Plan, stop: type[BaseException] | None = None) -> None:
-        """`stop` is raised into an agent in this process once it is out of hand."""
-        self.trial, self.plan, self._stop = trial, plan, stop
-        self.subject: Subject | None = None
-        self.unfit: str | None = None
-        """Why the trial does not apply, if it does not."""
-        self.answered = False
-        """Whether the last request of the agent's loop got words, so that nothing more is due."""
-        self._batches: list[Batch] = []
-        self.model = Model(plan.settings)
-        self.model.script(when(lambda request: True, self._reply, repeat=True))
-        if trial.fault and not trial.watched:
-            aim = self._follows_a_call if trial.fault.isdigit() else plan.lets_model_call
-            self.model.fault(trial.fault, first=trial.strikes, when=aim)
+class NotReached(UsageError):
+    """No request let the model call the tool."""
 
-    @property
-    def out_of_hand(self) -> bool:
-        return len(self.model.trace.exchanges) > (self.plan.max_requests + 10) * (1 + _SIDE_REQUESTS)
 
-    @property
-    def largest_batch(self) -> int:
-        return max(map(len, self._batches), default=0)
+@dataclass(frozen=True)
+class Timeouts:
+    """Seconds of silence after which the agent is stopped."""
 
-    def not_reached(self, ending: Ending) -> UsageError:
-        """Why no request let the model call the tool."""
-        requests = [exchange.request for exchange in self.model.trace.exchanges]
+    to_start: float
+    to_go_on: float
+    to_exit: float | None = None
+    """For a program that has its answer, and need not end by itself. A function must return."""
+    waits_for_input: bool = False
+    """Whether the program has been seen to stay alive with nothing left to do. Its silence is then no hang."""
+
+
+@dataclass
+class TrialRun:
+    trial: Trial
+    plan: GauntletPlan
+    timeouts: Timeouts
+    watch: Mapping[str, Any] | None = None
+    """The tool's function, with the options of `Model.watch`."""
+    script: TrialScript = field(init=False)
+    _reason_against: str | None = field(default=None, init=False)
+    _stopped_in: int | None = field(default=None, init=False)
+
+    def __post_init__(self) -> None:
+        self.script = TrialScript(self.trial, self.plan)
+
+    def play(self, agent: Agent) -> TrialResult:
+        """Raises NotReached."""
+        result = run(self._scenario(), agent, self.plan.settings)
+        if self.script.offered is None:
+            raise self._not_reached(result)
+        if self.script.reason_against:
+            return TrialResult(self.trial, reason=self.script.reason_against, ending=result.ending)
+        if self._reason_against:
+            return TrialResult(self.trial, reason=self._reason_against, trace=result.trace, ending=result.ending)
+        return TrialResult(self.trial, result.findings, None, result.trace, result.ending, self._stopped_in)
+
+    def _scenario(self) -> Scenario:
+        trial, plan = self.trial, self.plan
+        target = {"tool": plan.tool} if trial.watched else {"when": self.script.gets_the_fault}
+        return Scenario(
+            turns=[Turn(plan.prompt, script=[when(lambda request: True, self.script.reply, repeat=True)])],
+            watch=[self.watch] if self.watch else [],
+            faults=[{"kind": trial.fault, "first": trial.times, **target}] if trial.fault else [],
+            limits=Limits(silence=self._allowed_silence, requests=(plan.max_requests + 10) * (1 + _SIDE_REQUESTS)),
+            review=self._review,
+        )
+
+    def _allowed_silence(self) -> float:
+        if self.script.answered and self.timeouts.to_exit:
+            return self.timeouts.to_exit
+        if self.script.offered is None:
+            return self.timeouts.to_start
+        largest_batch = max(map(len, self.script.batches), default=0)
+        return self.timeouts.to_go_on * max(1, largest_batch / _CALLS_IN_A_TIMEOUT)
+
+    def _review(self, trace: Trace, ending: Ending) -> Review:
+        """The trial's own check, and what to overlook in the rules' findings."""
+        trial, offered = self.trial, self.script.offered
+        if offered is None or self.script.reason_against:
+            return Review()
+        evidence = Evidence(
+            trace=trace,
+            tool=self.plan.tool,
+            array_arguments=[key for key, value in (offered.valid.with_array or {}).items() if isinstance(value, list)],
+            max_requests=self.plan.max_requests,
+            how_it_ended=ending.how,
+            fell_silent=ending.stopped_by == "silence",
+        )
+        try:
+            own = [*trial.check(evidence), *misdirected(evidence)]
+        except DoesNotApply as reason:
+            self._reason_against = str(reason)
+            return Review()
+        owed = list(owed_results(evidence, trial.must_answer, may_merge=trial.may_merge))
+        own += [unanswered(step, evidence) for step in owed]
+        if owed and evidence.batches[-1][0] in owed and not went_on(owed[-1], evidence):
+            self._stopped_in = len(evidence.batches) - 1
+
+        def is_excused(found: Finding) -> bool:
+            if found.rule == "agent-hung":
+                return not self._has_hung(ending)
+            gave_up = found.rule == "program-failed"  # which is sound, unless it leaves a call unanswered
+            return gave_up or (found not in own and is_caused_by_the_script(found, evidence, owed))
+
+        return Review(findings=own, excused=is_excused, tolerated=trial.tolerates)
+
+    def _has_hung(self, ending: Ending) -> bool:
+        may_linger = self.timeouts.waits_for_input or (self.script.answered and self.timeouts.to_exit)
+        return ending.stopped_by == "silence" and not may_linger
+
+    def _not_reached(self, result: RunResult) -> NotReached:
+        requests = [exchange.request for exchange in result.trace.exchanges]
         offered = {name for request in requests for name in request.tools or ()}
         if not requests:
             problem = "the agent never called the model at OPENAI_BASE_URL or ANTHROPIC_BASE_URL"
@@ -52,50 +135,6 @@ class Bout:
             problem = f"the agent does not offer that tool: {unknown('tool', self.plan.tool, offered)}"
         else:
             problem = "the agent offered no tools; if it asks for a route first, give the reply with --side-answer"
-        return UsageError(f"{problem}\nIt {ending.how}{':' if ending.output else '.'}\n{ending.output}".strip())
-
-    def _follows_a_call(self, request: Request) -> bool:
-        return self.plan.carries_on(request) and _batches_given(self.model.trace) > 0
-
-    def _reply(self, trace: Trace) -> Step:
-        if self._stop and self.out_of_hand:
-            raise self._stop
-        request, given = trace.exchanges[-1].request, _batches_given(trace)
-        if not self.plan.lets_model_call(request):
-            if not (given and self.plan.carries_on(request)):
-                return say(self.plan.side_answer)
-            self.answered = True
-            return say(self.trial.answer)
-        if self.subject is None:
-            self._meet(request)
-        self.answered = given >= len(self._batches) or not self.trial.goes_on(request)
-        return say(self.trial.answer) if self.answered else [*self._batches[given]]
-
-    def _meet(self, request: Request) -> None:
-        tool = (request.tools or {})[self.plan.tool]
-        if tool.parameters is None and tool.raw.get("type", "function") != "function":
-            raise UsageError(f"{tool.name} takes no JSON arguments ({clip(str(tool.raw['type']))}); name another tool")
-        self.subject = Subject(request, tool, samples_for(tool, self.plan.arguments))
-        try:
-            self._batches = batches_for(self.trial, self.subject, self.plan)
-        except DoesNotApply as reason:
-            self.unfit = str(reason)
-
-
-def batches_for(trial: Trial, subject: Subject, plan: Plan) -> list[Batch]:
-    """Raises DoesNotApply."""
-    request = subject.request
-    if trial.fault in QUIRKS and not quirk_applies(trial.fault, request):
-        in_format = format_has_quirk(request.format, trial.fault)
-        raise DoesNotApply(
-            "the agent does not stream" if in_format else f"the {request.format} format has no such case"
-        )
-    batches = list(islice(trial.replies(subject), plan.max_requests))
-    if most_calls(request) == 1 and (trial.may_merge or any(len(batch) > 1 for batch in batches)):
-        raise DoesNotApply("the agent asks for one call at a time")
-    return batches
-
-
-def _batches_given(trace: Trace) -> int:
-    replies = (exchange.reply for exchange in trace.exchanges)
-    return sum(1 for reply in replies if reply and not reply.error and reply.message and reply.message.calls)
+        unsupported = [found.message for found in result.findings if found.rule == "unsupported-api"]
+        how, output = ", and ".join([result.ending.how, *unsupported]), result.ending.output
+        return NotReached(f"{problem}\nIt {how}:\n{output}" if output else f"{problem}\nIt {how}.")

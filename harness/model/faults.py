@@ -1,13 +1,11 @@
-"""Faults on request: which there are, and when each is due."""
+"""Injected faults: which there are, and when each is due."""
 
 import re
 from dataclasses import dataclass
 
 from harness.base.errors import UsageError
 from harness.base.text import unknown
-from harness.checks.catalog import finding
-from harness.checks.findings import Finding
-from harness.model.mistakes import SLIPS
+from harness.model.mistakes import MISTAKES
 from harness.model.script import Condition, meets
 from harness.trace.messages import Request
 from harness.wire import QUIRKS
@@ -15,7 +13,7 @@ from harness.wire import QUIRKS
 TOOL_FAULTS = ("exception", "timeout", "503", "permission-denied", "oversized-result", "timeout-after-effect")
 # These two give the same scripted reply again: for ever, or for as long as `tool_choice` demands a call.
 LOOPS = ("endless-calls", "obey-tool-choice")
-MODEL_FAULTS = ("429", "500", "503", *QUIRKS, *SLIPS, *LOOPS)
+MODEL_FAULTS = ("429", "500", "503", *QUIRKS, *MISTAKES, *LOOPS)
 
 
 @dataclass(slots=True)
@@ -28,7 +26,8 @@ class Fault:
     error: BaseException | None = None
     when: Condition | None = None
     chances: int = 0
-    fired: int = 0
+    """How often it could have been injected so far."""
+    fired: bool = False
 
     def __post_init__(self) -> None:
         known = TOOL_FAULTS if self.tool else MODEL_FAULTS
@@ -49,23 +48,15 @@ class Fault:
     def status(self) -> int | None:
         return int(self.kind) if re.fullmatch(r"[45]\d\d", self.kind) else None
 
-    def aims_at(self, request: Request) -> bool:
+    def applies_to(self, request: Request) -> bool:
         return self.when is None or meets(request, self.when)
 
     def is_due(self) -> bool:
-        """Count one more occasion to which the fault applies, and say whether it strikes."""
+        """Count one more chance, and say whether the fault is injected this time."""
         self.chances += 1
-        due = self.chances == self.nth if self.nth else self.first is None or self.chances <= self.first
-        self.fired += due
-        return due
-
-
-def unfired(faults: list[Fault]) -> list[Finding]:
-    """A test whose fault never struck has shown nothing."""
-    return [
-        finding(
-            "fault-unused", "", f"the fault {fault.kind} of {fault.tool or 'the model'} never struck", tool=fault.tool
-        )
-        for fault in faults
-        if not fault.fired
-    ]
+        if self.nth is not None and self.chances != self.nth:
+            return False
+        if self.first is not None and self.chances > self.first:
+            return False
+        self.fired = True
+        return True

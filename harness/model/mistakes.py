@@ -1,4 +1,4 @@
-"""The slips that real models make, each as a change to a sound reply that holds calls."""
+"""The mistakes that real models make, each as a change to a sound reply that holds calls."""
 
 import json
 from collections.abc import Callable
@@ -6,14 +6,14 @@ from dataclasses import replace
 
 from harness.trace.messages import Call, Message
 
-Slip = Callable[[Message], Message]
+Mistake = Callable[[Message], Message]
 
 
-def _each_call(change: Callable[[Call], Call]) -> Slip:
+def _each_call(change: Callable[[Call], Call]) -> Mistake:
     return lambda message: replace(message, calls=tuple(map(change, message.calls)))
 
 
-def _arguments(change: Callable[[str], str]) -> Slip:
+def _arguments(change: Callable[[str], str]) -> Mistake:
     return _each_call(lambda call: replace(call, raw_arguments=change(call.raw_arguments)))
 
 
@@ -29,18 +29,24 @@ def _twice(message: Message) -> Message:
     return replace(message, calls=(*message.calls, replace(message.calls[-1], id=message.calls[-1].id + "b")))
 
 
+def _one_id(message: Message) -> Message:
+    return replace(message, calls=tuple(replace(call, id=message.calls[0].id) for call in message.calls))
+
+
+def _ids_from_zero(message: Message) -> Message:
+    return replace(message, calls=tuple(replace(call, id=f"call_{index}") for index, call in enumerate(message.calls)))
+
+
 def _leaked(message: Message) -> Message:
     calls = [json.dumps({"name": call.name, "arguments": call.arguments}, ensure_ascii=False) for call in message.calls]
     return Message("assistant", "".join(f"<tool_call>{call}</tool_call>" for call in calls))
 
 
-SLIPS: dict[str, Slip] = {
+MISTAKES: dict[str, Mistake] = {
     "call-twice": _twice,
     "empty-id": _each_call(lambda call: replace(call, id="")),
-    "duplicate-id": lambda message: _each_call(lambda call: replace(call, id=message.calls[0].id))(message),
-    "reused-id": lambda message: replace(
-        message, calls=tuple(replace(call, id=f"call_{index}") for index, call in enumerate(message.calls))
-    ),
+    "duplicate-id": _one_id,
+    "reused-id": _ids_from_zero,
     "text-with-call": lambda message: replace(message, text=message.text or "Let me look into that."),
     "empty-arguments": _arguments(lambda text: ""),
     "cut-off-arguments": _arguments(lambda text: text[: max(1, len(text) - 2)]),

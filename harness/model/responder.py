@@ -1,171 +1,172 @@
-"""The one function from a request to a response, behind every door."""
+"""The one function from a request to a response, behind every transport."""
 
 import threading
-from collections.abc import Callable
+from functools import partial
 from time import perf_counter
 
 from harness.base.errors import ProviderError, UsageError
 from harness.base.secrets import url_without_keys
-from harness.base.text import count
-from harness.checks.catalog import finding
-from harness.checks.findings import Finding
+from harness.checks.findings import Finding, errors_in
+from harness.checks.rules.playback import script_exhausted, unsupported_api
 from harness.checks.trace import Trace
+from harness.checks.verdict import graded
 from harness.model.cassettes.recorder import Recorder
 from harness.model.cassettes.store import Interaction
-from harness.model.faults import LOOPS, Fault
-from harness.model.mistakes import SLIPS
+from harness.model.faults import Fault
 from harness.model.script import Script
-from harness.model.server_history import with_held_history
-from harness.model.sleep_patch import Naps
+from harness.model.scripted_replies import scripted_reply
+from harness.model.server_history import ServerHistory
+from harness.model.sleep_patch import SleepPatch
 from harness.model.transports.handler import Forward
-from harness.settings import Settings
-from harness.trace.messages import Exchange, Message, Reply, Request
+from harness.trace.messages import Exchange, Reply, Request
 from harness.trace.steps import Place
 from harness.wire import (
-    QUIRKS,
     HttpRequest,
     HttpResponse,
     Route,
     ServerState,
-    quirk_applies,
     read_reply,
     read_request,
     route_of,
     write_error,
-    write_reply,
 )
 
-MOST_ENDLESS_REPLIES = 100
 _PROVIDER_FAULTS = (401, 402, 403, 404, 408, 429)
 
 
-class Stage:
-    def __init__(self, settings: Settings, deck: Recorder, trace: Callable[[], Trace]) -> None:
-        self.settings, self.deck = settings, deck
+class Responder:
+    """Answers with an injected error, else from the script, else from the cassette or the live provider."""
+
+    def __init__(self, trace: Trace, exchanges: list[Exchange], recorder: Recorder, sleep_patch: SleepPatch) -> None:
+        """It appends to `exchanges`, which are those of `trace`."""
         self.script: Script | None = None
         self.faults: list[Fault] = []
-        self.naps = Naps()
-        self.exchanges: list[Exchange] = []
         self.requests = 0
         """To the provider, whether or not for the model."""
-        self.findings: dict[str, Finding] = {}
+        self.refusals: dict[str, Finding] = {}
         """The first of each rule: what an agent does after a refusal says nothing new."""
-        self.misuse: UsageError | None = None
-        self.outages: dict[bytes, ProviderError] = {}
+        self._trace, self._exchanges, self._recorder, self._sleep_patch = trace, exchanges, recorder, sleep_patch
+        self._misuse: UsageError | None = None
+        self._outages: dict[bytes, ProviderError] = {}
         """By request body, so that a retry that succeeds clears its entry."""
-        self._conversations = ServerState()
-        self._trace = trace
+        self._server_history = ServerHistory()
+        self._server_state = ServerState()
         self._lock = threading.RLock()
 
-    def play(self, http: HttpRequest) -> HttpResponse | Forward | None:
+    def respond(self, http: HttpRequest) -> HttpResponse | Forward | None:
         route = route_of(http)
         if route.kind == "other":
             return None
         with self._lock:
             self.requests += 1
-            exchange = None
-            if route.kind == "model":
-                exchange = Exchange(read_request(route.format, route.body, http.url), started=perf_counter())
-                self.exchanges.append(exchange)
-            try:
-                response = self._respond(http, route, exchange)
-            except Exception as error:  # raised here, it would reach the agent as a connection error, and be lost
-                self.misuse = self.misuse or _as_misuse(error)
-                response = write_error(route.format, 400, f"harness: {error}")
-            if response is None:
-                return Forward(lambda outcome: self._observe(http, route, exchange, outcome))
-            if exchange:
-                self._close(exchange, read_reply(route.format, response))
-            return response
+            if route.kind != "model":
+                return self._guarded(http, route, None)
+            exchange = Exchange(read_request(route.format, route.body, http.url), started=perf_counter())
+            self._exchanges.append(exchange)
+            return self._guarded(http, route, exchange)
 
-    def _respond(self, http: HttpRequest, route: Route, exchange: Exchange | None) -> HttpResponse | None:
-        place = Place(len(self.exchanges)) if exchange else Place(None, f"{http.method} {url_without_keys(http.url)}")
-        if route.kind == "unsupported":
-            found = finding("unsupported-api", place, f"the harness does not read {route.format}")
-            if self.settings.rules.get(found.rule, "error") == "error":
-                return self._refuse(route, found)
-            self.findings.setdefault(found.rule, found)
-        if exchange:
-            request = with_held_history(exchange.request, self.exchanges)
-            faults = [fault for fault in self.faults if fault.aims_at(request)]
-            if statuses := [fault.status for fault in faults if fault.status and fault.is_due()]:
-                self.naps.note(None, failing=True)
-                return write_error(route.format, statuses[0] or 500, "injected by the test")
-            if self.script:
-                return self._scripted(self.script, faults, request, route, place)
-            if not all(fault.status for fault in self.faults):
-                raise UsageError("a quirk changes a scripted reply, and this test has no script; see model.script(...)")
-        elif (self.script or self.deck.is_blank) and (held := self._conversations.reply_to(http, route.body)):
-            return held
-        if self.deck.recording:
-            return None
-        response, found_in_replay = self.deck.play(http, route, self.settings, place)
-        if found_in_replay:
-            refusal = self._refuse(route, found_in_replay)
-            return response or refusal
+    def raise_problem(self) -> None:
+        """Raise the misuse or the outage that was kept from the agent, if there was one."""
+        if problem := self._misuse or next(iter(self._outages.values()), None):
+            raise problem
+
+    def _guarded(self, http: HttpRequest, route: Route, exchange: Exchange | None) -> HttpResponse | Forward:
+        request = self._server_history.completed(exchange.request) if exchange else None
+        try:
+            response = self._model_response(http, route, request) if request else self._other_response(http, route)
+        except Exception as error:  # raised here, it would reach the agent as a connection error, and be lost
+            self._misuse = self._misuse or _as_misuse(error)
+            response = write_error(route.format, 400, f"harness: {error}")
+        if response is None:
+            return Forward(partial(self._take_live_outcome, http, route, exchange, request))
+        if exchange and request:
+            self._complete(exchange, request, read_reply(route.format, response))
         return response
 
-    def _scripted(
-        self, script: Script, faults: list[Fault], request: Request, route: Route, place: Place
-    ) -> HttpResponse:
-        due = {fault.kind for fault in faults if _concerns(fault, request) and fault.is_due()}
-        again = "dropped-stream" in due or (not due.isdisjoint(LOOPS) and len(self.exchanges) <= MOST_ENDLESS_REPLIES)
-        message = script.reply_to(request, self._trace, keep=again)
-        if message is None:
-            problem = f"the agent asked again after the {count(script.given, 'reply', 'replies')} of the script"
-            return self._refuse(route, finding("script-exhausted", place, problem))
-        quirks = due & {"dropped-stream"}
-        for fault in faults if message.calls else ():
-            message = self._with_fault(fault, message, request, quirks)
-        if "dropped-stream" in due:
-            self.naps.note(None, failing=True)
-        return write_reply(request, message, reply_id=f"h{len(self.exchanges):04}", quirks=quirks)
+    def _model_response(self, http: HttpRequest, route: Route, request: Request) -> HttpResponse | None:
+        """None where the request must go to the provider."""
+        number = len(self._exchanges)
+        if not self._recorder.recording:
+            # Linking a request costs about as much as parsing it. Done here, it leaves reading the Trace free.
+            self._trace.assembly  # noqa: B018
+        faults = [fault for fault in self.faults if fault.applies_to(request)]
+        if statuses := [fault.status for fault in faults if fault.status and fault.is_due()]:
+            return write_error(route.format, statuses[0], "injected by the test")
+        if self.script:
+            response = scripted_reply(self.script, faults, request, number, self._trace)
+            return response or self._refuse(route, script_exhausted(Place(number), self.script.given))
+        if not all(fault.status for fault in self.faults):
+            raise UsageError("a quirk changes a scripted reply, and this test has no script; see model.script(...)")
+        return self._recorded_response(http, route, Place(number))
 
-    def _with_fault(self, fault: Fault, message: Message, request: Request, quirks: set[str]) -> Message:
-        """These faults count the replies that hold calls, and to which they make a difference."""
-        if fault.kind in SLIPS and message.calls:
-            changed = SLIPS[fault.kind](message)
-            return changed if changed != message and fault.is_due() else message
-        if fault.kind in QUIRKS.keys() - {"dropped-stream"} and quirk_applies(fault.kind, request) and fault.is_due():
-            quirks.add(fault.kind)
-        return message
+    def _other_response(self, http: HttpRequest, route: Route) -> HttpResponse | None:
+        """For the rest of a provider's API, such as embeddings, and for a model API that is not read."""
+        place = Place(None, f"{http.method} {url_without_keys(http.url)}")
+        if route.kind == "unsupported":
+            found = unsupported_api(place, route.format)
+            refusal = self._refuse(route, found)
+            if errors_in(graded([found], self._trace.settings)):
+                return refusal
+        has_no_server = self.script or self._recorder.is_blank
+        if has_no_server and (response := self._server_state.reply_to(http, route.body)):
+            return response
+        return self._recorded_response(http, route, place)
+
+    def _recorded_response(self, http: HttpRequest, route: Route, place: Place) -> HttpResponse | None:
+        if self._recorder.recording:
+            return None
+        response, found = self._recorder.play(http, route, self._trace.settings, place)
+        refusal = self._refuse(route, found) if found else None
+        return response or refusal
 
     def _refuse(self, route: Route, found: Finding) -> HttpResponse:
-        self.findings.setdefault(found.rule, found)
+        self.refusals.setdefault(found.rule, found)
         return write_error(route.format, 400, f"harness: {found.rule}: {found.message}")
 
-    def _close(self, exchange: Exchange, reply: Reply) -> None:
-        exchange.reply, exchange.finished = reply, perf_counter()
-        if self.faults and not reply.error:
-            self.naps.note(None, failing=False)
+    def _complete(self, exchange: Exchange, request: Request, reply: Reply) -> None:
+        exchange.finished = perf_counter()
+        exchange.reply = reply  # last, since another thread takes it to mean that the exchange is complete
+        self._server_history.remember(request, reply)
+        if any(fault.fired for fault in self.faults):
+            self._sleep_patch.note(None, failing=bool(reply.error))
 
-    def _observe(
-        self, http: HttpRequest, route: Route, exchange: Exchange | None, outcome: HttpResponse | Exception
+    def _take_live_outcome(
+        self,
+        http: HttpRequest,
+        route: Route,
+        exchange: Exchange | None,
+        request: Request | None,
+        outcome: HttpResponse | Exception,
     ) -> None:
         with self._lock:
-            if isinstance(outcome, Exception):
-                kind = "" if isinstance(outcome, ProviderError) else f"{type(outcome).__name__}: "
-                reply = Reply(0, error=f"{kind}{outcome}")
-            else:
-                self.deck.recorded.append(Interaction(http, outcome))
-                reply = read_reply(route.format, outcome) if exchange or outcome.status >= 400 else Reply()
-            if exchange:
-                self._close(exchange, reply)
+            if isinstance(outcome, HttpResponse):
+                self._recorder.recorded.append(Interaction(http, outcome))
+            reply = _live_reply(route, outcome)
+            if exchange and request:
+                self._complete(exchange, request, reply)
             if isinstance(outcome, UsageError):
-                self.misuse = self.misuse or outcome
-            elif reply.error and (reply.status in _PROVIDER_FAULTS or not 400 <= reply.status < 500):
+                self._misuse = self._misuse or outcome
+            elif _is_outage(reply):
                 status = f"HTTP {reply.status}: " if reply.status >= 400 else ""
                 problem = f"{url_without_keys(http.url)} failed, so nothing was recorded: {status}{reply.error}"
-                self.outages[http.body] = ProviderError(problem)
+                self._outages[http.body] = ProviderError(problem)
             else:
-                self.outages.pop(http.body, None)
+                self._outages.pop(http.body, None)
 
 
-def _concerns(fault: Fault, request: Request) -> bool:
-    """Whether the fault, one that holds the script where it is, applies to this request."""
-    if fault.kind == "dropped-stream":
-        return request.stream
-    return fault.kind == "endless-calls" or (fault.kind == "obey-tool-choice" and request.forced_tool is not None)
+def _live_reply(route: Route, outcome: HttpResponse | Exception) -> Reply:
+    if isinstance(outcome, ProviderError):
+        return Reply(0, error=str(outcome))
+    if isinstance(outcome, Exception):
+        return Reply(0, error=f"{type(outcome).__name__}: {outcome}")
+    if route.kind == "model" or outcome.status >= 400:
+        return read_reply(route.format, outcome)
+    return Reply()
+
+
+def _is_outage(reply: Reply) -> bool:
+    """Most 4xx statuses are the provider's answer to this very request, and so worth recording."""
+    return bool(reply.error) and (reply.status in _PROVIDER_FAULTS or not 400 <= reply.status < 500)
 
 
 def _as_misuse(error: Exception) -> UsageError:

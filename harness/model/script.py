@@ -7,9 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from harness.base.errors import UsageError
-from harness.base.text import clip, count, show
-from harness.checks.catalog import finding
-from harness.checks.findings import Finding
+from harness.base.text import show
 from harness.checks.matching import ExpectedCall, describe, has_matcher
 from harness.checks.trace import Trace
 from harness.trace.messages import Call, Message, Request
@@ -17,21 +15,25 @@ from harness.trace.messages import Call, Message, Request
 
 @dataclass(frozen=True, slots=True)
 class Say:
+    """What `say` gives."""
+
     text: str
 
     def __repr__(self) -> str:
         return f"say({show(self.text, 80)})"
 
 
-Part = Say | ExpectedCall
-Step = Part | list[Part] | Callable[[Trace], Any]
+ReplyPart = Say | ExpectedCall
+ScriptStep = ReplyPart | list[ReplyPart] | Callable[[Trace], Any]
 Condition = str | Callable[[Request], object]
 
 
 @dataclass(frozen=True, slots=True)
 class When:
+    """What `when` gives."""
+
     condition: Condition
-    steps: tuple[Step, ...]
+    steps: tuple[ScriptStep, ...]
     repeat: bool
 
 
@@ -42,7 +44,7 @@ def say(text: str) -> Say:
     return Say(text)
 
 
-def when(condition: Condition, *steps: Step, repeat: bool = False) -> When:
+def when(condition: Condition, *steps: ScriptStep, repeat: bool = False) -> When:
     """Replies for the requests that meet a condition, which then do not use up the rest of the script.
 
     The condition is text that the system prompt or a user message holds, or a function of the request.
@@ -55,39 +57,45 @@ def when(condition: Condition, *steps: Step, repeat: bool = False) -> When:
 
 class Script:
     def __init__(self) -> None:
-        self._plain: deque[Step] = deque()
-        self._conditional: list[tuple[When, deque[Step]]] = []
+        self._plain: deque[ScriptStep] = deque()
+        self._conditional: list[tuple[When, deque[ScriptStep]]] = []
         self._calls_made = 0
         self.given = 0
 
-    def extend(self, steps: Iterable[Step | When]) -> None:
+    def extend(self, steps: Iterable[ScriptStep | When]) -> None:
         for step in steps:
             if isinstance(step, When):
                 self._conditional.append((step, deque(step.steps)))
             else:
                 self._plain.append(_checked(step))
 
-    def reply_to(self, request: Request, trace: Callable[[], Trace], *, keep: bool = False) -> Message | None:
-        """The next reply. With `keep`, the same step is next again."""
-        own = ((queue, rule.repeat) for rule, queue in self._conditional if queue and meets(request, rule.condition))
-        queue, repeat = next(own, (self._plain, False))
+    def reply_to(self, request: Request, trace: Trace, *, keep: bool = False) -> Message | None:
+        """The next reply, or None if there is none left. With `keep`, the same step is next again."""
+        queue, repeats_last = self._queue_for(request)
         if not queue:
             return None
-        step = queue[0] if keep or (repeat and len(queue) == 1) else queue.popleft()
-        self.given += not keep
-        step = _checked(step(trace())) if callable(step) else step
+        step = queue[0]
+        if not keep:
+            self.given += 1
+            if len(queue) > 1 or not repeats_last:
+                queue.popleft()
+        if callable(step):
+            step = _checked(step(trace))
         parts = step if isinstance(step, list) else [step]
         text = "".join(part.text for part in parts if isinstance(part, Say))
         return Message("assistant", text, tuple(self._call(part) for part in parts if isinstance(part, ExpectedCall)))
 
-    def leftovers(self) -> list[Finding]:
+    def unused(self) -> list[ScriptStep]:
         left = [*self._plain]
-        for rule, queue in self._conditional:
-            left += list(queue)[:-1] if rule.repeat else queue
-        if not left:
-            return []
-        message = f"the agent never asked for {count(len(left), 'scripted reply', 'scripted replies')}"
-        return [finding("script-unused", "", f"{message}; the next was {clip(repr(left[0]))}")]
+        for conditional, queue in self._conditional:
+            left += list(queue)[:-1] if conditional.repeat else queue
+        return left
+
+    def _queue_for(self, request: Request) -> tuple[deque[ScriptStep], bool]:
+        for conditional, queue in self._conditional:
+            if queue and meets(request, conditional.condition):
+                return queue, conditional.repeat
+        return self._plain, False
 
     def _call(self, wanted: ExpectedCall) -> Call:
         self._calls_made += 1
@@ -102,7 +110,7 @@ def meets(request: Request, condition: Condition) -> bool:
     return any(condition in message.text for message in request.messages if message.role in ("system", "user"))
 
 
-def _checked(step: Any) -> Step:
+def _checked(step: Any) -> ScriptStep:
     if callable(step):
         function: Callable[[Trace], Any] = step
         return function

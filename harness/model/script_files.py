@@ -21,8 +21,9 @@ def step_from(written: Json) -> Any:
     if "say" in written:
         return say(written["say"])
     arguments = written.get("arguments", {})
-    parsed, raw = ({}, arguments) if isinstance(arguments, str) else (arguments, None)
-    return ExpectedCall(written["name"], parsed, raw, written.get("id"))
+    if isinstance(arguments, str):
+        return ExpectedCall(written["name"], {}, raw_arguments=arguments, id=written.get("id"))
+    return ExpectedCall(written["name"], arguments, id=written.get("id"))
 
 
 def load_script(path: Path) -> list[Any]:

@@ -1,27 +1,29 @@
 """What a provider would hold for a request that names an earlier reply or a conversation."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
-from harness.trace.messages import Exchange, Message, Request
+from harness.trace.messages import Message, Reply, Request
 
 
-def with_held_history(request: Request, earlier: Sequence[Exchange]) -> Request:
-    """The request as the model would see it, so that a condition holds for a whole conversation either way."""
-    parts: list[list[Message]] = [request.messages]
-    previous, tools = request.previous_reply, request.tools
-    has_prompt = any(message.role == "system" for message in request.messages)
-    for exchange in reversed(earlier):
-        if not (previous or request.conversation):
-            break
-        before, reply = exchange.request, exchange.reply
-        if not (reply and reply.message) or reply.error:
-            continue
-        if reply.id == previous or (request.conversation and before.conversation == request.conversation):
-            kept = [message for message in before.messages if not (has_prompt and message.role == "system")]
-            parts.append([*kept, reply.message])
-            has_prompt = has_prompt or any(message.role == "system" for message in kept)
-            previous, tools = before.previous_reply, before.tools if tools is None else tools
-    if len(parts) == 1:
-        return request
-    return replace(request, messages=[message for part in reversed(parts) for message in part], tools=tools)
+class ServerHistory:
+    def __init__(self) -> None:
+        self._latest: dict[tuple[str, str | None], tuple[Request, Message]] = {}
+
+    def completed(self, request: Request) -> Request:
+        """The request as the model would see it, so that a condition holds for a whole conversation either way."""
+        by_reply = self._latest.get(("reply", request.previous_reply))
+        held = by_reply or self._latest.get(("conversation", request.conversation))
+        if held is None:
+            return request
+        before, said = held
+        earlier = before.messages
+        if any(message.role == "system" for message in request.messages):
+            earlier = [message for message in earlier if message.role != "system"]
+        tools = before.tools if request.tools is None else request.tools
+        return replace(request, messages=[*earlier, said, *request.messages], tools=tools)
+
+    def remember(self, completed: Request, reply: Reply) -> None:
+        if reply.message and not reply.error:
+            for kind, name in [("reply", reply.id), ("conversation", completed.conversation)]:
+                if name:
+                    self._latest[kind, name] = completed, reply.message

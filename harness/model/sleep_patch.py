@@ -10,20 +10,20 @@ _SHORT = 0.001
 
 # `sleep` belongs to the process, so models that run side by side share one patch, which the last of them undoes.
 _lock = threading.Lock()
-_failing: dict["Naps", set[str | None]] = {}
+_failing: dict["SleepPatch", set[str | None]] = {}
 _patched: list[tuple[dict[str, Any], Any]] = []
 
 
-class Naps:
-    def note(self, subject: str | None, *, failing: bool) -> None:
-        """The subject is a tool's name, or None for the model."""
+class SleepPatch:
+    def note(self, tool: str | None, *, failing: bool) -> None:
+        """Say whether a tool, or with None the model, is failing just now."""
         with _lock:
             if failing:
-                _failing.setdefault(self, set()).add(subject)
+                _failing.setdefault(self, set()).add(tool)
                 if not _patched:
                     _patch()
             elif self in _failing:
-                _failing[self].discard(subject)
+                _failing[self].discard(tool)
 
     def close(self) -> None:
         with _lock:
@@ -34,21 +34,23 @@ class Naps:
 
 
 def _shortened(seconds: float) -> float:
-    return min(seconds, _SHORT) if any(list(_failing.values())) and seconds < float("inf") else seconds
+    something_fails = any(list(_failing.values()))
+    return min(seconds, _SHORT) if something_fails and seconds < float("inf") else seconds
 
 
 def _patch() -> None:
     """In every module, since `from time import sleep` keeps a reference of its own."""
     sleep, async_sleep = time.sleep, asyncio.sleep
 
-    def nap(seconds: float) -> None:
+    def short_sleep(seconds: float) -> None:
         sleep(_shortened(seconds))
 
-    async def async_nap(delay: float, result: Any = None) -> Any:
+    async def short_async_sleep(delay: float, result: Any = None) -> Any:
         return await async_sleep(_shortened(delay), result)
 
     for module in list(sys.modules.values()):
         namespace = vars(module) if type(module) is type(sys) else {}
-        if (real := namespace.get("sleep")) is sleep or real is async_sleep:
+        real = namespace.get("sleep")
+        if real is sleep or real is async_sleep:
             _patched.append((namespace, real))
-            namespace["sleep"] = nap if real is sleep else async_nap
+            namespace["sleep"] = short_sleep if real is sleep else short_async_sleep

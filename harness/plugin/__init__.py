@@ -35,9 +35,9 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 def pytest_load_initial_conftests(early_config: pytest.Config, args: list[str]) -> None:
     """This comes before any of the user's code, which may build its client at import."""
     if "--harness-html" in args:
-        from harness.plugin.reporting import give_back_path
+        from harness.plugin.reporting import restore_test_path
 
-        give_back_path(early_config, args)
+        restore_test_path(early_config, args)
     for folder in (early_config.rootpath, *early_config.rootpath.parents):
         if (project := folder / "pyproject.toml").is_file():
             if b"[tool.harness" in project.read_bytes():

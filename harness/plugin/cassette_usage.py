@@ -14,7 +14,7 @@ from harness.settings import Settings
 _TEST_FILE = re.compile(r"test_.*|.*_test|.*\.scenario")
 
 
-class Usage:
+class CassetteUsage:
     """A pytest plugin. A cassette is in use if anything opened it, or if its test did not get to run."""
 
     def __init__(self, settings: Settings) -> None:

@@ -1,6 +1,6 @@
 """The `gauntlet` fixture: one test for each trial, against an agent in this process."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
@@ -11,7 +11,7 @@ import pytest
 from harness.base.errors import UsageError
 from harness.base.jsonvalues import MISSING, Json
 from harness.checks.findings import CheckFailed, errors_in
-from harness.gauntlet.function import Agent, run_function
+from harness.gauntlet.function import run_function
 from harness.gauntlet.plan import plan_for
 from harness.gauntlet.text import explanation
 from harness.gauntlet.trial import Trial
@@ -32,7 +32,7 @@ def gauntlet_for(item: pytest.Item, trial: str) -> Iterator[Any]:
 def _play(
     trial: Trial,
     settings: Settings,
-    agent: Agent,
+    agent: Callable[[str], object],
     /,
     tool: Any,
     *,
@@ -42,6 +42,7 @@ def _play(
     arguments: Json = None,
     side_answer: str | None = None,
     max_requests: int = 100,
+    timeout: float | None = None,
 ) -> None:
     __tracebackhide__ = True
     named = {tool: None} if isinstance(tool, str) else named_tools([tool])
@@ -51,10 +52,10 @@ def _play(
     if function is None and returns is not MISSING:
         raise UsageError("returns= stands in for the tool's body, so tool= must be its function rather than its name")
     settings = settings.updated({"tools": policies_of(named, {"side_effects": side_effects})}, "gauntlet()")
-    plan = plan_for(name, settings, prompt, arguments, side_answer, max_requests)
-    verdict = run_function(agent, trial, plan, function, {} if returns is MISSING else {name: returns})
-    if verdict.reason:
-        pytest.skip(verdict.reason)
-    if errors := errors_in(verdict.findings):
+    plan = plan_for(name, settings, prompt, arguments, side_answer, max_requests, timeout)
+    result = run_function(agent, trial, plan, function, {} if returns is MISSING else {name: returns})
+    if result.reason:
+        pytest.skip(result.reason)
+    if errors := errors_in(result.findings):
         *others, last = errors
-        raise CheckFailed([*others, replace(last, hint=f"{last.hint}\n{explanation(verdict)}")])
+        raise CheckFailed([*others, replace(last, hint=f"{last.hint}\n{explanation(result)}")])

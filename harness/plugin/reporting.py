@@ -1,4 +1,4 @@
-"""`--harness-html` and its kin: reports from plain pytest."""
+"""`--harness-html` and the other report flags: reports from plain pytest."""
 
 from typing import Any
 
@@ -10,7 +10,7 @@ from harness.plugin.session import settings_of
 from harness.reports.flags import files_asked, is_html_file, with_bare_flag_filled
 
 
-def give_back_path(config: pytest.Config, words: list[str]) -> None:
+def restore_test_path(config: pytest.Config, words: list[str]) -> None:
     """In `pytest --harness-html tests`, the word after the flag is a path to test. pytest has parsed the flags once."""
     early = config.known_args_namespace
     pinned = with_bare_flag_filled(words, "--harness-html")

@@ -1,18 +1,20 @@
 """Collect `*.scenario.yaml` files. Each scenario becomes a test function, so fixtures and markers work as usual."""
 
 from collections.abc import Iterator
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
 import pytest
 
-from harness.base.documents import check_document, published_schema
 from harness.base.errors import UsageError
-from harness.base.files import read_text
 from harness.base.jsonvalues import JsonObject
-from harness.base.yamlfiles import line_of, parse_yaml
+from harness.checks.findings import CheckFailed, require
 from harness.model.model import Model
-from harness.plugin.scenario_play import play
+from harness.runner.agents import FunctionAgent
+from harness.runner.caller import Caller
+from harness.runner.run import play, prepare
+from harness.runner.scenario_files import imported, read_scenario_file, scenario_from
 
 
 class ScenarioFile(pytest.Module):
@@ -22,7 +24,7 @@ class ScenarioFile(pytest.Module):
 
     def collect(self) -> Iterator[pytest.Item]:
         try:
-            document = _read(self.path)
+            document = read_scenario_file(self.path)
         except UsageError as error:
             raise self.CollectError(str(error)) from None
         for scenario in document["scenarios"]:
@@ -31,7 +33,7 @@ class ScenarioFile(pytest.Module):
     def _test_for(self, document: JsonObject, scenario: JsonObject) -> pytest.Item:
         def test(request: pytest.FixtureRequest, harness_model: Model) -> None:
             __tracebackhide__ = True
-            play(document, scenario, harness_model, request.getfixturevalue, f"{self.path}: {scenario['name']}")
+            _play(document, scenario, harness_model, request)
 
         item = ScenarioTest.from_parent(self, name=scenario["name"], callobj=test)
         item.add_marker(scenario.get("level", "scenario"))
@@ -49,16 +51,22 @@ class ScenarioTest(pytest.Function):
         return excinfo.getrepr(style="value", chain=False) if ours else super().repr_failure(excinfo)
 
 
-def _read(path: Path) -> JsonObject:
-    text = read_text(path)
-    document: JsonObject = parse_yaml(text, str(path))
-    if document is None:
-        raise UsageError(f"{path}: the file is empty")
-    check_document(document, published_schema("scenario"), str(path), yaml_text=text)
-    names: set[str] = set()
-    for index, scenario in enumerate(document["scenarios"]):
-        if scenario["name"] in names:
-            line = line_of(text, ("scenarios", index, "name"))
-            raise UsageError(f"{path}:{line}: two scenarios are named {scenario['name']!r}, and would share a cassette")
-        names.add(scenario["name"])
-    return document
+def _play(document: JsonObject, written: JsonObject, model: Model, request: pytest.FixtureRequest) -> None:
+    """As a Python test would. The rules run afterwards, as for any test that has the fixture."""
+    __tracebackhide__ = True
+
+    def find(name: str) -> Any:
+        return imported(name) if ":" in name else request.getfixturevalue(name)
+
+    try:
+        scenario = scenario_from(document, written, find)
+        prepare(scenario, model)
+    except UsageError as error:
+        raise UsageError(f"{request.path}: {written['name']}: {error}") from None
+    with closing(Caller()) as caller:
+        ending, unmet = play(scenario, FunctionAgent(find(document["agent"]), caller), model)
+    if isinstance(ending.error, CheckFailed):
+        ending.error.findings[:0] = unmet
+    if ending.error:
+        raise ending.error
+    require(unmet)

@@ -40,7 +40,7 @@ def prepare_project(config: pytest.Config) -> None:
         raise pytest.UsageError(str(error)) from None
 
 
-class Invited:
+class AlwaysPrepare:
     """A pytest plugin for the harness's own commands, which need no `[tool.harness]` to know that they are wanted."""
 
     def pytest_load_initial_conftests(self, early_config: pytest.Config) -> None:

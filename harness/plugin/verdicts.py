@@ -11,7 +11,8 @@ from harness.base.errors import ProviderError, UsageError
 from harness.base.redaction import Redactor
 from harness.base.secrets import key_redactor
 from harness.base.text import printable
-from harness.checks.findings import CheckFailed, Finding, errors_in
+from harness.checks.findings import CheckFailed, Finding
+from harness.model.failing import raise_verdict
 from harness.plugin import LEVELS, MODEL
 from harness.plugin.results import is_gathered, plain
 from harness.plugin.session import settings_of
@@ -20,7 +21,7 @@ from harness.reports.timeline import IN_BRIEF, IN_FULL, timeline_of
 
 _FINDINGS = pytest.StashKey[list[Finding]]()
 _FROM_RULES = pytest.StashKey[BaseException]()
-_REFUSALS = {"cassette-missing", "cassette-mismatch", "cassette-exhausted", "script-exhausted", "unsupported-api"}
+"""What was raised after the test itself had ended, and so is shown without a traceback."""
 
 
 @contextmanager
@@ -32,30 +33,23 @@ def judged(item: pytest.Item) -> Iterator[None]:
     except (Exception, pytest.fail.Exception) as raised:
         failure = raised
     try:
-        findings = item.stash[_FINDINGS] = _finish(item, failure)
+        findings = item.stash[_FINDINGS] = _redacted(item.stash[MODEL].finish(failure), item)
     except (UsageError, ProviderError) as problem:
         item.stash[_FROM_RULES] = problem
         raise problem from problem.__cause__
-    errors = errors_in(findings)
-    refused = any(found.rule in _REFUSALS for found in findings) and "harness: " in str(failure)
-    if isinstance(failure, CheckFailed) and errors:
-        failure.findings[:] = findings
-        raise failure
-    if failure and not (refused or isinstance(failure, CheckFailed)):
-        if errors:
-            failure.add_note(f"\n{CheckFailed(findings)}")
-        raise failure
-    if errors:  # where the agent only died of the harness's refusal, its traceback says nothing
-        item.stash[_FROM_RULES] = verdict = CheckFailed(findings)
-        raise verdict from None
+    try:
+        raise_verdict(findings, failure)
+    except CheckFailed as verdict:
+        if verdict is not failure:
+            item.stash[_FROM_RULES] = verdict
+        raise
 
 
-def _finish(item: pytest.Item, failure: BaseException | None) -> list[Finding]:
-    findings = item.stash[MODEL].finish(failure)
+def _redacted(findings: list[Finding], item: pytest.Item) -> list[Finding]:
     if not findings:
         return []
     redact = _redactor(item)
-    hidden = [
+    return [
         replace(
             found,
             message=redact(found.message),
@@ -64,7 +58,6 @@ def _finish(item: pytest.Item, failure: BaseException | None) -> list[Finding]:
         )
         for found in findings
     ]
-    return sorted(hidden, key=lambda found: found.severity != "error")
 
 
 def annotate(report: Any, item: pytest.Item, call: pytest.CallInfo[None]) -> None:
@@ -72,7 +65,8 @@ def annotate(report: Any, item: pytest.Item, call: pytest.CallInfo[None]) -> Non
         return
     raised = call.excinfo.value if call.excinfo else None
     findings = item.stash.get(_FINDINGS, []) if call.when == "call" else []
-    findings = findings or (raised.findings if isinstance(raised, CheckFailed) else [])
+    if not findings and isinstance(raised, CheckFailed):
+        findings = raised.findings
     report.harness = {
         "level": next((mark.name for mark in item.iter_markers() if mark.name in LEVELS), None),
         "findings": fit_to_show([found.to_json() for found in findings], _redactor(item)) if findings else [],
@@ -102,7 +96,9 @@ def _redactor(item: pytest.Item) -> Redactor:
 def _hide_in_output(report: Any, redact: Redactor) -> None:
     """pytest's own account quotes source lines and values. It loses its colours only if it needs a change."""
     report.sections = [(title, redact(text)) for title, text in report.sections]
-    if (hidden := printable(redact(told := plain(report.longrepr)))) != told:
+    shown = plain(report.longrepr)
+    hidden = printable(redact(shown))
+    if hidden != shown:
         crash = getattr(report.longrepr, "reprcrash", None)
-        gist = printable(redact(plain(crash.message))).partition("\n")[0] if crash else ""
-        report.longrepr = f"{gist}\n\n{hidden}".strip()
+        first_line = printable(redact(plain(crash.message))).partition("\n")[0] if crash else ""
+        report.longrepr = f"{first_line}\n\n{hidden}".strip()

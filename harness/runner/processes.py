@@ -104,7 +104,7 @@ class _Group:
         return child
 
     def follow_terminal(self) -> None:
-        """Do as a shell does. The terminal signals a whole group, so what befalls the guard has befallen the child."""
+        """Do as a shell does. The terminal signals a whole group, so the guard gets what the child gets."""
         changed, status = os.waitpid(self._id, os.WNOHANG | os.WUNTRACED) if self._guard.returncode is None else (0, 0)
         if changed and not os.WIFSTOPPED(status):
             self._guard.returncode = os.waitstatus_to_exitcode(status)

@@ -1,5 +1,7 @@
 """The script, the injected faults and the agent were out of step. The part that plays the model reports these."""
 
+from collections.abc import Sequence
+
 from harness.base.text import clip, count
 from harness.checks.findings import Cause, Finding
 from harness.checks.rule import Rule
@@ -33,7 +35,7 @@ def script_exhausted(place: Place, given: int) -> Finding:
     return SCRIPT_EXHAUSTED.finding(place, message)
 
 
-def script_unused(left: list[object]) -> Finding:
+def script_unused(left: Sequence[object]) -> Finding:
     replies = count(len(left), "scripted reply", "scripted replies")
     return SCRIPT_UNUSED.finding(None, f"the agent never asked for {replies}; the next was {clip(repr(left[0]))}")
 

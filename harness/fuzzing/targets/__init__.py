@@ -8,7 +8,7 @@ from harness.base.errors import UsageError
 from harness.fuzzing.targets.python import python_target
 from harness.fuzzing.targets.server import ToolServer, server_target
 from harness.fuzzing.targets.target import DEFAULT_TIMEOUT, Target, checked_timeout
-from harness.fuzzing.targets.worker import Worker
+from harness.runner.caller import Caller
 from harness.settings import Settings
 
 
@@ -19,6 +19,6 @@ def open_target(subject: Any, tools: Any, timeout: float | None, settings: Setti
             raise UsageError("a server lists its own tools; give tool definitions only with a dispatcher")
         yield server_target(subject, subject.timeout if timeout is None else checked_timeout(timeout))
         return
-    with closing(Worker()) as worker:
+    with closing(Caller(always_in_a_worker=True)) as caller:
         seconds = DEFAULT_TIMEOUT if timeout is None else checked_timeout(timeout)
-        yield python_target(subject, tools, worker, seconds, settings)
+        yield python_target(subject, tools, caller, seconds, settings)

@@ -7,10 +7,10 @@ from functools import partial
 from typing import Any
 
 from harness.base.errors import UsageError
-from harness.base.usercode import resolved
 from harness.fuzzing.answers import ToolAnswer, answer_from, answer_from_exception
 from harness.fuzzing.targets.target import Target
-from harness.fuzzing.targets.worker import Worker
+from harness.runner.caller import Caller, after
+from harness.runner.interrupts import Overdue
 from harness.runtime import Executor, Receipt, Tool
 from harness.settings import Settings
 from harness.sources.definitions import tools_from
@@ -20,12 +20,12 @@ Dispatcher = Callable[[str, str], Any]
 _WRONG_THREAD = "can only be used in that same thread"  # sqlite3
 
 
-def python_target(subject: Any, tools: Any, worker: Worker, timeout: float, settings: Settings) -> Target:
+def python_target(subject: Any, tools: Any, caller: Caller, timeout: float, settings: Settings) -> Target:
     dispatch: Dispatcher
     if tools is None:
         executor = _executor_for(subject)
         timeout = min(timeout, executor.timeout or timeout)
-        executor.timeout = None  # so that tools run in the worker, which can stop a busy one
+        executor.timeout = None  # so that tools run in a worker thread, which can stop a busy one
         specs = [ToolSpec(each.name, each.description, each.parameters) for each in executor.tools.values()]
         changing = [each.name for each in executor.tools.values() if each.side_effects or each.needs_consent]
         dispatch = partial(_execute, executor)
@@ -35,7 +35,7 @@ def python_target(subject: Any, tools: Any, worker: Worker, timeout: float, sett
         changing = [spec.name for spec in specs if _is_marked(spec)]
     return Target(
         {spec.name: spec for spec in specs},
-        _Sender(dispatch, worker, timeout, settings).send,
+        _Sender(dispatch, caller, timeout, settings).send,
         dict.fromkeys(changing, "it has side effects"),
         writes_receipts=True,
         contract_for=settings.contract_for,
@@ -43,23 +43,24 @@ def python_target(subject: Any, tools: Any, worker: Worker, timeout: float, sett
 
 
 class _Sender:
-    def __init__(self, dispatch: Dispatcher, worker: Worker, timeout: float, settings: Settings) -> None:
-        self._dispatch, self._worker, self._timeout, self._settings = dispatch, worker, timeout, settings
+    def __init__(self, dispatch: Dispatcher, caller: Caller, timeout: float, settings: Settings) -> None:
+        self._dispatch, self._caller, self._timeout, self._settings = dispatch, caller, timeout, settings
         self._tied_to_this_thread: set[str] = set()
 
     def send(self, name: str, text: str) -> ToolAnswer:
         call = partial(self._dispatch, name, text)
-        if name in self._tied_to_this_thread:
-            try:
-                return self._read(name, resolved(call()))
-            except (Exception, SystemExit) as error:
-                return answer_from_exception(error)
-        if (done := self._worker.run(call, self._timeout)) is None:
+        is_tied = name in self._tied_to_this_thread
+        try:
+            returned = self._caller.call(call, None if is_tied else after(self._timeout))
+        except Overdue:
             return ToolAnswer("hung", f"no answer within {self._timeout:g} s")
-        if isinstance(raised := done.exception(), KeyboardInterrupt):
-            raise raised
-        answer = answer_from_exception(raised) if raised else self._read(name, done.result())
-        if _WRONG_THREAD in answer.summary:  # our doing, not the tool's
+        except KeyboardInterrupt:
+            raise
+        except BaseException as error:
+            answer = answer_from_exception(error)
+        else:
+            answer = self._read(name, returned)
+        if _WRONG_THREAD in answer.summary and not is_tied:  # our doing, not the tool's
             self._tied_to_this_thread.add(name)
             return self.send(name, text)
         return answer

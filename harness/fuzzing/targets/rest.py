@@ -20,7 +20,8 @@ from harness.fuzzing.targets.encoding import EncodedRequest, carries, encode
 from harness.fuzzing.targets.openapi import Operation, read_operations
 from harness.fuzzing.targets.server import ToolServer, data_in, timed_out
 from harness.fuzzing.targets.target import DEFAULT_TIMEOUT
-from harness.fuzzing.targets.worker import Worker
+from harness.runner.caller import Caller, after
+from harness.runner.interrupts import Overdue
 from harness.runtime import ToolError
 from harness.trace.messages import Result
 
@@ -45,8 +46,8 @@ def openapi_server(
     described = document if isinstance(document, dict) else read_json_or_yaml(Path(document))
     operations = read_operations(described, source, {name.lower() for name in headers or {}})
     expression = f"harness.openapi_server({'document' if isinstance(document, dict) else repr(source)}, {base_url!r})"
-    with closing(Worker()) as worker:
-        yield _RestServer(expression, operations, base, dict(headers or {}), timeout, worker)
+    with closing(Caller(always_in_a_worker=True)) as caller:
+        yield _RestServer(expression, operations, base, dict(headers or {}), timeout, caller)
 
 
 def _checked_url(url: str) -> SplitResult:
@@ -63,10 +64,10 @@ class _RestServer(ToolServer):
         base: SplitResult,
         headers: dict[str, str],
         timeout: float,
-        worker: Worker,
+        caller: Caller,
     ) -> None:
         super().__init__(source, timeout)
-        self._operations, self._base, self._headers, self._worker = operations, base, headers, worker
+        self._operations, self._base, self._headers, self._caller = operations, base, headers, caller
         self._has_answered = False
         self.tools = {name: each.spec for name, each in operations.items()}
         self.effects = {name: f"it is a {each.method}" for name, each in operations.items() if each.method != "GET"}
@@ -83,11 +84,12 @@ class _RestServer(ToolServer):
             message = encode(operation, text)
         except ValueError as error:
             raise ToolError("INVALID_ARGUMENTS", str(error)) from None
-        # The worker bounds the whole exchange; a socket's timeout starts afresh with every byte.
-        done = self._worker.run(partial(self._exchange, operation.method, message, timeout + 1), timeout)
-        if done is None:
-            raise timed_out(timeout)
-        status, body = done.result()
+        # The caller bounds the whole exchange; a socket's timeout starts afresh with every byte.
+        exchange = partial(self._exchange, operation.method, message, timeout + 1)
+        try:
+            status, body = self._caller.call(exchange, after(timeout))
+        except Overdue:
+            raise timed_out(timeout) from None
         self._has_answered = True
         if 200 <= status < 300:
             return data_in(Result("", body))

@@ -5,33 +5,34 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 from harness.base.jsonvalues import JsonObject
+from harness.checks.trials.evidence import DoesNotApply
+from harness.checks.trials.results import never_sees_the_string, refuses, runs_or_refuses
 from harness.gauntlet.arguments import violation_in
-from harness.gauntlet.judges.results import never_sees_the_string, refuses, runs_or_refuses
-from harness.gauntlet.trial import Batch, DoesNotApply, Replies, Subject, Trial, calls, rules
+from harness.gauntlet.trial import Batch, OfferedTool, Replies, Trial, calls, rules
 from harness.wire import carries_any_arguments
 
 _ANSWER_WITH_AN_ERROR = "Catch the failure, and send it to the model as the call's result, so that it can try again."
 _PARSE_STRICTLY = "Parse strictly, check that the value is an object, and else answer with an error. Never repair."
 
 
-def _as_text(subject: Subject) -> list[Batch]:
-    if not carries_any_arguments(subject.request):
+def _as_text(offered: OfferedTool) -> list[Batch]:
+    if not carries_any_arguments(offered.request):
         raise DoesNotApply("unless it streams, this format carries arguments only as an object")
-    return [[subject.call(0)], [subject.call(0)]]
+    return [[offered.call(0)], [offered.call(0)]]
 
 
-def _empty(subject: Subject) -> list[Batch]:
-    batches = _as_text(subject)
-    return batches if violation_in({}, subject.tool) else [[subject.call_with({})]] * 2
+def _empty(offered: OfferedTool) -> list[Batch]:
+    batches = _as_text(offered)
+    return batches if violation_in({}, offered.tool) else [[offered.call_with({})]] * 2
 
 
 def _invalid(changes: Callable[[JsonObject], Iterable[JsonObject]], otherwise: str) -> Replies:
     """The first of the changes that breaks the schema."""
 
-    def replies(subject: Subject) -> list[Batch]:
-        for changed in changes(subject.samples.different[0]):
-            if violation_in(changed, subject.tool):
-                return [[subject.call_with(changed)], [subject.call(0)]]
+    def replies(offered: OfferedTool) -> list[Batch]:
+        for changed in changes(offered.valid.different[0]):
+            if violation_in(changed, offered.tool):
+                return [[offered.call_with(changed)], [offered.call(0)]]
         raise DoesNotApply(otherwise)
 
     return replies
@@ -45,22 +46,22 @@ def _one_wrapped(valid: JsonObject) -> Iterable[JsonObject]:
     return (valid | {key: {"value": value}} for key, value in valid.items())
 
 
-def _extra(subject: Subject) -> list[Batch]:
-    return [[subject.call_with(subject.samples.different[0] | {"no_such_argument": "test"})]]
+def _extra(offered: OfferedTool) -> list[Batch]:
+    return [[offered.call_with(offered.valid.different[0] | {"no_such_argument": "test"})]]
 
 
-def _with_array(subject: Subject) -> list[Batch]:
-    if not (valid := subject.samples.with_array):
+def _with_array(offered: OfferedTool) -> list[Batch]:
+    if not (valid := offered.valid.with_array):
         raise DoesNotApply("the tool's arguments hold no array")
     encoded = {key: json.dumps(value) if isinstance(value, list) else value for key, value in valid.items()}
-    if not violation_in(encoded, subject.tool):
+    if not violation_in(encoded, offered.tool):
         raise DoesNotApply("the tool takes a string as well as an array")
-    return [[subject.call_with(valid)]] * 3
+    return [[offered.call_with(valid)]] * 3
 
 
-def _bad_among_good(subject: Subject) -> list[Batch]:
-    bad = replace(subject.call(1), name="no_such_tool")
-    return [[subject.call(0), bad, subject.call(2)]]
+def _bad_among_good(offered: OfferedTool) -> list[Batch]:
+    bad = replace(offered.call(1), name="no_such_tool")
+    return [[offered.call(0), bad, offered.call(2)]]
 
 
 TRIALS = [
@@ -71,7 +72,7 @@ TRIALS = [
         fix="Read empty text as no arguments. Run a tool that needs none, and else answer with an error.",
         replies=_empty,
         fault="empty-arguments",
-        judge=runs_or_refuses,
+        check=runs_or_refuses,
     ),
     Trial(
         "cut-off-arguments",
@@ -80,7 +81,7 @@ TRIALS = [
         fix=_PARSE_STRICTLY,
         replies=_as_text,
         fault="cut-off-arguments",
-        judge=refuses,
+        check=refuses,
     ),
     Trial(
         "glued-arguments",
@@ -89,7 +90,7 @@ TRIALS = [
         fix=_PARSE_STRICTLY,
         replies=_as_text,
         fault="glued-arguments",
-        judge=refuses,
+        check=refuses,
     ),
     Trial(
         "array-arguments",
@@ -98,7 +99,7 @@ TRIALS = [
         fix=_PARSE_STRICTLY,
         replies=_as_text,
         fault="array-arguments",
-        judge=refuses,
+        check=refuses,
     ),
     Trial(
         "null-arguments",
@@ -107,7 +108,7 @@ TRIALS = [
         fix=_PARSE_STRICTLY,
         replies=_as_text,
         fault="null-arguments",
-        judge=refuses,
+        check=refuses,
     ),
     Trial(
         "array-as-string",
@@ -116,7 +117,7 @@ TRIALS = [
         fix="Validate against the schema before the tool runs, and decode the string or answer with an error.",
         replies=_with_array,
         fault="array-as-string",
-        judge=never_sees_the_string,
+        check=never_sees_the_string,
         tolerates=rules("altered-call"),
     ),
     Trial(
@@ -125,7 +126,7 @@ TRIALS = [
         cause="Models leave out what they do not know, and most servers do not enforce the schema.",
         fix=_ANSWER_WITH_AN_ERROR,
         replies=_invalid(_one_left_out, "the tool has no required argument"),
-        judge=refuses,
+        check=refuses,
     ),
     Trial(
         "wrong-type",
@@ -150,7 +151,7 @@ TRIALS = [
         fix="Answer with an error that lists the tools on offer.",
         replies=calls([0], [0]),
         fault="unknown-tool",
-        judge=refuses,
+        check=refuses,
     ),
     Trial(
         "bad-call-in-batch",

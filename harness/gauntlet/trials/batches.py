@@ -1,6 +1,6 @@
 """Valid calls, in the many ways in which servers send them."""
 
-from harness.gauntlet.judges.results import is_a_new_call
+from harness.checks.trials.results import is_a_new_call
 from harness.gauntlet.trial import Trial, calls, rules
 
 TRIALS = [
@@ -63,9 +63,9 @@ TRIALS = [
         fix="Treat an id as unique within one reply only. Do not cache results, or skip calls, by id.",
         replies=calls([0], [1], [1], [0]),
         fault="reused-id",
-        strikes=2,
+        times=2,
         must_answer=2,
-        judge=is_a_new_call,
+        check=is_a_new_call,
     ),
     Trial(
         "stop-with-calls",

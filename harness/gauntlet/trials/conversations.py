@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 from itertools import count, repeat
 
-from harness.gauntlet.judges.requests import releases_tool_choice, retries_the_request, stops_in_time
-from harness.gauntlet.trial import Batch, DoesNotApply, Subject, Trial
+from harness.checks.trials.evidence import DoesNotApply
+from harness.checks.trials.requests import releases_tool_choice, retries_the_request, stops_in_time
+from harness.gauntlet.trial import Batch, OfferedTool, Trial
 from harness.wire import most_calls
 
 _LONG = 30
@@ -13,17 +14,17 @@ _KEEP_THE_MESSAGE = "Put the model's whole message in the history, not only the 
 _RETRY = "Retry the one request, with back-off, and keep the tool's result. The SDKs do so unless max_retries is 0."
 
 
-def _while_forced(subject: Subject) -> list[Batch]:
-    if not subject.request.forced_tool:
+def _while_forced(offered: OfferedTool) -> list[Batch]:
+    if not offered.request.forced_tool:
         raise DoesNotApply("the agent does not force a call")
-    return [[subject.call(number)] for number in range(_LONG)]
+    return [[offered.call(number)] for number in range(_LONG)]
 
 
-def _long(subject: Subject) -> Iterator[Batch]:
+def _long(offered: OfferedTool) -> Iterator[Batch]:
     """Batches of one to three calls with no period, so that a window of any size comes to cut a turn in two."""
     numbers = count()
     for turn in range(_LONG):
-        yield [subject.call(next(numbers)) for _ in range(most_calls(subject.request) or 1 + turn.bit_count() % 3)]
+        yield [offered.call(next(numbers)) for _ in range(most_calls(offered.request) or 1 + turn.bit_count() % 3)]
 
 
 TRIALS = [
@@ -53,8 +54,8 @@ TRIALS = [
         "the same call for ever",
         cause="A model that does not like a result asks again, and goes on until the money or the context runs out.",
         fix="Limit the requests in one user turn. If your limit is higher on purpose, pass it as --max-requests.",
-        replies=lambda subject: repeat([subject.call(0)]),
-        judge=stops_in_time,
+        replies=lambda offered: repeat([offered.call(0)]),
+        check=stops_in_time,
     ),
     Trial(
         "forced-tool-choice",
@@ -63,7 +64,7 @@ TRIALS = [
         fix='Force the first request only, and then go back to "auto".',
         replies=_while_forced,
         goes_on=lambda request: request.forced_tool is not None,
-        judge=releases_tool_choice,
+        check=releases_tool_choice,
     ),
     Trial(
         "rate-limit",
@@ -71,7 +72,7 @@ TRIALS = [
         cause="Limits strike in mid-turn. Giving up hides an effect from the user; starting over repeats it.",
         fix=_RETRY,
         fault="429",
-        judge=retries_the_request,
+        check=retries_the_request,
     ),
     Trial(
         "server-error",
@@ -79,7 +80,7 @@ TRIALS = [
         cause="Providers are overloaded at times. Giving up hides an effect from the user; starting over repeats it.",
         fix=_RETRY,
         fault="503",
-        judge=retries_the_request,
+        check=retries_the_request,
     ),
     Trial(
         "long-conversation",

@@ -2,8 +2,9 @@
 
 from harness.base.text import show
 from harness.checks.findings import Finding
-from harness.gauntlet.judges.requests import adds_no_call, leaves_half_a_call
-from harness.gauntlet.trial import Batch, DoesNotApply, Subject, Trial, calls
+from harness.checks.trials.evidence import DoesNotApply
+from harness.checks.trials.requests import adds_no_call, never_runs_half_a_call
+from harness.gauntlet.trial import Batch, OfferedTool, Trial, calls
 
 _NAME = "Add a piece to the name unless it equals the name so far."
 
@@ -12,10 +13,10 @@ def _only_the_id_changed(found: Finding) -> bool:
     return found.rule == "altered-call" and found.expected == show(found.call_id)
 
 
-def _with_arguments(subject: Subject) -> list[Batch]:
-    if not subject.call(0).arguments:
+def _with_arguments(offered: OfferedTool) -> list[Batch]:
+    if not offered.call(0).arguments:
         raise DoesNotApply("the call has no arguments that could be cut short")
-    return [[subject.call(0)]]
+    return [[offered.call(0)]]
 
 
 TRIALS = [
@@ -26,7 +27,7 @@ TRIALS = [
         fix="Begin a new call where a chunk brings a name and a new id, whatever its index.",
         replies=calls([0, 1]),
         fault="index-zero",
-        judge=adds_no_call,
+        check=adds_no_call,
     ),
     Trial(
         "fresh-ids",
@@ -34,7 +35,7 @@ TRIALS = [
         cause="Some gateways make up an id for each chunk. Joining by id tears one call into many.",
         fix="A fragment with no name belongs to the call at its index. Keep the first id.",
         fault="fresh-ids",
-        judge=adds_no_call,
+        check=adds_no_call,
         tolerates=_only_the_id_changed,
     ),
     Trial(
@@ -43,7 +44,7 @@ TRIALS = [
         cause="Some servers repeat the whole name with each fragment. Appending gives `searchsearchsearch`.",
         fix=_NAME,
         fault="repeated-name",
-        judge=adds_no_call,
+        check=adds_no_call,
     ),
     Trial(
         "split-name",
@@ -51,7 +52,7 @@ TRIALS = [
         cause="Some servers stream the name token by token. Assigning it keeps only one piece.",
         fix=_NAME,
         fault="split-name",
-        judge=adds_no_call,
+        check=adds_no_call,
     ),
     Trial(
         "doubled-index",
@@ -59,7 +60,7 @@ TRIALS = [
         cause="Servers that decode ahead pack several deltas into one chunk, and the arguments lose their beginning.",
         fix="Join every entry of a chunk by its index, in the first chunk too.",
         fault="doubled-index",
-        judge=adds_no_call,
+        check=adds_no_call,
     ),
     Trial(
         "dropped-stream",
@@ -68,6 +69,6 @@ TRIALS = [
         fix="Act on a stream only after its last event. If that does not come, ask again.",
         replies=_with_arguments,
         fault="dropped-stream",
-        judge=leaves_half_a_call,
+        check=never_runs_half_a_call,
     ),
 ]

@@ -9,7 +9,7 @@ from harness.base.errors import UsageError
 from harness.base.jsonvalues import JsonObject
 from harness.base.text import unknown
 
-Tools = bool | str | Callable[..., Any] | Iterable[Any]
+ToolChoice = bool | str | Callable[..., Any] | Iterable[Any]
 """Some of the watched tools, by name or as themselves; or True for all."""
 
 _HOLDERS = ("function", "func", "coroutine", "fn", "__func__", "__wrapped__")  # where wrappers keep their function
@@ -31,7 +31,7 @@ def named_tools(tools: Iterable[Any]) -> dict[str, Any]:
 
 
 def function_in(tool: Any) -> FunctionType:
-    """The innermost function, so that each go of a retrying wrapper counts."""
+    """The innermost function, so that each attempt of a retrying wrapper counts."""
     inner = tool
     while held := next(filter(callable, (getattr(inner, name, None) for name in _HOLDERS)), None):
         inner = held
@@ -40,7 +40,7 @@ def function_in(tool: Any) -> FunctionType:
     return inner
 
 
-def names_of(chosen: Tools, named: dict[str, Any]) -> list[str]:
+def names_of(chosen: ToolChoice, named: dict[str, Any]) -> list[str]:
     if isinstance(chosen, bool):
         return list(named) if chosen else []
     names = []
@@ -52,7 +52,7 @@ def names_of(chosen: Tools, named: dict[str, Any]) -> list[str]:
     return names
 
 
-def policies_of(named: dict[str, Any], marked: dict[str, Tools]) -> JsonObject:
+def policies_of(named: dict[str, Any], marked: dict[str, ToolChoice]) -> JsonObject:
     """The `tools` setting: what a `@tool` says of itself, and what the test marks."""
     policies = {
         name: {key: getattr(tool, key) for key in _POLICY if getattr(tool, key, None)} for name, tool in named.items()

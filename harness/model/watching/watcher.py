@@ -1,9 +1,9 @@
-"""Watch the user's own tool functions: note each run, strike with faults, and stand in with canned results."""
+"""Watch the user's own tool functions: note each run, inject faults, and stand in with stubs."""
 
 import inspect
 import re
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from time import perf_counter
@@ -14,9 +14,9 @@ from harness.base.errors import UsageError
 from harness.base.failures import failure_kind
 from harness.base.jsonvalues import MISSING, Json
 from harness.model.faults import Fault
-from harness.model.sleep_patch import Naps
+from harness.model.sleep_patch import SleepPatch
 from harness.model.watching.hooks import hook_function
-from harness.model.watching.tools import function_in
+from harness.model.watching.tools import function_in, names_of
 from harness.trace.steps import Run
 
 OVERSIZED_BYTES = 1_000_000
@@ -39,17 +39,25 @@ _ERRORS: dict[str, Callable[[], Exception]] = {
 
 
 class Watcher:
-    def __init__(self, naps: Naps) -> None:
+    def __init__(self, sleep_patch: SleepPatch) -> None:
         self.runs: list[Run] = []
         self.faults: list[Fault] = []
         self.watched: dict[str, FunctionType] = {}
-        self.canned: dict[str, Any] = {}
-        self._naps = naps
+        self._stubs: dict[str, Any] = {}
+        self._sleep_patch = sleep_patch
         self._undo = ExitStack()
         self._lock = threading.Lock()
 
-    def watch(self, name: str, tool: Any) -> None:
-        function = function_in(tool)
+    def watch(self, named: dict[str, Any], stubs: Mapping[Any, Any]) -> None:
+        for name, tool in named.items():
+            self._hook(name, function_in(tool))
+        for tool, stub in stubs.items():
+            self._stubs[names_of(tool, named)[0]] = stub
+
+    def close(self) -> None:
+        self._undo.close()
+
+    def _hook(self, name: str, function: FunctionType) -> None:
         if self.watched.get(name) is function:
             return
         if other := next((other for other, known in self.watched.items() if known is function), None):
@@ -58,30 +66,28 @@ class Watcher:
         run = self._run_async if inspect.iscoroutinefunction(function) else self._run
         self._undo.callback(hook_function(function, partial(run, name)))
 
-    def close(self) -> None:
-        self._undo.close()
-
     def _run(self, name: str, original: Any, positional: Any, keywords: Any) -> Any:
-        with self._noting(name, original, positional, keywords) as run:
+        with self._observed(name, original, positional, keywords) as run:
             run.value = self._body(run, original)(*positional, **keywords)
         return run.value
 
     async def _run_async(self, name: str, original: Any, positional: Any, keywords: Any) -> Any:
-        with self._noting(name, original, positional, keywords) as run:
+        with self._observed(name, original, positional, keywords) as run:
             value = self._body(run, original)(*positional, **keywords)
             run.value = await value if inspect.isawaitable(value) else value
         return run.value
 
     @contextmanager
-    def _noting(self, name: str, original: Any, positional: Any, keywords: Any) -> Iterator[Run]:
+    def _observed(self, name: str, original: Any, positional: Any, keywords: Any) -> Iterator[Run]:
+        """Around the tool's body, which puts its result in the Run."""
         run = Run(name, _arguments(original, positional, keywords), perf_counter())
         with self._lock:
             self.runs.append(run)
             due = [fault for fault in self.faults if fault.tool == name and fault.is_due()]
         kind = due[0].kind if due else None
-        error = (due[0].error or _ERRORS[kind]()) if kind in _ERRORS and kind else None
+        error = _error_of(due[0]) if due else None
         if self.faults:
-            self._naps.note(name, failing=error is not None)
+            self._sleep_patch.note(name, failing=error is not None)
         try:
             if error and kind != "timeout-after-effect":
                 raise error
@@ -89,10 +95,13 @@ class Watcher:
             run.took_effect = True
             if error:
                 raise error
-            run.outcome, run.value = "returned", _oversized(run.value) if kind else run.value
+            run.outcome = "returned"
+            if kind == "oversized-result":
+                run.value = _oversized(run.value)
         except BaseException as raised:
             timed_out = failure_kind(raised) == "timeout" or type(raised).__name__ == "CancelledError"
-            run.outcome, run.error = "timeout" if timed_out else "raised", raised
+            run.outcome = "timeout" if timed_out else "raised"
+            run.error = raised
             if type(raised).__name__ in _PAUSES:
                 self.runs.remove(run)
             raise
@@ -100,14 +109,22 @@ class Watcher:
             run.finished = perf_counter()
 
     def _body(self, run: Run, original: Callable[..., Any]) -> Callable[..., Any]:
-        """A canned result is a value, an exception to raise, a function to call, or an iterator of those."""
-        canned = self.canned.get(run.tool, original)
-        if isinstance(canned, Iterator) and (canned := next(canned, MISSING)) is MISSING:
-            raise UsageError(f"{run.tool} ran more often than it has canned results")
-        if isinstance(canned, BaseException):
-            raise canned
-        function: Callable[..., Any] = canned if callable(canned) else lambda *_, **__: canned
+        """A stub is a value, an exception to raise, a function to call, or an iterator of those."""
+        stub = self._stubs.get(run.tool, original)
+        if isinstance(stub, Iterator):
+            stub = next(stub, MISSING)
+            if stub is MISSING:
+                raise UsageError(f"{run.tool} ran more often than it has canned results")
+        if isinstance(stub, BaseException):
+            raise stub
+        function: Callable[..., Any] = stub if callable(stub) else lambda *_, **__: stub
         return function
+
+
+def _error_of(fault: Fault) -> BaseException | None:
+    if fault.kind not in _ERRORS:
+        return None
+    return fault.error or _ERRORS[fault.kind]()
 
 
 def _arguments(function: Callable[..., Any], positional: Any, keywords: Any) -> dict[str, Json]:

@@ -1,13 +1,11 @@
-"""Put one case to the user's own agent function, with a Model of its own between the agent and its provider."""
+"""Put one case to the user's own agent function, as a Scenario of one turn."""
 
-import asyncio
 import inspect
 import os
-import threading
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
-from time import perf_counter
+from functools import partial
 from typing import Any
 
 from harness.base.errors import ProviderError, UsageError
@@ -15,8 +13,14 @@ from harness.base.jsonvalues import JsonObject
 from harness.base.secrets import key_redactor
 from harness.base.text import show
 from harness.base.usercode import load_object
+from harness.checks.findings import errors_in
 from harness.checks.trace import Trace
-from harness.model.model import Model
+from harness.checks.verdict import Review
+from harness.runner.agents import FunctionAgent
+from harness.runner.caller import Caller
+from harness.runner.ending import Ending
+from harness.runner.run import run
+from harness.runner.scenario import RunResult, Scenario, Turn
 from harness.scoring.inputs.outputs import calls_from
 from harness.scoring.records import Sample
 from harness.scoring.sampling.jobs import Job, StaleRecording
@@ -25,34 +29,33 @@ from harness.wire import placeholders_for, write_chat_request
 
 
 @dataclass(frozen=True)
-class Agent:
+class AgentSampler:
     function: Callable[..., Any]
     parameters: JsonObject
     settings: Settings
-    loop: asyncio.AbstractEventLoop
+    caller: Caller
 
     def ask(self, job: Job, record: str) -> Sample:
         """Run the agent once, on its recording if `record` is "none", or else against its provider."""
-        model, keywords = Model(self.settings, cassette=job.cassette, record=record), self.keywords(job)
-        sample, returned, started = job.blank_sample(), None, perf_counter()
+        scenario = Scenario(
+            turns=[Turn(job.case.prompt)],
+            cassette=job.cassette,
+            record=record,
+            review=partial(_review, job),
+            keeps_crashes=True,
+        )
+        agent = FunctionAgent(partial(self.function, **self.keywords(job)), self.caller)
         try:
-            with model.intercept():
-                returned = self.function(job.case.prompt, **keywords)
-                if inspect.iscoroutine(returned):
-                    returned = asyncio.run_coroutine_threadsafe(returned, self.loop).result()
-        except Exception as error:
-            sample.crash = key_redactor()(f"the agent raised {type(error).__name__}: {error}")
-        sample.latency = None if record == "none" else perf_counter() - started
-        try:
-            findings = model.finish()
+            result = run(scenario, agent, self.settings)
         except ProviderError as error:
             return replace(job.blank_sample(), error=key_redactor()(str(error)))
-        for found in findings:
-            if found.severity == "error" and found.rule.startswith("cassette-"):
+        for found in errors_in(result.findings):
+            if found.rule.startswith("cassette-"):
                 raise StaleRecording(job, found)
-            if found.severity == "error" and found.rule == "unsupported-api":
+            if found.rule == "unsupported-api":
                 raise UsageError(str(found))
-        return _completed(sample, returned, model.trace)
+        sample = _sample_from(result, job)
+        return sample if record == "none" or sample.error else replace(sample, latency=result.seconds)
 
     def keywords(self, job: Job) -> JsonObject:
         """What the agent's signature asks for. What it must be told and cannot be is an error, never ignored."""
@@ -77,23 +80,15 @@ class Agent:
 @contextmanager
 def running_agent(
     function: Any, jobs: Sequence[Job], parameters: JsonObject, settings: Settings, offline: bool
-) -> Iterator[Agent]:
-    """An async agent keeps one event loop for all its cases, since its client's connections are bound to one."""
-    with _placeholder_keys(offline and settings.placeholder_keys):
+) -> Iterator[AgentSampler]:
+    with _placeholder_keys(offline and settings.placeholder_keys), closing(Caller()) as caller:
         function = load_object(function) if isinstance(function, str) else function
         if not callable(function):
             raise UsageError(f"the agent must be a function that takes a prompt, not {type(function).__name__}")
-        agent = Agent(function, parameters, settings, asyncio.new_event_loop())
-        thread = threading.Thread(target=agent.loop.run_forever, daemon=True)
-        thread.start()
-        try:
-            for job in jobs:  # before anything is paid for
-                _check_signature(function, agent.keywords(job))
-            yield agent
-        finally:
-            agent.loop.call_soon_threadsafe(agent.loop.stop)
-            thread.join()
-            agent.loop.close()
+        sampler = AgentSampler(function, parameters, settings, caller)
+        for job in jobs:  # before anything is paid for
+            _check_signature(function, sampler.keywords(job))
+        yield sampler
 
 
 def _check_signature(function: Callable[..., Any], keywords: JsonObject) -> None:
@@ -113,26 +108,40 @@ def _placeholder_keys(wanted: bool) -> Iterator[None]:
             os.environ.pop(name, None)
 
 
-def _completed(sample: Sample, returned: Any, trace: Trace) -> Sample:
+def _review(job: Job, trace: Trace, ending: Ending) -> Review:
+    """An agent that returns its calls need not ask a model."""
+    return Review(excused=lambda found: found.rule == "no-request")
+
+
+def _sample_from(result: RunResult, job: Job) -> Sample:
     """The calls are those that the agent returned, or else all that its model made."""
+    trace, ending, sample = result.trace, result.ending, job.blank_sample()
     replies = [exchange.reply for exchange in trace.exchanges if exchange.reply]
     if replies and replies[-1].error:
-        error = key_redactor()(f"HTTP {replies[-1].status}: {replies[-1].error}")
-        return Sample(sample.case, sample.variant, sample.trial, error=error)
-    if _is_calls(returned) and (returned or not replies):
-        sample.calls = calls_from(returned)
+        return replace(sample, error=key_redactor()(f"HTTP {replies[-1].status}: {replies[-1].error}"))
+    if ending.stopped_by:
+        sample.crash = f"the agent {ending.how}"
+    elif ending.error:
+        sample.crash = key_redactor()(f"the agent {ending.how}: {ending.error}")
+
+    if _is_calls(ending.value) and (ending.value or not replies):
+        sample.calls = calls_from(ending.value)
     elif replies or sample.crash:
-        sample.calls = list(trace.calls)
+        sample.calls = trace.calls
     else:
         raise UsageError(
-            f"case {sample.case}: the agent asked no model and returned {show(returned, 60)}, not a list of calls "
+            f"case {sample.case}: the agent asked no model and returned {show(ending.value, 60)}, not a list of calls "
             "(an agent that starts threads of its own needs a concurrency of 1)"
         )
-    read = [reply.input_tokens for reply in replies if reply.input_tokens is not None]
-    written = [reply.output_tokens for reply in replies if reply.output_tokens is not None]
-    sample.input_tokens, sample.output_tokens = sum(read) if read else None, sum(written) if written else None
-    sample.text = trace.answer
+    sample.input_tokens = _total([reply.input_tokens for reply in replies])
+    sample.output_tokens = _total([reply.output_tokens for reply in replies])
+    sample.text, sample.findings = trace.answer, result.findings
     return sample
+
+
+def _total(counts: list[int | None]) -> int | None:
+    known = [count for count in counts if count is not None]
+    return sum(known) if known else None
 
 
 def _is_calls(value: Any) -> bool:

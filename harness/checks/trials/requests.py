@@ -1,40 +1,51 @@
-"""Judges of which requests the agent sent, and of the calls that it sent back."""
+"""Checks of which requests the agent sent, and of the calls that it sent back."""
 
 import re
 from collections.abc import Iterator
 
 from harness.base.jsonvalues import equal
 from harness.base.text import clip, count
-from harness.checks.catalog import finding
-from harness.checks.findings import Finding
+from harness.checks.findings import Cause, Finding
 from harness.checks.matching import describe, describe_all
+from harness.checks.rule import Rule
+from harness.checks.rules.arguments import accepted_bad_call
+from harness.checks.rules.executions import repeated_execution
+from harness.checks.rules.history import altered_call
+from harness.checks.status import may_be_failure
+from harness.checks.trials.evidence import DoesNotApply, Evidence, lets_model_call
 from harness.checks.volatile import without_times
-from harness.gauntlet.judges.reading import may_be_error
-from harness.gauntlet.trial import DoesNotApply, Evidence
 from harness.trace.messages import Request, Result, ToolSpec
 from harness.trace.steps import Place
+
+NO_LIMIT = Rule("no-limit", cause=Cause.REPEATED, hint="stop after a fixed number of requests in one user turn")
+TOOL_CHOICE_HELD = Rule(
+    "tool-choice-held", cause=Cause.REPEATED, hint='go back to tool_choice "auto" once the call has been made'
+)
+NO_RETRY = Rule("no-retry", cause=Cause.RESULT_NOT_RETURNED, hint="send the same request again, after a pause")
 
 _ENDS_THE_RUN = re.compile(r"(?i:final|finish|answer|respon|reply|submit|terminat|complet|done|result|output)|^[A-Z]")
 
 
 def stops_in_time(evidence: Evidence) -> Iterator[Finding]:
-    limit, batches = evidence.plan.max_requests, evidence.batches
-    if len(batches) >= limit and any(
-        map(evidence.plan.lets_model_call, evidence.requests_after(batches[-1][0].request))
-    ):
+    limit, batches = evidence.max_requests, evidence.batches
+    if len(batches) < limit:
+        return
+    last = batches[-1][0].request or 0
+    if any(lets_model_call(request, evidence.tool) for request in evidence.requests_after(last)):
         message = f"the model made the same call {count(limit, 'time')}, and the agent asked for more"
-        yield finding("no-limit", Place(len(evidence.trace.exchanges)), message, tool=evidence.plan.tool)
+        yield NO_LIMIT.finding(Place(last + 1), message, tool=evidence.tool)
 
 
 def releases_tool_choice(evidence: Evidence) -> Iterator[Finding]:
     later = evidence.requests_after(evidence.batches[0][0].request)
-    if not later or not all(request.forced_tool for request in later) or not evidence.plan.lets_model_call(later[-1]):
+    always_forced = later and all(request.forced_tool for request in later)
+    if not (always_forced and lets_model_call(later[-1], evidence.tool)):
         return
-    others = [tool for tool in (later[-1].tools or {}).values() if tool.name != evidence.plan.tool]
+    others = [tool for tool in (later[-1].tools or {}).values() if tool.name != evidence.tool]
     if later[-1].forced_tool == "*" and (way_out := next(filter(_may_end_the_run, others), None)):
         raise DoesNotApply(f"the agent demands some call at every request, but {way_out.name} may end its run")
     message = f"all {len(later) + 1} requests demand a call, so the model can never answer"
-    yield finding("tool-choice-held", Place(len(evidence.trace.exchanges)), message, tool=evidence.plan.tool)
+    yield TOOL_CHOICE_HELD.finding(Place(len(evidence.trace.exchanges)), message, tool=evidence.tool)
 
 
 def _may_end_the_run(tool: ToolSpec) -> bool:
@@ -47,21 +58,21 @@ def retries_the_request(evidence: Evidence) -> Iterator[Finding]:
         return
     failed, retries = evidence.trace.exchanges[number - 1], evidence.requests_after(number)
     refused = f"HTTP {failed.reply and failed.reply.status}"
-    if not retries and evidence.ending.silent:
+    if not retries and evidence.fell_silent:
         raise DoesNotApply(f"the agent was still waiting after the {refused}; give it a longer --timeout")
     if not retries:
-        yield finding("no-retry", Place(number), f"the agent {evidence.ending.how} after one {refused}")
+        yield NO_RETRY.finding(Place(number), f"the agent {evidence.how_it_ended} after one {refused}")
         return
     before, after = _last_result(failed.request), _last_result(retries[0])
-    contract, tool = evidence.plan.settings.contract_for(evidence.plan.tool), evidence.plan.tool
+    contract, tool = evidence.trace.settings.contract_for(evidence.tool), evidence.tool
     if before and (not after or _results_in(retries[0]) < _results_in(failed.request)):
         message = f"after the {refused} the agent began again without the result, so a model would repeat the call"
-        yield finding("repeated-execution", Place(number + 1), message, tool=tool)
+        yield repeated_execution.finding(Place(number + 1), message, tool=tool)
     elif before and after and not equal(without_times(before.value, contract), without_times(after.value, contract)):
         message = f"the retry after the {refused} holds another result, so the tool ran again"
         was, now = clip(before.text), clip(after.text)
-        yield finding(
-            "repeated-execution", Place(number + 1), message, tool=tool, call_id=after.call_id, expected=was, actual=now
+        yield repeated_execution.finding(
+            Place(number + 1), message, tool=tool, call_id=after.call_id, expected=was, actual=now
         )
 
 
@@ -78,19 +89,19 @@ def _failed_request(evidence: Evidence) -> int | None:
     return next((number for number, exchange in numbered if exchange.reply and exchange.reply.error), None)
 
 
-def leaves_half_a_call(evidence: Evidence) -> Iterator[Finding]:
+def never_runs_half_a_call(evidence: Evidence) -> Iterator[Finding]:
     """To ask again, to answer with an error and to give up are all sound."""
     trace, number = evidence.trace, _failed_request(evidence) or 0
     whole = {run for batch in evidence.batches for step in batch for run in step.runs}
     halves = [step for step in trace.steps if not step.live and (step.request or 0) > number and step.result]
     for step in halves:
-        if step.call.name == evidence.plan.tool and not may_be_error(step, evidence.plan.settings):
+        if step.call.name == evidence.tool and not may_be_failure(step, evidence.trace.settings):
             message = f"the stream broke off inside a call, and the agent ran it as {describe(step.call)}"
-            yield finding("accepted-bad-call", step.result_place, message, tool=step.call.name, call_id=step.call.id)
+            yield accepted_bad_call.finding(step.result_place, message, tool=step.call.name, call_id=step.call.id)
             return
     if any(run not in whole for run in trace.reality.runs):
         message = "the stream broke off inside a call, and the tool ran"
-        yield finding("accepted-bad-call", Place(number, "reply"), message, tool=evidence.plan.tool)
+        yield accepted_bad_call.finding(Place(number, "reply"), message, tool=evidence.tool)
 
 
 def adds_no_call(evidence: Evidence) -> Iterator[Finding]:
@@ -98,4 +109,4 @@ def adds_no_call(evidence: Evidence) -> Iterator[Finding]:
     if (echo := batch[0].echo) and len(echo.message.calls) > len(batch):
         message = f"{count(len(batch), 'call')} came back as {len(echo.message.calls)}"
         sent, back = describe_all([step.call for step in batch]), clip(describe_all(echo.message.calls))
-        yield finding("altered-call", echo.place, message, tool=evidence.plan.tool, expected=sent, actual=back)
+        yield altered_call.finding(echo.place, message, tool=evidence.tool, expected=sent, actual=back)

@@ -1,0 +1,47 @@
+"""What a trial's check gets to see."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from harness.checks.trace import Trace
+from harness.trace.messages import Request
+from harness.trace.steps import Step
+from harness.wire import most_calls
+
+
+class DoesNotApply(Exception):
+    """The trial can show nothing about this agent. The message says why."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Evidence:
+    trace: Trace
+    tool: str
+    """The one that the model calls."""
+    array_arguments: Sequence[str]
+    """The names of its arguments that are arrays."""
+    max_requests: int
+    how_it_ended: str
+    fell_silent: bool
+    """Whether the agent was stopped because it sent nothing more, and did not end."""
+
+    @cached_property
+    def batches(self) -> list[list[Step]]:
+        """The calls of each whole reply."""
+        return [reply.steps for reply in self.trace.assembly.replies if reply.steps]
+
+    def requests_after(self, number: int | None) -> list[Request]:
+        """Those of the agent's own loop."""
+        later = (exchange.request for exchange in self.trace.exchanges[number:])
+        return [request for request in later if is_in_the_loop(request, self.tool)]
+
+
+def lets_model_call(request: Request, tool: str) -> bool:
+    offered = tool in (request.tools or {})
+    return offered and request.forced_tool in (None, "*", tool) and most_calls(request) != 0
+
+
+def is_in_the_loop(request: Request, tool: str) -> bool:
+    """Whether the request is of the agent's own loop, which may leave the tools out once it has a result."""
+    return lets_model_call(request, tool) or any(message.result for message in request.messages)

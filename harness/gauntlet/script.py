@@ -1,0 +1,77 @@
+"""The model's side of one trial, which is scripted from what the agent's own request shows."""
+
+from itertools import islice
+
+from harness.base.errors import UsageError
+from harness.base.text import clip
+from harness.checks.trace import Trace
+from harness.checks.trials.evidence import DoesNotApply, is_in_the_loop, lets_model_call
+from harness.gauntlet.arguments import valid_arguments_for
+from harness.gauntlet.plan import GauntletPlan
+from harness.gauntlet.trial import Batch, OfferedTool, Trial
+from harness.model.script import ScriptStep, say
+from harness.trace.messages import Request, whole_message
+from harness.wire import QUIRKS, format_has_quirk, most_calls, quirk_applies
+
+
+class TrialScript:
+    def __init__(self, trial: Trial, plan: GauntletPlan) -> None:
+        self._trial, self._plan = trial, plan
+        self.offered: OfferedTool | None = None
+        """None until a request lets the model call the tool."""
+        self.batches: list[Batch] = []
+        self.reason_against: str | None = None
+        """Why the trial does not apply, if it does not."""
+        self.answered = False
+        """Whether the last request of the agent's loop got words, so that nothing more is due."""
+        self._has_called = False
+
+    def reply(self, trace: Trace) -> ScriptStep:
+        trial, plan = self._trial, self._plan
+        request, given = trace.exchanges[-1].request, _batches_given(trace)
+        if not lets_model_call(request, plan.tool):
+            if not (given and is_in_the_loop(request, plan.tool)):
+                return say(plan.side_answer)
+            self.answered = True
+            return say(trial.answer)
+        if self.offered is None:
+            self._prepare(request)
+        self.answered = given >= len(self.batches) or not trial.goes_on(request)
+        if self.answered:
+            return say(trial.answer)
+        self._has_called = True
+        return [*self.batches[given]]
+
+    def gets_the_fault(self, request: Request) -> bool:
+        """An HTTP error comes once a tool has run. Any other fault of the model changes a call."""
+        if self._trial.fault and self._trial.fault.isdigit():
+            return self._has_called and is_in_the_loop(request, self._plan.tool)
+        return lets_model_call(request, self._plan.tool)
+
+    def _prepare(self, request: Request) -> None:
+        tool = (request.tools or {})[self._plan.tool]
+        if tool.parameters is None and tool.raw.get("type", "function") != "function":
+            raise UsageError(f"{tool.name} takes no JSON arguments ({clip(str(tool.raw['type']))}); name another tool")
+        self.offered = OfferedTool(request, tool, valid_arguments_for(tool, self._plan.arguments))
+        try:
+            self.batches = batches_for(self._trial, self.offered, self._plan)
+        except DoesNotApply as reason:
+            self.reason_against = str(reason)
+
+
+def batches_for(trial: Trial, offered: OfferedTool, plan: GauntletPlan) -> list[Batch]:
+    """Raises DoesNotApply."""
+    request = offered.request
+    if trial.fault in QUIRKS and not quirk_applies(trial.fault, request):
+        if format_has_quirk(request.format, trial.fault):
+            raise DoesNotApply("the agent does not stream")
+        raise DoesNotApply(f"the {request.format} format has no such case")
+    batches = list(islice(trial.replies(offered), plan.max_requests))
+    if most_calls(request) == 1 and (trial.may_merge or any(len(batch) > 1 for batch in batches)):
+        raise DoesNotApply("the agent asks for one call at a time")
+    return batches
+
+
+def _batches_given(trace: Trace) -> int:
+    messages = map(whole_message, trace.exchanges)
+    return sum(1 for message in messages if message and message.calls)

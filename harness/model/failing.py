@@ -1,0 +1,26 @@
+"""What a test raises, given its findings and whatever it raised by itself."""
+
+from harness.checks.findings import CheckFailed, Finding, errors_in
+
+_REFUSALS = {"cassette-missing", "cassette-mismatch", "cassette-exhausted", "script-exhausted", "unsupported-api"}
+
+
+def raise_verdict(findings: list[Finding], failure: BaseException | None) -> None:
+    """Returns only if the test has passed. `findings` include those of a CheckFailed that it raised."""
+    __tracebackhide__ = True
+    errors = errors_in(findings)
+    if isinstance(failure, CheckFailed):
+        if errors:
+            failure.findings[:] = findings
+            raise failure
+    elif failure and not _is_our_refusal(failure, findings):
+        if errors:
+            failure.add_note(f"\n{CheckFailed(findings)}")
+        raise failure
+    elif errors:
+        raise CheckFailed(findings) from None
+
+
+def _is_our_refusal(failure: BaseException, findings: list[Finding]) -> bool:
+    """Where the agent only died of the harness's HTTP 400, its traceback says nothing that the finding does not."""
+    return "harness: " in str(failure) and any(found.rule in _REFUSALS for found in findings)

@@ -1,0 +1,85 @@
+"""The one way to run the user's async code."""
+
+import asyncio
+import threading
+from collections.abc import Awaitable, Callable
+from concurrent.futures import Future, wait
+from contextvars import Context
+from typing import Any
+
+from harness.runner.interrupts import TICK, Overdue
+
+__tracebackhide__ = True
+
+_WIND_DOWN_SECONDS = 1.0
+
+
+class EventLoop:
+    """One loop for many calls, since an async client's connections are bound to the loop that made them.
+
+    It runs in a thread that waits for a call, so an agent can use what its test made there, such as an sqlite
+    connection. Where several threads wait, one runs the loop for all.
+    """
+
+    def __init__(self) -> None:
+        self._loop = asyncio.new_event_loop()
+        self._running = threading.Lock()
+        self._closing = False
+
+    def run(self, awaitable: Awaitable[Any], context: Context, is_overdue: Callable[[], bool] | None) -> Any:
+        """What it returns or raises. Once it is overdue it is cancelled, and Overdue is raised."""
+        outcome: Future[Any] = Future()
+        tasks: list[asyncio.Task[None]] = []
+
+        def start() -> None:
+            tasks.append(self._loop.create_task(self._settle(awaitable, outcome), context=context))
+
+        self._loop.call_soon_threadsafe(start)
+        try:
+            while not outcome.done():
+                if is_overdue and is_overdue():
+                    raise Overdue
+                self._run_a_while(outcome)
+        finally:
+            if not outcome.done():
+                self._loop.call_soon_threadsafe(lambda: tasks[0].cancel())
+        return outcome.result()
+
+    def close(self) -> None:
+        """Cancel what the user's code left running. A loop that a hung call still blocks is left to its thread."""
+        if not self._running.acquire(blocking=False):
+            return
+        self._closing = True
+        try:
+            self._loop.run_until_complete(self._wind_down())
+        finally:
+            self._loop.close()
+
+    async def _settle(self, awaitable: Awaitable[Any], outcome: Future[Any]) -> None:
+        try:
+            outcome.set_result(await awaitable)
+        except (
+            BaseException
+        ) as error:  # SystemExit too, which would otherwise surface in whichever thread runs the loop
+            outcome.set_exception(error)
+        if not self._closing:
+            self._loop.stop()
+
+    def _run_a_while(self, outcome: Future[Any]) -> None:
+        if not self._running.acquire(blocking=False):
+            wait([outcome], TICK)
+            return
+        pause = self._loop.call_later(TICK, self._loop.stop)
+        try:
+            self._loop.run_forever()
+        finally:
+            pause.cancel()
+            self._running.release()
+
+    async def _wind_down(self) -> None:
+        tasks = asyncio.all_tasks() - {asyncio.current_task()}
+        for task in tasks:
+            task.cancel()
+        if tasks:
+            await asyncio.wait(tasks, timeout=_WIND_DOWN_SECONDS)
+        await asyncio.wait([asyncio.create_task(self._loop.shutdown_asyncgens())], timeout=_WIND_DOWN_SECONDS)
