@@ -1,15 +1,18 @@
-"""JSON Schema validation, with jsonschema's traps closed: no fetched `$ref`, exact `multipleOf`, Unicode patterns."""
+"""JSON Schema validation by jsonschema, with no fetched `$ref`, an exact `multipleOf`, and Unicode patterns."""
 
 import json
+import re
 from collections.abc import Iterator
 from fractions import Fraction
 from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
 from harness.base.jsonvalues import Json, KeyPath, format_path
-from harness.base.plainschemas import surely_valid
 from harness.base.subschemas import nodes_of, resolves
 from harness.base.text import clip
+
+_ASCII_RANGES = {r"\d": "0-9", r"\w": "A-Za-z0-9_"}
+_ESCAPE_CLASS_OR_END = r"\\.|\[(?:\\.|[^\]\\])*\]|\$"
 
 
 class BadSchema(ValueError):
@@ -48,30 +51,27 @@ class Validator:
             raise BadSchema("the schema is nested too deeply") from None
         formats = jsonschema.Draft202012Validator.FORMAT_CHECKER
         self._validator = _corrected(draft)(schema, registry=Registry(), format_checker=formats)
-        self._surely_valid = surely_valid(False if draft is jsonschema.Draft3Validator else schema)
 
     @cached_property
     def dead_ends(self) -> list[tuple[KeyPath, str]]:
-        """What the metaschema lets through, and the first value to get there would trip over."""
+        """Broken references and patterns. The metaschema allows them, and they fail once a value reaches them."""
         import regex
 
-        root, found = self._validator.schema, []
-        for schema, path, *_ in nodes_of(root):
-            if isinstance(reference := schema.get("$ref"), str) and not resolves(reference, root):
-                found.append((path, f"$ref {reference!r} points at nothing in the schema"))
-            for pattern in [schema.get("pattern", ""), *schema.get("patternProperties", ())]:
+        root = self._validator.schema
+        found = []
+        for node in nodes_of(root):
+            reference = node.schema.get("$ref")
+            if isinstance(reference, str) and not resolves(reference, root):
+                found.append((node.path, f"$ref {reference!r} points at nothing in the schema"))
+            for pattern in [node.schema.get("pattern", ""), *node.schema.get("patternProperties", ())]:
                 try:
                     compile_pattern(pattern)
                 except regex.error as error:
-                    found.append((path, f"{pattern!r} is not a regular expression: {error}"))
+                    found.append((node.path, f"{pattern!r} is not a regular expression: {error}"))
         return found
 
     def violations(self, value: Json) -> list[Violation]:
         """Every way in which the value breaks the schema. Raises BadSchema for a fault that only use reveals."""
-        if self._surely_valid(value):
-            return []
-        import re
-
         import regex
         from jsonschema.exceptions import best_match
         from referencing.exceptions import Unresolvable
@@ -83,10 +83,14 @@ class Validator:
         except (re.error, regex.error) as error:
             raise BadSchema(f"a pattern is not a regular expression: {error}") from None
         except RecursionError:
-            return [Violation((), "$ref", "nested too deeply", None, {})]
+            return [Violation(path=(), keyword="$ref", message="nested too deeply", value=None, schema={})]
         return [
             Violation(
-                tuple(error.absolute_path), str(error.validator), clip(error.message), error.instance, error.schema
+                path=tuple(error.absolute_path),
+                keyword=str(error.validator),
+                message=clip(error.message),
+                value=error.instance,
+                schema=error.schema,
             )
             for error in errors
         ]
@@ -133,10 +137,8 @@ def compile_pattern(pattern: str) -> Any:
         if text.startswith("["):
             return regex.sub(r"\\.", lambda escape: _ASCII_RANGES.get(escape[0], escape[0]), text)
         if text.lower() in _ASCII_RANGES:
-            return f"[{'^' if text.isupper() else ''}{_ASCII_RANGES[text.lower()]}]"
+            negation = "^" if text.isupper() else ""
+            return f"[{negation}{_ASCII_RANGES[text.lower()]}]"
         return r"\Z" if text == "$" else text
 
-    return regex.compile(regex.sub(r"\\.|\[(?:\\.|[^\]\\])*\]|\$", translate, pattern))
-
-
-_ASCII_RANGES = {r"\d": "0-9", r"\w": "A-Za-z0-9_"}
+    return regex.compile(regex.sub(_ESCAPE_CLASS_OR_END, translate, pattern))
