@@ -1,1 +1,1 @@
-"""The ways in which an agent's HTTP reaches the harness. Each is a thin adapter over one function, a `Respond`."""
+"""The ways in which an agent's HTTP reaches the harness. Each hands requests to one function, a `Respond`."""

@@ -1,3 +1,5 @@
+"""What every transport calls with a request, and what it can get back."""
+
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -5,10 +7,10 @@ from harness.wire.http import HttpRequest, HttpResponse
 
 
 class Forward(NamedTuple):
-    """The transport is to send the request on to the provider, and tell what came of it."""
+    """Asks the transport to send the request on to the provider, and to call `done` with the outcome."""
 
     done: Callable[[HttpResponse | Exception], None]
 
 
 Respond = Callable[[HttpRequest], HttpResponse | Forward | None]
-"""Answers a request, has it forwarded, or returns None for one that is not the provider's business."""
+"""Answers a request, has it forwarded, or returns None for one that is not meant for a provider."""

@@ -14,7 +14,7 @@ _ENCODING_HEADERS = ("content-encoding", "content-length", "transfer-encoding")
 
 @cache
 def http_libraries() -> list[Any]:
-    """openai brings one of the two."""
+    """Those that are installed. The openai package requires one of the two."""
     return [import_module(name) for name in ("httpx2", "httpx") if find_spec(name)]
 
 
@@ -30,32 +30,32 @@ class Transport:
         answer = self._respond(_plain_request(request, request.read()))
         if isinstance(answer, HttpResponse):
             return _response(httpx, answer)
-        real = self._real = self._real or httpx.HTTPTransport()
+        self._real = self._real or httpx.HTTPTransport()
         if answer is None:
-            return real.handle_request(request)
+            return self._real.handle_request(request)
         try:
-            response = real.handle_request(request)
+            response = self._real.handle_request(request)
             response.read()
         except Exception as error:
             answer.done(error)
             raise
-        return _told(answer, httpx, response)
+        return _reported(answer, httpx, response)
 
     async def handle_async_request(self, request: Any) -> Any:
         httpx = _library_of(request)
         answer = self._respond(_plain_request(request, await request.aread()))
         if isinstance(answer, HttpResponse):
             return _response(httpx, answer)
-        real = self._real = self._real or httpx.AsyncHTTPTransport()
+        self._real = self._real or httpx.AsyncHTTPTransport()
         if answer is None:
-            return await real.handle_async_request(request)
+            return await self._real.handle_async_request(request)
         try:
-            response = await real.handle_async_request(request)
+            response = await self._real.handle_async_request(request)
             await response.aread()
         except Exception as error:
             answer.done(error)
             raise
-        return _told(answer, httpx, response)
+        return _reported(answer, httpx, response)
 
     def close(self) -> None:
         if self._real:
@@ -95,7 +95,7 @@ def _response(httpx: Any, response: HttpResponse) -> Any:
     return httpx.Response(response.status, headers=response.headers, stream=httpx.ByteStream(response.body))
 
 
-def _told(forward: Forward, httpx: Any, real: Any) -> Any:
+def _reported(forward: Forward, httpx: Any, real: Any) -> Any:
     response = HttpResponse(real.status_code, plain_headers(real), real.content)
     forward.done(response)
     return _response(httpx, response)

@@ -1,4 +1,4 @@
-"""The transport that needs no set-up: it patches this process's HTTP clients, so even one built at import is served.
+"""The transport that needs no set-up. It patches this process's HTTP clients, even those built at import.
 
 vcrpy patches `requests`, `urllib` and `aiohttp`. httpx is patched here instead, because vcrpy takes its own patch off
 httpx whenever another library's request passes through, which would let a concurrent model request out.
@@ -10,6 +10,7 @@ from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from typing import Any
 
+from harness.base.private import require_private
 from harness.model.transports.handler import Forward, Respond
 from harness.model.transports.httpx_transport import Transport, http_libraries
 from harness.wire.http import HttpRequest, HttpResponse
@@ -25,7 +26,7 @@ _own_responder: ContextVar[Respond | None] = ContextVar("responder", default=Non
 
 @contextmanager
 def intercepting(respond: Respond) -> Iterator[None]:
-    """A thread or task talks to the responder that it, or its parent task, entered; any other to the latest."""
+    """A thread or task is answered by the responder that it, or its parent task, entered. Any other gets the latest."""
     with _lock:
         if not _responders:
             _patch()
@@ -57,27 +58,39 @@ def _let_through(request: HttpRequest) -> None:
 
 
 def _dispatch(request: HttpRequest) -> HttpResponse | Forward | None:
-    own, responders = _own_responder.get(), _responders[:]
-    if own is _let_through or not responders:
+    own = _own_responder.get()
+    active = list(_responders)  # another thread may leave meanwhile
+    if own is _let_through or not active:
         return None
-    return (own if own and own in responders else responders[-1])(request)
+    respond = own if own and own in active else active[-1]
+    return respond(request)
 
 
 def _patch() -> None:
+    """Patches all the libraries or, if one of them has changed, none."""
     from harness.model.transports.vcr_bridge import vcr_patches
 
-    for httpx in http_libraries():
-        for client in (httpx.Client, httpx.AsyncClient):
-            _patch_client(client)
-    _patches.enter_context(vcr_patches(_dispatch))
+    with ExitStack() as patches:
+        for httpx in http_libraries():
+            for client in (httpx.Client, httpx.AsyncClient):
+                require_private(client, "_transport_for_url", package=httpx.__name__)
+                patches.enter_context(_patched_client(client))
+        patches.enter_context(vcr_patches(_dispatch))
+        _patches.enter_context(patches.pop_all())
 
 
-def _patch_client(client: Any) -> None:
-    choose = client._transport_for_url
+@contextmanager
+def _patched_client(client: Any) -> Iterator[None]:
+    original = client._transport_for_url
 
     def transport_for_url(self: Any, url: Any) -> Any:
-        real = choose(self, url)
-        return real if isinstance(real, Transport) or type(real).__name__ in _IN_PROCESS else Transport(_dispatch, real)
+        real = original(self, url)
+        if isinstance(real, Transport) or type(real).__name__ in _IN_PROCESS:
+            return real
+        return Transport(_dispatch, real)
 
     client._transport_for_url = transport_for_url
-    _patches.callback(setattr, client, "_transport_for_url", choose)
+    try:
+        yield
+    finally:
+        client._transport_for_url = original

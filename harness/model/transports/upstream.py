@@ -1,4 +1,4 @@
-"""Where the loopback server records from: only ever the provider that the user configured, with the user's key."""
+"""Send a request from the loopback server on to the provider that the user configured, and to no other host."""
 
 from collections.abc import Iterator
 from dataclasses import replace
