@@ -20,12 +20,13 @@ def published_schema(name: str) -> JsonObject:
 
 
 def check_document(document: Json, schema: JsonObject, source: str, *, yaml_text: str | None = None) -> None:
-    """Raise a UsageError for the most telling fault. With `yaml_text`, the message gives the line."""
+    """Raise a UsageError for the most useful violation. With `yaml_text`, the message gives the line."""
     violations = validator_for(schema).violations(document)
     if not violations:
         return
     # A misspelt key also makes the right one missing, and the misspelling is the better message.
-    violation = _explained(min(violations, key=lambda found: found.keyword != "additionalProperties"))
+    unknown_keys = [found for found in violations if found.keyword == "additionalProperties"]
+    violation = _explained((unknown_keys or violations)[0])
     if yaml_text is not None:
         from harness.base.yamlfiles import line_of
 

@@ -17,7 +17,9 @@ def failure_kind(error: BaseException) -> FailureKind:
         return "permission"
     if names & _TIMEOUTS:
         return "timeout"
-    return "unavailable" if names & _OUTAGES or http_status in _OUTAGE_STATUSES else "other"
+    if names & _OUTAGES or http_status in _OUTAGE_STATUSES:
+        return "unavailable"
+    return "other"
 
 
 def is_transient(error: BaseException) -> bool:

@@ -98,7 +98,7 @@ def read_toml(path: Path) -> JsonObject:
 
 
 def read_env_file(path: Path, needed: Collection[str] = ()) -> dict[str, str]:
-    """The variables that have a value. A line that is no assignment is an error only if it names a `needed` one."""
+    """The variables that have a value. A line that is not an assignment is an error only if it names a `needed` one."""
     from dotenv import dotenv_values
     from dotenv.parser import parse_stream
 
@@ -107,31 +107,33 @@ def read_env_file(path: Path, needed: Collection[str] = ()) -> dict[str, str]:
         text = binding.original.string
         if not binding.error:
             understood.append(text)
-        elif name := next((name for name in needed if name in text), None):
-            line = binding.original.line + text.count("\n", 0, text.index(name))
-            raise UsageError(f"{path}:{line}: not of the form {name}=value")  # not quoted: it may hold the key
+            continue
+        for name in needed:
+            if name in text:
+                line = binding.original.line + text.count("\n", 0, text.index(name))
+                raise UsageError(f"{path}:{line}: not of the form {name}=value")  # not quoted: it may hold the key
     return {name: value for name, value in dotenv_values(stream=StringIO("".join(understood))).items() if value}
 
 
 def short_path(path: Path) -> str:
-    """From the current folder, if it lies inside."""
+    """Relative to the current folder, if it lies inside that."""
     return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
 
 
 @contextmanager
 def atomic_write(path: Path) -> Iterator[TextIO]:
     """Write UTF-8 text so that a kill, an exception or a full disk leaves the old file whole."""
-    draft = path.with_name(f".{path.name}.{os.urandom(4).hex()}.tmp")
+    temporary = path.with_name(f".{path.name}.{os.urandom(4).hex()}.tmp")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
-            with draft.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
+            with temporary.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
                 yield file
                 file.flush()
                 os.fsync(file.fileno())
-            draft.replace(path)
+            temporary.replace(path)
         finally:
-            draft.unlink(missing_ok=True)
+            temporary.unlink(missing_ok=True)
     except OSError as error:
         raise ProviderError(f"{path}: could not be written: {error.strerror}") from None
 

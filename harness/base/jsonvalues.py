@@ -64,7 +64,7 @@ def fingerprint(value: Json, depth: int = 0) -> Hashable:
     if not isinstance(value, dict | list):
         return (bool, value) if isinstance(value, bool) else value
     if depth > MAX_DEPTH:
-        return ...
+        return ...  # all that lies deeper counts as equal, so that the recursion ends
     if isinstance(value, dict):
         return frozenset([(key, fingerprint(item, depth + 1)) for key, item in value.items()])
     return tuple([fingerprint(item, depth + 1) for item in value])
@@ -85,8 +85,10 @@ def first_difference(expected: Json, actual: Json, path: KeyPath = ()) -> Differ
         keys = range(max(len(expected), len(actual)))
     else:
         return None if equal(expected, actual) else Difference(path, expected, actual)
-    found = (first_difference(value_at(expected, (key,)), value_at(actual, (key,)), (*path, key)) for key in keys)
-    return next(filter(None, found), None)
+    for key in keys:
+        if found := first_difference(value_at(expected, [key]), value_at(actual, [key]), (*path, key)):
+            return found
+    return None
 
 
 def value_at(value: Json, path: Iterable[str | int]) -> Json:
@@ -102,10 +104,10 @@ def value_at(value: Json, path: Iterable[str | int]) -> Json:
 
 
 def format_path(path: Iterable[str | int]) -> str:
-    """("items", 0, "id") as "items[0].id"."""
+    """The path ("items", 0, "id") is written "items[0].id"."""
     return "".join(f"[{key}]" if isinstance(key, int) else f".{key}" for key in path).removeprefix(".")
 
 
 def parse_path(text: str) -> KeyPath:
-    """ "items[0].id" as ("items", 0, "id")."""
+    """The reverse of `format_path`."""
     return tuple(int(index) if index else key for index, key in re.findall(r"\[(\d+)\]|([^.\[\]]+)", text))

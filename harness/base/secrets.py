@@ -19,7 +19,9 @@ _KEY_PARAMETER = re.compile(r"(?i)(?:^|[-_])(?:(?:api)?key|token|secret|sig|sign
 
 def key_redactor(*more_keys: str) -> Callable[[str], str]:
     """A function that hides the `*_API_KEY` values of the environment, `more_keys`, and anything shaped like a key."""
-    keys = {value for name, value in os.environ.items() if name.endswith(("_API_KEY", "_AUTH_TOKEN"))} | {*more_keys}
+    keys = {value for name, value in os.environ.items() if name.endswith(("_API_KEY", "_AUTH_TOKEN"))}
+    keys.update(more_keys)
+    # The longest come first, since one key may begin with another.
     exact = sorted((key for key in keys if len(key) >= _SHORTEST_KEY), key=len, reverse=True)
     pattern = re.compile("|".join([*map(re.escape, exact), _KEY_SHAPE]), re.ASCII)
     return lambda text: pattern.sub(REDACTED, text)

@@ -10,6 +10,7 @@ from harness.base.errors import ProviderError
 from harness.base.files import MAX_FILE_BYTES
 
 _POLL_SECONDS = 0.01
+_LONGEST_SIZE_LINE = 100
 
 
 class LocalServer(ThreadingTCPServer):
@@ -40,15 +41,23 @@ class LocalHandler(BaseHTTPRequestHandler):
     def read_body(self, limit: int = MAX_FILE_BYTES) -> bytes | None:
         """None where its length is not valid, or is above the limit."""
         with suppress(ValueError):
-            if "chunked" not in self.headers.get("transfer-encoding", "").lower():
-                size = int(self.headers.get("content-length", 0))
-                return self.rfile.read(size) if 0 <= size <= limit else None
-            body = bytearray()
-            while 0 < (size := int(self.rfile.readline(100).partition(b";")[0], 16)) <= limit - len(body):
-                body += self.rfile.read(size + 2)[:-2]
-            self.rfile.readline(100)
-            return None if size else bytes(body)
+            if "chunked" in self.headers.get("transfer-encoding", "").lower():
+                return self._read_chunks(limit)
+            size = int(self.headers.get("content-length", 0))
+            return self.rfile.read(size) if 0 <= size <= limit else None
         return None
+
+    def _read_chunks(self, limit: int) -> bytes | None:
+        body = bytearray()
+        while True:
+            size_in_hex, _, _ = self.rfile.readline(_LONGEST_SIZE_LINE).partition(b";")
+            size = int(size_in_hex, 16)
+            if not 0 <= size <= limit - len(body):
+                return None
+            body += self.rfile.read(size)
+            self.rfile.readline(_LONGEST_SIZE_LINE)  # the line break after the chunk
+            if size == 0:
+                return bytes(body)
 
     def acknowledge(self) -> None:
         """Answer 200, with an empty JSON object."""

@@ -9,7 +9,7 @@ from harness.base.jsonvalues import MISSING, Json, JsonObject, KeyPath, value_at
 _BY_NAME = {"properties", "patternProperties", "dependentSchemas", "$defs", "definitions"}
 IN_PLACE = {"allOf", "anyOf", "oneOf", "not", "if", "then", "else", "dependentSchemas"}
 """Keywords whose subschemas describe the same value as the schema that holds them."""
-_HOLDERS = _BY_NAME | IN_PLACE | {"items", "prefixItems", "contains", "additionalProperties", "propertyNames"}
+_WITH_SUBSCHEMAS = _BY_NAME | IN_PLACE | {"items", "prefixItems", "contains", "additionalProperties", "propertyNames"}
 
 
 class Node(NamedTuple):
@@ -28,13 +28,14 @@ def nodes_of(schema: Json) -> Iterator[Node]:
     """In the order written. A `$ref` is not followed: its target is visited where it is defined."""
     waiting = [Node(schema)] if isinstance(schema, dict) else []
     while waiting:
-        yield (node := waiting.pop())
+        node = waiting.pop()
+        yield node
         waiting += reversed([*_children(node)])
 
 
 def _children(node: Node) -> Iterator[Node]:
     for keyword, value in node.schema.items():
-        if keyword not in _HOLDERS:
+        if keyword not in _WITH_SUBSCHEMAS:
             continue
         members: list[tuple[KeyPath, Json]] = [((), value)]
         if isinstance(value, list):
@@ -47,8 +48,10 @@ def _children(node: Node) -> Iterator[Node]:
 
 
 def resolves(reference: str, root: Json) -> bool:
+    """False only where the `$ref` certainly points at nothing in the schema."""
     if reference == "#" or reference.startswith("#/"):
         keys = (key.replace("~1", "/").replace("~0", "~") for key in unquote(reference).split("/")[1:])
         if value_at(root, [int(key) if key.isdecimal() else key for key in keys]) is not MISSING:
             return True
-    return any(node.schema.keys() & {"$id", "$anchor"} for node in nodes_of(root) if node.path)  # resolved by name
+    # It may name a subschema by its `$id` or `$anchor`, which only the validator can tell.
+    return any(node.schema.keys() & {"$id", "$anchor"} for node in nodes_of(root) if node.path)

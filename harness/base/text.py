@@ -9,7 +9,7 @@ _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud
 
 
 def printable(text: str) -> str:
-    """Spell out control characters, except tab and newline, so that they cannot steer a terminal or break XML."""
+    """Escape control characters, except tab and newline, so that they cannot control a terminal or break XML."""
     return _CONTROL.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
 
 
@@ -23,7 +23,9 @@ def show(value: Any, limit: int = 200) -> str:
 
 
 def count(number: int, noun: str, plural: str | None = None) -> str:
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+    if number != 1:
+        noun = plural or noun + "s"
+    return f"{number:,} {noun}"
 
 
 def unknown(kind: str, name: object, known: Iterable[str]) -> str:
@@ -32,5 +34,7 @@ def unknown(kind: str, name: object, known: Iterable[str]) -> str:
 
     names = sorted(known)
     nearest = get_close_matches(str(name).lower(), names, n=1, cutoff=0.5)
-    advice = f"did you mean {nearest[0]!r}?" if nearest else f"choose from {clip(', '.join(names), 400) or 'nothing'}"
-    return f"unknown {kind} {name!r}; {advice}"
+    if nearest:
+        return f"unknown {kind} {name!r}; did you mean {nearest[0]!r}?"
+    choices = clip(", ".join(names), 400) or "nothing"
+    return f"unknown {kind} {name!r}; choose from {choices}"

@@ -1,4 +1,4 @@
-"""YAML that means what it says: only JSON's spellings become numbers, booleans and null, and nothing runs code."""
+"""Read YAML strictly: only what JSON would take for a number, a boolean or null is one, and no tag runs code."""
 
 import re
 from pathlib import Path
@@ -29,14 +29,14 @@ class _Loader(yaml.CSafeLoader):
         return super().construct_mapping(node, deep)
 
 
-for _kind, _pattern, _first in [
+for _kind, _pattern, _first_characters in [
     ("null", r"~|null|Null|NULL|", [*"~nN", ""]),
     ("bool", r"true|True|TRUE|false|False|FALSE", [*"tTfF"]),
     ("int", r"-?(0|[1-9][0-9]*)", [*"-0123456789"]),
     ("float", r"-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][-+]?[0-9]{1,2})?", [*"-0123456789"]),
     ("merge", r"<<", ["<"]),
 ]:
-    _Loader.add_implicit_resolver(_TAG + _kind, re.compile(f"(?:{_pattern})$"), _first)
+    _Loader.add_implicit_resolver(_TAG + _kind, re.compile(f"(?:{_pattern})$"), _first_characters)
 
 # The harmless Python tags that older vcrpy cassettes hold.
 _Loader.yaml_constructors = _Loader.yaml_constructors | {
@@ -67,8 +67,10 @@ def line_of(text: str, path: KeyPath) -> int:
     node = yaml.compose(text, _Loader)
     line = 0
     for key in path:
-        if isinstance(node, yaml.MappingNode) and (pairs := [pair for pair in node.value if pair[0].value == key]):
-            line, node = pairs[0][0].start_mark.line, pairs[0][1]
+        pairs = [pair for pair in node.value if pair[0].value == key] if isinstance(node, yaml.MappingNode) else []
+        if pairs:
+            key_node, node = pairs[0]
+            line = key_node.start_mark.line
         elif isinstance(node, yaml.SequenceNode) and isinstance(key, int) and key < len(node.value):
             node = node.value[key]
             line = node.start_mark.line
@@ -84,7 +86,8 @@ def _check_limits(text: str) -> None:
     open_collections: list[tuple[str | None, int]] = []
     for event in yaml.parse(text, _Loader):
         if isinstance(event, yaml.ScalarEvent):
-            sizes[event.anchor] = size = 1 + len(event.value) // 100
+            size = 1 + len(event.value) // 100  # a long text counts as several values
+            sizes[event.anchor] = size
             values += size
             continue
         if isinstance(event, yaml.CollectionStartEvent):

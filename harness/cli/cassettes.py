@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from harness.trace.steps import Entry
 
 EXAMPLE = "harness cassettes show cassettes/tests/test_orders/test_refund.yaml\n  harness cassettes unused --delete"
+_SPEAKER_WIDTH = 10
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -25,22 +26,27 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> Outcome:
-    if (arguments.action == "show") != bool(arguments.file) or (arguments.file and arguments.delete):
-        raise UsageError("say either `show FILE` or `unused [--delete]`")
-    return _show(arguments.file) if arguments.file else _unused(arguments.delete)
+    if arguments.action == "show" and arguments.file and not arguments.delete:
+        return _show(arguments.file)
+    if arguments.action == "unused" and not arguments.file:
+        return _unused(arguments.delete)
+    raise UsageError("say either `show FILE` or `unused [--delete]`")
 
 
 def _show(file: str) -> Outcome:
     from harness.logs import check
 
-    talks = [
-        [line for entry in conversation.entries for line in _lines(entry)]
-        for trace in check(file)
-        for conversation in trace.conversations
-    ]
-    blocks = ["\n".join(f"{who:<10}{text}".replace("\n", "\n" + " " * 10) for who, text in talk) for talk in talks]
-    data = [[{"speaker": who, "text": text} for who, text in talk] for talk in talks]
-    return Outcome(PASSED, {"conversations": data}, "\n\n".join(blocks))
+    blocks, conversations = [], []
+    for trace in check(file):
+        for conversation in trace.conversations:
+            lines = [line for entry in conversation.entries for line in _lines(entry)]
+            blocks.append("\n".join(_in_columns(speaker, text) for speaker, text in lines))
+            conversations.append([{"speaker": speaker, "text": text} for speaker, text in lines])
+    return Outcome(PASSED, {"conversations": conversations}, "\n\n".join(blocks))
+
+
+def _in_columns(speaker: str, text: str) -> str:
+    return speaker.ljust(_SPEAKER_WIDTH) + text.replace("\n", "\n" + " " * _SPEAKER_WIDTH)
 
 
 def _lines(entry: "Entry") -> Iterator[tuple[str, str]]:
@@ -65,7 +71,8 @@ def _unused(delete: bool) -> Outcome:
     if status not in (0, 1) or (status and delete):
         raise UsageError("nothing was deleted, since a suite that does not pass cannot show what it uses")
     stale, others = ([os.path.relpath(path) for path in paths] for paths in usage.unused())
-    for path in stale if delete else ():
+    deleted = stale if delete else []
+    for path in deleted:
         Path(path).unlink()
     lines = [*stale, f"{count(len(stale), 'unused cassette')}{' deleted' if delete else ''}"]
     if others:
@@ -74,4 +81,4 @@ def _unused(delete: bool) -> Outcome:
             *others,
             f"{len(others):,} more that this run did not open; no test owns them, so they stay",
         ]
-    return Outcome(PASSED, {"unused": stale, "unclaimed": others, "deleted": stale * delete}, "\n".join(lines))
+    return Outcome(PASSED, {"unused": stale, "unclaimed": others, "deleted": deleted}, "\n".join(lines))

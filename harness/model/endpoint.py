@@ -49,10 +49,7 @@ def read_endpoint(env_file: Path | None = None, base_url: str | None = None, mod
     values, origins = {}, {}
     for name, flag in {BASE_URL: base_url, MODEL: model, KEY: None}.items():
         layers = {"the command line": flag, "the environment": os.environ.get(name), str(env_file): saved.get(name)}
-        given = [(origin, value.strip()) for origin, value in layers.items() if value and value.strip()]
-        origin, values[name] = given[0] if given else ("", "")
-        hidden = [other for other, value in given if value != values[name]]
-        origins[name] = f"from {origin}" + (f", overriding {hidden[0]}" if hidden else "") if given else "not set"
+        values[name], origins[name] = _first_given(layers)
     where = f"in the environment or in {env_file or '.env'}"
     if not values[BASE_URL] and not values[KEY]:
         raise UsageError(f"neither {BASE_URL} nor {KEY} is set {where}; set the one that your agent uses")
@@ -64,3 +61,15 @@ def read_endpoint(env_file: Path | None = None, base_url: str | None = None, mod
     if not http_url(endpoint.base_url) or " " in endpoint.base_url:
         raise UsageError(f"{BASE_URL} ({origins[BASE_URL]}) is not a URL such as http://localhost:11434/v1")
     return endpoint
+
+
+def _first_given(layers: dict[str, str | None]) -> tuple[str, str]:
+    """The value of the first layer that has one, and where it came from, in words."""
+    given = [(origin, value.strip()) for origin, value in layers.items() if value and value.strip()]
+    if not given:
+        return "", "not set"
+    origin, value = given[0]
+    overridden = [other for other, other_value in given if other_value != value]
+    if overridden:
+        return value, f"from {origin}, overriding {overridden[0]}"
+    return value, f"from {origin}"
