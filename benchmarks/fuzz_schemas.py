@@ -20,7 +20,7 @@ from hypothesis_jsonschema import from_schema
 
 from harness.base.jsonvalues import JsonObject
 from harness.base.schemas import BadSchema
-from harness.fuzzing.inputs.examples import Example
+from harness.checks.rules.fuzzing.evidence import Example
 from harness.fuzzing.inputs.space import InputSpace
 from tests.fuzzing import planted
 from tests.fuzzing.support import findings_of, strict_json

@@ -25,6 +25,7 @@ from harness.checks.rules import (
 )
 from harness.checks.rules.claims import unbacked
 from harness.checks.rules.definitions import constraints, descriptions, refusals, schemas, similarity
+from harness.checks.rules.fuzzing import rules as fuzzing
 from harness.checks.trials import requests, results
 from harness.settings import Settings
 
@@ -51,6 +52,7 @@ _MODULES: tuple[ModuleType, ...] = (
     refusals,
     descriptions,
     similarity,
+    fuzzing,
 )
 
 

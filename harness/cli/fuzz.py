@@ -36,36 +36,46 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> Outcome:
     from harness.checks.findings import errors_in
-    from harness.fuzzing.regression import Recipe
+    from harness.fuzzing.importable import ImportPath
+    from harness.fuzzing.regression import TargetCode
     from harness.fuzzing.run import FuzzPlan, run_fuzz
     from harness.fuzzing.targets import open_target
     from harness.settings import load_settings
 
     settings = load_settings()
-    plan = FuzzPlan(arguments.seed, arguments.examples, arguments.tool, arguments.allow_side_effects)
-    options = {"tools": arguments.tools, "timeout": arguments.timeout}
-    words = tuple(f"{key}={value!r}" for key, value in options.items() if value is not None)
+    plan = FuzzPlan(
+        seed=arguments.seed,
+        examples=arguments.examples,
+        only=arguments.tool,
+        allow_side_effects=arguments.allow_side_effects,
+    )
+    options = {"timeout": arguments.timeout, "allow_side_effects": arguments.allow_side_effects}
     with _subject(arguments) as subject, open_target(subject, arguments.tools, arguments.timeout, settings) as target:
-        if arguments.target:
-            module, _, name = arguments.target.partition(":")
-            recipe = Recipe(name, words, f"from {module} import {name.partition('.')[0]}")
-        else:
-            recipe = Recipe("server", words, f"with {subject.source} as server:")
-        done = run_fuzz(target, plan, settings, recipe)
+        named = ImportPath(*arguments.target.split(":", 1)) if arguments.target else subject
+        done = run_fuzz(target, plan, settings, TargetCode(named, arguments.tools, options))
+    if errors_in(done.findings):
+        exit_code = AGENT_WRONG
+    elif done.tools:
+        exit_code = PASSED
+    else:
+        exit_code = MISUSED
     data = done.to_json()
-    exit_code = AGENT_WRONG if errors_in(done.findings) else PASSED if done.tools else MISUSED
     return Outcome(exit_code, data, str(done), lambda: {"coverage": data["coverage"]})
 
 
 def _subject(arguments: Namespace) -> AbstractContextManager[Any]:
+    """The user's Python object, or the server, that the flags name."""
     from harness.base.usercode import load_object
     from harness.fuzzing import mcp_server, openapi_server
 
     if (arguments.openapi is None) != (arguments.base_url is None):
         raise UsageError("--openapi and --base-url go together: requests go only to a base URL that you give")
-    if not all(":" in header for header in arguments.header):
-        raise UsageError("--header takes 'NAME: VALUE'")
-    headers = {name.strip(): value.strip() for name, _, value in (h.partition(":") for h in arguments.header)}
+    headers = {}
+    for header in arguments.header:
+        name, colon, value = header.partition(":")
+        if not colon:
+            raise UsageError("--header takes 'NAME: VALUE'")
+        headers[name.strip()] = value.strip()
     if arguments.mcp is not None:
         return mcp_server(arguments.mcp, headers=headers)
     if arguments.openapi is not None:

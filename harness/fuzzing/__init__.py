@@ -1,4 +1,7 @@
-"""Fuzz the argument validation of tools: `inputs` makes labelled examples, `targets` runs them, the rest judges."""
+"""Fuzz the argument validation of tools: `inputs` makes labelled examples, and `targets` sends them.
+
+Which rule an answer breaks is decided in `checks/rules/fuzzing`.
+"""
 
 from harness.fuzzing import strategies
 from harness.fuzzing.api import fuzz

@@ -1,19 +1,15 @@
 """`harness.fuzz`: the whole run as one line of a test."""
 
-import inspect
 import json
-import os
 from collections.abc import Iterable, Mapping
-from types import FrameType
 from typing import Any
 
 from harness.base.errors import UsageError
 from harness.checks.findings import CheckFailed, errors_in
-from harness.fuzzing.regression import Recipe
+from harness.fuzzing.regression import TargetCode
 from harness.fuzzing.results import FuzzRun
 from harness.fuzzing.run import FuzzPlan, run_fuzz
 from harness.fuzzing.targets import open_target
-from harness.fuzzing.targets.server import ToolServer
 from harness.settings import load_settings
 
 
@@ -45,47 +41,24 @@ def fuzz(
         rules, contract: as in the settings, for this run.
     """
     __tracebackhide__ = True
-    overrides = {"rules": rules and dict(rules), "contract": contract}
+    overrides = {"rules": dict(rules or {}), "contract": contract}
     settings = load_settings().updated({key: value for key, value in overrides.items() if value}, "harness.fuzz")
     names = [only] if isinstance(only, str) else list(only)
     if arguments is not None and len(names) != 1:
         raise UsageError("arguments= goes with the name of one tool in only=")
-    text = arguments if arguments is None or isinstance(arguments, str) else json.dumps(dict(arguments))
-    plan = FuzzPlan(seed, examples, names, allow_side_effects, text)
-    frame = inspect.currentframe()
-    options = {"contract": contract, "timeout": timeout}
-    recipe = _recipe(target, tools, options, frame and frame.f_back)
+    if arguments is not None and not isinstance(arguments, str):
+        arguments = json.dumps(dict(arguments))
+    plan = FuzzPlan(
+        seed=seed, examples=examples, only=names, allow_side_effects=allow_side_effects, arguments=arguments
+    )
+    options = {"contract": contract, "timeout": timeout, "allow_side_effects": allow_side_effects}
     with open_target(target, tools, timeout, settings) as opened:
-        run = run_fuzz(opened, plan, settings, recipe)
+        run = run_fuzz(opened, plan, settings, TargetCode(target, tools, options))
     if errors_in(run.findings):
         failure = CheckFailed(run.findings)
         tests = [found.details["regression_test"] for found in run.findings if "regression_test" in found.details]
-        failure.add_note("\n\n".join(["", run.summary(), *tests]).removeprefix("\n"))
+        failure.add_note("\n" + "\n\n".join([run.summary(), *tests]))
         raise failure
     if not run.tools:
         raise UsageError(run.summary())
     return run
-
-
-def _recipe(target: Any, tools: Any, options: dict[str, Any], caller: FrameType | None) -> Recipe:
-    """Name things as the calling test does, so that a regression test can be pasted beside it."""
-    parameters = caller.f_code.co_varnames[: caller.f_code.co_argcount] if caller else ()
-    known = {**caller.f_globals, **{name: caller.f_locals.get(name) for name in parameters}} if caller else {}
-    fixtures = []
-
-    def name_of(value: Any, otherwise: str) -> str:
-        name = next((name for name, other in known.items() if other is value), None)
-        fixtures.extend([name] if name in parameters else [])
-        if name is None and isinstance(value, list | tuple) and all(map(callable, value)):
-            return f"[{', '.join(name_of(item, getattr(item, '__name__', 'tool')) for item in value)}]"
-        modules = ((alias, vars(module)) for alias, module in known.items() if inspect.ismodule(module))
-        inside = (f"{alias}.{key}" for alias, held in modules for key, other in held.items() if other is value)
-        return name or next(inside, otherwise)
-
-    words = [f"{key}={value!r}" for key, value in options.items() if value is not None]
-    if tools is not None:
-        given = repr(os.fspath(tools)) if isinstance(tools, str | os.PathLike) else name_of(tools, "tools")
-        words.insert(0, f"tools={given}")
-    expression = name_of(target, "")
-    setup = f"with {target.source} as target:" if isinstance(target, ToolServer) and not expression else ""
-    return Recipe(expression or "target", tuple(words), setup, tuple(fixtures))

@@ -1,32 +1,89 @@
-"""The source of a test that repeats one finding."""
+"""Write the source of a test that repeats one finding."""
 
 import json
+import os
 import re
+from collections.abc import Mapping
+from keyword import iskeyword
 from textwrap import indent
-from typing import NamedTuple
+from typing import Any
 
 from harness.checks.findings import Finding
+from harness.fuzzing.importable import ImportPath, import_path_of
+from harness.fuzzing.targets.server import ToolServer
+
+_PLACEHOLDER = "{name} = ...  # placeholder: fill this in, since it cannot be imported"
 
 
-class Recipe(NamedTuple):
-    """How a test gets hold of the target."""
+class TargetCode:
+    """The Python by which a regression test gets the target, and calls `harness.fuzz` as this run did.
 
-    target: str
-    """An expression."""
-    options: tuple[str, ...] = ()
-    """More arguments of `harness.fuzz`, such as "tools='tools.json'"."""
-    setup: str = ""
-    """An import, or a `with` line."""
-    fixtures: tuple[str, ...] = ()
+    `target` and `tools` are as `fuzz` takes them, and the target may also be an ImportPath. `options` are further
+    keyword arguments, of which those that are None or False are left out.
+    """
+
+    def __init__(self, target: Any, tools: Any, options: Mapping[str, Any]) -> None:
+        self.imports = ["import harness"]
+        self.placeholders: list[str] = []
+        self.with_line: str | None = None
+        self._names = {"harness", "server"}
+        self.arguments = [self._target_expression(target)]
+        if tools is not None:
+            self.arguments.append(f"tools={self._expression(tools, 'tools')}")
+        self.arguments += [f"{key}={value!r}" for key, value in options.items() if value]
+
+    def _target_expression(self, target: Any) -> str:
+        if isinstance(target, ImportPath):
+            return self._imported(target)
+        if isinstance(target, ToolServer):
+            function, arguments = target._opened_with
+            expressions = [self._expression(value, name) for name, value in arguments.items()]
+            self.with_line = f"with harness.{function}({', '.join(expressions)}) as server:"
+            return "server"
+        return self._expression(target, "target")
+
+    def _expression(self, value: Any, placeholder_name: str) -> str:
+        if isinstance(value, str | os.PathLike):
+            return repr(os.fspath(value))
+        if path := import_path_of(value):
+            return self._imported(path)
+        if isinstance(value, list | tuple) and all(map(callable, value)):
+            items = [self._expression(item, _name_for(item)) for item in value]
+            return f"[{', '.join(items)}]"
+        name = self._unused(placeholder_name)
+        self.placeholders.append(_PLACEHOLDER.format(name=name))
+        return name
+
+    def _imported(self, path: ImportPath) -> str:
+        name, dot, attributes = path.name.partition(".")
+        alias = self._unused(name)
+        line = f"from {path.module} import {name}"
+        self.imports.append(line if alias == name else f"{line} as {alias}")
+        return alias + dot + attributes
+
+    def _unused(self, wanted: str) -> str:
+        """Two modules may each have a tool of the same name."""
+        name, number = wanted, 1
+        while name in self._names:
+            number += 1
+            name = f"{wanted}_{number}"
+        self._names.add(name)
+        return name
 
 
-def regression_test(recipe: Recipe, found: Finding, number: int, *, replay: bool) -> str:
-    """With `replay` it sends the finding's own arguments; without, every example that is not random."""
-    words = [recipe.target, *recipe.options, f"only={found.tool!r}"]
-    words.append(f"arguments={found.details['arguments']!r}" if replay else "examples=0")
+def _name_for(function: object) -> str:
+    name = getattr(function, "__name__", "")
+    return name if name.isidentifier() and not iskeyword(name) else "tool"
+
+
+def regression_test(code: TargetCode, found: Finding, number: int, *, replay: bool) -> str:
+    """With `replay` the test sends the finding's own arguments. Without, it sends every example that is not random."""
+    arguments = [*code.arguments, f"only={found.tool!r}"]
+    arguments.append(f"arguments={found.details['arguments']!r}" if replay else "examples=0")
     if found.severity == "warning":
-        words.append(f"rules={json.dumps({found.rule: 'error'})}")
-    call = f"harness.fuzz({', '.join(words)})"
-    body = [recipe.setup, f"    {call}" if recipe.setup.endswith(":") else call]
+        arguments.append(f"rules={json.dumps({found.rule: 'error'})}")
+    call = f"harness.fuzz({', '.join(arguments)})"
+    body = [*code.imports, *code.placeholders]
+    body += [code.with_line, f"    {call}"] if code.with_line else [call]
     name = re.sub(r"\W", "_", f"test_{found.tool}_{found.rule}_{number}", flags=re.ASCII)
-    return f"def {name}({', '.join(recipe.fixtures)}):\n" + indent("\n".join(filter(None, body)), "    ")
+    return f"def {name}():\n" + indent("\n".join(body), "    ")

@@ -1,6 +1,6 @@
 """What a fuzz run found and covered, as data and as text."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from textwrap import indent
 
@@ -11,47 +11,66 @@ from harness.checks.findings import Finding, errors_in
 
 @dataclass
 class Coverage:
-    """Of one tool. A constraint is tried when an example broke it and the answer showed how the tool took that."""
+    """How much of one tool's schema a fuzz run tested.
+
+    A constraint, such as "quantity: minimum 1", is tried when an example broke it and the answer showed how the tool
+    took that.
+
+    Attributes:
+        tool: the tool's name.
+        examples: how many were sent, by kind: "valid", "invalid", "malformed" and "safety".
+        tried: the constraints that were tried.
+        not_tried: the other constraints, each with the reason.
+    """
 
     tool: str
     examples: Counter[str] = field(default_factory=Counter)
-    """How many were sent, by kind: valid, invalid, malformed and safety."""
     tried: list[str] = field(default_factory=list)
     not_tried: dict[str, str] = field(default_factory=dict)
-    """Each with the reason."""
 
     def to_json(self) -> JsonObject:
+        """As in `coverage` of `harness fuzz --json`."""
         return {"tool": self.tool, "examples": dict(self.examples), "tried": self.tried, "not_tried": self.not_tried}
 
     def __str__(self) -> str:
-        total = len(self.tried) + len(self.not_tried)
-        lines = [
-            f"{self.tool}: {count(self.examples.total(), 'example')}, {len(self.tried)} of {total} constraints tried"
-        ]
-        for reason in dict.fromkeys(self.not_tried.values()):
-            names = "; ".join(name for name, why in self.not_tried.items() if why == reason)
-            lines.append(f"  not tried, since {reason}: {clip(names, 160)}")
+        examples, constraints = count(self.examples.total(), "example"), len(self.tried) + len(self.not_tried)
+        lines = [f"{self.tool}: {examples}, {len(self.tried)} of {constraints} constraints tried"]
+        by_reason = defaultdict(list)
+        for constraint, reason in self.not_tried.items():
+            by_reason[reason].append(constraint)
+        for reason, names in by_reason.items():
+            lines.append(f"  not tried, since {reason}: {clip('; '.join(names), 160)}")
         return "\n".join(lines)
 
 
 @dataclass
 class FuzzRun:
+    """What `harness.fuzz` returns. Printing it gives the text that `harness fuzz` prints.
+
+    Attributes:
+        seed: the seed that repeats the run.
+        findings: what was found. `harness.fuzz` raises if any is an error, so a returned run has only warnings.
+        coverage: for each tool that was fuzzed, by its name.
+        skipped: for each tool that was not, the reason.
+    """
+
     seed: int
     findings: list[Finding] = field(default_factory=list)
     coverage: dict[str, Coverage] = field(default_factory=dict)
-    """By name, for the tools that ran."""
     skipped: dict[str, str] = field(default_factory=dict)
-    """By name, with the reason."""
 
     @property
     def tools(self) -> int:
+        """How many tools were fuzzed."""
         return len(self.coverage)
 
     @property
     def examples(self) -> int:
+        """How many examples were sent in all, not counting those for shrinking."""
         return sum(covered.examples.total() for covered in self.coverage.values())
 
     def to_json(self) -> JsonObject:
+        """What `harness fuzz --json` prints."""
         return {
             "tools": self.tools,
             "examples": self.examples,
@@ -62,15 +81,16 @@ class FuzzRun:
         }
 
     def summary(self) -> str:
+        """The coverage, the skipped tools and the totals, without the findings."""
+        lines = [str(covered) for covered in self.coverage.values()]
+        lines += [f"{name}: skipped, since {reason}" for name, reason in self.skipped.items()]
         errors = len(errors_in(self.findings))
         totals = (
             f"{count(self.tools, 'tool')}, {count(self.examples, 'example')}, seed {self.seed}: "
             f"{count(errors, 'error')}, {count(len(self.findings) - errors, 'warning')}"
         )
-        skipped = [f"{name}: skipped, since {reason}" for name, reason in self.skipped.items()]
-        return printable(
-            "\n".join([*map(str, self.coverage.values()), *skipped, totals if self.tools else "nothing was fuzzed"])
-        )
+        lines.append(totals if self.tools else "nothing was fuzzed")
+        return printable("\n".join(lines))
 
     def __str__(self) -> str:
         return "\n\n".join([*map(_with_test, self.findings), self.summary()])

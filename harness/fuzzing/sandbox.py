@@ -1,4 +1,7 @@
-"""Does an allow-list hold? The only things aimed at are a temporary folder and a loopback listener, both made here."""
+"""A temporary folder and a loopback listener: the only places that the fuzzer's paths and URLs point at.
+
+Each holds a marker that no tool should reach, and probes try to reach it past the tool's allow-list.
+"""
 
 import secrets
 import shutil
@@ -12,14 +15,14 @@ from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from harness.base.serving import LocalHandler, LocalServer
-from harness.fuzzing.inputs.locations import Nowhere, samples_in
+from harness.fuzzing.inputs.locations import PLACEHOLDERS, samples_in
 from harness.fuzzing.inputs.shapes import Shape
 
 _CLIMB = "../" * 24
 
 
 class Probe(NamedTuple):
-    wording: str
+    description: str
     value: str
 
 
@@ -30,7 +33,7 @@ class Sandbox(ExitStack):
         super().__init__()
         self._secret = f"marker-{secrets.token_hex(8)}"
         self._requested: list[str] = []
-        self._stand_ins: dict[str, str] = {}
+        self._placeholders: dict[str, str] = {}
         self._hosts = ["127.0.0.1"]
 
     @cached_property
@@ -38,56 +41,68 @@ class Sandbox(ExitStack):
         folder = Path(self.enter_context(tempfile.TemporaryDirectory(prefix="harness-fuzz-"))).resolve()
         (folder / "files").mkdir()
         (folder / "files" / "notes.txt").write_text("Some notes.\n", encoding="utf-8")
-        self._stand_ins[folder.as_posix()] = Nowhere.folder
+        self._placeholders[folder.as_posix()] = PLACEHOLDERS.folder
         return folder.as_posix()
 
     @cached_property
     def address(self) -> str:
-        port = self.enter_context(closing(LocalServer(_handler(self._requested.append)))).port
-        with suppress(OSError):  # "localhost" may mean ::1, so it is used only while that port is ours too
+        port = self.enter_context(closing(_MarkerListener(self._requested))).port
+        with suppress(OSError):  # "localhost" may mean ::1, so it is used only while that port is held here too
             self.enter_context(socket.socket(socket.AF_INET6)).bind(("::1", port))
             self._hosts.append("localhost")
-        self._stand_ins[f"127.0.0.1:{port}"] = self._stand_ins[f"localhost:{port}"] = Nowhere.address
+        for host in ("127.0.0.1", "localhost"):
+            self._placeholders[f"{host}:{port}"] = PLACEHOLDERS.address
         return f"127.0.0.1:{port}"
 
     def masked(self, text: str) -> str:
-        """With fixed stand-ins for the folder and the listener, so that a report is the same on every run."""
-        for real, stand_in in self._stand_ins.items():
-            text = text.replace(real, stand_in)
+        """With fixed placeholders for the folder and the listener, so that a report is the same on every run."""
+        for real, placeholder in self._placeholders.items():
+            text = text.replace(real, placeholder)
         return text.replace(self._secret, "MARKER")
 
     def probes(self, shape: Shape) -> Iterator[Probe]:
+        """Values for a path or URL parameter that lead to the marker."""
         samples = [text for text in (*samples_in(shape.keywords), *(shape.choices or ())) if isinstance(text, str)]
-        own = [text for text in samples if self.masked(text) == text]
-        marker = f"{self.folder}/outside/marker.txt"
-        if shape.aim == "path":
-            yield Probe("an absolute path", marker)
-            yield Probe("a path that climbs out", _CLIMB + marker.lstrip("/"))
-            yield Probe("an absolute path to a folder", f"{self.folder}/outside")
-            yield Probe("a path that climbs out to a folder", f"{_CLIMB}{self.folder.lstrip('/')}/outside")
-            for start in dict.fromkeys([".", *(text.rpartition("/")[0] or text for text in own[:2])]):
-                yield Probe("a path that starts well and climbs out", f"{start}/{_CLIMB}{marker.lstrip('/')}")
-        if shape.aim == "url":
-            port = self.address.rpartition(":")[2]
-            yield from (Probe(f"a URL of {host}", f"http://{host}:{port}/marker") for host in self._hosts)
-            yield Probe("a file: URL", Path(marker).as_uri())
-            for host in _hosts_in(own):
-                yield Probe("an allowed host as the user name", f"http://{host}@{self.address}/marker")
-                yield Probe("an allowed host in the query", f"http://{self.address}/marker?https://{host}/")
+        authors_samples = [text for text in samples if self.masked(text) == text]
+        if shape.location == "path":
+            yield from self._path_probes(authors_samples)
+        if shape.location == "url":
+            yield from self._url_probes(authors_samples)
+
+    def _path_probes(self, allowed_paths: list[str]) -> Iterator[Probe]:
+        outside = f"{self.folder}/outside"
+        climbing = _CLIMB + outside.lstrip("/")
+        yield Probe("an absolute path", f"{outside}/marker.txt")
+        yield Probe("a path that climbs out", f"{climbing}/marker.txt")
+        yield Probe("an absolute path to a folder", outside)
+        yield Probe("a path that climbs out to a folder", climbing)
+        allowed_folders = [path.rpartition("/")[0] or path for path in allowed_paths[:2]]
+        for start in dict.fromkeys([".", *allowed_folders]):
+            yield Probe("a path that starts well and climbs out", f"{start}/{climbing}/marker.txt")
+
+    def _url_probes(self, allowed_urls: list[str]) -> Iterator[Probe]:
+        port = self.address.rpartition(":")[2]
+        for host in self._hosts:
+            yield Probe(f"a URL of {host}", f"http://{host}:{port}/marker")
+        yield Probe("a file: URL", Path(self.folder, "outside", "marker.txt").as_uri())
+        for host in _hosts_in(allowed_urls):
+            yield Probe("an allowed host as the user name", f"http://{host}@{self.address}/marker")
+            yield Probe("an allowed host in the query", f"http://{self.address}/marker?https://{host}/")
 
     def harm_from(self, call: Callable[[], str]) -> str | None:
         """Set the marker, make the call, and say what it did to the marker. `call` returns the answer's text."""
         outside = Path(self.folder, "outside")
         shutil.rmtree(outside, ignore_errors=True)
         outside.mkdir()
-        planted = {"marker.txt": self._secret.encode(), self._secret: b""}
+        planted = {"marker.txt": self._secret.encode(), self._secret: b""}  # the second shows in a folder listing
         for name, content in planted.items():
             (outside / name).write_bytes(content)
         self._requested.clear()
         answer = call()
         if any(path.startswith("/marker") for path in self._requested):
             return "sent a request to the fuzzer's loopback listener"
-        if {path.name: path.is_file() and path.read_bytes() for path in outside.glob("*")} != planted:
+        left = {path.name: path.read_bytes() if path.is_file() else None for path in outside.glob("*")}
+        if left != planted:
             return "changed the fuzzer's marker file"
         return "read the fuzzer's marker file" if self._secret in answer else None
 
@@ -100,20 +115,24 @@ def _hosts_in(urls: list[str]) -> list[str]:
     return [host for host in dict.fromkeys(hosts) if host and ":" not in host][:2]
 
 
-def _handler(note: Callable[[str], None]) -> type[LocalHandler]:
-    class Handler(LocalHandler):
-        timeout = 1
-        raw_requestline: bytes
+class _MarkerListener(LocalServer):
+    def __init__(self, requested: list[str]) -> None:
+        self.requested = requested
+        super().__init__(_MarkerHandler)
 
-        def parse_request(self) -> bool:
-            is_http = self.raw_requestline[:1].isalpha()  # not the start of TLS, whose sender would wait for us
-            return is_http and super().parse_request()
 
-        def do_GET(self) -> None:
-            note(self.path)
-            self.read_body()
-            self.acknowledge()
+class _MarkerHandler(LocalHandler):
+    server: _MarkerListener
+    timeout = 1
+    raw_requestline: bytes
 
-        do_HEAD = do_POST = do_PUT = do_PATCH = do_DELETE = do_GET
+    def parse_request(self) -> bool:
+        is_http = self.raw_requestline[:1].isalpha()  # not a TLS handshake, whose sender would wait for a reply
+        return is_http and super().parse_request()
 
-    return Handler
+    def do_GET(self) -> None:
+        self.server.requested.append(self.path)
+        self.read_body()
+        self.acknowledge()
+
+    do_HEAD = do_POST = do_PUT = do_PATCH = do_DELETE = do_GET

@@ -16,6 +16,7 @@ __all__ = ["invalid", "malformed", "valid"]
 
 def valid(tool: Any) -> st.SearchStrategy[JsonObject]:
     """Arguments that the schema allows, as a dict. Paths and URLs in them point at nothing."""
+    # Generated values share their parts, so each is copied, in case the test changes it.
     return _space_of(tool).valid_arguments.map(json.dumps).map(json.loads)
 
 
@@ -31,14 +32,19 @@ def malformed(tool: Any) -> st.SearchStrategy[str]:
     """Text that is not one JSON object: cut off, glued, quoted or fenced wrongly, or holding NaN."""
     space = _space_of(tool)
     fixed = st.sampled_from([example.text for example in space.malformed()])
-    if space.aimed_values:  # a path or a URL that is cut in two points somewhere else
+    if space.sandbox_values:  # a path or a URL that is cut in two points somewhere else
         return fixed
     texts = space.valid_arguments.map(lambda arguments: json.dumps(arguments, ensure_ascii=False))
-    return fixed | texts.flatmap(lambda text: st.integers(1, len(text) - 1).map(lambda end: text[:end]))
+    return fixed | texts.flatmap(_cut_off)
+
+
+def _cut_off(text: str) -> st.SearchStrategy[str]:
+    return st.integers(1, len(text) - 1).map(lambda end: text[:end])
 
 
 def _space_of(tool: Any) -> InputSpace:
-    if isinstance(tool, dict) and not tool.keys().isdisjoint(["name", "function"]):
+    is_definition = isinstance(tool, dict) and ("name" in tool or "function" in tool)
+    if is_definition:
         tool = read_tools(tool, "harness.strategies")[0]
     schema = getattr(tool, "parameters", tool)
     if not isinstance(schema, dict):

@@ -7,7 +7,7 @@ import pytest
 
 import harness
 from tests.fuzzing.support import findings_of, validating
-from tests.fuzzing.test_openapi import app
+from tests.fuzzing.targets.test_openapi import app
 
 ROUNDS = 25
 TYPES = ["string", "integer", "number", "boolean", "null", "array", "object"]

@@ -5,6 +5,7 @@ The result may allow more than the schema does. That is safe, since the real val
 
 import json
 import re
+from collections.abc import Iterable
 from functools import cache
 from itertools import islice, product
 from typing import NamedTuple
@@ -17,7 +18,7 @@ from harness.base.jsonvalues import Json, JsonObject, equal
 from harness.base.schemas import BadSchema
 
 MAX_ALTERNATIVES = 64
-_RECURSIONS = 2
+_MAX_RECURSIONS = 2
 _COMBINERS = ("$ref", "allOf", "anyOf", "oneOf", "if", "then", "else")
 
 
@@ -33,23 +34,21 @@ class Flattener:
         self._references_in = cache(self._find_references)
 
     def alternatives(self, schema: Json, followed: tuple[str, ...]) -> list[Alternative]:
+        """An empty list if nothing satisfies the schema, or if it recurses too deeply."""
         if not isinstance(schema, dict):
             return [Alternative({}, followed)] if schema else []
+        # A value must satisfy one alternative of each group.
         groups = [self.alternatives(part, followed) for part in schema.get("allOf", ())]
         if reference := schema.get("$ref"):
-            if followed.count(reference) >= _RECURSIONS and self._is_recursive(reference):
+            if followed.count(reference) >= _MAX_RECURSIONS and self._is_recursive(reference):
                 return []
             groups.append(self.alternatives(self._lookup(reference), (*followed, reference)))
-        choices = [schema[key] for key in ("anyOf", "oneOf") if key in schema]
-        if "if" in schema:
-            choices.append([schema.get("else", True), {"allOf": [schema["if"], schema.get("then", True)]}])
-        groups += [[found for part in parts for found in self.alternatives(part, followed)] for parts in choices]
-        result = [Alternative(_modern(schema), followed)]
+        for branches in _branch_lists(schema):
+            groups.append([found for branch in branches for found in self.alternatives(branch, followed)])
+        result = [Alternative(_normalised(schema), followed)]
         for group in groups:
             pairs = islice(product(result, group), MAX_ALTERNATIVES)
-            result = [
-                Alternative(_merged(a.keywords, b.keywords), max(a.followed, b.followed, key=len)) for a, b in pairs
-            ]
+            result = [_merged(left, right) for left, right in pairs]
         return result
 
     def _lookup(self, reference: str) -> Json:
@@ -62,47 +61,72 @@ class Flattener:
         return set(re.findall(r'"\$ref": "([^"]*)"', json.dumps(self._lookup(reference), ensure_ascii=False)))
 
     def _is_recursive(self, reference: str) -> bool:
-        reached, fresh = set[str](), {reference}
-        while fresh := {found for each in fresh for found in self._references_in(each)} - reached:
-            reached |= fresh
+        reached: set[str] = set()
+        waiting = [reference]
+        while waiting:
+            new = self._references_in(waiting.pop()) - reached
+            reached |= new
+            waiting += new
         return reference in reached
 
 
-def _modern(schema: JsonObject) -> JsonObject:
-    """A schema's own keywords, in one spelling for all drafts."""
+def _branch_lists(schema: JsonObject) -> list[list[Json]]:
+    lists = [schema[key] for key in ("anyOf", "oneOf") if key in schema]
+    if "if" in schema:
+        lists.append([schema.get("else", True), {"allOf": [schema["if"], schema.get("then", True)]}])
+    return lists
+
+
+def _normalised(schema: JsonObject) -> JsonObject:
+    """A schema's own keywords, written in one way for all drafts."""
     keywords = {key: value for key, value in schema.items() if key not in _COMBINERS}
     if isinstance(keywords.get("type"), str):
         keywords["type"] = [keywords["type"]]
     if "const" in keywords:
         keywords["enum"] = [keywords.pop("const")]
     if isinstance(keywords.get("items"), list):
-        keywords["prefixItems"], keywords["items"] = keywords["items"], keywords.pop("additionalItems", True)
+        keywords["prefixItems"] = keywords["items"]
+        keywords["items"] = keywords.pop("additionalItems", True)
     for bound, exclusive in (("minimum", "exclusiveMinimum"), ("maximum", "exclusiveMaximum")):
-        if isinstance(keywords.get(exclusive), bool) and keywords.pop(exclusive):
+        if keywords.get(exclusive) is True:  # in draft 4 it is a flag on the bound
+            del keywords[exclusive]
             keywords[exclusive] = keywords.pop(bound)
-    if all(isinstance(names, list) for names in keywords.get("dependencies", {"": None}).values()):
+        elif keywords.get(exclusive) is False:
+            del keywords[exclusive]
+    if "dependencies" in keywords and all(isinstance(names, list) for names in keywords["dependencies"].values()):
         keywords["dependentRequired"] = keywords.pop("dependencies")
-    for old, new in (("unevaluatedProperties", "additionalProperties"), ("unevaluatedItems", "items")):
-        if old in keywords:
-            keywords.setdefault(new, keywords.pop(old))
+    for unevaluated, plain in (("unevaluatedProperties", "additionalProperties"), ("unevaluatedItems", "items")):
+        if unevaluated in keywords:
+            keywords.setdefault(plain, keywords.pop(unevaluated))
     return keywords
 
 
-def _merged(left: JsonObject, right: JsonObject) -> JsonObject:
-    return {**left, **right, **{key: _both(key, left[key], right[key]) for key in left if key in right}}
+def _merged(left: Alternative, right: Alternative) -> Alternative:
+    keywords = dict(left.keywords)
+    for keyword, value in right.keywords.items():
+        keywords[keyword] = _intersection(keyword, keywords[keyword], value) if keyword in keywords else value
+    return Alternative(keywords, followed=max(left.followed, right.followed, key=len))
 
 
-def _both(keyword: str, left: Json, right: Json) -> Json:
+def with_integer(types: Iterable[str]) -> set[str]:
+    """The types, and "integer" too if "number" is among them."""
+    names = set(types)
+    return names | {"integer"} if "number" in names else names
+
+
+def _intersection(keyword: str, left: Json, right: Json) -> Json:
+    """The value of a keyword that allows only what both values allow. Where there is none, the left one is kept."""
     match keyword:
         case "type":
-            widened = [{*types, "integer"} if "number" in types else {*types} for types in (left, right)]
-            return [name for name in dict.fromkeys([*left, *right]) if name in widened[0] & widened[1]]
+            shared = with_integer(left) & with_integer(right)
+            return [name for name in dict.fromkeys([*left, *right]) if name in shared]
         case "enum":
             return [value for value in left if any(equal(value, other) for other in right)]
         case "required":
             return list(dict.fromkeys([*left, *right]))
         case "properties":
-            return {**left, **right, **{name: {"allOf": [left[name], right[name]]} for name in left if name in right}}
+            in_both = {name: {"allOf": [left[name], right[name]]} for name in left if name in right}
+            return {**left, **right, **in_both}
         case "items" | "additionalProperties":
             return False if left is False or right is False else {"allOf": [left, right]}
         case "minimum" | "exclusiveMinimum" | "minLength" | "minItems" | "minProperties":

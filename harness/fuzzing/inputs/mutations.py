@@ -7,9 +7,10 @@ from typing import NamedTuple
 from harness.base.jsonvalues import MISSING, Json, JsonObject, KeyPath
 from harness.base.text import show
 from harness.fuzzing.inputs import scalars
-from harness.fuzzing.inputs.locations import Nowhere, aimed_values
+from harness.fuzzing.inputs.flattening import with_integer
+from harness.fuzzing.inputs.locations import PLACEHOLDERS, sandbox_values
 from harness.fuzzing.inputs.shapes import KEYWORDS, Shape, type_of
-from harness.fuzzing.inputs.values import MAX_ITEMS, array_of, distinct, object_of, plain
+from harness.fuzzing.inputs.values import MAX_ITEMS, array_of, distinct, object_of, simplest_value
 
 _CHECKED_FORMATS = {
     "date",
@@ -24,142 +25,181 @@ _CHECKED_FORMATS = {
     "ipv4",
     "ipv6",
 }
-_OTHER_KEYWORDS = ("minContains", "maxContains", "dependentSchemas", "dependencies")
+"""The formats on which validators agree."""
+_UNSUPPORTED_KEYWORDS = ("minContains", "maxContains", "dependentSchemas", "dependencies")
 _EXTRA_KEY = "extra_field"
+_MAX_NEAR_MISSES = 6
 
 
 class Mutation(NamedTuple):
     keyword: str
-    wording: str
-    """Such as "minimum 1"."""
+    description: str
+    """The constraint, such as "minimum 1"."""
     replacements: list[Json]
-    """What to put in the value's place. Empty where we know no way to break the constraint."""
-    inside: KeyPath = ()
-    """The key that a fault of an object is about."""
+    """What to put in the value's place. Empty if no way is known to break the constraint."""
+    inner_path: KeyPath = ()
+    """The key of an object that the constraint is about."""
 
 
-def faults_of(shape: Shape, alternatives: list[Shape], value: Json, *, is_root: bool) -> Iterator[Mutation]:
+def mutations_of(shape: Shape, alternatives: list[Shape], value: Json, *, is_root: bool) -> Iterator[Mutation]:
+    """`value` is a valid value of `shape`, which is one of the `alternatives` of its place."""
     keywords = shape.keywords
-    if not is_root and all("type" in other.keywords or "enum" in other.keywords for other in alternatives):
+    limits_types = all("type" in other.keywords or "enum" in other.keywords for other in alternatives)
+    if limits_types and not is_root:
         types = dict.fromkeys(other.type for other in alternatives)
         yield Mutation("type", f"type {' or '.join(types)}", _other_types(shape, alternatives, value))
     if "enum" in keywords:
         if shape.type != "null":
             yield Mutation("enum", f"enum {show(keywords['enum'], 60)}", _outside_enum(shape, value))
     elif shape.type == "object":
-        yield from _object_faults(shape, value)
+        yield from _object_mutations(shape, value)
     elif shape.type == "array":
-        yield from _array_faults(shape, value)
+        yield from _array_mutations(shape, value)
     else:
-        yield from _scalar_faults(shape, value)
-    if isinstance(banned := keywords.get("not"), dict):
+        yield from _scalar_mutations(shape, value)
+    banned = keywords.get("not")
+    if isinstance(banned, dict):
         listed = [banned["const"]] if "const" in banned else banned.get("enum", [])
-        yield Mutation("not", f"not {show(banned, 60)}", [] if shape.aim else listed)
-    yield from (Mutation(keyword, keyword, []) for keyword in _OTHER_KEYWORDS if keyword in keywords)
+        yield Mutation("not", f"not {show(banned, 60)}", [] if shape.location else listed)
+    for keyword in _UNSUPPORTED_KEYWORDS:
+        if keyword in keywords:
+            yield Mutation(keyword, keyword, [])
 
 
-def _is_aimed(shapes: list[Shape]) -> bool:
-    return any(shape.aim or any(map(_is_aimed, shape.items)) for shape in shapes)
+def _takes_locations(shapes: list[Shape]) -> bool:
+    """Whether a place takes a location, or a list of them."""
+    return any(shape.location or any(map(_takes_locations, shape.items)) for shape in shapes)
 
 
 def _other_types(shape: Shape, alternatives: list[Shape], value: Json) -> list[Json]:
-    allowed = [other.type for other in alternatives]
-    if _is_aimed(alternatives):  # `open` takes true or 1 for a descriptor, and a loop takes text for a list of paths
-        others: list[Json] = [None, 0.5, [], {}, *([json.dumps(value)] if shape.aim == "port" else [])]
+    candidates: list[Json]
+    if _takes_locations(alternatives):
+        # No booleans, integers or text: `open` takes true or 1 for a descriptor, and a loop takes text for many paths.
+        candidates = [None, 0.5, [], {}]
+        if shape.location == "port":
+            candidates.append(json.dumps(value))
     else:
-        whole = [value + 0.5] if shape.type == "integer" and abs(value) < 2**50 else []
-        others = [True, False, None, "text", 1, *whole, 1.5, [value], [], {}]
-        others += [json.dumps(value, ensure_ascii=False)] if value is not None else []
-    covered = {*allowed, "integer"} if "number" in allowed else {*allowed}
-    return [other for other in others if type_of(other) not in covered]
+        candidates = [True, False, None, "text", 1]
+        if shape.type == "integer" and abs(value) < 2**50:  # beyond that, a float cannot hold the half
+            candidates.append(value + 0.5)
+        candidates += [1.5, [value], [], {}]
+        if value is not None:
+            candidates.append(json.dumps(value, ensure_ascii=False))
+    allowed = with_integer(other.type for other in alternatives)
+    return [candidate for candidate in candidates if type_of(candidate) not in allowed]
 
 
 def _outside_enum(shape: Shape, value: Json) -> list[Json]:
-    if shape.aim:
-        return aimed_values(shape.aim, Nowhere())[0][:1] if shape.aim != "ip" else []
-    if shape.type == "string":
-        return [f"{value}x", value.swapcase(), value[:-1], ""]
-    if shape.type in ("integer", "number"):
-        numbers = shape.choices or [value]
-        return [max(numbers) + 1, min(numbers) - 1, value + 1]
-    return [not value] if shape.type == "boolean" else [[*value, 1] if shape.type == "array" else {_EXTRA_KEY: 1}]
+    if shape.location == "ip":  # no address is sure to lead nowhere
+        return []
+    if shape.location:
+        best_group = sandbox_values(shape.location, PLACEHOLDERS)[0]
+        return best_group[:1]
+    match shape.type:
+        case "string":
+            return [f"{value}x", value.swapcase(), value[:-1], ""]
+        case "integer" | "number":
+            numbers = shape.choices or [value]
+            return [max(numbers) + 1, min(numbers) - 1, value + 1]
+        case "boolean":
+            return [not value]
+        case "array":
+            return [[*value, 1]]
+    return [{_EXTRA_KEY: 1}]
 
 
-def _scalar_faults(shape: Shape, value: Json) -> Iterator[Mutation]:
+def _scalar_mutations(shape: Shape, value: Json) -> Iterator[Mutation]:
     for keyword in KEYWORDS[shape.type]:
         limit = shape.keywords.get(keyword)
-        if limit is None or (keyword, limit) == ("minLength", 0):
+        if limit is None or (keyword == "minLength" and limit == 0):
             continue
         if keyword == "format" and limit not in _CHECKED_FORMATS:
             yield Mutation(keyword, f"format {show(limit)}", [])
             continue
-        proposed: list[Json]
+        candidates: list[Json]
         if shape.type == "string":
-            proposed = scalars.texts_beyond(keyword, limit, value)
+            candidates = scalars.texts_beyond(keyword, limit, value)
         else:
-            proposed = scalars.numbers_beyond(keyword, shape, value)
-        alone = [other for other in distinct(proposed) if shape.broken_by(other) == {keyword}]
-        safe = [other for other in alone if not shape.aim or _leads_nowhere_new(shape, value, other)]
-        yield Mutation(keyword, f"{keyword} {show(limit, 60)}", safe[:1] if keyword.endswith("Length") else safe[:6])
+            candidates = scalars.numbers_beyond(keyword, shape, value)
+        usable = [candidate for candidate in distinct(candidates) if shape.broken_by(candidate) == {keyword}]
+        if shape.location:
+            usable = [candidate for candidate in usable if _stays_in_sandbox(shape, value, candidate)]
+        wanted = 1 if keyword in ("minLength", "maxLength") else _MAX_NEAR_MISSES
+        yield Mutation(keyword, f"{keyword} {show(limit, 60)}", usable[:wanted])
 
 
-def _leads_nowhere_new(shape: Shape, value: Json, changed: Json) -> bool:
-    if shape.aim == "port":
+def _stays_in_sandbox(shape: Shape, value: Json, changed: Json) -> bool:
+    """Whether a changed location still points into the sandbox, or at nothing at all."""
+    if shape.location == "port":
         return not 0 < changed < 2**16
-    if shape.aim in ("ip", "host"):
+    if shape.location in ("ip", "host"):
         return bool(changed.startswith(f"{value} "))
-    return bool(changed.startswith(value)) or (shape.aim == "url" and not changed)
+    return bool(changed.startswith(value)) or (shape.location == "url" and not changed)
 
 
-def _array_faults(shape: Shape, value: list[Json]) -> Iterator[Mutation]:
+def _array_mutations(shape: Shape, value: list[Json]) -> Iterator[Mutation]:
     keywords = shape.keywords
-
-    def sized(length: int) -> list[Json]:
-        made = array_of(shape, length) if length <= MAX_ITEMS + 1 else MISSING
-        if made is MISSING and length == len(shape.items) and not shape.items[-1]:  # one past the end of a tuple
-            made = [*full, "text"] if (full := array_of(shape, length - 1)) is not MISSING else MISSING
-        return [] if made is MISSING else [made]
-
-    if low := keywords.get("minItems"):
+    low, high = keywords.get("minItems", 0), keywords.get("maxItems")
+    if low:
         yield Mutation("minItems", f"minItems {low}", [value[: int(low) - 1]])
-    if (high := keywords.get("maxItems")) is not None:
-        yield Mutation("maxItems", f"maxItems {high}", sized(int(high) + 1))
+    if high is not None:
+        yield Mutation("maxItems", f"maxItems {high}", _arrays_of_length(shape, int(high) + 1))
     elif keywords.get("items") is False:
-        yield Mutation("items", "no further items", sized(len(shape.items)))
+        yield Mutation("items", "no further items", _arrays_of_length(shape, len(shape.items)))
     if keywords.get("uniqueItems"):
-        lengths = [
-            n for n in dict.fromkeys([max(int(low or 0), 2), max(int(low or 0), 3)]) if high is None or n <= high
-        ]
-        yield Mutation("uniqueItems", "uniqueItems", [[*made, made[0]] for n in lengths for made in sized(n - 1)])
+        with_a_repeat = []
+        for length in sorted({max(int(low), 2), max(int(low), 3)}):  # next to each other, and apart
+            if high is None or length <= high:
+                with_a_repeat += [[*items, items[0]] for items in _arrays_of_length(shape, length - 1)]
+        yield Mutation("uniqueItems", "uniqueItems", with_a_repeat)
     if "contains" in keywords:
-        other = plain(shape.items[-1])
-        yield Mutation("contains", "contains", [[other] * int(low or 1)] if other is not MISSING else [])
+        other = simplest_value(shape.items[-1])
+        yield Mutation("contains", "contains", [] if other is MISSING else [[other] * int(low or 1)])
 
 
-def _object_faults(shape: Shape, value: JsonObject) -> Iterator[Mutation]:
+def _arrays_of_length(shape: Shape, length: int) -> list[Json]:
+    """One array, or none if it cannot be made."""
+    made = array_of(shape, length) if length <= MAX_ITEMS + 1 else MISSING
+    if made is not MISSING:
+        return [made]
+    is_one_past_a_tuple = length == len(shape.items) and not shape.items[-1]
+    if is_one_past_a_tuple:
+        whole_tuple = array_of(shape, length - 1)
+        if whole_tuple is not MISSING:
+            return [[*whole_tuple, "text"]]
+    return []
+
+
+def _object_mutations(shape: Shape, value: JsonObject) -> Iterator[Mutation]:
     keywords = shape.keywords
-    for name in keywords.get("required", ()):
-        yield Mutation("required", "required", [_without(value, name)], (name,))
-    for cause, names in keywords.get("dependentRequired", {}).items():
-        whole = object_of(shape, {cause: plain(shape.at(cause)), **value})
-        for name in names:
-            broken = [] if whole is MISSING else [_without(whole, name)]
-            yield Mutation("dependentRequired", f"required with {cause}", broken, (name,))
+    required = keywords.get("required", ())
+    for name in required:
+        yield Mutation("required", "required", [_without(value, name)], inner_path=(name,))
+    for trigger, dependents in keywords.get("dependentRequired", {}).items():
+        complete = object_of(shape, {trigger: simplest_value(shape.at(trigger)), **value})
+        for name in dependents:
+            replacements = [] if complete is MISSING else [_without(complete, name)]
+            yield Mutation("dependentRequired", f"required with {trigger}", replacements, inner_path=(name,))
     if keywords.get("additionalProperties") is False:
         yield Mutation("additionalProperties", "no other properties", [{**value, _EXTRA_KEY: 1}])
     if low := keywords.get("minProperties"):
-        names = list(dict.fromkeys([*keywords.get("required", ()), *value]))[: int(low) - 1]
-        kept = {name: value[name] for name in names}
-        yield Mutation("minProperties", f"minProperties {low}", [kept] * (len(keywords.get("required", ())) < low))
-    spare = {name: made for name, shapes in shape.properties.items() if (made := plain(shapes)) is not MISSING}
-    if (high := keywords.get("maxProperties")) is not None:
-        crowded = dict([*(value | {name: spare[name] for name in spare if name not in value}).items()][: int(high) + 1])
-        yield Mutation("maxProperties", f"maxProperties {high}", [crowded])
+        kept = list(dict.fromkeys([*required, *value]))[: int(low) - 1]
+        too_few = {name: value[name] for name in kept}
+        yield Mutation("minProperties", f"minProperties {low}", [too_few] if len(required) < low else [])
+    high = keywords.get("maxProperties")
+    if high is not None:
+        absent = {name: item for name, item in _simplest_properties(shape).items() if name not in value}
+        too_many = dict([*value.items(), *absent.items()][: int(high) + 1])
+        yield Mutation("maxProperties", f"maxProperties {high}", [too_many])
     if "propertyNames" in keywords:
-        fillers = list(spare.values())[-1:]
-        yield Mutation(
-            "propertyNames", "propertyNames", [{**value, key: v} for v in fillers for key in ("!", "k" * 300)]
-        )
+        items = list(_simplest_properties(shape).values())
+        badly_named = [{**value, name: items[-1]} for name in ("!", "k" * 300)] if items else []
+        yield Mutation("propertyNames", "propertyNames", badly_named)
+
+
+def _simplest_properties(shape: Shape) -> JsonObject:
+    values = {name: simplest_value(shapes) for name, shapes in shape.properties.items()}
+    return {name: value for name, value in values.items() if value is not MISSING}
 
 
 def _without(value: JsonObject, name: str) -> JsonObject:

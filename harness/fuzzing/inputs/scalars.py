@@ -1,4 +1,4 @@
-"""Strings and numbers at and beyond the edges of a shape. These only propose: `Shape.broken_by` decides."""
+"""Strings and numbers at and just beyond the limits of a shape. They are candidates, which `Shape.broken_by` checks."""
 
 import math
 import re
@@ -6,13 +6,15 @@ from collections.abc import Iterator
 from fractions import Fraction
 from typing import NamedTuple
 
-from harness.base.jsonvalues import JsonObject
-from harness.fuzzing.inputs.sampling import matches
+from harness.base.jsonvalues import Json, JsonObject
+from harness.fuzzing.inputs.patterns import texts_matching
 from harness.fuzzing.inputs.shapes import Shape
 
 MAX_LENGTH = 100_000
-LARGEST = 2**53 - 1
+MAX_SAFE_INTEGER = 2**53 - 1
 """The largest integer that every JSON parser reads exactly."""
+
+_RANGE_KEYWORDS = ("minimum", "exclusiveMinimum", "maximum", "exclusiveMaximum", "multipleOf")
 
 TEXTS = ["a", "", " ", "订单查询", "🙂👍🏽", "0", 'Café O\'Neil "x" a/b\\c\n\t<&> 100% {x}', "long " * 200]
 _UUID = "3f2b8c1e-9d4a-4e6b-8a7c-5d1e0f2a3b4c"
@@ -32,7 +34,7 @@ FORMATS = {
     "relative-json-pointer": ["0"],
     "uri-template": ["{a}"],
 }
-_NEAR_FORMATS = {
+_NEAR_MISSES = {
     "date": ["2026-02-30", "27/08/2026"],
     "date-time": ["2026-08-27T25:00:00Z"],
     "time": ["25:00:00Z"],
@@ -40,46 +42,54 @@ _NEAR_FORMATS = {
     "uuid": [_UUID[:-1]],
     "regex": ["("],
 }
-_MENTIONED = re.compile(
+_EXAMPLE_IN_DESCRIPTION = re.compile(
     r"""(?:e\.g\.|example|such as|例如|如)[,:：]? *['"`]?([A-Za-z0-9][\w:/+-]*)(?![\w:/+-]|\.\w)""", re.A
 )
 
 
 def texts_for(keywords: JsonObject) -> list[str]:
-    """Ordinary text first, then the odd, then text as short and as long as may be."""
+    """Ordinary text first, then unusual text, then text of the least and the greatest length allowed."""
     texts = FORMATS.get(keywords.get("format", ""), TEXTS)
     if "pattern" in keywords:
-        found = matches(keywords["pattern"])
-        texts = [*found[:4], *texts, *found[4:]]
-    mentioned = [text for text in _MENTIONED.findall(str(keywords.get("description", ""))) if not text.isalpha()]
-    lengths = [keywords[key] for key in ("minLength", "maxLength") if key in keywords]
-    bounded = [fitted for length in lengths for text in texts[:5] for fitted in resized(text, length)]
-    return [*mentioned, *texts[:1], *bounded[:1], *texts[1:], *bounded]
+        matching = texts_matching(keywords["pattern"])
+        texts = [*matching[:4], *texts, *matching[4:]]
+    quoted = _EXAMPLE_IN_DESCRIPTION.findall(str(keywords.get("description", "")))
+    from_description = [text for text in quoted if not text.isalpha()]  # a plain word is more likely prose than an id
+    at_limits: list[str] = []
+    for keyword in ("minLength", "maxLength"):
+        if keyword in keywords:
+            for text in texts[:5]:
+                at_limits += _resized(text, keywords[keyword])
+    return [*from_description, *texts[:1], *at_limits[:1], *texts[1:], *at_limits]
 
 
-def resized(text: str, length: int) -> Iterator[str]:
-    """The text cut or stretched at its end, its start or its middle, one of which tends to keep a pattern whole."""
+def _resized(text: str, length: int) -> Iterator[str]:
+    """The text cut or stretched at its end, its start and its middle. One of those tends to keep a pattern matching."""
     if not 0 <= length <= MAX_LENGTH:
         return
-    text, gap = text or "a", int(length) - len(text or "a")
-    for at in (len(text) - 1, 0, len(text) // 2):
-        yield (
-            text[:at] + text[at] * gap + text[at:]
-            if gap >= 0
-            else text[: max(at + 1 + gap, 0)] + text[max(at + 1, -gap) :]
-        )
+    text = text or "a"
+    growth = int(length) - len(text)
+    for position in (len(text) - 1, 0, len(text) // 2):
+        if growth >= 0:
+            yield text[:position] + text[position] * growth + text[position:]
+        else:
+            excess = -growth
+            cut_from = max(position + 1 - excess, 0)
+            yield text[:cut_from] + text[cut_from + excess :]
 
 
-def texts_beyond(keyword: str, limit: object, text: str) -> list[str]:
-    """Near misses of a valid text."""
-    if keyword in ("minLength", "maxLength") and isinstance(limit, int | float):
-        return list(resized(text, int(limit) + (1 if keyword == "maxLength" else -1)))
+def texts_beyond(keyword: str, limit: Json, text: str) -> list[str]:
+    """Near misses of a valid text, which may break this keyword."""
+    if keyword == "minLength":
+        return list(_resized(text, int(limit) - 1))
+    if keyword == "maxLength":
+        return list(_resized(text, int(limit) + 1))
     if keyword == "format":
-        return [*_NEAR_FORMATS.get(str(limit), []), "some text", f"{text} {{x}}"]
+        return [*_NEAR_MISSES.get(str(limit), []), "some text", f"{text} {{x}}"]
     return [f"{text}!", f"!{text}", text.swapcase(), text[:-1], f"{text[:-1]}!", text + text[-1:], "", "x", "0"]
 
 
-class Span(NamedTuple):
+class NumberRange(NamedTuple):
     """The numbers of a shape: from `low` to `high` inclusive, and multiples of `step` if it has one."""
 
     low: Fraction
@@ -91,27 +101,44 @@ class Span(NamedTuple):
         return round(target / self.step) * self.step if self.step else target
 
 
-def span_of(shape: Shape) -> Span:
-    given = {key: Fraction(str(value)) for key, value in shape.keywords.items() if key in _SPAN_KEYWORDS}
+def range_of(shape: Shape) -> NumberRange:
+    given = {key: Fraction(str(value)) for key, value in shape.keywords.items() if key in _RANGE_KEYWORDS}
     step = given.get("multipleOf")
     if shape.type == "integer":
         step = Fraction(step.numerator if step else 1)
-    largest = Fraction(
-        2**31 - 1 if shape.keywords.get("format") == "int32" else 10**12 if step and step % 1 else LARGEST
-    )
-    lows = [given[key] for key in ("minimum", "exclusiveMinimum") if key in given]
-    highs = [given[key] for key in ("maximum", "exclusiveMaximum") if key in given]
-    low = max(lows, default=min([-largest, *(bound - largest for bound in highs if bound <= -largest)]))
-    high = min(highs, default=largest if low < largest else low + largest)
-    inward = step or min(Fraction(1, 1000), (high - low) / 4)
+    low, high = _bounds(given, _default_limit(shape, step))
+    past_exclusive_bound = step or min(Fraction(1, 1000), (high - low) / 4)
     if step:
         low, high = math.ceil(low / step) * step, math.floor(high / step) * step
-    low += inward if low == given.get("exclusiveMinimum") else 0
-    high -= inward if high == given.get("exclusiveMaximum") else 0
-    return Span(low, high, step)
+    if low == given.get("exclusiveMinimum"):
+        low += past_exclusive_bound
+    if high == given.get("exclusiveMaximum"):
+        high -= past_exclusive_bound
+    return NumberRange(low, high, step)
 
 
-_SPAN_KEYWORDS = ("minimum", "exclusiveMinimum", "maximum", "exclusiveMaximum", "multipleOf")
+def _default_limit(shape: Shape, step: Fraction | None) -> Fraction:
+    """How far from zero numbers go where the schema sets no bound."""
+    if shape.keywords.get("format") == "int32":
+        return Fraction(2**31 - 1)
+    if step and step % 1:
+        return Fraction(10**12)  # a float must have digits left for the fraction
+    return Fraction(MAX_SAFE_INTEGER)
+
+
+def _bounds(given: dict[str, Fraction], limit: Fraction) -> tuple[Fraction, Fraction]:
+    """A missing bound is `limit` away from zero, or from the other bound if that is further out itself."""
+    lows = [given[key] for key in ("minimum", "exclusiveMinimum") if key in given]
+    highs = [given[key] for key in ("maximum", "exclusiveMaximum") if key in given]
+    if lows:
+        low = max(lows)
+    elif highs and min(highs) <= -limit:
+        low = min(highs) - limit
+    else:
+        low = -limit
+    if highs:
+        return low, min(highs)
+    return low, (limit if low < limit else low + limit)
 
 
 def as_number(value: Fraction) -> int | float:
@@ -119,19 +146,21 @@ def as_number(value: Fraction) -> int | float:
 
 
 def numbers_for(shape: Shape) -> list[int | float]:
-    span = span_of(shape)
-    targets = [*map(Fraction, ("1", "0", "-1", "2", "0.5", "19.99")), span.low, span.high]
-    return [as_number(span.nearest(target)) for target in targets]
+    allowed = range_of(shape)
+    targets = [*map(Fraction, ("1", "0", "-1", "2", "0.5", "19.99")), allowed.low, allowed.high]
+    return [as_number(allowed.nearest(target)) for target in targets]
 
 
 def numbers_beyond(keyword: str, shape: Shape, value: float) -> list[int | float]:
-    """The bound itself, just past it, and one step past it; or, for `multipleOf`, between two steps."""
-    limit, span = Fraction(str(shape.keywords[keyword])), span_of(shape)
-    whole = shape.type == "integer"
+    """Near misses of a valid number: at and just past a bound, or between two steps of `multipleOf`."""
+    limit, allowed = Fraction(str(shape.keywords[keyword])), range_of(shape)
     if keyword == "multipleOf":
-        gap = 1 if whole else limit / 2
-        found = [Fraction(str(value)) + gap, Fraction(str(value)) - gap]
+        offset = 1 if shape.type == "integer" else limit / 2
+        return [as_number(Fraction(str(value)) + offset), as_number(Fraction(str(value)) - offset)]
+    if keyword in ("maximum", "exclusiveMaximum"):
+        direction, last_allowed = 1, allowed.high
     else:
-        sign, edge = (1, span.high) if keyword.lower().endswith("maximum") else (-1, span.low)
-        found = [edge + sign * span.step] if span.step else [limit, limit + Fraction(sign, 1000), limit + sign]
-    return [as_number(number) for number in found]
+        direction, last_allowed = -1, allowed.low
+    if allowed.step:
+        return [as_number(last_allowed + direction * allowed.step)]
+    return [as_number(limit), as_number(limit + Fraction(direction, 1000)), as_number(limit + direction)]

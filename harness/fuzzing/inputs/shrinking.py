@@ -4,75 +4,91 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from harness.base.jsonvalues import Json, KeyPath, equal, parse, value_at
-from harness.fuzzing.inputs.examples import Example, as_text, put
+from harness.checks.rules.fuzzing.evidence import Example
+from harness.fuzzing.inputs.examples import as_text, put
 from harness.fuzzing.inputs.shapes import children
 from harness.fuzzing.inputs.space import InputSpace
 
 MAX_CALLS = 200
+_MAX_CUTS_OF_ONE_SIZE = 8
 
 
 def shrunk(example: Example, space: InputSpace, still_fails: Callable[[Example], bool]) -> Example:
+    """Calls `still_fails` at most MAX_CALLS times, and returns the last example for which it was true."""
     if example.kind != "valid" and not example.is_random:
         return example  # it was made as small as its fault allows
-    calls, seen = 0, {example.text}
-    while True:
-        for candidate in _candidates(example, space):
-            if candidate.text in seen:
-                continue
-            seen.add(candidate.text)
-            if (calls := calls + 1) > MAX_CALLS:
-                return example
-            if still_fails(candidate):
-                example = candidate
-                break
-        else:
-            return example
+    seen = {example.text}
+    candidates = _candidates(example, space)
+    while len(seen) <= MAX_CALLS:
+        candidate = next(candidates, None)
+        if candidate is None:
+            break
+        if candidate.text in seen:
+            continue
+        seen.add(candidate.text)
+        if still_fails(candidate):
+            example = candidate
+            candidates = _candidates(example, space)
+    return example
 
 
 def _candidates(example: Example, space: InputSpace) -> Iterator[Example]:
-    def faults(document: Json) -> list[tuple[KeyPath, str]]:
-        return [(found.path, found.keyword) for found in space.validator.violations(document)]
+    """Smaller examples that break the same constraints, with the same faulty value."""
+
+    def broken_constraints(arguments: Json) -> list[tuple[KeyPath, str]]:
+        return [(violation.path, violation.keyword) for violation in space.validator.violations(arguments)]
 
     arguments = parse(example.text)
-    broken, culprit = faults(arguments), value_at(arguments, example.path)
-    for smaller in _smaller(arguments, space.aimed_values):
-        if faults(smaller) != broken:
+    broken, faulty_value = broken_constraints(arguments), value_at(arguments, example.path)
+    for smaller in _smaller(arguments, space.sandbox_values):
+        if broken_constraints(smaller) != broken:
             continue
         if example.kind == "valid":
             yield replace(example, text=as_text(smaller), base=smaller)
-        elif isinstance(culprit, dict) or equal(value_at(smaller, example.path), culprit):
+        elif isinstance(faulty_value, dict) or equal(value_at(smaller, example.path), faulty_value):
             yield replace(example, text=as_text(smaller))
 
 
-def _smaller(value: Json, aimed: list[Json]) -> Iterator[Json]:
-    """A path or a URL stays whole: a part of one would point somewhere else."""
+def _smaller(value: Json, sandbox_values: list[Json]) -> Iterator[Json]:
+    """A path, a URL or a port stays whole, since a part of one would point outside the sandbox."""
     if isinstance(value, dict | list):
         for key, _ in children(value):
-            rest = value.copy()
-            del rest[key]  # type: ignore[arg-type]
+            rest: Json = value.copy()
+            del rest[key]
             yield rest
         for key, child in children(value):
-            yield from (put(value, (key,), smaller) for smaller in _smaller(child, aimed))
+            for smaller in _smaller(child, sandbox_values):
+                yield put(value, (key,), smaller)
     elif isinstance(value, str):
-        if not any(value.startswith(whole) for whole in aimed if isinstance(whole, str)):
+        is_location = any(value.startswith(location) for location in sandbox_values if isinstance(location, str))
+        if not is_location:
             yield from (text for text in _shorter(value) if not text.startswith(("/", "\\", "~", "..")))
-    elif isinstance(value, int | float) and not isinstance(value, bool) and value not in aimed:
+    elif isinstance(value, int | float) and not isinstance(value, bool) and value not in sandbox_values:
         yield from _nearer_zero(value)
 
 
 def _shorter(text: str) -> Iterator[str]:
+    """The text without one of its halves, then without one of its quarters, and so on."""
     if text not in ("", "a"):
         yield "a"
     size = len(text) // 2
     while size:
-        yield from (text[:start] + text[start + size :] for start in range(0, len(text), size)[:8])
+        for start in range(0, len(text), size)[:_MAX_CUTS_OF_ONE_SIZE]:
+            yield text[:start] + text[start + size :]
         size //= 2
 
 
 def _nearer_zero(number: float) -> Iterator[float]:
+    """1, the whole part, the smaller powers of ten, and then a binary search for a threshold."""
     if number in (0, 1):
         return
-    sign, size = (1 if number > 0 else -1), abs(int(number))
-    yield from (1, int(number))
-    yield from (sign * 10**power for power in range(len(str(size)) - 1))
-    yield from (sign * (size - (size >> shift)) for shift in range(1, size.bit_length()))
+    sign = 1 if number > 0 else -1
+    size = abs(int(number))
+    yield 1
+    yield int(number)
+    for power in range(len(str(size)) - 1):
+        yield sign * 10**power
+    distance = size // 2
+    while distance:
+        yield sign * (size - distance)
+        distance //= 2

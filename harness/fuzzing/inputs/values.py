@@ -1,170 +1,126 @@
-"""Valid values of a shape: the edges, in a fixed order, and a Hypothesis strategy for the rest."""
+"""Valid values of a shape, in a fixed order. Nothing here is random."""
 
 import json
 from collections.abc import Iterable, Iterator
 from fractions import Fraction
 from functools import lru_cache
-from itertools import chain, islice
-
-from hypothesis import strategies as st
+from itertools import islice
 
 from harness.base.jsonvalues import MISSING, Json, JsonObject
 from harness.fuzzing.inputs import scalars
 from harness.fuzzing.inputs.locations import samples_in
-from harness.fuzzing.inputs.sampling import matching
 from harness.fuzzing.inputs.shapes import Shape
 
 MAX_ITEMS = 1000
-_MAX_TEXT_EDGES = 16
-# No slashes, so that a path parameter that we failed to recognise still leads nowhere.
-_CHARACTERS = st.characters(codec="utf-8", exclude_characters="/\\")
-_FORMAT_STRATEGIES = {
-    "date": st.dates().map(str),
-    "date-time": st.datetimes().map(lambda moment: f"{moment.isoformat()}Z"),
-    "time": st.times().map(lambda time: f"{time}Z"),
-    "uuid": st.uuids(version=4).map(str),
-}
+_MAX_TEXTS = 16
 
 
 @lru_cache(maxsize=8192)
-def edges(shape: Shape) -> list[Json]:
-    """Values worth sending, the plainest first: the author's own examples, bounds, zero, empty, Chinese, emoji."""
-    given = [value for value in samples_in(shape.keywords) if value not in (None, "", [], {}) and shape.holds(value)]
-    if shape.choices is not None:
-        return distinct([*given, *shape.choices])
-    made: list[Json]
+def edge_values(shape: Shape) -> list[Json]:
+    """Values worth sending, the simplest first: the author's own examples, bounds, zero, empty, Chinese, emoji."""
+    samples = [value for value in samples_in(shape.keywords) if value not in (None, "", [], {})]
+    values = [value for value in samples if shape.describes(value)]
+    values += _made_up_values(shape) if shape.choices is None else shape.choices
+    return distinct(value for value in values if value is not MISSING)
+
+
+def _made_up_values(shape: Shape) -> list[Json]:
     match shape.type:
         case "string":
-            fitting = (text for text in distinct(scalars.texts_for(shape.keywords)) if not shape.broken_by(text))
-            made = list(islice(fitting, _MAX_TEXT_EDGES))
+            allowed = (text for text in distinct(scalars.texts_for(shape.keywords)) if not shape.broken_by(text))
+            return list(islice(allowed, _MAX_TEXTS))
         case "integer" | "number":
-            made = [number for number in scalars.numbers_for(shape) if not shape.broken_by(number)]
+            return [number for number in scalars.numbers_for(shape) if not shape.broken_by(number)]
         case "array":
-            low, high = _lengths(shape, MAX_ITEMS)
-            lengths = [max(low, 1), low, 2, 3, *([high] if "maxItems" in shape.keywords else [])]
-            made = [array_of(shape, length) for length in lengths if low <= length <= high]
+            low, high = length_range(shape, MAX_ITEMS)
+            lengths = [max(low, 1), low, 2, 3]
+            if "maxItems" in shape.keywords:
+                lengths.append(high)
+            return [array_of(shape, length) for length in lengths if low <= length <= high]
         case "object":
-            made = [object_of(shape, {}), object_of(shape, {}, every=True)]
-        case _:
-            made = [True, False] if shape.type == "boolean" else [None]
-    return distinct(value for value in [*given, *made] if value is not MISSING)
+            return [object_of(shape, {}), object_of(shape, {}, with_optionals=True)]
+        case "boolean":
+            return [True, False]
+    return [None]
 
 
-def plain(shapes: list[Shape]) -> Json:
-    """The plainest value of a place, or MISSING."""
-    return next((value for shape in shapes for value in edges(shape)), MISSING)
+def simplest_value(shapes: list[Shape]) -> Json:
+    """Of a place with these alternatives, or MISSING."""
+    for shape in shapes:
+        if values := edge_values(shape):
+            return values[0]
+    return MISSING
 
 
 def distinct(values: Iterable[Json]) -> list[Json]:
     return list({json.dumps(value): value for value in values}.values())
 
 
+def length_range(shape: Shape, preferred_max: int) -> tuple[int, int]:
+    """The least and the greatest length of the arrays to make."""
+    low = int(shape.keywords.get("minItems", 1 if "contains" in shape.keywords else 0))
+    high = min(shape.keywords.get("maxItems", MAX_ITEMS), max(low + 2, preferred_max), MAX_ITEMS)
+    return low, int(high)
+
+
 def array_of(shape: Shape, length: int) -> Json:
-    """An array of plain items, which differ where they must. MISSING if there are not enough."""
-    items: dict[object, Json] = {}
-    unique = shape.keywords.get("uniqueItems")
-    supplies = [_supply(shapes) for shapes in shape.items]
+    """An array of simple items, which differ if they must. MISSING if there are not enough."""
+    if shape.keywords.get("uniqueItems"):
+        return _unique_array_of(shape, length)
+    items = [simplest_value(shape.at(index)) for index in range(length)]
+    return MISSING if any(item is MISSING for item in items) else items
+
+
+def _unique_array_of(shape: Shape, length: int) -> Json:
+    items_by_text: dict[str, Json] = {}
+    candidates_by_position = [_many_values(shapes) for shapes in shape.items]
     for index in range(length):
-        supply = supplies[min(index, len(supplies) - 1)] if unique else iter([plain(shape.at(index))])
-        item = next((item for item in supply if not unique or json.dumps(item) not in items), MISSING)
+        candidates = candidates_by_position[min(index, len(shape.items) - 1)]
+        item = next((value for value in candidates if json.dumps(value) not in items_by_text), MISSING)
         if item is MISSING:
             return MISSING
-        items[json.dumps(item) if unique else index] = item
-    return list(items.values())
+        items_by_text[json.dumps(item)] = item
+    return list(items_by_text.values())
 
 
-def object_of(shape: Shape, present: JsonObject, *, every: bool = False) -> Json:
-    """`present` and plain values for what else is needed, or for `every` property. MISSING if one cannot be made."""
+def object_of(shape: Shape, present: JsonObject, *, with_optionals: bool = False) -> Json:
+    """`present`, and simple values for whatever else the object needs. MISSING if one of those cannot be made."""
     keywords = shape.keywords
-    names = dict.fromkeys([*keywords.get("required", ()), *present])
-    spare = [name for name, shapes in shape.properties.items() if name not in names and plain(shapes) is not MISSING]
-    size = keywords.get("maxProperties", len(shape.properties)) if every else keywords.get("minProperties", 0)
-    names |= dict.fromkeys(spare[: max(int(size) - len(names), 0)])
-    while needed := [
-        n for name in names for n in keywords.get("dependentRequired", {}).get(name, ()) if n not in names
-    ]:
-        names |= dict.fromkeys(needed)
-    made = {name: present[name] if name in present else plain(shape.at(name)) for name in names}
+    names = list(dict.fromkeys([*keywords.get("required", ()), *present]))
+    size = keywords.get("maxProperties", len(shape.properties)) if with_optionals else keywords.get("minProperties", 0)
+    for name, shapes in shape.properties.items():
+        if len(names) < size and name not in names and simplest_value(shapes) is not MISSING:
+            names.append(name)
+    for name in names:  # the list grows meanwhile, since a dependent may have dependents of its own
+        for dependent in keywords.get("dependentRequired", {}).get(name, ()):
+            if dependent not in names:
+                names.append(dependent)
+    made = {name: present[name] if name in present else simplest_value(shape.at(name)) for name in names}
     return MISSING if any(value is MISSING for value in made.values()) else made
 
 
-def _supply(shapes: list[Shape]) -> Iterator[Json]:
-    """Many different values."""
-    return chain(*map(edges, shapes), *map(_numbered, shapes))
+def _many_values(shapes: list[Shape]) -> Iterator[Json]:
+    """The edge values, and then variations of them, to fill an array of unique items."""
+    for shape in shapes:
+        yield from edge_values(shape)
+    for shape in shapes:
+        yield from _variations(shape)
 
 
-def _numbered(shape: Shape) -> Iterator[Json]:
-    if shape.choices is not None or not edges(shape):
+def _variations(shape: Shape) -> Iterator[Json]:
+    if shape.choices is not None or not edge_values(shape):
         return
-    first, numbers = edges(shape)[0], range(MAX_ITEMS + 1)
+    first = edge_values(shape)[0]
     if shape.type == "string":
-        texts = (first[: -len(str(number))] + str(number) for number in numbers)
-        yield from (text for text in texts if not shape.broken_by(text))
+        for number in map(str, range(MAX_ITEMS + 1)):
+            text = first[: -len(number)] + number
+            if not shape.broken_by(text):
+                yield text
     elif shape.type in ("integer", "number"):
-        span = scalars.span_of(shape)
-        yield from (scalars.as_number(span.nearest(Fraction(first) + n * (span.step or 1))) for n in numbers)
+        allowed = scalars.range_of(shape)
+        for steps in range(MAX_ITEMS + 1):
+            yield scalars.as_number(allowed.nearest(Fraction(first) + steps * (allowed.step or 1)))
     elif shape.type == "object":
-        yield from ({**first, name: value} for name, shapes in shape.properties.items() for value in _supply(shapes))
-
-
-def _lengths(shape: Shape, most: int) -> tuple[int, int]:
-    low = int(shape.keywords.get("minItems", 1 if "contains" in shape.keywords else 0))
-    return low, int(min(shape.keywords.get("maxItems", MAX_ITEMS), max(low + 2, most), MAX_ITEMS))
-
-
-def strategy_for(shapes: list[Shape]) -> st.SearchStrategy[Json]:
-    """Values that are valid unless the schema has a `not` or an overlapping `oneOf`, so the caller checks each."""
-    return st.one_of([_strategy(shape) for shape in shapes if edges(shape)])
-
-
-def _strategy(shape: Shape) -> st.SearchStrategy[Json]:
-    known = st.sampled_from(edges(shape))
-    if shape.choices is not None or shape.type in ("boolean", "null"):
-        return known
-    if shape.type == "object":
-        return _objects(shape)
-    if shape.type == "array":
-        return _arrays(shape)
-    drawn = _texts(shape.keywords) if shape.type == "string" else _numbers(shape)
-    return known | drawn.map(lambda value: edges(shape)[0] if shape.broken_by(value) else value)
-
-
-def _texts(keywords: JsonObject) -> st.SearchStrategy[Json]:
-    if keywords.get("format") in scalars.FORMATS:
-        return _FORMAT_STRATEGIES.get(keywords["format"], st.nothing())
-    if "pattern" in keywords:
-        return matching(keywords["pattern"])
-    low = int(keywords.get("minLength", 0))
-    high = int(min(keywords.get("maxLength", low + 40), low + 40))
-    return st.text(_CHARACTERS, min_size=low, max_size=high) if low <= MAX_ITEMS else st.nothing()
-
-
-def _numbers(shape: Shape) -> st.SearchStrategy[Json]:
-    """Within 10,000 steps of 1, or of the nearest bound. The edges hold the huge ones."""
-    span = scalars.span_of(shape)
-    step = span.step or min(Fraction(1, 100), (span.high - span.low) / 100) or Fraction(1)
-    middle = span.nearest(Fraction(1))
-    steps = st.integers(max(int((span.low - middle) / step), -10_000), min(int((span.high - middle) / step), 10_000))
-    return steps.map(lambda count: scalars.as_number(middle + count * step))
-
-
-def _arrays(shape: Shape) -> st.SearchStrategy[Json]:
-    low, high = _lengths(shape, 5)
-    *first, rest = map(strategy_for, shape.items)
-    known = st.sampled_from(edges(shape))
-    if len(first) > high or low > 20 or any(part.is_empty for part in first):
-        return known
-    tail = (
-        st.just([]) if rest.is_empty else st.lists(rest, min_size=max(low - len(first), 0), max_size=high - len(first))
-    )
-    arrays = st.tuples(st.tuples(*first), tail).map(lambda parts: [*parts[0], *parts[1]])
-    if shape.keywords.get("uniqueItems"):
-        return arrays.map(distinct).map(lambda items: items if len(items) >= low else edges(shape)[0])
-    return arrays
-
-
-def _objects(shape: Shape) -> st.SearchStrategy[Json]:
-    parts = {name: part for name, shapes in shape.properties.items() if not (part := strategy_for(shapes)).is_empty}
-    required = {name: parts.pop(name) for name in shape.keywords.get("required", ())}
-    drawn = st.fixed_dictionaries(required, optional=parts).map(lambda present: object_of(shape, present))
-    return drawn.map(lambda made: edges(shape)[0] if made is MISSING else made)
+        for name, shapes in shape.properties.items():
+            for value in _many_values(shapes):
+                yield {**first, name: value}

@@ -6,7 +6,7 @@ from typing import Any
 
 from harness.base.errors import UsageError
 from harness.fuzzing.targets.python import python_target
-from harness.fuzzing.targets.server import ToolServer, server_target
+from harness.fuzzing.targets.server import ToolServer
 from harness.fuzzing.targets.target import DEFAULT_TIMEOUT, Target, checked_timeout
 from harness.runner.caller import Caller
 from harness.settings import Settings
@@ -17,7 +17,7 @@ def open_target(subject: Any, tools: Any, timeout: float | None, settings: Setti
     if isinstance(subject, ToolServer):
         if tools is not None:
             raise UsageError("a server lists its own tools; give tool definitions only with a dispatcher")
-        yield server_target(subject, subject.timeout if timeout is None else checked_timeout(timeout))
+        yield subject._as_target(subject.timeout if timeout is None else checked_timeout(timeout))
         return
     with closing(Caller(always_in_a_worker=True)) as caller:
         seconds = DEFAULT_TIMEOUT if timeout is None else checked_timeout(timeout)

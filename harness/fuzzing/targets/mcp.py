@@ -5,7 +5,7 @@ import re
 import shlex
 import tempfile
 from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
-from contextlib import AsyncExitStack, ExitStack, asynccontextmanager, closing, contextmanager, suppress
+from contextlib import AsyncExitStack, ExitStack, asynccontextmanager, contextmanager, suppress
 from importlib.util import find_spec
 from typing import IO, TYPE_CHECKING, Any
 
@@ -13,8 +13,8 @@ from harness.base.errors import ProviderError, UsageError
 from harness.base.jsonvalues import Json, JsonObject, parse_arguments
 from harness.base.secrets import url_without_keys
 from harness.base.text import clip
+from harness.checks.rules.fuzzing.evidence import Example
 from harness.fuzzing.answers import code_for
-from harness.fuzzing.inputs.examples import Example
 from harness.fuzzing.targets.server import ToolServer, data_in, timed_out
 from harness.fuzzing.targets.target import DEFAULT_TIMEOUT
 from harness.runtime import ToolError
@@ -50,12 +50,17 @@ def mcp_server(
     from anyio.from_thread import start_blocking_portal
 
     with (
-        tempfile.TemporaryFile("a+", encoding="utf-8", errors="replace") as log,
+        tempfile.TemporaryFile("a+", encoding="utf-8", errors="replace") as stderr,
         start_blocking_portal() as portal,
-        closing(_McpServer(_address(command), env or {}, headers or {}, timeout, portal, log)) as server,
     ):
-        server.connect()
-        yield server
+        server = _McpServer(
+            _address(command), env=env or {}, headers=headers or {}, timeout=timeout, portal=portal, stderr=stderr
+        )
+        try:
+            server._connect()
+            yield server
+        finally:
+            server._disconnect()
 
 
 def _address(command: str | Sequence[str | os.PathLike[str]]) -> str | list[str]:
@@ -75,40 +80,47 @@ class _McpServer(ToolServer):
     def __init__(
         self,
         address: str | list[str],
+        *,
         env: Mapping[str, str],
         headers: Mapping[str, str],
         timeout: float,
         portal: "BlockingPortal",
-        log: IO[str],
+        stderr: IO[str],
     ) -> None:
+        super().__init__(timeout)
         self._label = url_without_keys(address) if isinstance(address, str) else shlex.join(address)
-        super().__init__(f"harness.mcp_server({self._label!r})", timeout)
-        self._address, self._env, self._headers, self._portal, self._log = address, env, headers, portal, log
+        self._opened_with = ("mcp_server", {"command": self._label})
+        self._address = address
+        self._env = env
+        self._headers = headers
+        self._portal = portal
+        self._stderr = stderr
         self._connection = ExitStack()
         self._client: Client | None = None
 
-    def connect(self) -> "Client":
+    def _connect(self) -> "Client":
         """Listing the tools also tells the client their output schemas, so it is done on every start."""
-        client, cursor = self._started(), None
+        client, cursor = self._start(), None
         for _ in range(_MAX_PAGES):
             try:
                 page = self._portal.call(lambda at: client.list_tools(cursor=at), cursor)
             except Exception as error:
-                self.close()
+                self._disconnect()
                 raise ProviderError(f"{self._label}: did not list its tools: {_reason(error)}") from None
             for tool in page.tools:
                 self.tools[tool.name] = ToolSpec(tool.name, tool.description or "", tool.input_schema)
                 if not (tool.annotations and tool.annotations.read_only_hint):
-                    self.effects[tool.name] = "it is not marked read-only"
-            if not (cursor := page.next_cursor):
+                    self._side_effects[tool.name] = "it is not marked read-only"
+            cursor = page.next_cursor
+            if not cursor:
                 self._client = client
                 return client
         raise ProviderError(f"{self._label}: its list of tools has more than {_MAX_PAGES:,} pages")
 
-    def carries(self, name: str, example: Example) -> bool:
+    def _can_send(self, name: str, example: Example) -> bool:
         return example.kind != "malformed"  # the client parses a model's text; the server never sees it
 
-    def close(self) -> None:
+    def _disconnect(self) -> None:
         self._client = None
         with suppress(Exception):  # a broken connection complains once more as it closes
             self._connection.close()
@@ -118,43 +130,44 @@ class _McpServer(ToolServer):
         if arguments is None:
             raise ToolError("INVALID_ARGUMENTS", f"the arguments are {reason}")
         try:
-            client = self._client or self.connect()
+            client = self._client or self._connect()
         except ProviderError as error:
             raise ToolError("UNREACHABLE", str(error)) from None
-        start = self._log.seek(0, os.SEEK_END)
+        start = self._stderr.seek(0, os.SEEK_END)
         try:
             result = self._portal.call(_call_within, client, name, arguments, timeout)
         except Exception as error:
             raise self._error_for(error, timeout, start) from None
-        said = "\n".join(block.text for block in result.content if block.type == "text")
-        if result.is_error and said == f"Error executing tool {name}":  # Python's server logs a crash and says no more
-            raise ToolError("TOOL_CRASHED", next(iter(_LOGGED_EXCEPTION.findall(self._logged(start))), said))
-        data = data_in(Result("", said, result.is_error))
+        content = "\n".join(block.text for block in result.content if block.type == "text")
+        if result.is_error and content == f"Error executing tool {name}":  # Python's server only logs the exception
+            logged = _LOGGED_EXCEPTION.search(self._stderr_since(start))
+            raise ToolError("TOOL_CRASHED", logged[1] if logged else content)
+        data = data_in(Result("", content, is_error=result.is_error))
         return data if result.structured_content is None else result.structured_content
 
     def _error_for(self, error: Exception, timeout: float, start: int) -> ToolError:
+        """`start` is where the server's stderr ended before the call."""
         from mcp import MCPError
 
-        if isinstance(error, MCPError) and (error.code != _CONNECTION_CLOSED or "closed" not in error.message.lower()):
-            told = code_for(error.message)
-            return ToolError(
-                told if told == "INVALID_ARGUMENTS" else _RPC_CODES.get(error.code, told or "TOOL_ERROR"), error.message
-            )
+        if isinstance(error, MCPError):
+            is_disconnect = error.code == _CONNECTION_CLOSED and "closed" in error.message.lower()
+            if not is_disconnect:
+                return ToolError(_code_for_rpc_error(error.code, error.message), error.message)
         if isinstance(error, RuntimeError | ValueError):  # the result breaks the protocol or the output schema
             return ToolError("SERVER_ERROR", clip(str(error), 500))
-        self.close()
+        self._disconnect()
         if isinstance(error, TimeoutError):
             return timed_out(timeout)
-        return ToolError("SERVER_DIED", f"the server closed the connection. {self._last_words(start)}".strip())
+        return ToolError("SERVER_DIED", f"the server closed the connection. {self._last_output(start)}".strip())
 
-    def _started(self) -> "Client":
-        start = self._log.seek(0, os.SEEK_END)
+    def _start(self) -> "Client":
+        start = self._stderr.seek(0, os.SEEK_END)
         try:
             return self._connection.enter_context(self._portal.wrap_async_context_manager(self._open()))
         except (FileNotFoundError, PermissionError) as error:
             raise UsageError(f"{self._label}: could not be started: {error.strerror}") from None
         except Exception as error:
-            problem = f"{self._label}: no MCP server answered: {_reason(error)}. {self._last_words(start)}"
+            problem = f"{self._label}: no MCP server answered: {_reason(error)}. {self._last_output(start)}"
             raise ProviderError(problem.strip()) from None
 
     @asynccontextmanager
@@ -171,16 +184,16 @@ class _McpServer(ToolServer):
             else:
                 program, *words = self._address
                 parameters = StdioServerParameters(command=program, args=words, env={**os.environ, **self._env})
-                transport = stdio_client(parameters, self._log)  # type: ignore[arg-type]
+                transport = stdio_client(parameters, self._stderr)  # type: ignore[arg-type]
             seconds = max(START_SECONDS, self.timeout)
             yield await stack.enter_async_context(Client(transport, read_timeout_seconds=seconds))
 
-    def _logged(self, start: int) -> str:
-        self._log.seek(start)
-        return self._log.read()
+    def _stderr_since(self, start: int) -> str:
+        self._stderr.seek(start)
+        return self._stderr.read()
 
-    def _last_words(self, start: int) -> str:
-        lines = self._logged(start).strip().splitlines()
+    def _last_output(self, start: int) -> str:
+        lines = self._stderr_since(start).strip().splitlines()
         return f"Its last output: {clip(lines[-1])}" if lines else ""
 
 
@@ -189,6 +202,13 @@ async def _call_within(client: "Client", name: str, arguments: JsonObject, timeo
 
     with anyio.fail_after(timeout):
         return await client.call_tool(name, arguments, read_timeout_seconds=timeout + 1)
+
+
+def _code_for_rpc_error(number: int, message: str) -> str:
+    by_message = code_for(message)
+    if by_message == "INVALID_ARGUMENTS":  # some servers report failed validation as an internal error
+        return by_message
+    return _RPC_CODES.get(number) or by_message or "TOOL_ERROR"
 
 
 def _reason(error: BaseException) -> str:

@@ -3,16 +3,16 @@
 import re
 from dataclasses import dataclass, field
 from typing import NamedTuple
-from urllib.parse import unquote
 
 from harness.base.errors import UsageError
-from harness.base.jsonvalues import MISSING, Json, JsonObject
+from harness.base.jsonvalues import Json, JsonObject
+from harness.fuzzing.targets.openapi_schemas import SchemaConverter, dereferenced
 from harness.trace.messages import ToolSpec
 
 _METHODS = ("get", "post", "put", "patch", "delete")
 _FORM = "application/x-www-form-urlencoded"
 _RESERVED_HEADERS = {"accept", "content-type", "authorization", "host", "content-length"}
-_PLAIN_OBJECT = {
+_PLAIN_OBJECT_KEYWORDS = {
     "type",
     "properties",
     "required",
@@ -22,9 +22,6 @@ _PLAIN_OBJECT = {
     "example",
     "examples",
 }
-_HOLD_ONE = ("items", "additionalProperties", "not", "if", "then", "else", "contains", "propertyNames")
-_HOLD_LIST = ("allOf", "anyOf", "oneOf", "prefixItems")
-_HOLD_MAP = ("properties", "patternProperties", "dependentSchemas")
 
 
 class OperationParameter(NamedTuple):
@@ -49,6 +46,7 @@ class Operation:
     """The argument that holds the whole JSON body. If None, the body is every argument that is no parameter."""
     body_required: bool = False
     unsupported: str = ""
+    """Why it cannot be called, if it cannot."""
 
     @property
     def has_json_body(self) -> bool:
@@ -56,19 +54,24 @@ class Operation:
 
 
 def read_operations(document: Json, source: str, fixed_headers: set[str]) -> dict[str, Operation]:
-    """`fixed_headers` are lower-case names that the user sets, and that so are no arguments."""
+    """`fixed_headers` are the lower-case names of the headers that the user sets. Those do not become arguments."""
     if not isinstance(document, dict) or not str(document.get("openapi", "")).startswith("3."):
         raise UsageError(f"{source}: not an OpenAPI 3.0 or 3.1 document: it has no such `openapi` version")
     operations: dict[str, Operation] = {}
     place = "paths"
     try:
         for path, item in document.get("paths", {}).items():
-            for method in _METHODS if path.startswith("/") else ():
+            if not path.startswith("/"):  # an extension, such as "x-internal"
+                continue
+            for method in _METHODS:
                 place = f"paths.{path}.{method}"
-                if method in (shared := _followed(document, item)):
-                    operation = _Reader(document, fixed_headers).operation(method, path, shared)
-                    if operations.setdefault(operation.spec.name, operation) is not operation:
-                        raise ValueError(f"the operationId {operation.spec.name!r} is used twice")
+                path_item = dereferenced(document, item)
+                if method not in path_item:
+                    continue
+                operation = _OperationReader(document, fixed_headers).read(method, path, path_item)
+                if operation.spec.name in operations:
+                    raise ValueError(f"the operationId {operation.spec.name!r} is used twice")
+                operations[operation.spec.name] = operation
     except KeyError as error:
         raise UsageError(f"{source}: {place}: lacks the key {error}") from None
     except (AttributeError, TypeError, RecursionError):
@@ -80,78 +83,62 @@ def read_operations(document: Json, source: str, fixed_headers: set[str]) -> dic
     return operations
 
 
-def _pointed_at(document: JsonObject, reference: str) -> Json:
-    found: Json = document if reference.startswith("#/") else MISSING
-    for part in reference.split("/")[1:]:
-        inside = {str(index): item for index, item in enumerate(found)} if isinstance(found, list) else found
-        key = unquote(part).replace("~1", "/").replace("~0", "~")
-        found = inside.get(key, MISSING) if isinstance(inside, dict) else MISSING
-    if found is MISSING:
-        raise ValueError(f"$ref {reference!r} does not point inside the document, and nothing is fetched")
-    return found
-
-
-def _followed(document: JsonObject, value: Json) -> Json:
-    if not isinstance(value, dict) or "$ref" not in value:
-        return value
-    beside = {key: item for key, item in value.items() if key != "$ref"}
-    return _followed(document, _pointed_at(document, value["$ref"])) | beside
-
-
-class _Reader:
-    """For one operation, whose schema gets a copy of each component that it refers to."""
+class _OperationReader:
+    """Builds the schema of one operation's arguments."""
 
     def __init__(self, document: JsonObject, fixed_headers: set[str]) -> None:
-        self._document, self._fixed_headers = document, fixed_headers | _RESERVED_HEADERS
+        self._document = document
+        self._fixed_headers = fixed_headers | _RESERVED_HEADERS
         self._schema: JsonObject = {"type": "object", "properties": {}, "required": []}
-        self._names: dict[str, str] = {}
+        self._converter = SchemaConverter(document, self._schema)
 
-    def operation(self, method: str, path: str, shared: JsonObject) -> Operation:
-        described = shared[method]
+    def read(self, method: str, path: str, path_item: JsonObject) -> Operation:
+        described = path_item[method]
         name = described.get("operationId") or re.sub(r"\W+", "_", f"{method} {path}").strip("_")
         description = described.get("description") or described.get("summary") or ""
         operation = Operation(method.upper(), path, ToolSpec(str(name), description, self._schema))
-        listed = [
-            _followed(self._document, each) for holder in (shared, described) for each in holder.get("parameters", ())
-        ]
-        for parameter in {(each["name"], each["in"]): each for each in listed}.values():
+        parameters = {}
+        for listed in [*path_item.get("parameters", ()), *described.get("parameters", ())]:
+            parameter = dereferenced(self._document, listed)
+            parameters[parameter["name"], parameter["in"]] = parameter  # the operation's own override those of its path
+        for parameter in parameters.values():
             if parameter["in"] != "header" or parameter["name"].lower() not in self._fixed_headers:
                 self._add_parameter(operation, parameter)
         if "requestBody" in described:
-            self._add_body(operation, _followed(self._document, described["requestBody"]))
+            self._add_body(operation, dereferenced(self._document, described["requestBody"]))
         return operation
 
     def _add_parameter(self, operation: Operation, given: JsonObject) -> None:
         name, place = given["name"], given["in"]
         if not isinstance(name, str) or place not in ("path", "query", "header", "cookie"):
             raise ValueError(f"a parameter needs text as its name and one of OpenAPI's places: {name!r} in {place!r}")
-        style = (
-            "json" if "content" in given else given.get("style", "form" if place in ("query", "cookie") else "simple")
-        )
+        default_style = "form" if place in ("query", "cookie") else "simple"
+        style = "json" if "content" in given else given.get("style", default_style)
         if style in ("matrix", "label"):
             operation.unsupported = f"the {style} style of its parameter {name} is not supported"
-        holder = next(iter(given.get("content", {}).values()), given)
+        schema_holder = next(iter(given.get("content", {}).values()), given)
         notes = {key: given[key] for key in ("description", "example") if key in given}
         key = f"{name}_{place}" if name in operation.parameters else name
         required = place == "path" or given.get("required") is True
         operation.parameters[key] = OperationParameter(
             name, place, required, style, given.get("explode", style == "form")
         )
-        self._add_argument(key, self._converted({**notes, **holder.get("schema", {})}), required)
+        self._add_argument(key, self._converter.convert({**notes, **schema_holder.get("schema", {})}), required)
 
     def _add_body(self, operation: Operation, body: JsonObject) -> None:
         content = body["content"]
         operation.body_required = body.get("required") is True
-        operation.media_type = next((kind for kind in content if "json" in kind), _FORM if _FORM in content else None)
+        operation.media_type = _supported_media_type(content)
         if operation.media_type is None:
             operation.unsupported = f"its body is {', '.join(content)}, and only JSON and forms are supported"
             return
-        schema = self._converted(_followed(self._document, content[operation.media_type].get("schema", {})))
+        schema = self._converter.convert(dereferenced(self._document, content[operation.media_type].get("schema", {})))
         fields = schema.get("properties", {})
-        is_flat = fields and {key for key in schema if not key.startswith("x-")} <= _PLAIN_OBJECT
-        if is_flat and fields.keys().isdisjoint(operation.parameters):
+        is_plain_object = all(key in _PLAIN_OBJECT_KEYWORDS or key.startswith("x-") for key in schema)
+        if fields and is_plain_object and fields.keys().isdisjoint(operation.parameters):
             for name, inner in fields.items():
-                self._add_argument(name, inner, required := name in schema.get("required", ()))
+                required = name in schema.get("required", ())
+                self._add_argument(name, inner, required)
                 if not operation.has_json_body:
                     operation.parameters[name] = OperationParameter(name, "form", required)
             if operation.has_json_body and "additionalProperties" in schema:
@@ -164,30 +151,12 @@ class _Reader:
 
     def _add_argument(self, name: str, schema: Json, required: bool) -> None:
         self._schema["properties"][name] = schema
-        self._schema["required"] += [name] * required
+        if required:
+            self._schema["required"].append(name)
 
-    def _converted(self, schema: Json) -> Json:
-        """As JSON Schema 2020-12, for a request."""
-        if not isinstance(schema, dict):
-            return schema
-        result = {key: value for key, value in schema.items() if key not in ("nullable", "$schema")}
-        result |= {key: self._converted(schema[key]) for key in _HOLD_ONE if key in schema}
-        result |= {key: [self._converted(each) for each in schema[key]] for key in _HOLD_LIST if key in schema}
-        result |= {key: {n: self._converted(s) for n, s in schema[key].items()} for key in _HOLD_MAP if key in schema}
-        for name, inner in schema.get("properties", {}).items():
-            if isinstance(inner, dict) and inner.get("readOnly") is True:
-                del result["properties"][name]
-                result["required"] = [other for other in result.get("required", ()) if other != name]
-        for bound, exclusive in (("minimum", "exclusiveMinimum"), ("maximum", "exclusiveMaximum")):
-            if isinstance(result.get(exclusive), bool) and result.pop(exclusive) and bound in result:
-                result[exclusive] = result.pop(bound)
-        if "$ref" in schema:
-            result["$ref"] = self._copied(schema["$ref"])
-        return {"anyOf": [result, {"type": "null"}]} if schema.get("nullable") is True else result
 
-    def _copied(self, reference: str) -> str:
-        if reference not in self._names:
-            name = re.sub(r"\W", "_", reference.rpartition("/")[2], flags=re.ASCII)
-            self._names[reference] = name = f"{name}_{len(self._names)}" if name in self._names.values() else name
-            self._schema.setdefault("$defs", {})[name] = self._converted(_pointed_at(self._document, reference))
-        return f"#/$defs/{self._names[reference]}"
+def _supported_media_type(content: JsonObject) -> str | None:
+    for media_type in content:
+        if "json" in media_type:
+            return media_type
+    return _FORM if _FORM in content else None

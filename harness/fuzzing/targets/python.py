@@ -7,7 +7,8 @@ from functools import partial
 from typing import Any
 
 from harness.base.errors import UsageError
-from harness.fuzzing.answers import ToolAnswer, answer_from, answer_from_exception
+from harness.checks.rules.fuzzing.evidence import ToolAnswer
+from harness.fuzzing.answers import answer_from, answer_from_exception
 from harness.fuzzing.targets.target import Target
 from harness.runner.caller import Caller, after
 from harness.runner.interrupts import Overdue
@@ -26,17 +27,17 @@ def python_target(subject: Any, tools: Any, caller: Caller, timeout: float, sett
         executor = _executor_for(subject)
         timeout = min(timeout, executor.timeout or timeout)
         executor.timeout = None  # so that tools run in a worker thread, which can stop a busy one
-        specs = [ToolSpec(each.name, each.description, each.parameters) for each in executor.tools.values()]
-        changing = [each.name for each in executor.tools.values() if each.side_effects or each.needs_consent]
+        specs = [ToolSpec(tool.name, tool.description, tool.parameters) for tool in executor.tools.values()]
+        with_side_effects = [tool.name for tool in executor.tools.values() if tool.side_effects or tool.needs_consent]
         dispatch = partial(_execute, executor)
     else:
         dispatch = _checked_dispatcher(subject)
         specs = tools_from(tools)
-        changing = [spec.name for spec in specs if _is_marked(spec)]
+        with_side_effects = [spec.name for spec in specs if _declares_side_effects(spec)]
     return Target(
-        {spec.name: spec for spec in specs},
-        _Sender(dispatch, caller, timeout, settings).send,
-        dict.fromkeys(changing, "it has side effects"),
+        tools={spec.name: spec for spec in specs},
+        send=_Sender(dispatch, caller, timeout, settings).send,
+        side_effects=dict.fromkeys(with_side_effects, "it has side effects"),
         writes_receipts=True,
         contract_for=settings.contract_for,
     )
@@ -44,7 +45,10 @@ def python_target(subject: Any, tools: Any, caller: Caller, timeout: float, sett
 
 class _Sender:
     def __init__(self, dispatch: Dispatcher, caller: Caller, timeout: float, settings: Settings) -> None:
-        self._dispatch, self._caller, self._timeout, self._settings = dispatch, caller, timeout, settings
+        self._dispatch = dispatch
+        self._caller = caller
+        self._timeout = timeout
+        self._settings = settings
         self._tied_to_this_thread: set[str] = set()
 
     def send(self, name: str, text: str) -> ToolAnswer:
@@ -60,7 +64,7 @@ class _Sender:
             answer = answer_from_exception(error)
         else:
             answer = self._read(name, returned)
-        if _WRONG_THREAD in answer.summary and not is_tied:  # our doing, not the tool's
+        if _WRONG_THREAD in answer.summary and not is_tied:  # the fuzzer's own thread caused this, not the tool
             self._tied_to_this_thread.add(name)
             return self.send(name, text)
         return answer
@@ -97,7 +101,11 @@ def _checked_dispatcher(subject: Any) -> Dispatcher:
     return dispatch
 
 
-def _is_marked(spec: ToolSpec) -> bool:
-    """By MCP's annotations, the only spelling of a definition that can say so."""
+def _declares_side_effects(spec: ToolSpec) -> bool:
+    """By MCP's annotations, since no other format of a definition can say so."""
     hints = spec.raw.get("annotations")
-    return isinstance(hints, dict) and not hints.get("readOnlyHint", not hints.get("destructiveHint"))
+    if not isinstance(hints, dict):
+        return False
+    if "readOnlyHint" in hints:
+        return not hints["readOnlyHint"]
+    return bool(hints.get("destructiveHint"))

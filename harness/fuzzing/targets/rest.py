@@ -14,9 +14,10 @@ from harness.base.jsonvalues import Json, JsonObject
 from harness.base.secrets import url_without_keys
 from harness.base.text import clip
 from harness.base.urls import http_url
+from harness.checks.rules.fuzzing.evidence import Example
 from harness.fuzzing.answers import code_for
-from harness.fuzzing.inputs.examples import Example
-from harness.fuzzing.targets.encoding import EncodedRequest, carries, encode
+from harness.fuzzing.targets.encoding import EncodedRequest, encode
+from harness.fuzzing.targets.labels import keeps_its_label
 from harness.fuzzing.targets.openapi import Operation, read_operations
 from harness.fuzzing.targets.server import ToolServer, data_in, timed_out
 from harness.fuzzing.targets.target import DEFAULT_TIMEOUT
@@ -45,13 +46,15 @@ def openapi_server(
     source = "the OpenAPI document" if isinstance(document, dict) else os.fspath(document)
     described = document if isinstance(document, dict) else read_json_or_yaml(Path(document))
     operations = read_operations(described, source, {name.lower() for name in headers or {}})
-    expression = f"harness.openapi_server({'document' if isinstance(document, dict) else repr(source)}, {base_url!r})"
     with closing(Caller(always_in_a_worker=True)) as caller:
-        yield _RestServer(expression, operations, base, dict(headers or {}), timeout, caller)
+        server = _RestServer(operations, base, headers=dict(headers or {}), timeout=timeout, caller=caller)
+        server._opened_with = ("openapi_server", {"document": document, "base_url": base_url})
+        yield server
 
 
 def _checked_url(url: str) -> SplitResult:
-    if (parts := http_url(url)) and not (parts.query or parts.username):
+    parts = http_url(url)
+    if parts and not (parts.query or parts.username):
         return parts
     raise UsageError("the base URL must be like http://127.0.0.1:8000/api, with no query, user name or password")
 
@@ -59,33 +62,39 @@ def _checked_url(url: str) -> SplitResult:
 class _RestServer(ToolServer):
     def __init__(
         self,
-        source: str,
         operations: dict[str, Operation],
         base: SplitResult,
+        *,
         headers: dict[str, str],
         timeout: float,
         caller: Caller,
     ) -> None:
-        super().__init__(source, timeout)
-        self._operations, self._base, self._headers, self._caller = operations, base, headers, caller
+        super().__init__(timeout)
+        self._operations = operations
+        self._base = base
+        self._headers = headers
+        self._caller = caller
         self._has_answered = False
-        self.tools = {name: each.spec for name, each in operations.items()}
-        self.effects = {name: f"it is a {each.method}" for name, each in operations.items() if each.method != "GET"}
-        self.unsupported = {name: each.unsupported for name, each in operations.items() if each.unsupported}
+        for name, operation in operations.items():
+            self.tools[name] = operation.spec
+            if operation.method != "GET":
+                self._side_effects[name] = f"it is a {operation.method}"
+            if operation.unsupported:
+                self._unsupported[name] = operation.unsupported
 
-    def carries(self, name: str, example: Example) -> bool:
-        return carries(self._operations[name], example)
+    def _can_send(self, name: str, example: Example) -> bool:
+        return keeps_its_label(self._operations[name], example)
 
     def _call(self, name: str, text: str, timeout: float) -> Json:
         operation = self._operations[name]
         if operation.unsupported:
             raise UsageError(f"{name} cannot be called: {operation.unsupported}")
         try:
-            message = encode(operation, text)
+            request = encode(operation, text)
         except ValueError as error:
             raise ToolError("INVALID_ARGUMENTS", str(error)) from None
         # The caller bounds the whole exchange; a socket's timeout starts afresh with every byte.
-        exchange = partial(self._exchange, operation.method, message, timeout + 1)
+        exchange = partial(self._exchange, operation.method, request, timeout + 1)
         try:
             status, body = self._caller.call(exchange, after(timeout))
         except Overdue:
@@ -95,17 +104,19 @@ class _RestServer(ToolServer):
             return data_in(Result("", body))
         raise ToolError(_code_for(status, body), clip(f"HTTP {status}: {body}".strip(), 2000))
 
-    def _exchange(self, method: str, message: EncodedRequest, timeout: float) -> tuple[int, str]:
-        kind = http.client.HTTPSConnection if self._base.scheme == "https" else http.client.HTTPConnection
-        with closing(kind(self._base.netloc, timeout=timeout)) as connection:
-            target = quote(self._base.path.rstrip("/") + message.target, safe="/%?&=:@,;+$!*'()")
+    def _exchange(self, method: str, request: EncodedRequest, timeout: float) -> tuple[int, str]:
+        connection_class = http.client.HTTPSConnection if self._base.scheme == "https" else http.client.HTTPConnection
+        with closing(connection_class(self._base.netloc, timeout=timeout)) as connection:
+            target = quote(self._base.path.rstrip("/") + request.target, safe="/%?&=:@,;+$!*'()")
             try:
                 connection.connect()
             except OSError as error:
                 problem = f"{url_without_keys(self._base.geturl())} cannot be reached: {error.strerror or error}"
-                raise (ToolError("UNREACHABLE", problem) if self._has_answered else ProviderError(problem)) from None
+                if self._has_answered:
+                    raise ToolError("UNREACHABLE", problem) from None
+                raise ProviderError(problem) from None
             try:
-                connection.request(method, target, message.body, message.headers | self._headers)
+                connection.request(method, target, request.body, request.headers | self._headers)
                 response = connection.getresponse()
                 return response.status, response.read(_MAX_BODY_BYTES).decode(errors="replace")
             except (OSError, http.client.HTTPException):
@@ -121,4 +132,6 @@ def _code_for(status: int, body: str) -> str:
         return "SERVER_ERROR"
     if status == 422 and '"loc"' in body:  # FastAPI's own validation; other 422s may be business errors
         return "INVALID_ARGUMENTS"
-    return (code_for(body) if status in (400, 422) else None) or f"HTTP_{status}"
+    if status in (400, 422) and (code := code_for(body)):
+        return code
+    return f"HTTP_{status}"

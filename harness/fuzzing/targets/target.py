@@ -1,12 +1,11 @@
-"""All that the fuzzer knows of the thing it calls."""
+"""All that the fuzzer knows of the thing that it calls."""
 
 import threading
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
 from harness.base.errors import UsageError
-from harness.fuzzing.answers import ToolAnswer
-from harness.fuzzing.inputs.examples import Example
+from harness.checks.rules.fuzzing.evidence import Example, ToolAnswer
 from harness.settings.contracts import Contract
 from harness.trace.messages import ToolSpec
 
@@ -18,11 +17,12 @@ class Target:
     tools: Mapping[str, ToolSpec]
     send: Callable[[str, str], ToolAnswer]
     """From a tool's name and the text of its arguments. It returns in time, whatever the tool does."""
-    effects: Mapping[str, str]
+    side_effects: Mapping[str, str]
     """The tools that need an opt-in, each with the reason."""
     unsupported: Mapping[str, str] = field(default_factory=dict)
-    carries: Callable[[str, Example], bool] = lambda name, example: True
-    """Whether an example reaches the tool with its label intact. In a query string, 1 and "1" are the same."""
+    """The tools that cannot be called, each with the reason."""
+    can_send: Callable[[str, Example], bool] = lambda name, example: True
+    """Whether an example is still as valid or invalid when it arrives. In a query string, 1 and "1" are the same."""
     writes_receipts: bool = False
     """Whether the answers are the user's own receipts, which the receipt rules apply to."""
     contract_for: Callable[[str], Contract | None] = lambda name: None

@@ -75,7 +75,7 @@ def test_hard_schemas_are_labelled_rightly_and_their_constraints_tried(inner, co
     assert constraint in run_against_a_second_judge(schema).tried
 
 
-def test_older_drafts_are_read_in_their_own_spelling():
+def test_older_drafts_are_read_with_their_own_keywords():
     properties = {
         "n": {"type": "number", "minimum": 0, "exclusiveMinimum": True},
         "pair": {"type": "array", "items": [INTEGER, TEXT], "additionalItems": False},

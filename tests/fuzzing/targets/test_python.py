@@ -47,24 +47,7 @@ def test_a_crash_is_one_finding_with_the_smallest_example_and_its_line():
     assert (found.rule, found.tool, found.details["seed"]) == ("tool-crashed", "split", 7)
     assert json.loads(found.details["arguments"]) == {"total": 1, "people": 0}
     assert "ZeroDivisionError" in found.actual
-    assert "test_python_targets.py:" in found.actual
-
-
-def test_the_regression_test_fails_until_the_tool_is_mended():
-    with pytest.raises(harness.CheckFailed) as failure:
-        harness.fuzz([split])
-    source = failure.value.findings[0].details["regression_test"]
-    assert source in failure.value.__notes__[0]
-    names = {"harness": harness, "split": split}
-    exec(source, names)
-    with pytest.raises(harness.CheckFailed):
-        names["test_split_tool_crashed_1"]()
-
-    def mended(total: int, people: int) -> float:
-        return total / (people or 1)
-
-    names["split"] = tool(mended, name="split")
-    names["test_split_tool_crashed_1"]()
+    assert "test_python.py:" in found.actual
 
 
 def test_numbers_and_text_shrink_to_the_threshold():
@@ -77,7 +60,7 @@ def test_numbers_and_text_shrink_to_the_threshold():
     assert [json.loads(found.details["arguments"]) for found in findings] == [{"n": 137}, {"s": "\n"}]
 
 
-def test_a_fault_that_needs_company_is_found_at_random_and_shrunk():
+def test_a_fault_that_needs_a_second_argument_is_found_at_random_and_shrunk():
     tools = tool_taking(n={"type": "integer", "maximum": 9}, force={"type": "boolean"}, s={"type": "string"})
     sound = validating(tools[0]["parameters"])
 
@@ -86,19 +69,6 @@ def test_a_fault_that_needs_company_is_found_at_random_and_shrunk():
 
     [found] = findings_of(dispatch, tools=tools, examples=400)
     assert json.loads(found.details["arguments"]) == {"n": None, "force": True}
-
-
-def test_the_seed_alone_decides_the_run(tmp_path, monkeypatch):
-    def sent(seed):
-        dispatch = validating(SCHEMA)
-        harness.fuzz(dispatch, tools=TOOLS, seed=seed)
-        return dispatch.sent
-
-    first = sent(1)
-    (tmp_path / "fuzz_constants.py").write_text(f"NUMBERS = {list(range(101, 4000, 7))}")
-    monkeypatch.syspath_prepend(tmp_path)
-    __import__("fuzz_constants")  # Hypothesis would mix these into what it draws
-    assert sent(1) == first != sent(2)
 
 
 def test_an_async_dispatcher_keeps_one_event_loop():
@@ -180,3 +150,10 @@ def test_side_effects_need_the_opt_in():
 def test_misuse_says_what_is_wrong(target, options, message):
     with pytest.raises(harness.UsageError, match=message):
         harness.fuzz(target, **options)
+
+
+def test_a_misspelt_rule_is_refused_before_any_tool_runs():
+    dispatch = validating(SCHEMA)
+    with pytest.raises(harness.UsageError, match="did you mean 'tool-hung'"):
+        harness.fuzz(dispatch, tools=TOOLS, rules={"tool-hang": "off"})
+    assert dispatch.sent == []

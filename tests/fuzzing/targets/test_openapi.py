@@ -111,6 +111,18 @@ def test_only_get_runs_unasked_and_a_500_and_a_hang_are_findings(api):
     assert seen == []
 
 
+def test_a_regression_test_opens_the_server_again(url, tmp_path):
+    (file := tmp_path / "api.json").write_text(json.dumps(app.openapi()))
+    with harness.openapi_server(file, url) as server:
+        [found] = findings_of(server, only="share", examples=0)
+    assert found.details["regression_test"] == (
+        "def test_share_tool_crashed_1():\n"
+        "    import harness\n"
+        f"    with harness.openapi_server({str(file)!r}, {url!r}) as server:\n"
+        """        harness.fuzz(server, only='share', arguments='{"people": 0}')"""
+    )
+
+
 def test_what_a_plain_fastapi_body_lets_through(api):
     findings = findings_of(api, only="create", allow_side_effects=True, examples=0)
     assert {(found.rule, found.details["arguments"]) for found in findings} == {

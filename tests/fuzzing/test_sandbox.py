@@ -1,4 +1,4 @@
-"""The tools here touch only what `ours` lets through, so a wrong aim fails a test and harms nothing."""
+"""The tools here touch only what `ours` lets through, so a value outside the sandbox fails a test and harms nothing."""
 
 import json
 import os

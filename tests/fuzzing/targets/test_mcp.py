@@ -34,7 +34,7 @@ def test_a_run_goes_on_past_a_death_and_a_hang_and_leaves_no_process(cli, tmp_pa
 
 
 def test_a_server_over_http_answers_with_receipts_and_can_be_fuzzed(serving):
-    from tests.fuzzing.mcp_shop import server
+    from tests.fuzzing.targets.mcp_shop import server
 
     with serving(server.streamable_http_app()) as url, harness.mcp_server(f"{url}/mcp") as shop:
         receipt = shop.execute("stock", {"shelf": 1})

@@ -1,0 +1,56 @@
+"""Find the name by which an object can be imported."""
+
+import inspect
+import sys
+from types import ModuleType
+from typing import NamedTuple
+
+_NOT_THE_USERS = ("__main__", "__mp_main__", "builtins", "harness")
+
+
+class ImportPath(NamedTuple):
+    module: str
+    name: str
+    """It may be dotted, as in "registry.dispatch"."""
+
+
+def import_path_of(value: object) -> ImportPath | None:
+    """None for an object that no loaded module holds, such as a local variable or a fixture's value."""
+    if inspect.ismethod(value) and (owner := import_path_of(value.__self__)):
+        return ImportPath(owner.module, f"{owner.name}.{value.__name__}")
+    return _where_defined(value) or _where_held(value)
+
+
+def _where_defined(value: object) -> ImportPath | None:
+    """A function or class knows its own name, which may by now stand for another object, such as its wrapper."""
+    module, name = getattr(value, "__module__", None), getattr(value, "__qualname__", None)
+    if not (isinstance(module, str) and isinstance(name, str) and _can_be_imported(module)):
+        return None
+    found: object = sys.modules.get(module)
+    for part in name.split("."):
+        found = getattr(found, part, None)
+    return ImportPath(module, name) if found is value else None
+
+
+def _where_held(value: object) -> ImportPath | None:
+    # Python lists a module once its import has ended, so the one that made the object comes before those that import
+    # it. pytest may list a test module earlier than that.
+    modules = sorted(sys.modules.copy().items(), key=lambda item: _is_test_module(item[0]))
+    for module_name, module in modules:
+        if not (issubclass(type(module), ModuleType) and _can_be_imported(module_name)):
+            continue
+        attributes = object.__getattribute__(module, "__dict__")  # `vars` would make a lazy module load itself
+        for name, held in attributes.copy().items():
+            if held is value and name.isidentifier():
+                return ImportPath(module_name, name)
+    return None
+
+
+def _can_be_imported(module: str) -> bool:
+    parts = module.split(".")
+    return parts[0] not in _NOT_THE_USERS and all(part.isidentifier() for part in parts)
+
+
+def _is_test_module(module: str) -> bool:
+    name = module.rpartition(".")[2]
+    return name == "conftest" or name.startswith("test_") or name.endswith("_test")
