@@ -16,6 +16,7 @@ from harness.checks.rules import (
     cassettes,
     endings,
     executions,
+    gates,
     history,
     leaks,
     pairing,
@@ -53,6 +54,7 @@ _MODULES: tuple[ModuleType, ...] = (
     descriptions,
     similarity,
     fuzzing,
+    gates,
 )
 
 

@@ -3,9 +3,10 @@
 from argparse import ArgumentParser, Namespace
 
 from harness.base.errors import AGENT_WRONG, PASSED
+from harness.checks.findings import errors_in
 from harness.cli.outcome import Outcome
-from harness.scoring.comparison import choose, compare_sides, load_sides, paired_rows
-from harness.scoring.gates import drop_findings
+from harness.scoring.comparison import paired_rows
+from harness.scoring.run import run_compare
 from harness.scoring.text import comparison_text
 
 EXAMPLE = "harness compare reports/before reports/after --fail-on-drop"
@@ -19,13 +20,11 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> Outcome:
-    names = arguments.variants or (None, None)
-    base, new = choose(load_sides(arguments.base, "base"), names[0]), choose(load_sides(arguments.new, "new"), names[1])
-    comparison = compare_sides(base, new)
-    findings = drop_findings([comparison]) if arguments.fail_on_drop else []
+    compared = run_compare(arguments.base, arguments.new, arguments.variants, arguments.fail_on_drop)
+    comparison, findings = compared.comparison, compared.findings
     return Outcome(
-        AGENT_WRONG if findings else PASSED,
-        comparison | {"findings": [found.to_json() for found in findings]},
-        "\n\n".join([comparison_text(comparison), *map(str, findings)]),
-        lambda: {"pairs": paired_rows(base, new)},
+        exit_code=AGENT_WRONG if errors_in(findings) else PASSED,
+        data=comparison | {"findings": [found.to_json() for found in findings]},
+        text="\n\n".join([comparison_text(comparison), *map(str, findings)]),
+        details=lambda: {"pairs": paired_rows(compared.base, compared.new)},
     )

@@ -1,21 +1,24 @@
 """Score tool selection over a file of cases: JSON Lines, YAML, CSV or BFCL.
 
 The answers come from the endpoint in OPENAI_BASE_URL, OPENAI_MODEL and OPENAI_API_KEY (or .env), from recordings, from
-saved outputs, or from your own agent. An interrupted run resumes when the same command is run again. Wrong answers
-fail the command only through a gate.
+saved outputs, or from your own agent. An interrupted run resumes when the same command is run again. A sample passes
+if its calls are right and no rule finds an error. Failed samples fail the command only through a gate.
 """
 
 from argparse import ArgumentParser, Namespace
+from os.path import relpath
 from typing import cast
 
 from harness.base.errors import AGENT_WRONG, MISUSED, PASSED, PROVIDER_FAILED, UsageError
 from harness.base.jsonvalues import JsonObject, parse
+from harness.checks.findings import errors_in
 from harness.cli.outcome import Outcome
 from harness.model.cassettes import RECORD_MODES
 from harness.scoring.options import DEFAULT_CONCURRENCY, DEFAULT_RETRIES, DEFAULT_TIMEOUT, OPTION_NAMES, ScoreOptions
-from harness.scoring.run import run_score
+from harness.scoring.run import ScoreRun, run_score
 from harness.scoring.store import RESULTS
 from harness.scoring.text import summary_text
+from harness.settings import load_settings
 
 EXAMPLE = "harness score cases.yaml --tools tools.json --repeats 3 --min-accuracy 0.9"
 
@@ -60,22 +63,31 @@ def run(arguments: Namespace) -> Outcome:
     given = {name: value for name in OPTION_NAMES if (value := getattr(arguments, name, None)) is not None}
     if arguments.param:
         given["parameters"] = _parameters(arguments.param)
-    out = given["out"] = arguments.out or _default_folder()
-    scored = run_score(arguments.cases, cast(ScoreOptions, given))
-    summary = scored.summary
-    if summary["missing_outputs"] or summary["unknown_outputs"]:
-        exit_code = MISUSED
-    else:
-        exit_code = PROVIDER_FAILED if summary["provider_failures"] else AGENT_WRONG if scored.findings else PASSED
-    parts = [summary_text(summary, scored.results), *map(str, scored.findings), f"every case: {out}/{RESULTS}"]
-    return Outcome(exit_code, summary, "\n\n".join(parts), lambda: {"results": scored.rows()})
+    out = arguments.out or _default_folder()
+    scored = run_score(arguments.cases, cast(ScoreOptions, given | {"out": out}))
+    parts = [summary_text(scored.summary, scored.results), *map(str, scored.findings), f"every case: {out}/{RESULTS}"]
+    return Outcome(
+        exit_code=_exit_code(scored),
+        data=scored.summary,
+        text="\n\n".join(parts),
+        details=lambda: {"results": scored.rows()},
+    )
+
+
+def _exit_code(scored: ScoreRun) -> int:
+    if scored.summary["missing_outputs"] or scored.summary["unknown_outputs"]:
+        return MISUSED
+    if scored.summary["provider_failures"]:
+        return PROVIDER_FAILED
+    return AGENT_WRONG if errors_in(scored.findings) else PASSED
 
 
 def _parameters(pairs: list[str]) -> JsonObject:
     parameters = {}
-    for key, equals, text in (pair.partition("=") for pair in pairs):
+    for pair in pairs:
+        key, equals, text = pair.partition("=")
         if not (key and equals):
-            raise UsageError(f"--param takes KEY=VALUE, such as temperature=0, not {key + equals + text!r}")
+            raise UsageError(f"--param takes KEY=VALUE, such as temperature=0, not {pair!r}")
         try:
             parameters[key] = parse(text)
         except ValueError:
@@ -84,9 +96,5 @@ def _parameters(pairs: list[str]) -> JsonObject:
 
 
 def _default_folder() -> str:
-    from os.path import relpath
-
-    from harness.settings import load_settings
-
     settings = load_settings()
     return relpath(settings.root / settings.reports / "score")

@@ -28,13 +28,14 @@ def of_score(data: JsonObject, redact: Redactor) -> JsonObject:
             row["case"],
             row["variant"],
             "passed" if row["passed"] else "failed",
-            [] if row["passed"] else [_wrong_answer(row)],
+            _findings_of(row),
             tools=_tools_in(row),
             trial=row["trial"] if repeated else None,
             seconds=row["latency"],
-            summary=row["actual"] if row["passed"] else None,
+            summary=None if _has_wrong_answer(row) else row["actual"],
             answer=row["text"],
-            **{key: row[key] for key in ("prompt", "tags")},
+            prompt=row["prompt"],
+            tags=row["tags"],
         )
         for row in data["results"]
     ]
@@ -52,7 +53,7 @@ def of_compare(data: JsonObject, redact: Redactor) -> JsonObject:
             pair["case"],
             "comparison",
             "unchanged" if pair["change"] == "same" else pair["change"],
-            [_wrong_answer(pair) | ({} if pair["change"] == "broken" else _of_old(pair))] if pair["reason"] else [],
+            _findings_of_pair(pair),
             tools=_tools_in(pair),
             summary=f"passed {pair['base']:.0%} of the time before, and {pair['new']:.0%} now",
             prompt=pair["prompt"],
@@ -65,16 +66,39 @@ def of_compare(data: JsonObject, redact: Redactor) -> JsonObject:
     return {"headline": headline, "comparisons": [comparison], "cases": [*_gates(data), *pairs]}
 
 
+def _findings_of(row: JsonObject) -> list[JsonObject]:
+    """Those of the rules, after the wrong answer if there is one."""
+    findings = list(map(_with_known_cause, row["findings"]))
+    return [_wrong_answer(row), *findings] if _has_wrong_answer(row) else findings
+
+
+def _has_wrong_answer(row: JsonObject) -> bool:
+    """Whether the sample failed for another reason than one of its findings."""
+    return bool(row["reason"]) and all(found["rule"] != row["reason"] for found in row["findings"])
+
+
 def _wrong_answer(row: JsonObject) -> JsonObject:
     """As a finding, whose rule is the scorer's reason."""
     cause = CAUSES.get(row["reason"], Cause.MODEL_CHOICE).value
-    said = {key: row[key] for key in ("message", "expected", "actual")}
-    return {"rule": row["reason"], "severity": "error", "cause": cause, "place": row.get("path", ""), **said}
+    texts = {key: row[key] for key in ("message", "expected", "actual")}
+    return {"rule": row["reason"], "severity": "error", "cause": cause, "place": row.get("path", ""), **texts}
 
 
-def _of_old(pair: JsonObject) -> JsonObject:
-    """A failure that the base run had too is no news."""
-    return {"was_expected": True, "place": "in the base run" if pair["change"] == "mended" else "as in the base run"}
+def _with_known_cause(found: JsonObject) -> JsonObject:
+    """A report sorts by cause, and a saved finding may name one that this version does not have."""
+    return found if found["cause"] in list(Cause) else found | {"cause": Cause.PROJECT_RULE.value}
+
+
+def _findings_of_pair(pair: JsonObject) -> list[JsonObject]:
+    """A failure that the base run had too is shown, but does not count as a problem."""
+    findings = _findings_of(pair)
+    if pair["change"] == "broken" or not pair["reason"]:
+        return findings
+    note = "in the base run" if pair["change"] == "mended" else "as in the base run"
+    return [
+        found | {"was_expected": True, "place": f"{found['place']}, {note}" if found["place"] else note}
+        for found in findings
+    ]
 
 
 def _tools_in(row: JsonObject) -> list[str]:
@@ -95,14 +119,16 @@ def _unscored(data: JsonObject) -> Iterator[JsonObject]:
 def _accuracies(variants: list[JsonObject]) -> str:
     if not variants:
         return "No case was scored"
-    low, high = (f"{pick(variant['accuracy'] for variant in variants):.1%}" for pick in (min, max))
+    accuracies = [variant["accuracy"] for variant in variants]
+    low, high = f"{min(accuracies):.1%}", f"{max(accuracies):.1%}"
+    accuracy = low if low == high else f"{low} to {high}"
     cases = count(max(variant["cases"] for variant in variants), "case")
     across = f" in {len(variants)} variants" if len(variants) > 1 else ""
-    return f"Accuracy {low if low == high else f'{low} to {high}'} on {cases}{across}"
+    return f"Accuracy {accuracy} on {cases}{across}"
 
 
 def _confusion(matrix: dict[str, dict[str, int]]) -> JsonObject:
-    """Square, with a row for what was expected. Of many tools, the pairs that are confused most."""
+    """Square, with a row for what was expected. Where there are many tools, only those that are confused most."""
     cells = {(expected, called): times for expected, row in matrix.items() for called, times in row.items()}
     worst_first = sorted(cells, key=lambda pair: (pair[0] == pair[1], -cells[pair]))
     names = list(dict.fromkeys(name for pair in worst_first for name in pair))

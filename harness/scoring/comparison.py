@@ -1,54 +1,66 @@
-"""Two sets of results, paired by case."""
+"""Two variants' samples, paired by case."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections import Counter
 from dataclasses import dataclass
 from fractions import Fraction
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 from harness.base.errors import UsageError
 from harness.base.jsonvalues import JsonObject
 from harness.base.text import unknown
-from harness.scoring.figures import tallies_of
-from harness.scoring.statistics import SIGNIFICANCE, PassCount, accuracy, difference_interval, paired_p_value
+from harness.scoring.findings import read_findings
+from harness.scoring.frames import labels, objects, rows_of
+from harness.scoring.statistics import SIGNIFICANCE, accuracy, difference_interval, paired_p_value
 from harness.scoring.store import scored_rows
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
 NEGLIGIBLE = 0.05
 """A suite can tell that nothing changed only if its interval rules out a change of this size."""
 
+_DETAILS = ("prompt", "reason", "message", "expected", "actual")
+
 
 @dataclass(frozen=True, slots=True)
 class Side:
-    """One variant's scored rows, each with at least `case` and `passed`."""
+    """One side of a comparison: one variant of one run."""
 
     source: str
     variant: str
-    rows: Sequence[JsonObject]
-
-    def tallies(self) -> dict[str, PassCount]:
-        return tallies_of([row["case"] for row in self.rows], [row["passed"] for row in self.rows])
+    samples: "DataFrame"
+    """Has at least the columns `case`, `passed` and `findings`."""
 
     def overlaps(self, other: "Side") -> bool:
-        return not {row["case"] for row in self.rows}.isdisjoint(row["case"] for row in other.rows)
+        return not set(self.samples["case"]).isdisjoint(other.samples["case"])
 
 
-def load_sides(run: Any, label: str) -> dict[str, Side]:
-    """From the folder of a score run, or from a frame that `harness.score` gave."""
+def load_sides(run: "Path | str | DataFrame", label: str) -> dict[str, Side]:
+    """Each variant of a score run, from its folder or from the frame that `harness.score` gave."""
+    import pandas
+
     if isinstance(run, str | Path):
-        return sides_of(scored_rows(Path(run)), str(run))
-    if not {"case", "variant", "passed"} <= {*getattr(run, "columns", ())}:
+        source, rows = str(run), scored_rows(Path(run))
+    elif isinstance(run, pandas.DataFrame) and {"case", "variant", "passed"} <= set(run.columns):
+        source, rows = label, run.to_dict("records")  # type: ignore[assignment]
+    else:
         raise UsageError(f"{label}: expected the folder of a score run, or a frame from harness.score")
-    return sides_of(run.to_dict("records"), label)
-
-
-def sides_of(rows: Iterable[JsonObject], source: str) -> dict[str, Side]:
-    groups = defaultdict(list)
-    for row in rows:
-        groups[row["variant"]].append(row)
-    if not groups:
+    if not rows:
         raise UsageError(f"{source}: holds no scored case")
-    return {variant: Side(source, variant, group) for variant, group in groups.items()}
+    samples = {
+        "variant": labels([row["variant"] for row in rows]),
+        "case": labels([row["case"] for row in rows]),
+        "passed": [bool(row["passed"]) for row in rows],
+        "findings": objects([read_findings(row.get("findings")) or () for row in rows]),
+        **{key: objects([row.get(key, "") for row in rows]) for key in _DETAILS},
+    }
+    return sides_of(pandas.DataFrame(samples), source)
+
+
+def sides_of(samples: "DataFrame", source: str) -> dict[str, Side]:
+    groups = samples.groupby("variant", observed=True, sort=False)
+    return {str(variant): Side(source, str(variant), group) for variant, group in groups}
 
 
 def choose(sides: dict[str, Side], variant: str | None) -> Side:
@@ -62,47 +74,104 @@ def choose(sides: dict[str, Side], variant: str | None) -> Side:
 
 
 def compare_sides(base: Side, new: Side) -> JsonObject:
-    before, after = base.tallies(), new.tallies()
-    changes = {case: Fraction(*after[case]) - Fraction(*before[case]) for case in before if case in after}
-    if not changes:
+    cases = _cases(base, new)
+    pairs = _pairs(cases)
+    if pairs.empty:
         raise UsageError(f"{base.source} and {new.source} have no scored case in common")
-    differences = list(changes.values())
+    before = list(rows_of(pairs, "passes_base", "trials_base"))
+    after = list(rows_of(pairs, "passes_new", "trials_new"))
+    differences = [Fraction(*now) - Fraction(*then) for then, now in zip(before, after, strict=True)]
     difference = float(sum(differences) / len(differences))
-    (low, high), p_value = difference_interval(differences), paired_p_value(differences)
+    low, high = difference_interval(differences)
+    p_value = paired_p_value(differences)
     if p_value < SIGNIFICANCE:
         verdict = "better" if difference > 0 else "worse"
     else:
         verdict = "no change" if max(-low, high) < NEGLIGIBLE else "too small to tell"
-    repeated = any(before[case][1] > 1 or after[case][1] > 1 for case in changes)
+    has_repeats = max(pairs["trials_base"].max(), pairs["trials_new"].max()) > 1
     return {
-        "base": {"run": base.source, "variant": base.variant, "accuracy": _accuracy(before, changes)},
-        "new": {"run": new.source, "variant": new.variant, "accuracy": _accuracy(after, changes)},
-        "cases": len(changes),
+        "base": {"run": base.source, "variant": base.variant, "accuracy": accuracy(Counter(before))},
+        "new": {"run": new.source, "variant": new.variant, "accuracy": accuracy(Counter(after))},
+        "cases": len(pairs),
         "difference": difference,
         "interval": [low, high],
         "p_value": p_value,
-        "test": "paired sign-flip" if repeated else "exact McNemar",
+        "test": "paired sign-flip" if has_repeats else "exact McNemar",
         "verdict": verdict,
-        "broken": [case for case, change in changes.items() if change < 0],
-        "mended": [case for case, change in changes.items() if change > 0],
-        "only_in_base": [case for case in before if case not in after],
-        "only_in_new": [case for case in after if case not in before],
+        "broken": pairs["case"][pairs["change"] == "broken"].tolist(),
+        "mended": pairs["case"][pairs["change"] == "mended"].tolist(),
+        "only_in_base": cases["case"][cases["trials_new"].isna()].tolist(),
+        "only_in_new": cases["case"][cases["trials_base"].isna()].tolist(),
+        "findings_by_rule": _findings_by_rule(base, new, set(pairs["case"])),
     }
 
 
 def paired_rows(base: Side, new: Side) -> list[JsonObject]:
     """Each shared case: both pass rates, and what went wrong on the worse side."""
-    before, after = base.tallies(), new.tallies()
-    failures = [{row["case"]: row for row in reversed(side.rows) if not row["passed"]} for side in (base, new)]
+    failed_before = _first_of_each_case(base.samples[~base.samples["passed"]])
+    failed_now = _first_of_each_case(new.samples[~new.samples["passed"]])
+    warned_now = _first_of_each_case(new.samples[new.samples["findings"].astype(bool)])
     rows = []
-    for case in filter(after.__contains__, before):
-        old, now = _accuracy(before, [case]), _accuracy(after, [case])
-        change = "mended" if now > old else "broken" if now < old else "same"
-        failure = failures[change != "mended"].get(case, {})
-        shown = {key: failure.get(key, "") for key in ("prompt", "reason", "message", "expected", "actual")}
-        rows.append({"case": case, "base": old, "new": now, "change": change, **shown})
+    for case, before, after, change in rows_of(_pairs(_cases(base, new)), "case", "base", "new", "change"):
+        failures = failed_before if change == "mended" else failed_now
+        failure = failures.get(case, {})
+        findings = (failure or warned_now.get(case, {})).get("findings", ())
+        rows.append(
+            {
+                "case": case,
+                "base": before,
+                "new": after,
+                "change": change,
+                **{key: failure.get(key, "") for key in _DETAILS},
+                "findings": [found.to_json() for found in findings],
+            }
+        )
     return rows
 
 
-def _accuracy(tallies: dict[str, PassCount], cases: Iterable[str]) -> float:
-    return accuracy(Counter(tallies[case] for case in cases))
+def _cases(base: Side, new: Side) -> "DataFrame":
+    """Each side's passes and trials for every case of either, in the base's order and then the new side's."""
+    ids = labels([*base.samples["case"].tolist(), *new.samples["case"].tolist()])
+    before = _pass_counts(base.samples.assign(number=ids.codes[: len(base.samples)]))
+    after = _pass_counts(new.samples.assign(number=ids.codes[len(base.samples) :]))
+    cases = before.merge(after, on="number", how="outer", sort=True, suffixes=("_base", "_new"))
+    return cases.assign(case=objects(ids.categories.tolist()))
+
+
+def _pass_counts(samples: "DataFrame") -> "DataFrame":
+    return samples.groupby("number")["passed"].agg(passes="sum", trials="size").reset_index()
+
+
+def _pairs(cases: "DataFrame") -> "DataFrame":
+    """The cases that both sides have, with their pass rates `base` and `new`, and the `change` between these."""
+    counts = ["passes_base", "trials_base", "passes_new", "trials_new"]
+    pairs = cases.dropna(subset=counts).astype(dict.fromkeys(counts, int))
+    pairs["base"] = pairs["passes_base"] / pairs["trials_base"]
+    pairs["new"] = pairs["passes_new"] / pairs["trials_new"]
+    pairs["change"] = "same"
+    pairs.loc[pairs["new"] > pairs["base"], "change"] = "mended"
+    pairs.loc[pairs["new"] < pairs["base"], "change"] = "broken"
+    return pairs
+
+
+def _findings_by_rule(base: Side, new: Side, cases: set[str]) -> JsonObject:
+    """How many findings of each rule either side has in these cases."""
+    import pandas
+
+    rules, sides = [], []
+    for name, side in [("base", base), ("new", new)]:
+        for case, findings in rows_of(side.samples, "case", "findings"):
+            if findings and case in cases:
+                rules += [found.rule for found in findings]
+                sides += [name] * len(findings)
+    if not rules:
+        return {}
+    names = labels(rules, sorted(rules))
+    counts = pandas.crosstab(names.codes, objects(sides)).reindex(columns=["base", "new"], fill_value=0)
+    return dict(zip(names.categories, counts.to_dict("records"), strict=True))
+
+
+def _first_of_each_case(samples: "DataFrame") -> dict[str, JsonObject]:
+    columns = [*_DETAILS, "findings"]
+    rows = rows_of(samples.drop_duplicates("case"), "case", *columns)
+    return {case: dict(zip(columns, values, strict=True)) for case, *values in rows}

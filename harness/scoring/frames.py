@@ -1,71 +1,58 @@
-"""`harness.score` and `harness.compare`: the two commands as functions that give pandas frames."""
+"""The frame of samples that every figure and comparison is computed from."""
 
-import warnings
-from collections.abc import Sequence
-from pathlib import Path
-from typing import TYPE_CHECKING, Unpack
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING, Any
 
-from harness.base.errors import ProviderError, UsageError
-from harness.base.jsonvalues import JsonObject
-from harness.checks.findings import CheckFailed
-from harness.scoring.comparison import choose, compare_sides, load_sides, paired_rows
-from harness.scoring.gates import drop_findings
-from harness.scoring.options import ScoreOptions
-from harness.scoring.run import no_garbage_collection, run_score
-from harness.scoring.text import unscored_lines
+from harness.scoring.records import GradedSample
 
 if TYPE_CHECKING:
-    from pandas import DataFrame
+    from pandas import Categorical, DataFrame, Series
 
 
-def score(cases: Path | str | Sequence[JsonObject], **options: Unpack[ScoreOptions]) -> "DataFrame":
-    """Score a file or a list of cases. Gives one row a scored sample; `attrs` holds what `--json` prints.
-
-    The keywords are the flags of `harness score`, and also `descriptions`; `ScoreOptions` explains each.
-    Nothing is written without `out` or `record`.
-
-    Raises CheckFailed where `min_accuracy` or `baseline` is not met, and UsageError where cases and outputs do not
-    pair up. Provider failures are a warning; they raise ProviderError if there is a gate, or if nothing was scored.
-    """
-    __tracebackhide__ = True
+def sample_frame(results: Sequence[GradedSample]) -> "DataFrame":
+    """One row a scored sample."""
     import pandas
 
-    run = run_score(cases, options)
-    unscored = "\n".join(unscored_lines(run.summary))
-    if run.summary["missing_outputs"] or run.summary["unknown_outputs"]:
-        raise UsageError(unscored)
-    if unscored and (options.get("min_accuracy") is not None or options.get("baseline") is not None or not run.results):
-        raise ProviderError(unscored)
-    if run.findings:
-        raise CheckFailed(run.findings)
-    if unscored:
-        warnings.warn(unscored, stacklevel=2)
-    with no_garbage_collection():
-        frame = pandas.DataFrame(run.rows())
-    frame.attrs.update(run.summary.items())
-    return frame
+    samples = [result.sample for result in results]
+    return pandas.DataFrame(
+        {
+            "variant": labels([sample.variant for sample in samples]),
+            "case": labels([sample.case for sample in samples]),
+            "passed": pandas.Series([result.passed for result in results], dtype=bool),
+            "right_tools": pandas.Series([result.right_tools for result in results], dtype=bool),
+            "reason": labels([result.failure.reason if result.failure else "" for result in results]),
+            "tags": objects([result.case.tags for result in results]),
+            "expected_tools": objects([result.expected_tools for result in results]),
+            "called_tools": objects([result.called_tools for result in results]),
+            "input_tokens": objects([sample.input_tokens for sample in samples]),
+            "output_tokens": objects([sample.output_tokens for sample in samples]),
+            "latency": objects([sample.latency for sample in samples]),
+            "findings": objects([sample.findings or () for sample in samples]),
+        }
+    )
 
 
-def compare(
-    base: "Path | str | DataFrame",
-    new: "Path | str | DataFrame",
-    *,
-    variants: tuple[str, str] | None = None,
-    fail_on_drop: bool = False,
-) -> "DataFrame":
-    """Pair two score runs, as folders or frames, by case. Gives one row a case; `attrs` holds what `--json` prints.
+def labels(names: Sequence[str], order: Iterable[str] | None = None) -> "Categorical":
+    """A column to group by, which sorts in this order or else in order of appearance.
 
-    `variants` names the base's and the new one's, where a run holds several. With `fail_on_drop`, a significant drop
-    raises CheckFailed.
+    The names are numbered here, since pandas 2 takes two texts for one if they differ only after a NUL or in a lone
+    surrogate. A model can put either in a tool's name. Compare two such columns by their codes: `==` and `merge` fail
+    on a lone surrogate.
     """
-    __tracebackhide__ = True
     import pandas
 
-    names = variants or (None, None)
-    sides = choose(load_sides(base, "base"), names[0]), choose(load_sides(new, "new"), names[1])
-    comparison = compare_sides(*sides)
-    if fail_on_drop and (findings := drop_findings([comparison])):
-        raise CheckFailed(findings)
-    frame = pandas.DataFrame(paired_rows(*sides))
-    frame.attrs.update(comparison.items())
-    return frame
+    codes = {name: code for code, name in enumerate(dict.fromkeys(names if order is None else order))}
+    categories = pandas.Index(list(codes), dtype=object)
+    return pandas.Categorical.from_codes([codes[name] for name in names], categories=categories)
+
+
+def objects(values: Sequence[Any]) -> "Series[Any]":
+    """A column of the values as they are. Left to itself, pandas makes floats of whole numbers that have gaps."""
+    import pandas
+
+    return pandas.Series(values, dtype=object)
+
+
+def rows_of(frame: "DataFrame", *columns: str) -> Iterator[tuple[Any, ...]]:
+    """These columns of each row, as plain Python values."""
+    return zip(*(frame[column].tolist() for column in columns), strict=True)

@@ -1,4 +1,4 @@
-"""The nouns of scoring: a case is put to a variant, which gives a sample, which gets a grade."""
+"""The data of scoring: a variant answers a case, which gives a sample, which is then graded."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -12,7 +12,9 @@ DEFAULT_VARIANT = "default"
 
 
 class Grade(NamedTuple):
-    verdict: CallsMatch
+    """A sample's calls against a case's answer key."""
+
+    match: CallsMatch
     right_tools: bool
     """Whether the tools' names are right, whatever the arguments."""
     expected_tools: tuple[str, ...]
@@ -20,7 +22,7 @@ class Grade(NamedTuple):
 
 
 class AnswerKey(Protocol):
-    """What is right for a case. `str` gives it as short text."""
+    """The right calls for a case. `str` gives them as short text."""
 
     def grade(self, calls: Sequence[Call]) -> Grade: ...
 
@@ -34,6 +36,13 @@ class Case:
     tools: Mapping[str, ToolSpec] | None = None
     history: Sequence[Message] = ()
     tags: Sequence[str] = ()
+
+    @property
+    def messages(self) -> list[Message]:
+        """The history, and then the prompt."""
+        if not self.prompt:
+            return list(self.history)
+        return [*self.history, Message("user", self.prompt)]
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,7 +75,27 @@ class Sample:
     """What the rules found in the conversation behind the sample. None where they have not run."""
 
 
-class GradedSample(NamedTuple):
+class SampleFailure(NamedTuple):
+    """The one reason why a sample failed."""
+
+    reason: str
+    """That the agent crashed, the matcher's reason, or the name of a rule."""
+    message: str
+    path: str
+    """Which argument is wrong, if one is."""
+    expected: str
+    actual: str
+
+
+@dataclass(slots=True)
+class GradedSample:
     case: Case
     sample: Sample
-    grade: Grade
+    failure: SampleFailure | None
+    right_tools: bool
+    expected_tools: tuple[str, ...]
+    called_tools: tuple[str, ...]
+
+    @property
+    def passed(self) -> bool:
+        return self.failure is None

@@ -1,28 +1,33 @@
-"""A score run from end to end: load, sample, grade, sum up, hold against the gates, save."""
+"""The two jobs from end to end. A score run loads cases, takes samples, grades them, applies the gates, and saves."""
 
-import gc
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
-from harness.base.errors import UsageError
 from harness.base.jsonvalues import JsonObject
-from harness.base.schemas import BadSchema
 from harness.checks.findings import Finding
-from harness.checks.matching import CallsMatch, describe_all
+from harness.checks.matching import describe_all
+from harness.checks.rules.gates import drop_findings, low_accuracy_findings
+from harness.checks.verdict import graded
 from harness.scoring.bfcl.checker import BfclAnswer
-from harness.scoring.comparison import Side, compare_sides, load_sides, sides_of
-from harness.scoring.figures import variant_figures
-from harness.scoring.gates import against_baseline, drop_findings, low_accuracy_findings
+from harness.scoring.comparison import Side, choose, compare_sides, load_sides, sides_of
+from harness.scoring.figures import figures_by_variant
+from harness.scoring.findings import grade_and_redact
+from harness.scoring.frames import sample_frame
+from harness.scoring.grading import grade_sample
 from harness.scoring.inputs.outputs import load_outputs
 from harness.scoring.inputs.suite import Suite, chosen, load_suite, select_cases
 from harness.scoring.options import ScoreOptions, check_options
-from harness.scoring.records import Case, Grade, GradedSample, Sample
+from harness.scoring.records import Case, GradedSample, Sample, SampleFailure
+from harness.scoring.rules import run_project_rules
 from harness.scoring.store import save_run
+from harness.settings import Settings, load_settings
 
-AGENT_CRASHED: Any = "agent crashed"
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+_NO_FAILURE = SampleFailure(reason="", message="", path="", expected="", actual="")
 
 
 @dataclass(frozen=True)
@@ -30,139 +35,163 @@ class ScoreRun:
     results: list[GradedSample]
     summary: JsonObject
     findings: list[Finding]
-    """The gates that failed."""
+    """Those of the gates."""
+
+    def columns(self) -> dict[str, list[object]]:
+        """Every scored sample in full."""
+        cases = [result.case for result in self.results]
+        samples = [result.sample for result in self.results]
+        failures = [result.failure or _NO_FAILURE for result in self.results]
+        distinct_cases = {case.id: case for case in cases}
+        expected = {case.id: str(case.key) for case in distinct_cases.values()}
+        return {
+            "case": [case.id for case in cases],
+            "variant": [sample.variant for sample in samples],
+            "trial": [sample.trial for sample in samples],
+            "passed": [result.passed for result in self.results],
+            "reason": [failure.reason for failure in failures],
+            "path": [failure.path for failure in failures],
+            "message": [failure.message for failure in failures],
+            "expected": [expected[case.id] for case in cases],
+            "actual": [describe_all(sample.calls) for sample in samples],
+            "tags": [list(case.tags) for case in cases],
+            "prompt": [case.prompt for case in cases],
+            "right_tools": [result.right_tools for result in self.results],
+            "text": [sample.text or "" for sample in samples],
+            "input_tokens": [sample.input_tokens for sample in samples],
+            "output_tokens": [sample.output_tokens for sample in samples],
+            "latency": [sample.latency for sample in samples],
+            "findings": [list(map(Finding.to_json, sample.findings or ())) for sample in samples],
+        }
 
     def rows(self) -> list[JsonObject]:
-        """Every scored sample in full."""
-        return [
-            {
-                "case": case.id,
-                "variant": sample.variant,
-                "trial": sample.trial,
-                "passed": grade.verdict.passed,
-                "reason": str(grade.verdict.reason or ""),
-                "path": grade.verdict.path,
-                "message": grade.verdict.message,
-                "expected": str(case.key),
-                "actual": describe_all(sample.calls),
-                "tags": list(case.tags),
-                "prompt": case.prompt,
-                "right_tools": grade.right_tools,
-                "text": sample.text or "",
-                "input_tokens": sample.input_tokens,
-                "output_tokens": sample.output_tokens,
-                "latency": sample.latency,
-            }
-            for case, sample, grade in self.results
-        ]
+        columns = self.columns()
+        return [dict(zip(columns, values, strict=True)) for values in zip(*columns.values(), strict=True)]
 
 
-def run_score(source: Any, options: ScoreOptions) -> ScoreRun:
+@dataclass(frozen=True)
+class CompareRun:
+    base: Side
+    new: Side
+    comparison: JsonObject
+    findings: list[Finding]
+    """Those of the gate."""
+
+
+def run_compare(
+    base: "Path | str | DataFrame", new: "Path | str | DataFrame", variants: Sequence[str] | None, fail_on_drop: bool
+) -> CompareRun:
+    base_variant, new_variant = variants or (None, None)
+    base_side = choose(load_sides(base, "base"), base_variant)
+    new_side = choose(load_sides(new, "new"), new_variant)
+    comparison = compare_sides(base_side, new_side)
+    findings = graded(drop_findings([comparison]), load_settings()) if fail_on_drop else []
+    return CompareRun(base_side, new_side, comparison, findings)
+
+
+def run_score(source: Path | str | Sequence[JsonObject], options: ScoreOptions) -> ScoreRun:
     check_options(options)
-    baseline = None if options.get("baseline") is None else load_sides(options.get("baseline"), "baseline")
+    settings = load_settings()
+    earlier_run = options.get("baseline")
+    baseline = {} if earlier_run is None else load_sides(earlier_run, "baseline")
+    suite = load_suite(source, options.get("tools"))
+    cases = select_cases(suite, options.get("tag"), options.get("shard"))
     if (outputs := options.get("outputs")) is not None:
-        with no_garbage_collection():
-            suite = load_suite(source, options.get("tools"))
-            cases = select_cases(suite, options.get("tag"), options.get("shard"))
-            return _finish(suite, cases, load_outputs(outputs), options, baseline)
+        return _score_samples(load_outputs(outputs), suite, cases, baseline, options, settings)
 
     from harness.scoring.sampling.jobs import discard_cassettes
     from harness.scoring.sampling.plan import plan_jobs, take_samples
 
-    suite = load_suite(source, options.get("tools"))
-    cases = select_cases(suite, options.get("tag"), options.get("shard"))
     jobs = plan_jobs(suite, cases, options)
-    run = _finish(suite, cases, take_samples(jobs, suite, options), options, baseline)
+    run = _score_samples(take_samples(jobs, suite, options, settings), suite, cases, baseline, options, settings)
     if not options.get("cassettes") and not run.summary["provider_failures"]:
         discard_cassettes(jobs)  # they were kept only to resume, and the next run should ask afresh
     return run
 
 
-def _finish(
-    suite: Suite, cases: list[Case], samples: list[Sample], options: ScoreOptions, baseline: dict[str, Side] | None
+def _score_samples(
+    samples: list[Sample],
+    suite: Suite,
+    cases: list[Case],
+    baseline: dict[str, Side],
+    options: ScoreOptions,
+    settings: Settings,
 ) -> ScoreRun:
-    groups, gaps = _sort(suite, cases, samples, options.get("variant"))
-    by_id = {case.id: case for case in cases}
-    for sample in samples:
-        if sample.inference_error and sample.case in by_id and not isinstance(by_id[sample.case].key, BfclAnswer):
-            sample.error = sample.inference_error
-    graded = {
-        name: [_grade(by_id[sample.case], sample) for sample in group if not sample.error]
-        for name, group in groups.items()
-    }
-    failures = [sample for group in groups.values() for sample in group if sample.error]
-    variants = {name: variant_figures(graded[name]) | _provider_counts(group) for name, group in groups.items()}
-    results = [result for group in graded.values() for result in group]
-    sides = _sides(results, suite.source) if results and (len(groups) > 1 or baseline) else {}
-    compared = list(sides.values())
-    to_baseline = against_baseline(baseline, sides) if baseline else []
-    findings = [*low_accuracy_findings(variants, options.get("min_accuracy")), *drop_findings(to_baseline)]
+    by_variant, unpaired = _pair_with_cases(samples, suite, cases, options.get("variant"))
+    results, unanswered = _grade([sample for group in by_variant.values() for sample in group], cases, settings)
+
+    frame = sample_frame(results)
+    variants = figures_by_variant(frame, by_variant)
+    for name, group in by_variant.items():
+        variants[name]["provider_failures"] = sum(1 for sample in group if sample.error or sample.inference_error)
+    sides = sides_of(frame, suite.source) if len(by_variant) > 1 or baseline else {}
+    against_baseline = _against_baseline(sides, baseline)
+    gates = [*low_accuracy_findings(variants, options.get("min_accuracy")), *drop_findings(against_baseline)]
+    findings = graded(gates, settings)
+
     summary = {
         "suite": suite.source,
         "variants": variants,
-        "comparisons": [compare_sides(compared[0], side) for side in compared[1:] if side.overlaps(compared[0])],
-        "baseline": to_baseline,
-        "provider_failures": [
-            {"case": one.case, "variant": one.variant, "trial": one.trial, "error": one.error} for one in failures
-        ],
-        **gaps,
+        "comparisons": _against_first(list(sides.values())),
+        "baseline": against_baseline,
+        "provider_failures": [_identity(sample) | {"error": sample.error} for sample in unanswered],
+        **unpaired,
         "findings": [found.to_json() for found in findings],
+        "sample_findings": [
+            found.to_json() | _identity(result.sample) for result in results for found in result.sample.findings or ()
+        ],
     }
     if (out := options.get("out")) is not None:
-        save_run(Path(out), summary, results, failures)
+        save_run(Path(out), summary, results, unanswered)
     return ScoreRun(results, summary, findings)
 
 
-def _sort(
-    suite: Suite, cases: list[Case], samples: list[Sample], wanted: str | Sequence[str] | None
+def _pair_with_cases(
+    samples: list[Sample], suite: Suite, cases: list[Case], wanted: str | Sequence[str] | None
 ) -> tuple[dict[str, list[Sample]], JsonObject]:
-    """Each variant's samples in the order of the cases, and whatever lacks its other half."""
+    """Each variant's samples in the order of the cases, and the cases and samples that have no counterpart."""
     position = {case.id: index for index, case in enumerate(cases)}
     known = {case.id for case in suite.cases}
     variants = dict.fromkeys([sample.variant for sample in samples])
     names = chosen("variant", wanted, variants)
-    groups: dict[str, list[Sample]] = {name: [] for name in variants if name in names}
-    strays = []
+    by_variant: dict[str, list[Sample]] = {name: [] for name in variants if name in names}
+    without_case = []
     for sample in samples:
         if sample.variant in names and sample.case in position:
-            groups[sample.variant].append(sample)
+            by_variant[sample.variant].append(sample)
         elif sample.case not in known:
-            strays.append({"case": sample.case, "variant": sample.variant})
-    missing = []
-    for name, group in groups.items():
+            without_case.append({"case": sample.case, "variant": sample.variant})
+    without_output = []
+    for name, group in by_variant.items():
         group.sort(key=lambda sample: (position[sample.case], sample.trial))
         answered = {sample.case for sample in group}
-        missing += [{"case": case, "variant": name} for case in position if case not in answered]
-    return groups, {"missing_outputs": missing, "unknown_outputs": strays}
+        without_output += [{"case": case, "variant": name} for case in position if case not in answered]
+    return by_variant, {"missing_outputs": without_output, "unknown_outputs": without_case}
 
 
-def _grade(case: Case, sample: Sample) -> GradedSample:
-    try:
-        grade = case.key.grade(sample.calls)
-    except BadSchema as error:
-        raise UsageError(f"case {case.id}: a tool's JSON Schema is unusable: {error}") from None
-    if sample.crash:
-        verdict = CallsMatch(False, AGENT_CRASHED, sample.crash, "", None, str(case.key), describe_all(sample.calls))
-        grade = Grade(verdict, False, grade.expected_tools, grade.called_tools)
-    return GradedSample(case, sample, grade)
+def _grade(samples: list[Sample], cases: list[Case], settings: Settings) -> tuple[list[GradedSample], list[Sample]]:
+    """The graded samples, and those that cannot be graded because the provider failed."""
+    by_id = {case.id: case for case in cases}
+    for sample in samples:
+        if sample.inference_error and not isinstance(by_id[sample.case].key, BfclAnswer):
+            sample.error = sample.inference_error
+    answered = [sample for sample in samples if not sample.error]
+    run_project_rules(answered, by_id, settings)
+    grade_and_redact(answered, settings)
+    results = [grade_sample(by_id[sample.case], sample) for sample in answered]
+    return results, [sample for sample in samples if sample.error]
 
 
-def _provider_counts(samples: list[Sample]) -> JsonObject:
-    return {"provider_failures": sum([1 for sample in samples if sample.error or sample.inference_error])}
+def _against_first(sides: list[Side]) -> list[JsonObject]:
+    return [compare_sides(sides[0], side) for side in sides[1:] if side.overlaps(sides[0])]
 
 
-def _sides(results: list[GradedSample], source: str) -> dict[str, Side]:
-    rows = ({"case": case.id, "variant": one.variant, "passed": grade.verdict.passed} for case, one, grade in results)
-    return sides_of(rows, source)
+def _against_baseline(sides: dict[str, Side], baseline: dict[str, Side]) -> list[JsonObject]:
+    """Each variant against the baseline's of the same name, or against its only one."""
+    if not baseline:
+        return []
+    return [compare_sides(choose(baseline, name if len(baseline) > 1 else None), side) for name, side in sides.items()]
 
 
-@contextmanager
-def no_garbage_collection() -> Iterator[None]:
-    """Loading makes many objects and no cycles, and the collector's passes over them would double the time."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            gc.enable()
+def _identity(sample: Sample) -> JsonObject:
+    return {"case": sample.case, "variant": sample.variant, "trial": sample.trial}

@@ -12,46 +12,47 @@ _EXACT_STEPS = 3_000_000
 PassCount = tuple[int, int]
 """One case: how many trials passed, and how many there were."""
 PassCounts = Counter[PassCount]
-"""How many cases have each tally."""
+"""How many cases have each such count."""
 Interval = tuple[float, float]
 
 
-def accuracy(tallies: PassCounts) -> float:
+def accuracy(counts: PassCounts) -> float:
     """Every case weighs the same, however many trials it had."""
-    return fsum(cases * passes / trials for (passes, trials), cases in tallies.items()) / tallies.total()
+    return fsum(cases * passes / trials for (passes, trials), cases in counts.items()) / counts.total()
 
 
 def wilson(share: float, size: float) -> Interval:
     """The 95% score interval. Wilson (1927), "Probable inference, the law of succession, and statistical inference"."""
     centre = (share + _Z**2 / (2 * size)) / (1 + _Z**2 / size)
     radius = _Z * sqrt(share * (1 - share) / size + _Z**2 / (4 * size**2)) / (1 + _Z**2 / size)
+    # The ends are exact, where rounding would leave them a hair outside 0 to 1.
     return (0.0 if share == 0 else centre - radius, 1.0 if share == 1 else centre + radius)
 
 
-def accuracy_interval(tallies: PassCounts) -> Interval:
+def accuracy_interval(counts: PassCounts) -> Interval:
     """Wilson's interval at the effective sample size of Kish (1965), "Survey Sampling".
 
     That size comes from the variance between cases. It is the number of cases where repeats always agree, and grows
     towards the number of samples only as far as the repeats prove independent.
     """
-    cases, share = tallies.total(), accuracy(tallies)
-    samples = sum(times * trials for (_, trials), times in tallies.items())
+    cases, share = counts.total(), accuracy(counts)
+    samples = sum(times * trials for (_, trials), times in counts.items())
     if samples == cases:
         return wilson(share, cases)
-    spread = fsum(times * (passes / trials - share) ** 2 for (passes, trials), times in tallies.items())
+    spread = fsum(times * (passes / trials - share) ** 2 for (passes, trials), times in counts.items())
     effective = share * (1 - share) * cases * (cases - 1) / spread if spread > 1e-12 else cases
     return wilson(share, min(max(effective, cases), samples))
 
 
-def pass_at(k: int, tallies: PassCounts) -> float:
+def pass_at(k: int, counts: PassCounts) -> float:
     """The chance that at least one of k trials passes. Chen et al. (2021), arXiv:2107.03374."""
-    failures = Counter({(trials - passes, trials): cases for (passes, trials), cases in tallies.items()})
+    failures = Counter({(trials - passes, trials): cases for (passes, trials), cases in counts.items()})
     return 1 - pass_hat(k, failures)
 
 
-def pass_hat(k: int, tallies: PassCounts) -> float:
+def pass_hat(k: int, counts: PassCounts) -> float:
     """The chance that all of k trials pass, over the cases that have k. Yao et al. (2024), arXiv:2406.12045."""
-    kinds = {tally: cases for tally, cases in tallies.items() if tally[1] >= k}
+    kinds = {(passes, trials): cases for (passes, trials), cases in counts.items() if trials >= k}
     chances = [cases * (comb(passes, k) / comb(trials, k)) for (passes, trials), cases in kinds.items()]
     return fsum(chances) / sum(kinds.values())
 
@@ -75,6 +76,7 @@ def paired_p_value(differences: Sequence[Fraction]) -> float:
     form of McNemar's (1947) test. It is exact, except where repeats change hundreds of cases by different amounts;
     the normal limit then takes over.
     """
+    # Scaled to the smallest whole numbers, so that the sums can be counted.
     scale = lcm(*(difference.denominator for difference in differences))
     steps = [int(difference * scale) for difference in differences if difference]
     unit = gcd(*steps)
@@ -91,6 +93,7 @@ def paired_p_value(differences: Sequence[Fraction]) -> float:
 
 
 def _binomial_tail(most: int, tosses: int) -> float:
+    """The chance of at most this many heads."""
     ways = total = 1
     for heads in range(most):
         ways = ways * (tosses - heads) // (heads + 1)

@@ -3,7 +3,8 @@
 import csv
 import json
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from itertools import chain
 from pathlib import Path
 
 from harness.base.errors import UsageError
@@ -16,27 +17,29 @@ from harness.trace.messages import arguments_as_given
 FORMAT_VERSION = 1
 SUMMARY, RESULTS, SAMPLES = "summary.json", "results.csv", "samples.jsonl"
 COLUMNS = ("case", "variant", "trial", "passed", "reason", "path", "message", "expected", "actual", "tags", "prompt")
-_MEASURES = ("text", "error", "crash", "inference_error", "input_tokens", "output_tokens", "latency")
+_OPTIONAL_KEYS = ("text", "error", "crash", "inference_error", "input_tokens", "output_tokens", "latency")
 _FORMULA = re.compile(r"[\t\r\n]|\s*[=+\-@＝＋－＠]")
 _encode = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
 
 
-def save_run(folder: Path, summary: JsonObject, results: Sequence[GradedSample], failures: Sequence[Sample]) -> None:
+def save_run(folder: Path, summary: JsonObject, results: Sequence[GradedSample], unanswered: Sequence[Sample]) -> None:
     """All three files are written in full before any replaces an older one."""
     with (
         atomic_write(folder / SUMMARY) as summary_file,
         atomic_write(folder / RESULTS) as results_file,
-        atomic_write(folder / SAMPLES) as samples,
+        atomic_write(folder / SAMPLES) as samples_file,
     ):
         summary_file.write(json.dumps({"version": FORMAT_VERSION, **summary}, ensure_ascii=False, indent=1) + "\n")
         summary_file.flush()
-        csv.writer(results_file).writerows([COLUMNS, *map(_cells, results)])
+        table = csv.writer(results_file)
+        table.writerow(COLUMNS)
+        table.writerows(map(_cells, results))
         results_file.flush()
-        rows = [*map(_graded_row, results), *map(_sample_row, failures)]
-        samples.writelines([_encode(row) + "\n" for row in rows])
+        for row in chain(map(_graded_row, results), map(_sample_row, unanswered)):
+            samples_file.write(_encode(row) + "\n")
 
 
-def samples_file(folder: Path) -> Path:
+def samples_path(folder: Path) -> Path:
     """Checks that the folder is a score run that this version can read."""
     if not (folder / SUMMARY).is_file():
         raise UsageError(f"{folder}: not a score run (no {SUMMARY}); give the folder that `harness score --out` wrote")
@@ -47,45 +50,52 @@ def samples_file(folder: Path) -> Path:
     return folder / SAMPLES
 
 
-def scored_rows(folder: Path) -> Iterable[JsonObject]:
-    path = samples_file(folder)
-    if not (rows := list(read_json_lines(path))):
+def scored_rows(folder: Path) -> list[JsonObject]:
+    """The samples of a saved run, less those for which the provider failed."""
+    path = samples_path(folder)
+    rows = list(read_json_lines(path))
+    if not rows:
         raise UsageError(f"{path}: holds no rows")
+    scored = []
     for line, row in rows:
         if not (isinstance(row, dict) and isinstance(row.get("id"), str) and isinstance(row.get("variant"), str)):
             raise UsageError(f"{path}:{line}: not a sample of a score run")
         if not row.get("error"):
             if not isinstance(row.get("passed"), bool):
                 raise UsageError(f'{path}:{line}: "passed" must be true or false')
-            yield {**row, "case": row["id"]}
+            scored.append(row | {"case": row["id"]})
+    return scored
 
 
 def _sample_row(sample: Sample) -> JsonObject:
-    calls = [{"name": one.name, "arguments": arguments_as_given(one)} for one in sample.calls]
+    calls = [{"name": call.name, "arguments": arguments_as_given(call)} for call in sample.calls]
     row = {"id": sample.case, "variant": sample.variant, "trial": sample.trial, "tool_calls": calls}
-    for key in _MEASURES:
+    for key in _OPTIONAL_KEYS:
         if (value := getattr(sample, key)) is not None:
             row[key] = value
     return row
 
 
 def _graded_row(result: GradedSample) -> JsonObject:
-    row, verdict = _sample_row(result.sample), result.grade.verdict
-    row["passed"] = verdict.passed
-    if not verdict.passed:
-        row |= {key: getattr(verdict, key) for key in ("reason", "message", "expected", "actual")}
+    row = _sample_row(result.sample)
+    row["passed"] = result.passed
+    if failure := result.failure:
+        row.update(reason=failure.reason, message=failure.message, expected=failure.expected, actual=failure.actual)
         row["prompt"] = result.case.prompt
+    if result.sample.findings is not None:
+        row["findings"] = [found.to_json() for found in result.sample.findings]
     return row
 
 
 def _cells(result: GradedSample) -> list[str | int]:
-    case, sample, (verdict, *_) = result
-    fault = ["true", "", "", "", "", ""]
-    if not verdict.passed:
-        texts = (verdict.path, verdict.message, verdict.expected, verdict.actual)
-        fault = ["false", str(verdict.reason), *map(_as_text, texts)]
+    case, sample, failure = result.case, result.sample, result.failure
+    if failure:
+        texts = (failure.reason, failure.path, failure.message, failure.expected, failure.actual)
+        outcome = ["false", *map(_as_text, texts)]
+    else:
+        outcome = ["true", "", "", "", "", ""]
     tags = _as_text(", ".join(case.tags))
-    return [_as_text(case.id), _as_text(sample.variant), sample.trial, *fault, tags, _as_text(case.prompt)]
+    return [_as_text(case.id), _as_text(sample.variant), sample.trial, *outcome, tags, _as_text(case.prompt)]
 
 
 def _as_text(cell: str) -> str:

@@ -1,5 +1,6 @@
 """Scores and comparisons as a terminal shows them."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from harness.base.jsonvalues import JsonObject
@@ -17,7 +18,7 @@ _VERDICTS = {
 }
 
 
-def points(difference: float) -> str:
+def _points(difference: float) -> str:
     return f"{100 * difference:+.1f}"
 
 
@@ -27,8 +28,8 @@ def summary_text(summary: JsonObject, results: Sequence[GradedSample]) -> str:
     parts = [_table([header, *(_variant_row(name, figures) for name, figures in variants.items())])]
     parts += [_breakdown(variants, "tools", "tool"), _breakdown(variants, "tags", "tag")]
     for name, figures in variants.items():
-        failed = [result for result in results if not result.grade.verdict.passed and result.sample.variant == name]
-        if notes := [*_notes(figures), *_failures(failed, figures)]:
+        own = [result for result in results if result.sample.variant == name]
+        if notes := [*_notes(figures), *_finding_counts(own), *_failures(own, figures)]:
             parts.append("\n  ".join([name, *notes]))
     parts += map(comparison_text, [*summary["comparisons"], *summary["baseline"]])
     return "\n\n".join(filter(None, [*parts, "\n".join(unscored_lines(summary))]))
@@ -39,17 +40,20 @@ def comparison_text(comparison: JsonObject) -> str:
     names = [side["variant"] for side in (base, new)]
     if base["run"] != new["run"]:
         names = [f"{side['run']} ({side['variant']})" for side in (base, new)]
-    low, high = map(points, comparison["interval"])
+    low, high = map(_points, comparison["interval"])
     lines = [
         f"{names[0]} -> {names[1]}: {base['accuracy']:.1%} -> {new['accuracy']:.1%} "
         f"on {count(comparison['cases'], 'case')}",
-        f"difference {points(comparison['difference'])} points, 95% interval {low} to {high}, "
+        f"difference {_points(comparison['difference'])} points, 95% interval {low} to {high}, "
         f"p = {comparison['p_value']:.2g} ({comparison['test']})",
         _VERDICTS[comparison["verdict"]],
     ]
     for key in ("broken", "mended", "only_in_base", "only_in_new"):
         if cases := comparison[key]:
             lines.append(f"{key.replace('_', ' ')} ({len(cases):,}): {some(cases, 20)}")
+    if by_rule := comparison["findings_by_rule"]:
+        changes = [f"{rule} {times['base']:,} -> {times['new']:,}" for rule, times in by_rule.items()]
+        lines.append(f"findings: {', '.join(changes)}")
     return "\n  ".join(lines)
 
 
@@ -80,13 +84,16 @@ def _breakdown(variants: JsonObject, key: str, label: str) -> str:
     for figures in variants.values():
         for name, group in figures[key].items():
             sizes[name] = max(sizes.get(name, 0), group["cases"])
-    largest = sorted(filter(sizes.get, sizes), key=lambda name: -sizes[name])
-    rows = [
-        [name, f"{sizes[name]:,}", *(_percent(one[key].get(name, {}).get("accuracy")) for one in variants.values())]
-        for name in largest[:_LISTED_GROUPS]
-    ]
-    rest = f"\nand {count(len(largest) - len(rows), 'more ' + label)}" if len(largest) > len(rows) else ""
-    return _table([[label, "cases", *variants], *rows]) + rest if len(rows) > 1 else ""
+    largest = sorted((name for name in sizes if sizes[name]), key=lambda name: -sizes[name])
+    if len(largest) < 2:
+        return ""
+    rows = [[label, "cases", *variants]]
+    for name in largest[:_LISTED_GROUPS]:
+        accuracies = [figures[key].get(name, {}).get("accuracy") for figures in variants.values()]
+        rows.append([name, f"{sizes[name]:,}", *map(_percent, accuracies)])
+    if len(largest) > _LISTED_GROUPS:
+        return f"{_table(rows)}\nand {count(len(largest) - _LISTED_GROUPS, 'more ' + label)}"
+    return _table(rows)
 
 
 def _notes(figures: JsonObject) -> Iterator[str]:
@@ -102,14 +109,29 @@ def _notes(figures: JsonObject) -> Iterator[str]:
         yield count(figures["provider_failures"], "provider failure")
 
 
-def _failures(failed: Sequence[GradedSample], figures: JsonObject) -> Iterator[str]:
-    if failed:
+def _finding_counts(results: Sequence[GradedSample]) -> Iterator[str]:
+    counts = Counter((found.severity, found.rule) for result in results for found in result.sample.findings or ())
+    for severity in ("error", "warning"):
+        by_rule = [f"{times:,} {rule}" for (grade, rule), times in counts.most_common() if grade == severity]
+        if by_rule:
+            yield f"{severity}s: {', '.join(by_rule)}"
+
+
+def _failures(results: Sequence[GradedSample], figures: JsonObject) -> Iterator[str]:
+    """The counts by reason, and then the first failure of each of the first few cases."""
+    messages: dict[str, str] = {}
+    for result in results:
+        if failure := result.failure:
+            is_by_rule = any(found.rule == failure.reason for found in result.sample.findings or ())
+            messages.setdefault(
+                result.case.id, f"{failure.reason}: {failure.message}" if is_by_rule else failure.message
+            )
+    if messages:
         yield "failures: " + ", ".join(f"{times:,} {reason}" for reason, times in figures["reasons"].items())
-    first_of_each = list({result.case.id: result for result in reversed(failed)}.values())[::-1]
-    for case, _, grade in first_of_each[:_LISTED_FAILURES]:
-        yield clip(f"  {case.id}: {grade.verdict.message}", 160)
-    if len(first_of_each) > _LISTED_FAILURES:
-        yield f"  and {count(len(first_of_each) - _LISTED_FAILURES, 'more case')}"
+    for case in list(messages)[:_LISTED_FAILURES]:
+        yield clip(f"  {case}: {messages[case]}", 160)
+    if len(messages) > _LISTED_FAILURES:
+        yield f"  and {count(len(messages) - _LISTED_FAILURES, 'more case')}"
 
 
 def _percent(share: float | None) -> str:
@@ -117,5 +139,10 @@ def _percent(share: float | None) -> str:
 
 
 def _table(rows: list[list[str]]) -> str:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return "\n".join("  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]) for row in rows)
+    """The first column is aligned to the left, and the others to the right."""
+    name_width, *widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    lines = []
+    for name, *cells in rows:
+        aligned = [cell.rjust(width) for cell, width in zip(cells, widths, strict=True)]
+        lines.append("  ".join([name.ljust(name_width), *aligned]))
+    return "\n".join(lines)

@@ -37,9 +37,7 @@ def bfcl(write):
 def passes(bfcl):
     def judge(category, functions, truth, result):
         outputs = [{"id": f"{category}_0", "result": result}]
-        return (
-            run_score(bfcl(category, functions, truth), ScoreOptions(outputs=outputs)).results[0].grade.verdict.passed
-        )
+        return run_score(bfcl(category, functions, truth), ScoreOptions(outputs=outputs)).results[0].passed
 
     return judge
 
@@ -181,4 +179,4 @@ def test_every_public_case_passes_with_its_own_answer(corpus):
         results += run_score(path, ScoreOptions(outputs=outputs)).results
     quirks = json.loads((corpus / "bfcl/quirks.json").read_text())
     assert len(results) == 3491
-    assert {one.case.id for one in results if not one.grade.verdict.passed} == {*quirks["no_passing_call_found"]}
+    assert {one.case.id for one in results if not one.passed} == {*quirks["no_passing_call_found"]}

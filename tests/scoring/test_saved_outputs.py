@@ -170,14 +170,25 @@ def test_a_full_disk_leaves_the_earlier_run_whole(score, monkeypatch, full):
     assert {path: path.read_bytes() for path in Path("run").iterdir()} == before
 
 
-def test_the_command_imports_nothing_heavy(score):
+def test_saved_outputs_need_no_heavy_import_but_pandas(score):
     score([case("a", "f")], [output("a", "f")])
     code = (
         "import sys; from harness.cli.main import main;"
         "assert main(['score', 'cases.jsonl', '--outputs', 'outputs.jsonl']) == 0 == main(['compare', 'run', 'run']);"
-        "assert not {'pandas', 'numpy', 'openai', 'jsonschema', 'yaml', 'vcr'} & sys.modules.keys()"
+        "assert not {'openai', 'jsonschema', 'yaml', 'vcr'} & sys.modules.keys()"
     )
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stderr == ""
+
+
+@pytest.mark.parametrize("command", ["score", "compare"])
+def test_help_does_not_import_pandas(command):
+    code = (
+        "import contextlib, sys; from harness.cli.main import main\n"
+        f"with contextlib.suppress(SystemExit): main([{command!r}, '--help'])\n"
+        "assert not {'pandas', 'numpy', 'openai', 'jsonschema', 'yaml', 'vcr'} & sys.modules.keys()"
+    )
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert f"usage: harness {command}" in done.stdout and done.stderr == ""
 
 
 def test_from_python(tmp_path, monkeypatch):

@@ -2,14 +2,14 @@
 
 from typing import Any
 
-from harness.checks.catalog import scoring, traffic
+from harness.checks.catalog import traffic
 from harness.checks.findings import Finding
 from harness.checks.rule import Rule
 from harness.trace.steps import Place
 
 UNMOVED = {
     name: Rule(name, severity=rule.severity, cause=rule.cause, hint=rule.hint)
-    for area in (traffic, scoring)
+    for area in (traffic,)
     for name, rule in area.RULES.items()
 }
 

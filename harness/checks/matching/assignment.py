@@ -4,24 +4,24 @@ from collections.abc import Hashable, Iterator, Mapping, Sequence
 
 
 def assign(kinds: Sequence[Hashable], candidates: Mapping[Hashable, Sequence[int]]) -> dict[int, int]:
-    """Map as many candidates as can be to the index of the wish that each one serves.
+    """Pair as many expected items as can be with a candidate of their own. Gives candidate -> index of the item.
 
-    Wish `i` may be served by any of `candidates[kinds[i]]`. Wishes of one kind share their list and are searched once,
-    so a thousand identical calls cost a thousand steps and not a million.
+    Item `i` may take any of `candidates[kinds[i]]`. Items of one kind share their list and are searched once, so a
+    thousand identical calls cost a thousand steps and not a million.
     """
     owners: dict[int, int] = {}
     untried: dict[Hashable, Iterator[int]] = {kind: iter(options) for kind, options in candidates.items()}
-    unserved = []
-    for wish, kind in enumerate(kinds):
+    unpaired = []
+    for item, kind in enumerate(kinds):
         free = next((option for option in untried[kind] if option not in owners), None)
         if free is None:
-            unserved.append(wish)
+            unpaired.append(item)
         else:
-            owners[free] = wish
-    hopeless: set[Hashable] = set()
-    for wish in unserved:
-        if kinds[wish] not in hopeless:
-            _augment(wish, kinds, candidates, owners, hopeless)
+            owners[free] = item
+    dead_ends: set[Hashable] = set()
+    for item in unpaired:
+        if kinds[item] not in dead_ends:
+            _augment(item, kinds, candidates, owners, dead_ends)
     return owners
 
 
@@ -30,23 +30,23 @@ def _augment(
     kinds: Sequence[Hashable],
     candidates: Mapping[Hashable, Sequence[int]],
     owners: dict[int, int],
-    hopeless: set[Hashable],
+    dead_ends: set[Hashable],
 ) -> None:
-    """Serve `start` by moving other wishes along. If that fails, no later search gains from the kinds it met."""
+    """Free a candidate for `start` by moving other items along. If that fails, the kinds that it met are dead ends."""
     displaced_by: dict[int, tuple[int, int]] = {}
     seen = {kinds[start]}
     queue = [start]
-    for wish in queue:
-        for option in candidates[kinds[wish]]:
+    for item in queue:
+        for option in candidates[kinds[item]]:
             if option not in owners:
-                owners[option] = wish
-                while wish != start:
-                    wish, vacated = displaced_by[wish]
-                    owners[vacated] = wish
+                owners[option] = item
+                while item != start:
+                    item, vacated = displaced_by[item]
+                    owners[vacated] = item
                 return
             owner = owners[option]
-            if kinds[owner] not in seen and kinds[owner] not in hopeless:
+            if kinds[owner] not in seen and kinds[owner] not in dead_ends:
                 seen.add(kinds[owner])
-                displaced_by[owner] = (wish, option)
+                displaced_by[owner] = (item, option)
                 queue.append(owner)
-    hopeless |= seen
+    dead_ends |= seen

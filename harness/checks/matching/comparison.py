@@ -1,4 +1,4 @@
-"""Judge a list of calls against the expected ones, and give the one reason why they fail."""
+"""Match a list of calls against the expected ones, and give the one reason why they fail."""
 
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Mapping, Sequence
@@ -33,11 +33,13 @@ class Reason(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class CallsMatch:
+    """Whether calls are right and, if they are not, why."""
+
     passed: bool
     reason: Reason | None = None
     message: str = ""
     path: str = ""
-    """Where in the arguments the fault is, such as "items[0].id"."""
+    """Which argument is wrong, such as "items[0].id"."""
     closest: Call | None = None
     """The call that came nearest to the unanswered expectation, or the one too many."""
     expected: str = ""
@@ -47,7 +49,7 @@ class CallsMatch:
         return self.passed
 
 
-PASSED = CallsMatch(True)
+PASSED = CallsMatch(passed=True)
 
 
 def match_calls(
@@ -63,40 +65,43 @@ def match_calls(
     No expected call means that none may be made, even with `allow_extra`. `schemas` maps a tool's name to the JSON
     Schema of its arguments; a call that breaks it answers nothing. Raises BadSchema for a schema that is unusable.
     """
-    faults = _schema_faults(actual, schemas) if schemas else {}
-    if len(expected) == len(actual) and not faults and _plainly_right(expected, actual, ordered):
+    violations = _schema_violations(actual, schemas) if schemas else {}
+    if len(expected) == len(actual) and not violations and _first_fit_pairs_all(expected, actual, ordered):
         return PASSED
     if not actual:
         return _failure(Reason.NO_CALL, "no tool was called", expected, actual)
     if not expected:
         message = f"{actual[0].name} was called where no call was expected"
         return _failure(Reason.NEEDLESS_CALL, message, expected, actual, actual[0])
-    owners = _pair(expected, actual, faults)
-    spare = [index for index in range(len(actual)) if index not in owners]
-    if len(owners) < len(expected):
-        answered = set(owners.values())
-        unanswered = [wish for index, wish in enumerate(expected) if index not in answered]
-        absence = _absence(expected, actual, unanswered, spare, allow_extra)
-        return _near_miss(unanswered[0], actual, spare, faults) if absence is None else absence
-    if spare and not allow_extra:
-        extra = actual[spare[0]]
+    pairs = _pair(expected, actual, violations)
+    unpaired = [index for index in range(len(actual)) if index not in pairs]
+    if len(pairs) < len(expected):
+        answered = set(pairs.values())
+        unanswered = [wanted for index, wanted in enumerate(expected) if index not in answered]
+        wrong_names = _wrong_names(expected, actual, unanswered, unpaired, allow_extra)
+        if wrong_names is not None:
+            return wrong_names
+        return _wrong_arguments(unanswered[0], actual, unpaired, violations)
+    if unpaired and not allow_extra:
+        extra = actual[unpaired[0]]
         return _failure(Reason.EXTRA_CALL, f"{describe(extra)} is one call too many", expected, actual, extra)
-    return _order(expected, actual, faults) if ordered else PASSED
+    return _check_order(expected, actual, violations) if ordered else PASSED
 
 
 def describe_all(calls: Sequence[ExpectedCall] | Sequence[Call]) -> str:
-    rest = [f"and {count(len(calls) - _FEW_CALLS, 'more call')}"] if len(calls) > _FEW_CALLS else []
-    return ", ".join([*map(describe, calls[:_FEW_CALLS]), *rest]) or "no call"
+    if len(calls) > _FEW_CALLS:
+        return f"{describe_all(calls[:_FEW_CALLS])}, and {count(len(calls) - _FEW_CALLS, 'more call')}"
+    return ", ".join([describe(call) for call in calls]) or "no call"
 
 
-def _plainly_right(expected: Sequence[ExpectedCall], actual: Sequence[Call], ordered: bool) -> bool:
-    """Whether first-fit already pairs every call, as it does for nearly all right answers."""
+def _first_fit_pairs_all(expected: Sequence[ExpectedCall], actual: Sequence[Call], ordered: bool) -> bool:
+    """Whether taking the first match of each expected call pairs them all, as it does for nearly all right answers."""
     if ordered or len(expected) > _FEW_CALLS:
         return all(map(matches, expected, actual))
     free = list(actual)
-    for wish in expected:
+    for wanted in expected:
         for index, made in enumerate(free):
-            if wish.name == made.name and matches(wish, made):
+            if wanted.name == made.name and matches(wanted, made):
                 del free[index]
                 break
         else:
@@ -104,21 +109,25 @@ def _plainly_right(expected: Sequence[ExpectedCall], actual: Sequence[Call], ord
     return True
 
 
-def _schema_faults(actual: Sequence[Call], schemas: Mapping[str, Json]) -> dict[int, Violation]:
-    return {
-        index: violations[0]
-        for index, made in enumerate(actual)
-        if made.arguments is not None
-        and (schema := schemas.get(made.name)) is not None
-        and (violations := validator_for(schema).violations(made.arguments))
-    }
+def _schema_violations(actual: Sequence[Call], schemas: Mapping[str, Json]) -> dict[int, Violation]:
+    """The first violation of each call that breaks its tool's schema, by the call's index."""
+    violations = {}
+    for index, made in enumerate(actual):
+        schema = schemas.get(made.name)
+        if schema is None or made.arguments is None:
+            continue
+        if found := validator_for(schema).violations(made.arguments):
+            violations[index] = found[0]
+    return violations
 
 
-def _pair(expected: Sequence[ExpectedCall], actual: Sequence[Call], faults: Mapping[int, Violation]) -> dict[int, int]:
+def _pair(
+    expected: Sequence[ExpectedCall], actual: Sequence[Call], violations: Mapping[int, Violation]
+) -> dict[int, int]:
     """Actual index -> expected index, for as many calls as can be paired."""
-    usable = [index for index in range(len(actual)) if index not in faults]
+    usable = [index for index in range(len(actual)) if index not in violations]
     if len(expected) * len(usable) <= _FEW_CALLS**2:
-        options = [[index for index in usable if matches(wish, actual[index])] for wish in expected]
+        options = [[index for index in usable if matches(wanted, actual[index])] for wanted in expected]
         return assign(range(len(expected)), dict(enumerate(options)))
     # With many calls, each expected one is tried only against those that share its rarest plain argument.
     sharing: dict[Hashable, list[int]] = defaultdict(list)
@@ -127,37 +136,37 @@ def _pair(expected: Sequence[ExpectedCall], actual: Sequence[Call], faults: Mapp
         sharing[made.name].append(index)
         for key, value in (made.arguments or {}).items():
             sharing[made.name, key, fingerprint(value)].append(index)
-    kinds = [(wish.name, wish.raw_arguments, fingerprint(wish.arguments)) for wish in expected]
+    kinds = [(wanted.name, wanted.raw_arguments, fingerprint(wanted.arguments)) for wanted in expected]
     candidates: dict[Hashable, list[int]] = {}
-    for kind, wish in dict(zip(kinds, expected, strict=True)).items():
-        named = wish.arguments.items() if wish.raw_arguments is None else ()
-        pools = [sharing[wish.name, key, fingerprint(value)] for key, value in named if not has_matcher(value)]
-        pool = min(pools, key=len, default=sharing[wish.name])
-        candidates[kind] = [index for index in pool if matches(wish, actual[index])]
+    for kind, wanted in dict(zip(kinds, expected, strict=True)).items():
+        named = wanted.arguments.items() if wanted.raw_arguments is None else ()
+        pools = [sharing[wanted.name, key, fingerprint(value)] for key, value in named if not has_matcher(value)]
+        pool = min(pools, key=len, default=sharing[wanted.name])
+        candidates[kind] = [index for index in pool if matches(wanted, actual[index])]
     return assign(kinds, candidates)
 
 
-def _absence(
+def _wrong_names(
     expected: Sequence[ExpectedCall],
     actual: Sequence[Call],
     unanswered: list[ExpectedCall],
-    spare: list[int],
+    unpaired: list[int],
     allow_extra: bool,
 ) -> CallsMatch | None:
-    """The verdict where the tools' names alone show the fault."""
-    if [wish.name for wish in unanswered] == [actual[index].name for index in spare]:
+    """The failure, if the tools' names alone show it."""
+    if [wanted.name for wanted in unanswered] == [actual[index].name for index in unpaired]:
         return None
-    surplus = Counter([actual[index].name for index in spare])
+    surplus = Counter([actual[index].name for index in unpaired])
     lacking = None
-    for wish in unanswered:
-        surplus[wish.name] -= 1
-        if lacking is None and surplus[wish.name] < 0:
-            lacking = wish
+    for wanted in unanswered:
+        surplus[wanted.name] -= 1
+        if lacking is None and surplus[wanted.name] < 0:
+            lacking = wanted
     if lacking is None:
         return None
-    strays = [actual[index] for index in spare if surplus[actual[index].name] > 0]
-    if strays and not allow_extra:
-        closest = min(strays, key=lambda made: _distance(lacking, made))
+    unexpected = [actual[index] for index in unpaired if surplus[actual[index].name] > 0]
+    if unexpected and not allow_extra:
+        closest = min(unexpected, key=lambda made: _distance(lacking, made))
         message = f"{closest.name} was called where {lacking.name} was expected"
         return _failure(Reason.WRONG_TOOL, message, expected, actual, closest)
     closest = min(actual, key=lambda made: (made.name != lacking.name, _distance(lacking, made)))
@@ -165,44 +174,56 @@ def _absence(
     return _failure(Reason.MISSING_CALL, message, expected, actual, closest)
 
 
-def _near_miss(
-    wish: ExpectedCall, actual: Sequence[Call], spare: list[int], faults: Mapping[int, Violation]
+def _wrong_arguments(
+    wanted: ExpectedCall, actual: Sequence[Call], unpaired: list[int], violations: Mapping[int, Violation]
 ) -> CallsMatch:
-    """The verdict where the right tool was called with the wrong arguments."""
-    index = min((at for at in spare if actual[at].name == wish.name), key=lambda at: _distance(wish, actual[at]))
+    """The failure where the right tool was called with the wrong arguments."""
+    same_tool = [index for index in unpaired if actual[index].name == wanted.name]
+    index = min(same_tool, key=lambda index: _distance(wanted, actual[index]))
     made, path = actual[index], ""
-    if wish.raw_arguments is not None:
+    if wanted.raw_arguments is not None:
         reason, problem = Reason.WRONG_VALUE, "the text of the arguments differs"
     elif made.arguments is None:
         reason, problem = Reason.MALFORMED_ARGUMENTS, f"the arguments are {parse_arguments(made.raw_arguments)[1]}"
-    elif index in faults:
-        reason, problem, path = Reason.INVALID_ARGUMENTS, str(faults[index]), format_path(faults[index].path)
+    elif index in violations:
+        reason, problem, path = Reason.INVALID_ARGUMENTS, str(violations[index]), format_path(violations[index].path)
     else:
-        named = {key: value for key, value in made.arguments.items() if key in wish.arguments}
-        misfit = first_misfit(wish.arguments, named, ())
-        reason, path = Reason.WRONG_VALUE, format_path(misfit.path)
-        found, wanted = show_value(misfit.actual), show_value(misfit.expected)
-        problem = f"{path} is {clip(found)}, expected {clip(wanted)}"
-        if found != wanted and normalize("NFC", found) == normalize("NFC", wanted):
+        named = {key: value for key, value in made.arguments.items() if key in wanted.arguments}
+        difference = first_misfit(wanted.arguments, named, ())
+        reason, path = Reason.WRONG_VALUE, format_path(difference.path)
+        found, right = show_value(difference.actual), show_value(difference.expected)
+        problem = f"{path} is {clip(found)}, expected {clip(right)}"
+        if found != right and normalize("NFC", found) == normalize("NFC", right):
             problem += " (the same letters, but composed differently in Unicode)"
-    return CallsMatch(False, reason, f"{wish.name}: {problem}", path, made, describe(wish), describe(made))
+    return CallsMatch(
+        passed=False,
+        reason=reason,
+        message=f"{wanted.name}: {problem}",
+        path=path,
+        closest=made,
+        expected=describe(wanted),
+        actual=describe(made),
+    )
 
 
-def _order(expected: Sequence[ExpectedCall], actual: Sequence[Call], faults: Mapping[int, Violation]) -> CallsMatch:
+def _check_order(
+    expected: Sequence[ExpectedCall], actual: Sequence[Call], violations: Mapping[int, Violation]
+) -> CallsMatch:
     """Taking the earliest match for each expected call finds a subsequence whenever there is one."""
-    remaining = (made for index, made in enumerate(actual) if index not in faults)
-    for position, wish in enumerate(expected):
-        if not any(matches(wish, made) for made in remaining):
-            closest = next(made for made in actual if matches(wish, made))
-            message = f"{describe(wish)} was expected after {describe(expected[position - 1])}"
+    remaining = (made for index, made in enumerate(actual) if index not in violations)
+    for position, wanted in enumerate(expected):
+        if not any(matches(wanted, made) for made in remaining):
+            closest = next(made for made in actual if matches(wanted, made))
+            message = f"{describe(wanted)} was expected after {describe(expected[position - 1])}"
             return _failure(Reason.WRONG_ORDER, message, expected, actual, closest)
     return PASSED
 
 
-def _distance(wish: ExpectedCall, made: Call) -> int:
+def _distance(wanted: ExpectedCall, made: Call) -> int:
+    """How many of the expected arguments are wrong. Malformed arguments are further off than any."""
     if made.arguments is None:
-        return len(wish.arguments) + 1
-    return sum(not fits(value, made.arguments.get(key, MISSING)) for key, value in wish.arguments.items())
+        return len(wanted.arguments) + 1
+    return sum(not fits(value, made.arguments.get(key, MISSING)) for key, value in wanted.arguments.items())
 
 
 def _failure(
@@ -212,4 +233,11 @@ def _failure(
     actual: Sequence[Call],
     closest: Call | None = None,
 ) -> CallsMatch:
-    return CallsMatch(False, reason, message, "", closest, describe_all(expected), describe_all(actual))
+    return CallsMatch(
+        passed=False,
+        reason=reason,
+        message=message,
+        closest=closest,
+        expected=describe_all(expected),
+        actual=describe_all(actual),
+    )

@@ -1,4 +1,4 @@
-"""Expected calls as case and scenario files write them, with matchers spelt like `{"$regex": "^A"}`."""
+"""Expected calls as case and scenario files write them, with matchers written like `{"$regex": "^A"}`."""
 
 from collections.abc import Callable
 from math import isfinite
@@ -36,7 +36,7 @@ def expected_call_from(document: Json, source: str) -> ExpectedCall:
         raise UsageError(f'{source}: a call needs a "name", as text')
     if not isinstance(arguments, dict):
         arguments = _arguments_from_text(arguments, source)
-    for key, value in arguments.items():
+    for key, value in arguments.items():  # most arguments are plain scalars, and need no copy
         if type(value) not in _AS_WRITTEN or "$" in key:
             arguments = expected_value_from(arguments, source, ("arguments",))
             break
@@ -70,8 +70,10 @@ def expected_value_from(value: Json, source: str, path: KeyPath = ()) -> Json:
 
 
 def _arguments_from_text(text: Json, source: str) -> JsonObject:
+    if text in (None, ""):
+        return {}
     try:
-        arguments = {} if text in (None, "") else parse(text) if isinstance(text, str) else text
+        arguments = parse(text) if isinstance(text, str) else text
     except ValueError as error:
         raise UsageError(f"{source}: arguments: not valid JSON: {error}") from None
     if not isinstance(arguments, dict):

@@ -66,7 +66,7 @@ class match:
 
     @staticmethod
     def approx(number: float, tolerance: float) -> Matcher:
-        """A number at most `tolerance` away, reckoned in decimals: 0.4 is within 0.1 of 0.3."""
+        """A number at most `tolerance` away, in decimal arithmetic: 0.4 is within 0.1 of 0.3."""
         if not (_is_number(number) and _is_number(tolerance) and tolerance >= 0):
             raise UsageError(
                 f"approx needs a number and a tolerance of 0 or more, not {show_value([number, tolerance])}"

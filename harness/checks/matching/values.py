@@ -26,7 +26,7 @@ class Matcher:
 
 
 def expected_value(value: Any) -> Json:
-    """A Python value as an expected one. An object that is not JSON, such as `pytest.approx(1)`, is asked by `==`."""
+    """A Python value as an expected one. An object that is not JSON, such as `pytest.approx(1)`, matches by `==`."""
     if value is None or isinstance(value, str | int | float | Matcher):
         return value
     if isinstance(value, dict):
@@ -53,10 +53,9 @@ def fits(expected: Json, actual: Json) -> bool:
 
 
 def named_keys_fit(expected: dict[str, Json], actual: dict[str, Json]) -> bool:
-    for key, value in expected.items():
-        found, kind = actual.get(key, MISSING), type(value)
-        # The hot loop of scoring: most values are scalars of the right type, and need no call.
-        if not (value == found if kind is type(found) and kind in SCALARS else fits(value, found)):
+    """Keys that only `actual` has are free."""
+    for key, value in expected.items():  # noqa: SIM110  # a loop is faster than `all`
+        if not fits(value, actual.get(key, MISSING)):
             return False
     return True
 

@@ -1,6 +1,7 @@
 """BFCL's question, answer and result files, as they are."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 
 from harness.base.errors import UsageError
@@ -15,8 +16,14 @@ from harness.trace.messages import ToolSpec
 _SIMPLE = ("simple", "simple_python", "live_simple")
 _ANSWERED = (
     *_SIMPLE,
-    *(live + kind for live in ("", "live_") for kind in ("multiple", "parallel", "parallel_multiple")),
+    "multiple",
+    "parallel",
+    "parallel_multiple",
+    "live_multiple",
+    "live_parallel",
+    "live_parallel_multiple",
 )
+"""The categories that have a file of answers."""
 _CATEGORIES = (*_ANSWERED, "irrelevance", "live_irrelevance", "live_relevance")
 _UNSUPPORTED_FILE = re.compile(
     r"BFCL_v\d+_((?:multi_turn|memory|web_search|format_sensitivity|exec_|rest|sql|chatable|(?:simple_)?java)\w*)"
@@ -26,7 +33,7 @@ _PYTHON_NOTE = " Note that the provided function is in Python 3 syntax."
 
 
 def is_bfcl(table: Table) -> bool:
-    first = table.rows[0] if table.rows else None
+    first = next(iter(table.rows), None)
     return isinstance(first, dict) and isinstance(first.get("question"), list) and "expect" not in first
 
 
@@ -39,7 +46,8 @@ def refuse_unsupported_file(path: Path) -> None:
 def read_bfcl(table: Table, path: Path) -> list[Case]:
     answers_path = path.parent / "possible_answer" / path.name
     answers: dict[str, Json] = {}
-    if {*table.read(_category)} & {*_ANSWERED}:
+    table = replace(table, rows=list(table.rows))  # parsed once, and read twice
+    if any(category in _ANSWERED for category in table.read(_category)):
         answers = dict(read_table(answers_path).read(lambda row: (id_of(row), row.get("ground_truth"))))
 
     def read(row: JsonObject) -> Case:
@@ -57,10 +65,10 @@ def as_output_row(row: JsonObject) -> JsonObject:
     """A row of a result file, `{"id", "result": [{NAME: ARGUMENTS}]}`, as a row of saved outputs."""
     result = row["result"]
     output: JsonObject = {"id": row.get("id"), "tool_calls": []}
-    if isinstance(result, list) and all(isinstance(made, dict) for made in result):
-        if any(len(made) != 1 for made in result):
+    if isinstance(result, list) and all(isinstance(call, dict) for call in result):
+        if any(len(call) != 1 for call in result):
             raise UsageError('"tool_calls" is missing, and "result" is not in BFCL\'s form, [{NAME: ARGUMENTS}]')
-        output["tool_calls"] = [{"name": name, "arguments": text} for made in result for name, text in made.items()]
+        output["tool_calls"] = [{"name": name, "arguments": text} for call in result for name, text in call.items()]
     elif isinstance(result, str):
         output["inference_error" if result.startswith("Error during inference") else "text"] = result
     for theirs, ours in [("input_token_count", "input_tokens"), ("output_token_count", "output_tokens")]:
@@ -89,16 +97,16 @@ def _case(row: JsonObject, truth: list[JsonObject]) -> Case:
         function = row["function"][0] if category in _SIMPLE else functions[name]
         calls.append(BfclCall(function["name"], function["parameters"], {key: [*values[key]] for key in values}))
     dotted = {name.replace(".", "_"): name for name in functions}
-    tools = {
-        shown: ToolSpec(
-            shown, functions[name]["description"] + _PYTHON_NOTE, _json_schema(functions[name]["parameters"])
-        )
-        for shown, name in dotted.items()
-    }
+    tools = {}
+    for shown, name in dotted.items():
+        function = functions[name]
+        tools[shown] = ToolSpec(shown, function["description"] + _PYTHON_NOTE, _json_schema(function["parameters"]))
     [messages] = row["question"]
-    history, prompt = (messages[:-1], messages[-1]["content"]) if messages[-1]["role"] == "user" else (messages, "")
+    history, prompt = messages, ""
+    if messages[-1]["role"] == "user":
+        history, prompt = messages[:-1], messages[-1]["content"]
     key = BfclAnswer(None if category == "live_relevance" else calls, dotted)
-    return Case(id_of(row), prompt, key, tools, read_history(history) if history else (), [category])
+    return Case(id_of(row), prompt, key, tools, history=read_history(history) if history else (), tags=[category])
 
 
 def _json_schema(schema: JsonObject) -> JsonObject:

@@ -25,10 +25,12 @@ def has_right_type(value: Json, declared: JsonObject, allowed: list[Json]) -> bo
     found = float if kind is float and type(value) is int else type(value)
     if found is not kind:
         return found is _answer_type(allowed)
-    return item_kind is None or any(
-        not isinstance(option, list) or all(type(item) in (item_kind, _answer_type(option)) for item in value)
-        for option in allowed
-    )
+    if item_kind is None:
+        return True
+    for option in allowed:
+        if not isinstance(option, list) or all(type(item) in (item_kind, _answer_type(option)) for item in value):
+            return True
+    return False
 
 
 def is_allowed(value: Json, declared: JsonObject, allowed: list[Json]) -> bool:
@@ -47,9 +49,12 @@ def is_allowed(value: Json, declared: JsonObject, allowed: list[Json]) -> bool:
 
 
 def _kinds(declared: JsonObject) -> tuple[type | None, type | None]:
+    """The Python type of the parameter and, for a list, that of its items."""
     kind = _TYPES.get(str(declared.get("type")))
     items = declared.get("items")
-    return kind, _TYPES.get(str(items.get("type"))) if kind is list and isinstance(items, dict) else None
+    if kind is list and isinstance(items, dict):
+        return kind, _TYPES.get(str(items.get("type")))
+    return kind, None
 
 
 def _answer_type(allowed: list[Json]) -> type | None:
@@ -63,8 +68,11 @@ def _standardised(value: Json) -> Json:
 def _dict_fits(value: Json, option: Json) -> bool:
     if not isinstance(value, dict) or not isinstance(option, dict) or not value.keys() <= option.keys():
         return False
-    return all(
-        isinstance(allowed, list)
-        and (_standardised(value[key]) in map(_standardised, allowed) if key in value else OPTIONAL in allowed)
-        for key, allowed in option.items()
-    )
+    for key, allowed in option.items():
+        if not isinstance(allowed, list):
+            return False
+        if key in value and _standardised(value[key]) not in map(_standardised, allowed):
+            return False
+        if key not in value and OPTIONAL not in allowed:
+            return False
+    return True

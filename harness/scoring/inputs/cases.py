@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from unicodedata import normalize
 
 from harness.base.errors import UsageError
@@ -17,13 +18,14 @@ from harness.trace.messages import Call, Message
 
 CASE_KEYS = frozenset({"id", "prompt", "expect", "also_accept", "ordered", "allow_extra", "tags", "history", "tools"})
 _NEARNESS: dict[Reason | None, int] = {reason: rank for rank, reason in enumerate([*Reason, None])}
+"""Higher is nearer to right. None, for a match, is the highest."""
 _NOTHING = ("none", "null", "no", "no_call", "n/a", "na", "nan", "-", "无")
 _FOR_NO_CALL = "write [] where no call is right"
 _TOOL_NAME = re.compile(r"[\w.:/-]+")
 
 
 @dataclass(slots=True)
-class Expected:
+class ExpectedAnswers:
     """The right answers to a native case. Any one of them passes."""
 
     answers: Sequence[Sequence[ExpectedCall]]
@@ -36,15 +38,16 @@ class Expected:
         if len(self.answers) == 1:
             return self._against(self.answers[0], calls)
         grades = [self._against(answer, calls) for answer in self.answers]
-        return max(grades, key=lambda grade: (grade.right_tools, _NEARNESS[grade.verdict.reason]))
+        return max(grades, key=lambda grade: (grade.right_tools, _NEARNESS[grade.match.reason]))
 
     def _against(self, answer: Sequence[ExpectedCall], calls: Sequence[Call]) -> Grade:
-        expected, called = tuple([wish.name for wish in answer]), tuple([made.name for made in calls])
+        expected = tuple([call.name for call in answer])
+        called = tuple([call.name for call in calls])
         schemas = {name: self.tools[name].parameters for name in expected} if self.tools else None
-        verdict = match_calls(answer, calls, ordered=self.ordered, allow_extra=self.allow_extra, schemas=schemas)
-        if self.allow_extra and expected:  # calls that the case leaves free count neither for nor against precision
-            called = expected if Counter(expected) <= Counter(called) else called
-        return Grade(verdict, verdict.passed or sorted(expected) == sorted(called), expected, called)
+        match = match_calls(answer, calls, ordered=self.ordered, allow_extra=self.allow_extra, schemas=schemas)
+        if self.allow_extra and expected and Counter(expected) <= Counter(called):
+            called = expected  # the extra calls that the case allows count neither for nor against precision
+        return Grade(match, match.passed or sorted(expected) == sorted(called), expected, called)
 
     def __str__(self) -> str:
         return " or ".join(map(describe_all, self.answers))
@@ -63,10 +66,12 @@ def case_from(row: JsonObject, suite_tools: ToolsByName | None, load_tools: Call
         answers.append(_answer(answer, f"also_accept[{index}]"))
     tools = suite_tools if row.get("tools") is None else load_tools(row["tools"])
     if tools is not None:
-        for name in {wish.name for answer in answers for wish in answer} - tools.keys():
-            raise UsageError(f"expects a tool that is not offered: {unknown('tool', name, tools)}")
-    key = Expected(answers, bool(optional(row, "ordered", bool)), bool(optional(row, "allow_extra", bool)), tools)
-    return Case(case_id, prompt or "", key, tools, history, _tags(row["tags"]) if row.get("tags") else ())
+        for call in chain.from_iterable(answers):
+            if call.name not in tools:
+                raise UsageError(f"expects a tool that is not offered: {unknown('tool', call.name, tools)}")
+    ordered, allow_extra = bool(optional(row, "ordered", bool)), bool(optional(row, "allow_extra", bool))
+    tags = _tags(row["tags"]) if row.get("tags") else ()
+    return Case(case_id, prompt or "", ExpectedAnswers(answers, ordered, allow_extra, tools), tools, history, tags)
 
 
 def read_history(messages: Json) -> list[Message]:

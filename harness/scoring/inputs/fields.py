@@ -31,7 +31,7 @@ def optional(row: JsonObject, key: str, kind: type) -> Any:
 
 @lru_cache(maxsize=256)
 def refuse_misspelt(keys: tuple[str, ...], known: frozenset[str]) -> None:
-    """Rows may carry keys of their own, but one that is nearly ours, where ours is absent, is a slip."""
+    """Rows may carry keys of their own, but one that looks like a missing key of ours is taken for a typo."""
     for key in keys:
         if key not in known:
             from difflib import get_close_matches
@@ -41,6 +41,6 @@ def refuse_misspelt(keys: tuple[str, ...], known: frozenset[str]) -> None:
 
 
 def some(names: list[str], limit: int = 10) -> str:
-    """Names for a message."""
+    """The first few names, for a message."""
     rest = f" and {len(names) - limit:,} more" if len(names) > limit else ""
     return ", ".join(clip(name, 300) for name in names[:limit]) + rest

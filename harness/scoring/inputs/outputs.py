@@ -9,11 +9,12 @@ from harness.base.errors import UsageError
 from harness.base.jsonvalues import Json, JsonObject
 from harness.base.text import show
 from harness.scoring.bfcl.files import as_output_row
+from harness.scoring.findings import read_findings
 from harness.scoring.inputs.cases import read_history
 from harness.scoring.inputs.fields import id_of, optional, refuse_misspelt, some
 from harness.scoring.inputs.tables import Table, read_table, table_of
 from harness.scoring.records import DEFAULT_VARIANT, Sample
-from harness.scoring.store import samples_file
+from harness.scoring.store import samples_path
 from harness.trace.messages import Call, call_from_object
 
 _EXTRAS = {
@@ -24,7 +25,9 @@ _EXTRAS = {
     "output_tokens": int,
     "latency": float,
 }
-_KEYS = frozenset({"id", "tool_calls", "variant", "trial", "error"})
+_BASIC_KEYS = frozenset({"id", "tool_calls"})
+_KEYS = _BASIC_KEYS | {"variant", "trial", "error"}
+_KEYS_OF_A_RUN = _BASIC_KEYS | {"variant", "trial", "passed"}
 Outputs = Path | str | Sequence[Path | str] | Sequence[JsonObject]
 
 
@@ -32,16 +35,16 @@ def load_outputs(outputs: Outputs) -> list[Sample]:
     """From files, folders of score runs, or rows."""
     samples: dict[tuple[str, str, int], Sample] = {}
     for table in _tables(outputs):
-        read = table.read(sample_from)
-        repeats = [
-            index
-            for index, sample in enumerate(read)
-            if samples.setdefault((sample.variant, sample.case, sample.trial), sample) is not sample
-        ]
-        if repeats:
-            names = list(dict.fromkeys(read[index].case for index in repeats))
+        repeated: dict[str, int] = {}
+        for index, sample in enumerate(table.read(sample_from)):
+            key = (sample.variant, sample.case, sample.trial)
+            if key in samples:
+                repeated.setdefault(sample.case, index)
+            samples[key] = sample
+        if repeated:
+            place = table.place(min(repeated.values()))
             hint = 'give each output of one case its own "trial" or "variant"'
-            raise UsageError(f"{table.place(repeats[0])}: repeated output id: {some(names)}; {hint}")
+            raise UsageError(f"{place}: repeated output id: {some(list(repeated))}; {hint}")
     return list(samples.values())
 
 
@@ -52,17 +55,26 @@ def sample_from(row: JsonObject) -> Sample:
         refuse_misspelt(tuple(row), _KEYS)
         raise UsageError('"tool_calls" is missing; write [] where no call was made')
     sample = Sample(id_of(row), DEFAULT_VARIANT, 1, calls_from(optional(row, "tool_calls", list) or ()))
-    if len(row) > 2 or "error" in row:
-        refuse_misspelt(tuple(row), _KEYS)
-        sample.variant = optional(row, "variant", str) or DEFAULT_VARIANT
-        sample.trial = 1 if (trial := optional(row, "trial", int)) is None else trial
-        if error := row.get("error"):
-            sample.error = error if isinstance(error, str) else show(error)
-        for key in row.keys() & _EXTRAS.keys():
-            setattr(sample, key, optional(row, key, _EXTRAS[key]))
-        if not 0 <= (sample.latency or 0) < math.inf:
-            raise UsageError(f'"latency" must be a number of seconds, not {sample.latency}')
+    if not row.keys() <= _BASIC_KEYS:
+        _read_optional_keys(row, sample)
     return sample
+
+
+def _read_optional_keys(row: JsonObject, sample: Sample) -> None:
+    refuse_misspelt(tuple(row), _KEYS)
+    sample.variant = optional(row, "variant", str) or DEFAULT_VARIANT
+    if (trial := optional(row, "trial", int)) is not None:
+        sample.trial = trial
+    if error := row.get("error"):
+        sample.error = error if isinstance(error, str) else show(error)
+    for key, kind in _EXTRAS.items():
+        if key in row:
+            setattr(sample, key, optional(row, key, kind))
+    if not 0 <= (sample.latency or 0) < math.inf:
+        raise UsageError(f'"latency" must be a number of seconds, not {sample.latency}')
+    # An empty list says that the rules have run only in a score run's own row. Elsewhere it may be the user's.
+    if row.get("findings") or row.keys() >= _KEYS_OF_A_RUN:
+        sample.findings = read_findings(row.get("findings"))
 
 
 def calls_from(written: Sequence[Json]) -> list[Call]:
@@ -72,12 +84,15 @@ def calls_from(written: Sequence[Json]) -> list[Call]:
 def _call_from(written: Json) -> Call:
     if not isinstance(written, dict) or not isinstance(written.get("name"), str):
         if isinstance(written, dict) and "function" in written:
-            [made] = read_history([{"role": "assistant", "tool_calls": [written]}])[0].calls
-            return made
+            [call] = read_history([{"role": "assistant", "tool_calls": [written]}])[0].calls
+            return call
         raise UsageError(f'a call is written {{"name": ..., "arguments": ...}}, not {show(written, 60)}')
     arguments = written.get("arguments", "")
     if isinstance(arguments, dict):
-        return call_from_object(written["name"], arguments)
+        try:
+            return call_from_object(written["name"], arguments)
+        except (RecursionError, ValueError):  # the second is for an object that holds itself
+            raise UsageError(f"the arguments of {written['name']} are nested too deeply") from None
     if "arguments" not in written and (others := written.keys() - {"name", "id", "type"}):
         raise UsageError(f'the call to {written["name"]} has {min(others)!r} but no "arguments"')
     return Call("", written["name"], arguments if isinstance(arguments, str) else json.dumps(arguments))
@@ -88,4 +103,4 @@ def _tables(outputs: Outputs) -> list[Table]:
     paths = [Path(one) for one in given if isinstance(one, str | Path)]
     if not paths or len(paths) < len(given):
         return [table_of(given, "outputs")]
-    return [read_table(samples_file(path) if path.is_dir() else path) for path in paths]
+    return [read_table(samples_path(path) if path.is_dir() else path) for path in paths]

@@ -5,7 +5,6 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
-from typing import Any
 
 from harness.base.documents import check_document, published_schema
 from harness.base.errors import UsageError
@@ -27,18 +26,23 @@ class Suite:
     """The keys of the suite file other than `cases` and `tools`."""
 
 
-def load_suite(cases: Path | str | Sequence[JsonObject], tools: Any = None) -> Suite:
+def load_suite(cases: Path | str | Sequence[JsonObject], tools: object = None) -> Suite:
     """`tools`, where given, replace those of the suite file."""
-    path = Path(cases) if isinstance(cases, str | Path) else None
-    table = _open(path) if path else table_of(list(cases), "cases")  # type: ignore[arg-type]
-    source, settings, folder = table.source, table.around, path.parent if path else Path()
+    if isinstance(cases, str | Path):
+        path = Path(cases)
+        table, folder = _open(path), path.parent
+    else:
+        path = None
+        table, folder = table_of(list(cases), "cases"), Path()
+    source, settings = table.source, table.suite
     if settings:
+        # The cases are left out of this check: `case_from` checks each, and much faster.
         outline = {**settings, "cases": []} if isinstance(settings.get("cases"), list) else settings
         check_document(outline, published_schema("cases"), source, yaml_text=table.yaml_text)
         if isinstance(settings["cases"], str):
             path = folder / settings["cases"]
             table = _open(path)
-            if table.around:
+            if table.suite:
                 raise UsageError(f"{path}: is a suite itself; `cases` must name a plain file of cases")
     if path and is_bfcl(table):
         loaded = read_bfcl(table, path)
@@ -49,34 +53,42 @@ def load_suite(cases: Path | str | Sequence[JsonObject], tools: Any = None) -> S
     return Suite(source, loaded, {key: value for key, value in settings.items() if key not in ("cases", "tools")})
 
 
-def cross(
+def all_variants(
     models: str | Sequence[str] | None,
     systems: str | Mapping[str, str | None] | None,
     descriptions: Mapping[str, Mapping[str, str] | None] | None,
 ) -> list[Variant]:
     """Every model with every system prompt and every set of descriptions. A name joins the parts that have one."""
-    model_names = [models] if isinstance(models, str) else [*dict.fromkeys(models or [""])]
-    prompts = systems if isinstance(systems, Mapping) else {"": systems}
+    model_names = [models] if isinstance(models, str) else list(dict.fromkeys(models or [""]))
+    systems = systems if isinstance(systems, Mapping) else {"": systems}
+    descriptions = descriptions or {"": None}
     variants = []
-    for model, prompt, wording in product(model_names, prompts, descriptions or [""]):
-        name = "/".join(filter(None, [model if len(model_names) > 1 else "", prompt, wording]))
-        texts = (descriptions or {}).get(wording) or {}
-        variants.append(Variant(name or model or DEFAULT_VARIANT, model or None, prompts[prompt], texts))
+    for model, system_name, descriptions_name in product(model_names, systems, descriptions):
+        parts = [model if len(model_names) > 1 else "", system_name, descriptions_name]
+        variants.append(
+            Variant(
+                name="/".join(filter(None, parts)) or model or DEFAULT_VARIANT,
+                model=model or None,
+                system=systems[system_name],
+                descriptions=descriptions[descriptions_name] or {},
+            )
+        )
     return variants
 
 
 def check_descriptions(descriptions: JsonObject, suite: Suite) -> None:
     offered = {name for case in suite.cases for name in case.tools or ()} if descriptions else set()
     for variant, texts in descriptions.items():
-        for name in (texts or {}).keys() - offered:
-            raise UsageError(f"{suite.source}: descriptions.{variant}: {unknown('tool', name, offered)}")
+        for name in texts or ():
+            if name not in offered:
+                raise UsageError(f"{suite.source}: descriptions.{variant}: {unknown('tool', name, offered)}")
 
 
 def chosen(kind: str, wanted: str | Sequence[str] | None, known: Collection[str]) -> set[str]:
     """The names asked for, or all of them."""
-    names = {wanted} if isinstance(wanted, str) else {*(wanted or known)}
-    for name in sorted(names - {*known}):
-        raise UsageError(unknown(kind, name, known))
+    names = {wanted} if isinstance(wanted, str) else set(wanted or known)
+    if unknown_names := names - set(known):
+        raise UsageError(unknown(kind, min(unknown_names), known))
     return names
 
 
@@ -92,9 +104,10 @@ def select_cases(suite: Suite, tags: str | Sequence[str] | None, shard: str | No
     numbers = re.fullmatch(r"([0-9]{1,9})/([0-9]{1,9})", str(shard))
     if not numbers or not 1 <= int(numbers[1]) <= int(numbers[2]):
         raise UsageError(f"a shard is written I/N, from 1/N to N/N, not {shard!r}")
-    if int(numbers[1]) > len(cases):
+    part, parts = int(numbers[1]), int(numbers[2])
+    if part > len(cases):
         raise UsageError(f"{suite.source}: shard {shard} is empty, with {count(len(cases), 'case')} to share")
-    return cases[int(numbers[1]) - 1 :: int(numbers[2])]
+    return cases[part - 1 :: parts]
 
 
 def _open(path: Path) -> Table:
@@ -121,8 +134,11 @@ def _native_cases(table: Table, offered: ToolsByName | None, folder: Path) -> li
 
 
 def _refuse_repeated_ids(cases: list[Case], table: Table) -> None:
-    first: dict[str, int] = {}
-    repeats = [index for index, case in enumerate(cases) if first.setdefault(case.id, index) != index]
-    if repeats:
-        names = list(dict.fromkeys(cases[index].id for index in repeats))
-        raise UsageError(f"{table.place(repeats[0])}: repeated case id: {some(names)}")
+    seen: set[str] = set()
+    repeated: dict[str, int] = {}
+    for index, case in enumerate(cases):
+        if case.id in seen:
+            repeated.setdefault(case.id, index)
+        seen.add(case.id)
+    if repeated:
+        raise UsageError(f"{table.place(min(repeated.values()))}: repeated case id: {some(list(repeated))}")

@@ -1,10 +1,10 @@
-"""Rows from a JSON Lines, JSON, YAML or CSV file, each able to say where it stands."""
+"""Rows from a JSON Lines, JSON, YAML or CSV file, with the place of each for error messages."""
 
 import csv
 import io
 import json
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeVar
@@ -26,26 +26,48 @@ _SCALAR = re.compile(r"(?i)true|false|(0|[1-9][0-9]{0,14})(\.[0-9]+)?(e[+-]?[0-9
 @dataclass(slots=True)
 class Table:
     source: str
-    rows: list[Json]
+    rows: Iterable[Json]
     place: Callable[[int], str]
     """From a row's index to "file:line"."""
-    around: JsonObject = field(default_factory=dict)
-    """The whole document, where the rows stand under its key `cases`."""
+    suite: JsonObject = field(default_factory=dict)
+    """The whole document, if it is a suite file with the rows under `cases`."""
     yaml_text: str | None = None
 
     def read(self, reader: Callable[[JsonObject], T]) -> list[T]:
         """Each row through `reader`, whose UsageError gains the row's place."""
-        if not self.rows:
-            raise UsageError(f"{self.source}: holds no rows")
         values: list[T] = []
-        try:
-            for row in self.rows:
+        for row in self.rows:
+            try:
                 if not isinstance(row, dict):
                     raise UsageError(f"a row must be an object with an id, not {show(row, 60)}")
                 values.append(reader(row))
-        except UsageError as error:
-            raise UsageError(f"{self.place(len(values))}: {error}") from None
+            except UsageError as error:
+                raise UsageError(f"{self.place(len(values))}: {error}") from None
+        if not values:
+            raise UsageError(f"{self.source}: holds no rows")
         return values
+
+
+class _JsonLines:
+    """Parses each line only when it is reached. Rows that are all held at once keep the garbage collector busy."""
+
+    def __init__(self, text: str, source: str) -> None:
+        self.lines = text.split("\n")
+        self.source = source
+
+    def __iter__(self) -> Iterator[Json]:
+        from pydantic_core import from_json
+
+        for number, line in enumerate(self.lines, 1):
+            try:
+                yield from_json(line, cache_strings="keys")
+            except ValueError:  # the standard parser also takes lone surrogates and deep nesting, and words the errors
+                if line.strip():
+                    yield parse_json(line, self.source, number)
+
+    def place(self, index: int) -> str:
+        numbers = [number for number, line in enumerate(self.lines, 1) if line.strip()]
+        return f"{self.source}:{numbers[index]}"
 
 
 def table_of(rows: list[Json], source: str) -> Table:
@@ -55,19 +77,16 @@ def table_of(rows: list[Json], source: str) -> Table:
 def read_table(path: Path) -> Table:
     text, source, suffix = read_text(path), str(path), path.suffix.lower()
     if suffix in (".csv", ".tsv"):
-        return _numbered(source, list(_csv_rows(text, source)))
+        rows = dict(_csv_rows(text, source))
+        return Table(source, rows.values(), lambda index: f"{source}:{list(rows)[index]}")
     if suffix in (".yaml", ".yml"):
         from harness.base.yamlfiles import parse_yaml
 
         return _document_table(parse_yaml(text, source), source, text)
     if not _is_json_lines(text):
         return _document_table(parse_json(text, source), source, None)
-    lines = enumerate(text.split("\n"), 1)
-    return _numbered(source, [(number, parse_json(line, source, number)) for number, line in lines if line.strip()])
-
-
-def _numbered(source: str, rows: list[tuple[int, Json]]) -> Table:
-    return Table(source, [row for _, row in rows], lambda index: f"{source}:{rows[index][0]}")
+    lines = _JsonLines(text, source)
+    return Table(source, lines, lines.place)
 
 
 def _is_json_lines(text: str) -> bool:
@@ -80,18 +99,25 @@ def _is_json_lines(text: str) -> bool:
 
 
 def _document_table(document: Json, source: str, yaml_text: str | None) -> Table:
-    around = document if isinstance(document, dict) and "id" not in document else {}
-    rows = around.get("cases") if around else [document] if isinstance(document, dict) else document
+    suite: JsonObject = {}
+    if not isinstance(document, dict):
+        rows = document
+    elif "id" in document or not document:
+        rows = [document]
+    else:
+        suite, rows = document, document.get("cases")
     table = table_of(rows if isinstance(rows, list) else [], source)
-    table.around, table.yaml_text = around, yaml_text
+    table.suite, table.yaml_text = suite, yaml_text
     if yaml_text is not None:
         from harness.base.yamlfiles import line_of
 
-        table.place = lambda index: f"{source}:{line_of(yaml_text, ('cases', index) if around else (index,))}"
+        path = ("cases",) if suite else ()
+        table.place = lambda index: f"{source}:{line_of(yaml_text, (*path, index))}"
     return table
 
 
 def _csv_rows(text: str, source: str) -> Iterator[tuple[int, JsonObject]]:
+    """Each row with its line number."""
     csv.field_size_limit(MAX_FILE_BYTES)
     lines = list(io.StringIO(text))
     start, delimiter, columns = _csv_header(lines, source)

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
 from harness.base.errors import UsageError
 from harness.base.jsonvalues import Json
@@ -12,7 +11,7 @@ from harness.trace.messages import ToolSpec
 ToolsByName = Mapping[str, ToolSpec]
 
 
-def given_tools(value: Any) -> ToolsByName:
+def given_tools(value: object) -> ToolsByName:
     """From an option: a file, `MODULE:NAME`, an Executor, or a list of tools or definitions."""
     from harness.sources.definitions import name_of, tools_from, usable_by_name
 
@@ -25,7 +24,10 @@ def written_tools(value: Json, folder: Path, known: ToolsByName | None) -> Tools
     from harness.wire import load_tools, read_tools
 
     if isinstance(value, list) and all(isinstance(name, str) for name in value):
-        for name in set(value) - (known or {}).keys():
-            raise UsageError(f"tools: {unknown('tool', name, known or ())}")
-        return {name: known[name] for name in value} if known else {}
-    return usable_by_name(load_tools(folder / value) if isinstance(value, str) else read_tools(value, "tools"), "tools")
+        known = known or {}
+        for name in value:
+            if name not in known:
+                raise UsageError(f"tools: {unknown('tool', name, known)}")
+        return {name: known[name] for name in value}
+    tools = load_tools(folder / value) if isinstance(value, str) else read_tools(value, "tools")
+    return usable_by_name(tools, "tools")

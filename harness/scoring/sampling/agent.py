@@ -23,6 +23,7 @@ from harness.runner.run import run
 from harness.runner.scenario import RunResult, Scenario, Turn
 from harness.scoring.inputs.outputs import calls_from
 from harness.scoring.records import Sample
+from harness.scoring.rules import caused_by_history
 from harness.scoring.sampling.jobs import Job, StaleRecording
 from harness.settings import Settings
 from harness.wire import placeholders_for, write_chat_request
@@ -110,7 +111,8 @@ def _placeholder_keys(wanted: bool) -> Iterator[None]:
 
 def _review(job: Job, trace: Trace, ending: Ending) -> Review:
     """An agent that returns its calls need not ask a model."""
-    return Review(excused=lambda found: found.rule == "no-request")
+    is_from_history = caused_by_history(job.case, trace)
+    return Review(excused=lambda found: found.rule == "no-request" or is_from_history(found))
 
 
 def _sample_from(result: RunResult, job: Job) -> Sample:

@@ -43,9 +43,10 @@ class Job:
 class StaleRecording(UsageError):
     """A sample's recording is missing, or is of other requests."""
 
-    def __init__(self, job: Job, fault: Finding | None) -> None:
-        advice = "record it with --record missing"
-        super().__init__(f"case {job.case.id}, variant {job.variant.name}: {fault and replace(fault, hint=advice)}")
+    def __init__(self, job: Job, mismatch: Finding | None) -> None:
+        if mismatch:
+            mismatch = replace(mismatch, hint="record it with --record missing")
+        super().__init__(f"case {job.case.id}, variant {job.variant.name}: {mismatch}")
 
 
 def run_jobs(jobs: Sequence[Job], sample: Callable[[Job], Sample], concurrency: int) -> list[Sample]:
@@ -83,6 +84,8 @@ def discard_cassettes(jobs: Sequence[Job]) -> None:
     paths = [job.cassette for job in jobs if job.cassette]
     for path in paths:
         path.unlink(missing_ok=True)
-    for folder in [*{path.parent for path in paths}, *{path.parent.parent for path in paths}]:
+    variant_folders = {path.parent for path in paths}
+    run_folders = {folder.parent for folder in variant_folders}
+    for folder in [*variant_folders, *run_folders]:
         with suppress(OSError):
             folder.rmdir()

@@ -3,17 +3,18 @@
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
+from itertools import product
 from pathlib import Path
 
 from harness.base.errors import UsageError
-from harness.base.jsonvalues import JsonObject
+from harness.checks.registry import check_rule_names, rules_for
 from harness.model.endpoint import read_endpoint
-from harness.scoring.inputs.suite import Suite, check_descriptions, chosen, cross
+from harness.scoring.inputs.suite import Suite, all_variants, check_descriptions, chosen
 from harness.scoring.options import DEFAULT_CONCURRENCY, DEFAULT_RETRIES, DEFAULT_TIMEOUT, ScoreOptions
 from harness.scoring.records import Case, Sample
-from harness.scoring.sampling.direct import Asker, connected
+from harness.scoring.sampling.direct import EndpointSampler, connected
 from harness.scoring.sampling.jobs import Job, StaleRecording, run_jobs
-from harness.settings import load_settings
+from harness.settings import Settings
 
 UNFINISHED = "unfinished"
 """The folder, within a run's own, that holds its recordings until every sample is in."""
@@ -21,45 +22,49 @@ UNFINISHED = "unfinished"
 
 def plan_jobs(suite: Suite, cases: Sequence[Case], options: ScoreOptions) -> list[Job]:
     """Requests with the same tools stay together, which keeps a provider's prompt cache warm."""
-    settings: JsonObject = suite.settings | {
-        key: value for key in ("model", "system", "descriptions", "repeats") if (value := options.get(key))
-    }
-    models = settings.get("model")
+    wanted = dict(suite.settings)
+    for key in ("model", "system", "descriptions", "repeats"):
+        wanted[key] = options.get(key) or wanted.get(key)
     if options.get("agent") is None:
-        if bare := next((case for case in cases if case.tools is None), None):
-            raise UsageError(
-                f"{suite.source}: case {bare.id} has no tools to offer the model; give --tools FILE, "
-                "or score saved answers with --outputs FILE, or your own agent with --agent MODULE:NAME"
-            )
-        models = models or _default_model(options)
-    check_descriptions(settings.get("descriptions") or {}, suite)
-    variants = cross(models, settings.get("system"), settings.get("descriptions"))
+        _require_tools(cases, suite)
+        wanted["model"] = wanted["model"] or _default_model(options)
+    check_descriptions(wanted["descriptions"] or {}, suite)
+    variants = all_variants(wanted["model"], wanted["system"], wanted["descriptions"])
     names = chosen("variant", options.get("variant"), [variant.name for variant in variants])
+    variants = [variant for variant in variants if variant.name in names]
+    trials = range(1, (wanted["repeats"] or 1) + 1)
     folder = _cassette_folder(options)
-    trials = range(1, settings.get("repeats", 1) + 1)
-    return [
-        Job(one, case, trial, folder) for one in variants if one.name in names for case in cases for trial in trials
-    ]
+    return [Job(variant, case, trial, folder) for variant, case, trial in product(variants, cases, trials)]
 
 
-def take_samples(jobs: Sequence[Job], suite: Suite, options: ScoreOptions) -> list[Sample]:
+def take_samples(jobs: Sequence[Job], suite: Suite, options: ScoreOptions, settings: Settings) -> list[Sample]:
     record = options.get("record") or ("none" if options.get("cassettes") else "missing")
     parameters = {**suite.settings.get("parameters", {}), **(options.get("parameters") or {})}
     if parameters.get("stream") or parameters.get("n", 1) != 1:
         raise UsageError("the parameters `stream` and `n` are not supported; for several samples, use repeats")
-    settings = load_settings()
+    rules_for(settings)  # a broken plugin stops the run before anything is paid for
+    check_rule_names(settings)
     if options.get("agent") is not None:
         from harness.scoring.sampling.agent import running_agent
 
         with running_agent(options.get("agent"), jobs, parameters, settings, offline=record == "none") as agent:
             return run_jobs(jobs, partial(_take, agent.ask, record), options.get("concurrency") or 1)
-    asker = Asker(parameters, settings)
+    sampler = EndpointSampler(parameters, settings)
     if record == "none":
-        return [asker.ask(job, record) for job in jobs]
+        return [sampler.ask(job, record) for job in jobs]
     endpoint = read_endpoint(base_url=options.get("base_url"), model=jobs[0].variant.model)
     timeout, retries = options.get("timeout") or DEFAULT_TIMEOUT, options.get("retries")
-    with connected(asker, endpoint, timeout, DEFAULT_RETRIES if retries is None else retries) as live:
+    with connected(sampler, endpoint, timeout, DEFAULT_RETRIES if retries is None else retries) as live:
         return run_jobs(jobs, partial(_take, live.ask, record), options.get("concurrency") or DEFAULT_CONCURRENCY)
+
+
+def _require_tools(cases: Sequence[Case], suite: Suite) -> None:
+    for case in cases:
+        if case.tools is None:
+            raise UsageError(
+                f"{suite.source}: case {case.id} has no tools to offer the model; give --tools FILE, "
+                "or score saved answers with --outputs FILE, or your own agent with --agent MODULE:NAME"
+            )
 
 
 def _cassette_folder(options: ScoreOptions) -> Path | None:

@@ -1,0 +1,47 @@
+"""The gates of `harness score` and `harness compare`: what fails a CI job."""
+
+from collections.abc import Iterable, Iterator
+
+from harness.base.jsonvalues import JsonObject
+from harness.base.text import clip
+from harness.checks.findings import Cause, Finding
+from harness.checks.rule import Rule
+
+_ROUNDING = 1e-9
+_LISTED_CASES = 10
+
+LOW_ACCURACY = Rule("low-accuracy", cause=Cause.MODEL_CHOICE, hint="the results give each failed case with its reason")
+
+
+def low_accuracy_findings(variants: JsonObject, minimum: float | None) -> Iterator[Finding]:
+    """`variants` holds the figures of each, by name."""
+    if minimum is None:
+        return
+    for name, figures in variants.items():
+        if figures["cases"] and figures["accuracy"] < minimum - _ROUNDING:
+            reasons = ", ".join(f"{times} {reason}" for reason, times in figures["reasons"].items())
+            yield LOW_ACCURACY.finding(
+                f"variant {name}",
+                f"failures: {reasons}",
+                expected=f"an accuracy of at least {minimum:.1%}",
+                actual=f"{figures['accuracy']:.1%}",
+            )
+
+
+ACCURACY_DROP = Rule(
+    "accuracy-drop", cause=Cause.MODEL_CHOICE, hint="read the broken cases; if the change is meant, renew the baseline"
+)
+
+
+def drop_findings(comparisons: Iterable[JsonObject]) -> Iterator[Finding]:
+    for comparison in comparisons:
+        if comparison["verdict"] == "worse":
+            broken = comparison["broken"]
+            names = ", ".join(clip(case, 300) for case in broken[:_LISTED_CASES])
+            if len(broken) > _LISTED_CASES:
+                names += f" and {len(broken) - _LISTED_CASES:,} more"
+            yield ACCURACY_DROP.finding(
+                f"variant {comparison['new']['variant']}",
+                f"{100 * comparison['difference']:+.1f} points against {comparison['base']['run']} "
+                f"(p = {comparison['p_value']:.2g}); broken: {names}",
+            )

@@ -1,0 +1,74 @@
+"""`harness.score` and `harness.compare`: the two commands as functions that give pandas frames."""
+
+import warnings
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Unpack
+
+from harness.base.errors import ProviderError, UsageError
+from harness.base.jsonvalues import JsonObject
+from harness.checks.findings import Finding, errors_in, require
+from harness.scoring.comparison import paired_rows
+from harness.scoring.options import ScoreOptions
+from harness.scoring.run import run_compare, run_score
+from harness.scoring.text import unscored_lines
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+
+def score(cases: Path | str | Sequence[JsonObject], **options: Unpack[ScoreOptions]) -> "DataFrame":
+    """Score a file or a list of cases. Gives one row a scored sample; `attrs` holds what `--json` prints.
+
+    The keywords are the flags of `harness score`, and also `descriptions`; `ScoreOptions` explains each. Nothing is
+    written without `out` or `record`. A sample passes if its calls are right and none of its `findings` is an error.
+
+    Raises CheckFailed where `min_accuracy` or `baseline` is not met, and UsageError where cases and outputs do not
+    pair up. Provider failures are a warning; they raise ProviderError if there is a gate, or if nothing was scored.
+    """
+    __tracebackhide__ = True
+    import pandas
+
+    run = run_score(cases, options)
+    unscored = "\n".join(unscored_lines(run.summary))
+    has_gate = options.get("min_accuracy") is not None or options.get("baseline") is not None
+    if run.summary["missing_outputs"] or run.summary["unknown_outputs"]:
+        raise UsageError(unscored)
+    if unscored and (has_gate or not run.results):
+        raise ProviderError(unscored)
+    _raise_or_warn(run.findings)
+    if unscored:
+        warnings.warn(unscored, stacklevel=2)
+    frame = pandas.DataFrame(run.columns())
+    frame.attrs.update(run.summary.items())
+    return frame
+
+
+def compare(
+    base: "Path | str | DataFrame",
+    new: "Path | str | DataFrame",
+    *,
+    variants: tuple[str, str] | None = None,
+    fail_on_drop: bool = False,
+) -> "DataFrame":
+    """Pair two score runs, as folders or frames, by case. Gives one row a case; `attrs` holds what `--json` prints.
+
+    `variants` names the base's and the new one's, where a run holds several. With `fail_on_drop`, a significant drop
+    raises CheckFailed.
+    """
+    __tracebackhide__ = True
+    import pandas
+
+    run = run_compare(base, new, variants, fail_on_drop)
+    _raise_or_warn(run.findings)
+    frame = pandas.DataFrame(paired_rows(run.base, run.new))
+    frame.attrs.update(run.comparison.items())
+    return frame
+
+
+def _raise_or_warn(gates: list[Finding]) -> None:
+    """The `rules` setting may have made a gate a warning."""
+    __tracebackhide__ = True
+    require(errors_in(gates))
+    for found in gates:
+        warnings.warn(str(found), stacklevel=3)

@@ -1,0 +1,39 @@
+"""Whether a sample passes: its agent did not crash, its calls are right, and no finding is an error."""
+
+from harness.base.errors import UsageError
+from harness.base.schemas import BadSchema
+from harness.checks.findings import Finding, errors_in
+from harness.checks.matching import describe_all
+from harness.checks.registry import BUILT_IN
+from harness.scoring.bfcl.checker import BfclAnswer
+from harness.scoring.records import Case, GradedSample, Sample, SampleFailure
+
+AGENT_CRASHED = "agent crashed"
+
+
+def grade_sample(case: Case, sample: Sample) -> GradedSample:
+    try:
+        match, right_tools, expected_tools, called_tools = case.key.grade(sample.calls)
+    except BadSchema as error:
+        raise UsageError(f"case {case.id}: a tool's JSON Schema is unusable: {error}") from None
+    failure = None
+    if sample.crash:
+        failure = _failure(case, sample, AGENT_CRASHED, sample.crash)
+        right_tools = False
+    elif not match.passed:
+        failure = SampleFailure(str(match.reason), match.message, match.path, match.expected, match.actual)
+    elif sample.findings and (errors := _failing_findings(case, sample)):
+        failure = _failure(case, sample, errors[0].rule, errors[0].message)
+    return GradedSample(case, sample, failure, right_tools, expected_tools, called_tools)
+
+
+def _failing_findings(case: Case, sample: Sample) -> list[Finding]:
+    """No built-in rule fails a BFCL case, so that its score can be held against the leaderboard's."""
+    errors = errors_in(sample.findings or ())
+    if isinstance(case.key, BfclAnswer):
+        return [found for found in errors if found.rule not in BUILT_IN]
+    return errors
+
+
+def _failure(case: Case, sample: Sample, reason: str, message: str) -> SampleFailure:
+    return SampleFailure(reason, message, path="", expected=str(case.key), actual=describe_all(sample.calls))
