@@ -21,19 +21,20 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> Outcome:
-    from harness.doctor import examine
+    from harness.doctor import run_probes
     from harness.model.endpoint import read_endpoint
 
     if not 0 < arguments.timeout <= 86_400:
         raise UsageError("--timeout must be a number of seconds above 0, and at most a day")
     endpoint = read_endpoint(arguments.env_file, arguments.base_url, arguments.model)
-    checks = examine(endpoint, arguments.timeout)
+    results = run_probes(endpoint, arguments.timeout)
     shown = {"OPENAI_BASE_URL": f"{endpoint.shown_url} ", "OPENAI_MODEL": f"{endpoint.model} "}
     heading = [f"{name:<21} {shown.get(name, '')}({origin})" for name, origin in endpoint.origins.items()]
     data = {
         "base_url": endpoint.shown_url,
         "model": endpoint.model,
         "origins": endpoint.origins,
-        "checks": [check.to_json() for check in checks],
+        "checks": [result.to_json() for result in results],
     }
-    return Outcome(max(check.exit_code for check in checks), data, "\n".join([*heading, "", *map(str, checks)]))
+    exit_code = max(result.exit_code for result in results)
+    return Outcome(exit_code, data, "\n".join([*heading, "", *map(str, results)]))

@@ -27,7 +27,7 @@ def run(arguments: Namespace) -> Outcome:
     for path in written:
         with atomic_write(path) as file:
             file.write(files[path])
-    lines = [f"{'kept ' if path in kept else 'wrote'} {path}" for path in files]
+    lines = [f"kept  {path}" if path in kept else f"wrote {path}" for path in files]
     if "[tool.harness" not in read_text(root / "pyproject.toml"):
         lines += ["", "The suite runs without settings. To have some, add this to pyproject.toml:", "", settings_text()]
     lines += ["", f"Next: `harness run`. Then put your own agent in {folder / 'conftest.py'}."]

@@ -1,6 +1,6 @@
 """Find out whether an endpoint that speaks Chat Completions really calls tools."""
 
-from harness.doctor.probes import examine
-from harness.doctor.problems import Check
+from harness.doctor.probes import run_probes
+from harness.doctor.problems import ProbeResult
 
-__all__ = ["Check", "examine"]
+__all__ = ["ProbeResult", "run_probes"]

@@ -1,4 +1,4 @@
-"""The examination: a few small requests, each of which adds one thing to those before it."""
+"""The probes: a few small requests, each of which adds one thing to those before it."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator
 from harness.base.text import count
 from harness.checks.trace import Trace
 from harness.checks.verdict import judge
-from harness.doctor.client import Answer, Client
-from harness.doctor.problems import NAMES, Check, Diagnosis
+from harness.doctor.client import ProbeClient, ProbeReply
+from harness.doctor.problems import PROBE_NAMES, Diagnosis, ProbeResult
 from harness.model.endpoint import Endpoint
 from harness.trace.messages import Message, Result, ToolSpec
 
@@ -23,73 +23,79 @@ _RESULT = '{"temperature_celsius": 38}'
 _RESULT_USED = re.compile(r"\b38(?!\d)|thirty.eight", re.IGNORECASE)
 _CITY_ASKED_FOR = re.compile(r"(?:paris|tokyo)\b", re.IGNORECASE)
 
-_FAILS_AT = {"unreachable": 0, "timeout": 0, "wrong-url": 0, "key-refused": 1}
-"""Which of the first three checks a problem with the first request fails. Any other fails the third."""
 
-
-def examine(endpoint: Endpoint, timeout: float) -> list[Check]:
-    """One Check for each of NAMES."""
+def run_probes(endpoint: Endpoint, timeout: float) -> list[ProbeResult]:
+    """One result for each of PROBE_NAMES."""
     from openai import DefaultHttpxClient  # so that proxies and certificates work as they do for the user's agent
 
     with DefaultHttpxClient(timeout=timeout, follow_redirects=False) as http:
-        done = {check.name: check for check in _checks(Client(endpoint, http, timeout))}
-    return [done.get(name) or Check(name, None, "not known") for name in NAMES]
+        results = {result.name: result for result in _results(ProbeClient(endpoint, http, timeout))}
+    return [results.get(name) or ProbeResult(name, passed=None, message="not known") for name in PROBE_NAMES]
 
 
-def _checks(client: Client) -> Iterator[Check]:
-    yield from (basics := _basics(client))
-    if not all(check.passed for check in basics):
+def _results(client: ProbeClient) -> Iterator[ProbeResult]:
+    """It stops where a failure leaves nothing for the later probes to build on."""
+    basics = _basics(client)
+    yield from basics
+    if not all(result.passed for result in basics):
         return
     try:
         first = _calls_for(client, _ONE_CITY, "no-tool-support")
     except Diagnosis as diagnosis:
         yield _failed("tool-call", diagnosis)
         return
-    yield _check("tool-call", lambda: _describe_calls(client, first.message))
-    yield _check("parallel-calls", lambda: _parallel_calls(client))
-    yield _check("streaming", lambda: _streaming(client))
-    yield _check("uses-result", lambda: _uses_result(client, first.message))
+    yield _run("tool-call", lambda: _describe_calls(client, first.message))
+    yield _run("parallel-calls", lambda: _parallel_calls(client))
+    yield _run("streaming", lambda: _streaming(client))
+    yield _run("uses-result", lambda: _uses_result(client, first.message))
 
 
-def _check(name: str, probe: Callable[[], str]) -> Check:
+def _run(name: str, probe: Callable[[], str]) -> ProbeResult:
     try:
-        return Check(name, True, probe())
+        return _passed(name, probe())
     except Diagnosis as diagnosis:
         return _failed(name, diagnosis)
 
 
-def _failed(name: str, diagnosis: Diagnosis) -> Check:
-    return Check(name, False, diagnosis.message, diagnosis.problem)
+def _passed(name: str, message: str) -> ProbeResult:
+    return ProbeResult(name, passed=True, message=message)
 
 
-def _basics(client: Client) -> list[Check]:
-    passed = [
-        Check("reachable", True, "the server answers"),
-        Check("key", True, "accepted" if client.endpoint.key else "none is needed"),
-        Check("model", True, "answers a request without tools"),
-    ]
+def _failed(name: str, diagnosis: Diagnosis) -> ProbeResult:
+    return ProbeResult(name, passed=False, message=diagnosis.message, problem=diagnosis.problem)
+
+
+def _basics(client: ProbeClient) -> list[ProbeResult]:
+    """One request without tools tests the URL, the key and the model."""
+    reachable = _passed("reachable", "the server answers")
+    key = _passed("key", "accepted" if client.endpoint.key else "none is needed")
     try:
-        client.ask([Message("user", "Reply with the one word: ready")], [], refusal="server-error")
+        client.ask([Message("user", "Reply with the one word: ready")], [], if_refused="server-error")
     except Diagnosis as diagnosis:
-        position = _FAILS_AT.get(diagnosis.problem, 2)
-        known = position if diagnosis.problem == "unknown-model" else min(position, 1)  # a 503 says nothing of the key
-        return [*passed[:known], _failed(NAMES[position], diagnosis)]
-    return passed
+        if diagnosis.problem in ("unreachable", "timeout", "wrong-url"):
+            return [_failed("reachable", diagnosis)]
+        if diagnosis.problem == "key-refused":
+            return [reachable, _failed("key", diagnosis)]
+        if diagnosis.problem == "unknown-model":
+            return [reachable, key, _failed("model", diagnosis)]
+        return [reachable, _failed("model", diagnosis)]  # a 503 says nothing about the key
+    return [reachable, key, _passed("model", "answers a request without tools")]
 
 
-def _calls_for(client: Client, question: Message, problem: str, *, stream: bool = False) -> Answer:
+def _calls_for(client: ProbeClient, question: Message, problem: str, *, stream: bool = False) -> ProbeReply:
     """A reply that holds valid calls. `problem` is the diagnosis if it is refused or holds none."""
-    answer = client.ask([question], [_WEATHER], refusal=problem, stream=stream)
-    fault = _fault_in(client, answer, problem)
-    if fault and fault.problem != "leaked-call":  # one slip may be the model's, and says nothing of the server
-        answer = client.ask([Message("user", question.text + _INSIST)], [_WEATHER], refusal=problem, stream=stream)
-        fault = _fault_in(client, answer, problem)
-    if fault:
-        raise fault
+    answer = client.ask([question], [_WEATHER], if_refused=problem, stream=stream)
+    diagnosis = _diagnose_calls(client, answer, problem)
+    if diagnosis and diagnosis.problem != "leaked-call":  # one mistake may be the model's, not the server's
+        insisting = Message("user", question.text + _INSIST)
+        answer = client.ask([insisting], [_WEATHER], if_refused=problem, stream=stream)
+        diagnosis = _diagnose_calls(client, answer, problem)
+    if diagnosis:
+        raise diagnosis
     return answer
 
 
-def _fault_in(client: Client, answer: Answer, problem: str) -> Diagnosis | None:
+def _diagnose_calls(client: ProbeClient, answer: ProbeReply, problem: str) -> Diagnosis | None:
     message, quote = answer.message, client.endpoint.quote
     broken = {found.rule for found in judge(Trace([answer.exchange]))}
     if "leaked-call" in broken:
@@ -97,43 +103,46 @@ def _fault_in(client: Client, answer: Answer, problem: str) -> Diagnosis | None:
     if not message.calls:
         return Diagnosis(problem, f"the tools were accepted, but no call came: {quote(message.text) or '(no text)'}")
     if broken & {"unknown-tool", "malformed-arguments", "invalid-arguments"}:
-        return Diagnosis("bad-call", f"does not fit the tool that was offered: {_spelt(client, message)}")
-    if not all(_CITY_ASKED_FOR.match(str((call.arguments or {}).get("city"))) for call in message.calls):
-        return Diagnosis("bad-call", f"holds no city that was asked for: {_spelt(client, message)}")
+        return Diagnosis("bad-call", f"does not fit the tool that was offered: {_calls_as_text(client, message)}")
+    cities = [str((call.arguments or {}).get("city")) for call in message.calls]
+    if not all(_CITY_ASKED_FOR.match(city) for city in cities):
+        return Diagnosis("bad-call", f"holds no city that was asked for: {_calls_as_text(client, message)}")
     return None
 
 
-def _spelt(client: Client, message: Message) -> str:
+def _calls_as_text(client: ProbeClient, message: Message) -> str:
     return client.endpoint.quote(", ".join(f"{call.name}({call.raw_arguments})" for call in message.calls))
 
 
-def _describe_calls(client: Client, message: Message) -> str:
+def _describe_calls(client: ProbeClient, message: Message) -> str:
     ids = [call.id for call in message.calls]
-    if not all(ids) or len(set(ids)) < len(ids):
-        raise Diagnosis("bad-ids", f"an id is {'repeated' if all(ids) else 'empty'} in {_spelt(client, message)}")
-    return _spelt(client, message)
+    if not all(ids):
+        raise Diagnosis("bad-ids", f"an id is empty in {_calls_as_text(client, message)}")
+    if len(set(ids)) < len(ids):
+        raise Diagnosis("bad-ids", f"an id is repeated in {_calls_as_text(client, message)}")
+    return _calls_as_text(client, message)
 
 
-def _parallel_calls(client: Client) -> str:
+def _parallel_calls(client: ProbeClient) -> str:
     message = _calls_for(client, _TWO_CITIES, "one-at-a-time").message
     if len(message.calls) < 2:
-        raise Diagnosis("one-at-a-time", f"asked for two cities, it made one call: {_spelt(client, message)}")
+        raise Diagnosis("one-at-a-time", f"asked for two cities, it made one call: {_calls_as_text(client, message)}")
     return f"{count(len(message.calls), 'call')} in one reply: {_describe_calls(client, message)}"
 
 
-def _streaming(client: Client) -> str:
+def _streaming(client: ProbeClient) -> str:
     answer = _calls_for(client, _ONE_CITY, "no-streaming", stream=True)
     if not answer.streamed:
         raise Diagnosis("no-streaming", "a stream was asked for, and one JSON body came")
     return _describe_calls(client, answer.message)
 
 
-def _uses_result(client: Client, batch: Message) -> str:
+def _uses_result(client: ProbeClient, batch: Message) -> str:
     for number, call in enumerate(batch.calls):
         call.id = call.id or f"call{number:05}"  # as a sound agent would
     results = [Message("tool", result=Result(call.id, _RESULT)) for call in batch.calls]
-    message = client.ask([_ONE_CITY, batch, *results], [_WEATHER], refusal="result-refused").message
+    message = client.ask([_ONE_CITY, batch, *results], [_WEATHER], if_refused="result-refused").message
     if not _RESULT_USED.search(message.text):
-        did = f"called again: {_spelt(client, message)}" if message.calls else f"said: {message.text}"
+        did = f"called again: {_calls_as_text(client, message)}" if message.calls else f"said: {message.text}"
         raise Diagnosis("result-ignored", client.endpoint.quote(f"told {_RESULT}, the model {did}"))
     return client.endpoint.quote(message.text)

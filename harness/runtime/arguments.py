@@ -8,7 +8,7 @@ from harness.base.jsonvalues import Json, JsonObject, parse_arguments, value_at
 from harness.base.schemas import Validator
 from harness.runtime.receipts import ToolError
 
-_FAULTS_SHOWN = 5
+_MAX_VIOLATIONS_SHOWN = 5
 
 
 def valid_arguments(text: str, validator: Validator, schema: JsonObject) -> JsonObject:
@@ -17,29 +17,35 @@ def valid_arguments(text: str, validator: Validator, schema: JsonObject) -> Json
     if arguments is None:
         raise ToolError("INVALID_ARGUMENTS", f"the arguments are {reason}")
     if violations := validator.violations(arguments):
-        raise ToolError("INVALID_ARGUMENTS", "; ".join(sorted(map(str, violations))[:_FAULTS_SHOWN]))
+        raise ToolError("INVALID_ARGUMENTS", "; ".join(sorted(map(str, violations))[:_MAX_VIOLATIONS_SHOWN]))
     try:
-        json.dumps(arguments, ensure_ascii=False).encode()
-        whole: JsonObject = _with_integers(arguments, [schema], schema)
+        json.dumps(arguments, ensure_ascii=False).encode()  # only to see that it can be encoded
+        converted: JsonObject = _with_number_types(arguments, [schema], schema)
     except UnicodeEncodeError:
         raise ToolError("INVALID_ARGUMENTS", "the arguments hold half of a surrogate pair") from None
     except OverflowError:
         raise ToolError("INVALID_ARGUMENTS", "the arguments hold a number that is too large") from None
     except RecursionError:
         raise ToolError("INVALID_ARGUMENTS", "the arguments are nested too deeply") from None
-    return whole
+    return converted
 
 
-def _with_integers(value: Json, schemas: list[Json], root: JsonObject) -> Json:
-    beyond_floats = isinstance(value, int) and abs(value) > sys.float_info.max
-    if not (isinstance(value, dict | list) or beyond_floats or (isinstance(value, float) and value.is_integer())):
-        return value
-    branches = _branches(schemas, root)
+def _with_number_types(value: Json, schemas: list[Json], root: JsonObject) -> Json:
+    """With 1.0 as an int where one of the value's `schemas` asks for an integer.
+
+    Raises OverflowError for a huge integer where a float is asked for.
+    """
     if isinstance(value, dict):
-        return {key: _with_integers(item, _for_key(branches, key), root) for key, item in value.items()}
+        branches = _branches(schemas, root)
+        return {key: _with_number_types(item, _property_schemas(branches, key), root) for key, item in value.items()}
     if isinstance(value, list):
-        return [_with_integers(item, _for_index(branches, index), root) for index, item in enumerate(value)]
-    return int(value) if any(map(_wants_integer, branches)) else float(value)
+        branches = _branches(schemas, root)
+        return [_with_number_types(item, _item_schemas(branches, index), root) for index, item in enumerate(value)]
+    is_whole_float = isinstance(value, float) and value.is_integer()
+    is_huge_integer = isinstance(value, int) and abs(value) > sys.float_info.max
+    if not (is_whole_float or is_huge_integer):
+        return value
+    return int(value) if any(map(_wants_integer, _branches(schemas, root))) else float(value)
 
 
 def _branches(schemas: Iterable[Json], root: JsonObject) -> list[JsonObject]:
@@ -56,15 +62,16 @@ def _branches(schemas: Iterable[Json], root: JsonObject) -> list[JsonObject]:
     return list(found.values())
 
 
-def _for_key(branches: list[JsonObject], key: str) -> list[Json]:
+def _property_schemas(branches: list[JsonObject], key: str) -> list[Json]:
     return [branch.get("properties", {}).get(key, branch.get("additionalProperties")) for branch in branches]
 
 
-def _for_index(branches: list[JsonObject], index: int) -> list[Json]:
-    return [
-        branch["prefixItems"][index] if index < len(branch.get("prefixItems", ())) else branch.get("items")
-        for branch in branches
-    ]
+def _item_schemas(branches: list[JsonObject], index: int) -> list[Json]:
+    schemas = []
+    for branch in branches:
+        prefix = branch.get("prefixItems", ())
+        schemas.append(prefix[index] if index < len(prefix) else branch.get("items"))
+    return schemas
 
 
 def _wants_integer(schema: JsonObject) -> bool:

@@ -23,16 +23,16 @@ class AuditLog:
         except OSError as error:
             raise UsageError(f"{path}: the audit log cannot be written: {error.strerror}") from None
 
-    def write(self, job: Invocation, receipt: Receipt) -> None:
-        """A failure is logged, not raised: the model must still learn what became of its call."""
-        arguments = parse_arguments(job.arguments)[0]
+    def write(self, invocation: Invocation, receipt: Receipt) -> None:
+        """A failure is logged, not raised: the model must still learn how its call ended."""
+        arguments = parse_arguments(invocation.arguments)[0]
         record = {
             "version": FORMAT_VERSION,
             "timestamp": now(),
-            **job.origin._asdict(),
-            "call_id": job.call_id,
-            "tool_name": job.name,
-            "arguments": job.arguments if arguments is None else arguments,
+            **invocation.request._asdict(),
+            "call_id": invocation.call_id,
+            "tool_name": invocation.name,
+            "arguments": invocation.arguments if arguments is None else arguments,
             "status": receipt.status,
             "result": receipt.data,
             "error": receipt.to_dict()["error"],
@@ -41,7 +41,7 @@ class AuditLog:
         try:
             self._append(f"{self._redact(json_text(record))}\n".encode())
         except (OSError, RecursionError) as error:
-            logging.getLogger("harness").error("%s: no audit record for %s: %s", self._path, job.call_id, error)
+            logging.getLogger("harness").error("%s: no audit record for %s: %s", self._path, invocation.call_id, error)
 
     def _append(self, line: bytes) -> None:
         """One write in append mode, so that the lines of threads and processes do not mix."""

@@ -1,7 +1,8 @@
 """The two ways to wait for a tool: by blocking this thread, or on the running event loop.
 
-The Executor's steps are written once, as coroutines over a Waiter. `Blocking` never suspends, so `run_now` takes such a
-coroutine to its end with no event loop, and works inside one too. Threads are daemons: a hung tool never delays exit.
+The Executor's steps are written once, as coroutines over a Backend. `BlockingBackend` never suspends, so
+`run_blocking` takes such a coroutine to its end with no event loop, and works inside one too. Threads are daemons, so a
+hung tool never delays exit.
 """
 
 import asyncio
@@ -18,13 +19,13 @@ from harness.runtime.outcomes import ToolOutcome, raised, returned, timed_out
 T = TypeVar("T")
 
 
-class Waiter(Protocol):
+class Backend(Protocol):
     async def attempt(self, function: Callable[[], Any], timeout: float | None) -> ToolOutcome: ...
     async def result_of(self, future: Future[T]) -> T: ...
     async def sleep(self, seconds: float) -> None: ...
 
 
-class Blocking:
+class BlockingBackend:
     async def attempt(self, function: Callable[[], Any], timeout: float | None) -> ToolOutcome:
         if timeout is None and not inspect.iscoroutinefunction(function):
             return _call(function, timeout)
@@ -38,11 +39,12 @@ class Blocking:
         time.sleep(seconds)
 
 
-class OnLoop:
+class AsyncioBackend:
     async def attempt(self, function: Callable[[], Any], timeout: float | None) -> ToolOutcome:
         if inspect.iscoroutinefunction(function):
             return await _within(_await(function), timeout)
-        return await _within(self.result_of(in_thread(lambda: _call(function, timeout))), timeout)
+        future = in_thread(lambda: _call(function, timeout))
+        return await _within(self.result_of(future), timeout)
 
     async def result_of(self, future: Future[T]) -> T:
         return await asyncio.wrap_future(future)
@@ -51,7 +53,8 @@ class OnLoop:
         await asyncio.sleep(seconds)
 
 
-def run_now(steps: Coroutine[Any, Any, T]) -> T:
+def run_blocking(steps: Coroutine[Any, Any, T]) -> T:
+    """Run a coroutine that never suspends."""
     try:
         steps.send(None)
     except StopIteration as end:
@@ -60,15 +63,16 @@ def run_now(steps: Coroutine[Any, Any, T]) -> T:
     raise RuntimeError("a blocking step suspended")
 
 
-def started_future() -> Future[Any]:
-    """A future that a waiter who gives up cannot cancel for the others."""
+def running_future() -> Future[Any]:
+    """A future that cannot be cancelled, so that one waiter who gives up does not spoil it for the others."""
     future: Future[Any] = Future()
     future.set_running_or_notify_cancel()
     return future
 
 
 def in_thread(function: Callable[[], T]) -> Future[T]:
-    future = started_future()
+    """Call the function in a new daemon thread, with this thread's context variables."""
+    future = running_future()
 
     def work() -> None:
         try:
@@ -83,7 +87,9 @@ def in_thread(function: Callable[[], T]) -> Future[T]:
 def _call(function: Callable[[], Any], timeout: float | None) -> ToolOutcome:
     try:
         value = function()
-        return asyncio.run(_within(_await(lambda: value), timeout)) if inspect.isawaitable(value) else returned(value)
+        if inspect.isawaitable(value):
+            return asyncio.run(_within(_await(lambda: value), timeout))
+        return returned(value)
     except BaseException as error:
         return raised(error)
 

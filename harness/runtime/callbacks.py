@@ -13,22 +13,24 @@ from harness.runtime.receipts import Receipt, json_text
 TIMEOUT_SECONDS = 5
 
 
-class Callback:
+class CallbackSender:
     def __init__(self, url: str) -> None:
-        if not (parts := http_url(url)) or parts.username:
+        parts = http_url(url)
+        if not parts or parts.username:
             raise UsageError("callback_url: must be an http or https URL with no user name")
-        self._url, self._shown = parts, url_without_keys(url)
+        self._url = parts
+        self._shown_url = url_without_keys(url)
 
-    def send(self, job: Invocation, receipt: Receipt) -> None:
-        """One attempt, straight to the URL. A failure is logged, since it changes nothing about the call."""
-        body = json_text({**receipt.to_dict(), "trace_id": job.origin.trace_id}).encode()
+    def send(self, invocation: Invocation, receipt: Receipt) -> None:
+        """One attempt, with no proxy or redirect. A failure is logged, since it changes nothing about the call."""
+        body = json_text({**receipt.to_dict(), "trace_id": invocation.request.trace_id}).encode()
         target = self._url._replace(scheme="", netloc="", fragment="", path=self._url.path or "/").geturl()
-        connect = http.client.HTTPSConnection if self._url.scheme == "https" else http.client.HTTPConnection
+        connection_class = http.client.HTTPSConnection if self._url.scheme == "https" else http.client.HTTPConnection
         try:
-            with closing(connect(self._url.netloc, timeout=TIMEOUT_SECONDS)) as connection:
+            with closing(connection_class(self._url.netloc, timeout=TIMEOUT_SECONDS)) as connection:
                 connection.request("POST", target, body, {"Content-Type": "application/json"})
                 status = connection.getresponse().status
             if status >= 300:
                 raise http.client.HTTPException(f"HTTP {status}")
         except (OSError, ValueError, http.client.HTTPException) as error:
-            logging.getLogger("harness").error("%s: no callback for %s: %s", self._shown, job.call_id, error)
+            logging.getLogger("harness").error("%s: no callback for %s: %s", self._shown_url, invocation.call_id, error)

@@ -13,17 +13,17 @@ from harness.base.errors import UsageError
 from harness.base.jsonvalues import JsonObject
 from harness.base.text import clip, unknown
 from harness.runtime.auditlog import AuditLog
-from harness.runtime.backends import Blocking, OnLoop, Waiter, in_thread, run_now
-from harness.runtime.callbacks import Callback
-from harness.runtime.consent import HeldCalls
-from harness.runtime.idempotency import Ledger
-from harness.runtime.invocations import Invocation, originating
+from harness.runtime.backends import AsyncioBackend, Backend, BlockingBackend, in_thread, run_blocking
+from harness.runtime.callbacks import CallbackSender
+from harness.runtime.consent import PendingCalls
+from harness.runtime.idempotency import IdempotencyStore
+from harness.runtime.invocations import Invocation, user_request
 from harness.runtime.outcomes import ToolOutcome, raised
 from harness.runtime.receipts import Receipt, ToolError
 from harness.runtime.tools import Tool, tool
 from harness.trace.messages import Call
 
-Arguments = str | Mapping[str, Any]
+ToolInput = str | Mapping[str, Any]
 FIRST_BACKOFF_SECONDS = 0.1
 
 
@@ -50,11 +50,11 @@ class Executor:
             raise UsageError(f"timeout must be above 0 seconds, or None, not {timeout!r}")
         self.tools = _by_name(tools)
         self.timeout = timeout
-        self._log = AuditLog(audit_log) if audit_log else None
-        self._callback = Callback(callback_url) if callback_url else None
-        self._held = HeldCalls()
-        self._ledger = Ledger()
-        self._numbers = itertools.count(1)
+        self._audit_log = AuditLog(audit_log) if audit_log else None
+        self._callback = CallbackSender(callback_url) if callback_url else None
+        self._pending = PendingCalls()
+        self._idempotency = IdempotencyStore()
+        self._call_numbers = itertools.count(1)
 
     @property
     def definitions(self) -> list[JsonObject]:
@@ -64,90 +64,101 @@ class Executor:
     @property
     def pending(self) -> list[Call]:
         """The calls that wait for `confirm` or `cancel`, each with `id`, `name` and `arguments`."""
-        return [Call(job.call_id, job.name, job.arguments) for job in self._held.jobs()]
+        return [Call(held.call_id, held.name, held.arguments) for held in self._pending.invocations()]
 
     def request(
         self, *, trace_id: str | None = None, user_input: str | None = None, model: str | None = None
     ) -> AbstractContextManager[str]:
         """Calls inside this `with` block serve one user request, and are logged under one trace id, which it yields."""
-        return originating(trace_id, user_input, model)
+        return user_request(trace_id, user_input, model)
 
     def execute(
-        self, name: str, arguments: Arguments = "", call_id: str | None = None, *, idempotency_key: str | None = None
+        self, name: str, arguments: ToolInput = "", call_id: str | None = None, *, idempotency_key: str | None = None
     ) -> Receipt:
         """Run one call. `arguments` is the model's own text, or a dict."""
-        return run_now(self._handle(self._job(name, arguments, call_id, idempotency_key), Blocking()))
+        invocation = self._invocation(name, arguments, call_id, idempotency_key)
+        return run_blocking(self._handle(invocation, BlockingBackend()))
 
     async def aexecute(
-        self, name: str, arguments: Arguments = "", call_id: str | None = None, *, idempotency_key: str | None = None
+        self, name: str, arguments: ToolInput = "", call_id: str | None = None, *, idempotency_key: str | None = None
     ) -> Receipt:
         """As `execute`. An async tool runs on this event loop, and a sync one in a thread."""
-        return await self._handle(self._job(name, arguments, call_id, idempotency_key), OnLoop())
+        invocation = self._invocation(name, arguments, call_id, idempotency_key)
+        return await self._handle(invocation, AsyncioBackend())
 
     def confirm(self, call_id: str) -> Receipt:
         """Run a pending call, now that the user has agreed."""
-        return run_now(self._handle(self._held.release(call_id), Blocking(), agreed=True))
+        return run_blocking(self._handle(self._pending.release(call_id), BlockingBackend(), confirmed=True))
 
     async def aconfirm(self, call_id: str) -> Receipt:
-        return await self._handle(self._held.release(call_id), OnLoop(), agreed=True)
+        """As `confirm`, on this event loop."""
+        return await self._handle(self._pending.release(call_id), AsyncioBackend(), confirmed=True)
 
     def cancel(self, call_id: str) -> Receipt:
         """Drop a pending call without running it."""
-        job = self._held.release(call_id)
+        invocation = self._pending.release(call_id)
         declined = ToolOutcome(error=ToolError("CANCELED", "the user did not agree, so the tool did not run"))
-        return run_now(self._announce(job, job.finished(declined), Blocking()))
+        return run_blocking(self._publish(invocation, invocation.final_receipt(declined), BlockingBackend()))
 
-    def _job(self, name: str, arguments: Arguments, call_id: str | None, idempotency_key: str | None) -> Invocation:
-        call_id = f"call_{next(self._numbers)}" if call_id is None else call_id
+    def _invocation(
+        self, name: str, arguments: ToolInput, call_id: str | None, idempotency_key: str | None
+    ) -> Invocation:
+        if call_id is None:
+            call_id = f"call_{next(self._call_numbers)}"
         return Invocation(str(name), _as_text(arguments), call_id, idempotency_key)
 
-    async def _handle(self, job: Invocation, waiter: Waiter, *, agreed: bool = False) -> Receipt:
+    async def _handle(self, invocation: Invocation, backend: Backend, *, confirmed: bool = False) -> Receipt:
         try:
-            chosen = self._tool_named(job.name)
-            keywords = chosen.keywords_from(job.arguments)
-            if chosen.needs_consent and not agreed:
-                self._held.hold(job)
+            chosen = self._tool_named(invocation.name)
+            keywords = chosen._keywords_from(invocation.arguments)
+            must_wait = chosen.needs_consent and not confirmed
+            if must_wait:
+                self._pending.hold(invocation)
         except Exception as error:  # a refusal, or a crash in one of the user's own validators
-            return await self._announce(job, job.finished(raised(error)), waiter)
-        if chosen.needs_consent and not agreed:
-            return await self._announce(job, job.unfinished("pending"), waiter)
+            return await self._publish(invocation, invocation.final_receipt(raised(error)), backend)
+        if must_wait:
+            return await self._publish(invocation, invocation.interim_receipt("pending"), backend)
+        run = partial(self._run_with_retries, invocation, chosen, keywords, backend)
         try:
-            outcome = await self._ledger.once(job, chosen, partial(self._run, job, chosen, keywords, waiter), waiter)
+            outcome = await self._idempotency.run_once(invocation, chosen, run, backend)
         except (asyncio.CancelledError, KeyboardInterrupt):
-            self._record(job, job.finished(ToolOutcome(error=ToolError("CANCELED", "the caller was interrupted"))))
+            interrupted = ToolOutcome(error=ToolError("CANCELED", "the caller was interrupted"))
+            self._log(invocation, invocation.final_receipt(interrupted))
             raise
-        return await self._announce(job, job.finished(outcome), waiter)
+        return await self._publish(invocation, invocation.final_receipt(outcome), backend)
 
     def _tool_named(self, name: str) -> Tool[..., Any]:
         if name not in self.tools:
             raise ToolError("UNKNOWN_TOOL", unknown("tool", clip(name), self.tools))
         return self.tools[name]
 
-    async def _run(
-        self, job: Invocation, chosen: Tool[..., Any], keywords: dict[str, Any], waiter: Waiter
+    async def _run_with_retries(
+        self, invocation: Invocation, chosen: Tool[..., Any], keywords: dict[str, Any], backend: Backend
     ) -> ToolOutcome:
-        self._record(job, job.unfinished("running"))
+        self._log(invocation, invocation.interim_receipt("running"))
         retry_count = 0
         while True:
-            outcome = await waiter.attempt(partial(chosen.function, **keywords), chosen.timeout or self.timeout)
-            if not (outcome.error and outcome.error.transient and retry_count < chosen.retries):
+            outcome = await backend.attempt(partial(chosen.function, **keywords), chosen.timeout or self.timeout)
+            is_transient = outcome.error is not None and outcome.error.transient
+            if not is_transient or retry_count >= chosen.retries:
                 return outcome._replace(retry_count=retry_count)
-            await waiter.sleep(FIRST_BACKOFF_SECONDS * 2**retry_count)
+            await backend.sleep(FIRST_BACKOFF_SECONDS * 2**retry_count)
             try:
-                keywords = chosen.keywords_from(job.arguments)  # afresh: the failed attempt may have changed them
+                keywords = chosen._keywords_from(invocation.arguments)  # the failed attempt may have changed them
             except Exception as error:
                 return raised(error)._replace(retry_count=retry_count)
             retry_count += 1
 
-    async def _announce(self, job: Invocation, receipt: Receipt, waiter: Waiter) -> Receipt:
-        self._record(job, receipt)
+    async def _publish(self, invocation: Invocation, receipt: Receipt, backend: Backend) -> Receipt:
+        """Write the receipt to the audit log and send it to the callback URL, where those are set."""
+        self._log(invocation, receipt)
         if self._callback:
-            await waiter.result_of(in_thread(partial(self._callback.send, job, receipt)))
+            await backend.result_of(in_thread(partial(self._callback.send, invocation, receipt)))
         return receipt
 
-    def _record(self, job: Invocation, receipt: Receipt) -> None:
-        if self._log:
-            self._log.write(job, receipt)
+    def _log(self, invocation: Invocation, receipt: Receipt) -> None:
+        if self._audit_log:
+            self._audit_log.write(invocation, receipt)
 
 
 def _by_name(functions: Iterable[Callable[..., Any]]) -> dict[str, Tool[..., Any]]:
@@ -162,8 +173,8 @@ def _by_name(functions: Iterable[Callable[..., Any]]) -> dict[str, Tool[..., Any
     return tools
 
 
-def _as_text(arguments: Arguments) -> str:
-    """Arguments that are already values go the same way as text, so both get the same verdict."""
+def _as_text(arguments: ToolInput) -> str:
+    """Arguments that are already values are turned into text, so that both are validated alike."""
     if isinstance(arguments, str):
         return arguments
     try:

@@ -12,31 +12,33 @@ from harness.runtime.receipts import Receipt, now
 from harness.settings.contracts import Status
 
 
-class Origin(NamedTuple):
+class UserRequest(NamedTuple):
     trace_id: str
     user_input: str | None = None
     model: str | None = None
 
 
-_origin: ContextVar[Origin | None] = ContextVar("harness_origin", default=None)
+_active_request: ContextVar[UserRequest | None] = ContextVar("harness_user_request", default=None)
 
 
 @contextmanager
-def originating(trace_id: str | None, user_input: str | None, model: str | None) -> Iterator[str]:
-    """What is not given is taken from an enclosing request."""
-    outer = _current_origin()
-    origin = Origin(
-        trace_id or outer.trace_id, outer.user_input if user_input is None else user_input, model or outer.model
+def user_request(trace_id: str | None, user_input: str | None, model: str | None) -> Iterator[str]:
+    """Calls inside the block belong to this request. What is not given is taken from an enclosing one."""
+    outer = _current_request()
+    request = UserRequest(
+        trace_id=trace_id or outer.trace_id,
+        user_input=outer.user_input if user_input is None else user_input,
+        model=model or outer.model,
     )
-    token = _origin.set(origin)
+    token = _active_request.set(request)
     try:
-        yield origin.trace_id
+        yield request.trace_id
     finally:
-        _origin.reset(token)
+        _active_request.reset(token)
 
 
-def _current_origin() -> Origin:
-    return _origin.get() or Origin(uuid4().hex)
+def _current_request() -> UserRequest:
+    return _active_request.get() or UserRequest(trace_id=uuid4().hex)
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,13 +47,28 @@ class Invocation:
     arguments: str
     call_id: str
     idempotency_key: str | None
-    origin: Origin = field(default_factory=_current_origin)
+    request: UserRequest = field(default_factory=_current_request)
     started_at: str = field(default_factory=now)
 
-    def unfinished(self, status: Status) -> Receipt:
-        return Receipt(self.name, self.call_id, status, None, None, self.started_at, None)
+    def interim_receipt(self, status: Status) -> Receipt:
+        return Receipt(
+            tool_name=self.name,
+            call_id=self.call_id,
+            status=status,
+            data=None,
+            error=None,
+            started_at=self.started_at,
+            finished_at=None,
+        )
 
-    def finished(self, outcome: ToolOutcome) -> Receipt:
-        end = max(now(), self.started_at)  # the clock may have been set back
-        data, error, retry_count = outcome
-        return Receipt(self.name, self.call_id, outcome.status, data, error, self.started_at, end, retry_count)
+    def final_receipt(self, outcome: ToolOutcome) -> Receipt:
+        return Receipt(
+            tool_name=self.name,
+            call_id=self.call_id,
+            status=outcome.status,
+            data=outcome.data,
+            error=outcome.error,
+            started_at=self.started_at,
+            finished_at=max(now(), self.started_at),  # the clock may have been set back
+            retry_count=outcome.retry_count,
+        )

@@ -1,5 +1,6 @@
 """A small reference loop on the openai SDK, for those who have no agent yet."""
 
+import itertools
 import json
 import os
 from collections import Counter
@@ -16,8 +17,8 @@ if TYPE_CHECKING:
     from openai import OpenAI
 
 DEFAULT_MODEL = "gpt-4o-mini"
-MOST_REPEATS = 2
-_STUCK = "Stopped: the same call kept giving the same result."
+MAX_REPEATS = 2
+_STOPPED_REPEATING = "Stopped: the same call kept giving the same result."
 
 
 def run_loop(
@@ -64,25 +65,28 @@ def run_loop(
 def _converse(
     client: "OpenAI", executor: Executor, messages: list[JsonObject], max_turns: int, options: dict[str, Any]
 ) -> str:
-    streaks: Counter[str] = Counter()
+    repeats: Counter[str] = Counter()
     for _ in range(max_turns):
         message = _ask(client, messages, options)
         if not message.get("tool_calls"):  # finish_reason is no guide: some servers say "stop" beside calls
             messages.append(message)
             return str(message["content"])
-        _give_ids(message["tool_calls"], len(messages))
-        answered = [_answer(executor, call) for call in message["tool_calls"]]
-        streaks = Counter({key: streaks[key] + 1 for key, _ in answered})
-        messages += [message, *(_result(receipt, streaks[key] > MOST_REPEATS) for key, receipt in answered)]
-        if max(streaks.values()) > MOST_REPEATS:
-            return _STUCK
+        _replace_bad_ids(message["tool_calls"], len(messages))
+        executed = [_execute(executor, call) for call in message["tool_calls"]]
+        # A call that this batch does not repeat loses its count.
+        repeats = Counter({key: repeats[key] + 1 for key, _ in executed})
+        messages.append(message)
+        for key, receipt in executed:
+            messages.append(_tool_message(receipt, is_repeating=repeats[key] > MAX_REPEATS))
+        if max(repeats.values()) > MAX_REPEATS:
+            return _STOPPED_REPEATING
         if options.get("tool_choice") not in ("auto", "none"):
             options.pop("tool_choice", None)
     return f"Stopped: no answer within {max_turns} requests."
 
 
 def _ask(client: "OpenAI", messages: list[Any], options: dict[str, Any]) -> JsonObject:
-    """The model's whole message, since reasoning and signatures must go back in fields that we do not know."""
+    """The model's whole message, since reasoning and signatures must go back in fields that are unknown here."""
     completion = client.chat.completions.create(messages=messages, **options)
     if not getattr(completion, "choices", None) or completion.choices[0].message is None:
         raise ProviderError("the reply holds no message; is the base URL that of a Chat Completions API?")
@@ -93,30 +97,37 @@ def _ask(client: "OpenAI", messages: list[Any], options: dict[str, Any]) -> Json
     return message
 
 
-def _give_ids(calls: list[JsonObject], position: int) -> None:
+def _replace_bad_ids(calls: list[JsonObject], first_number: int) -> None:
     """Replace empty and duplicate ids, the same way on every run. Nine letters and digits suit every provider."""
     taken = {call.get("id") for call in calls}
-    fresh = (name for number in range(position, position + 2 * len(calls)) if (name := f"call{number:05}") not in taken)
+    candidates = (f"call{number:05}" for number in itertools.count(first_number))
     seen = set()
     for call in calls:
         if not call.get("id") or call["id"] in seen:
-            call["id"] = next(fresh)
+            call["id"] = next(candidate for candidate in candidates if candidate not in taken)
         seen.add(call["id"])
 
 
-def _answer(executor: Executor, call: JsonObject) -> tuple[str, Receipt]:
-    """The receipt, and a key that is the same for the same call with the same result."""
+def _execute(executor: Executor, call: JsonObject) -> tuple[str, Receipt]:
+    """A key that is the same for the same call with the same result, and the receipt."""
     function = call.get("function") or {}
-    sent = function.get("arguments")
-    text = sent if isinstance(sent, str) else "" if sent is None else json.dumps(sent)
+    text = _arguments_text(function.get("arguments"))
     receipt = executor.execute(function.get("name") or "", text, call["id"])
     arguments = parse_arguments(text)[0]
     function["arguments"] = text if arguments else "{}"  # some servers refuse a history with malformed arguments
-    outcome = [receipt.status, receipt.data, str(receipt.error)]
-    return json.dumps([receipt.tool_name, arguments, outcome], sort_keys=True), receipt
+    key = json.dumps([receipt.tool_name, arguments, receipt.status, receipt.data, str(receipt.error)], sort_keys=True)
+    return key, receipt
 
 
-def _result(receipt: Receipt, stuck: bool) -> JsonObject:
-    """The note tells the model, in a later user turn, why this turn has no answer."""
-    content = json_text({**receipt.to_dict(), "note": _STUCK}) if stuck else receipt.to_json()
-    return {"role": "tool", "tool_call_id": receipt.call_id, "content": content}
+def _arguments_text(arguments: Any) -> str:
+    """Some servers send an object, or nothing, where the API has JSON text."""
+    if arguments is None:
+        return ""
+    return arguments if isinstance(arguments, str) else json.dumps(arguments)
+
+
+def _tool_message(receipt: Receipt, *, is_repeating: bool) -> JsonObject:
+    content = receipt.to_dict()
+    if is_repeating:
+        content["note"] = _STOPPED_REPEATING  # so that the model knows, in a later turn, why this one has no answer
+    return {"role": "tool", "tool_call_id": receipt.call_id, "content": json_text(content)}

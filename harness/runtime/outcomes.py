@@ -23,7 +23,7 @@ _CODES = {
     "unavailable": "UNAVAILABLE",
     "other": "TOOL_CRASHED",
 }
-_ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
+_MEMORY_ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
 _STATUSES: dict[str, Status] = {"TIMEOUT": "timeout", "CANCELED": "canceled"}
 
 
@@ -40,9 +40,10 @@ class ToolOutcome(NamedTuple):
 def returned(value: object) -> ToolOutcome:
     """A copy of the value as plain JSON, so that a later change to the original cannot alter the receipt."""
     try:
-        return ToolOutcome(json.loads(json.dumps(value, allow_nan=False, default=_plain)))
+        return ToolOutcome(json.loads(json.dumps(value, allow_nan=False, default=_as_json)))
     except Exception as error:
-        return _caused_by(error, "UNSERIALIZABLE_RESULT", f"the tool ran, but its result is not JSON: {_text(error)}")
+        message = f"the tool ran, but its result is not JSON: {_message_of(error)}"
+        return _caused_by(error, "UNSERIALIZABLE_RESULT", message)
 
 
 def raised(error: BaseException) -> ToolOutcome:
@@ -50,7 +51,7 @@ def raised(error: BaseException) -> ToolOutcome:
         raise error
     if isinstance(error, ToolError):
         return ToolOutcome(error=error)
-    message = f"{type(error).__name__}: {_text(error)}".removesuffix(": ")
+    message = f"{type(error).__name__}: {_message_of(error)}".removesuffix(": ")
     kind = failure_kind(error)
     return _caused_by(error, _CODES[kind], message, transient=kind in ("timeout", "unavailable"))
 
@@ -66,16 +67,16 @@ def _caused_by(cause: BaseException, code: str, message: str, *, transient: bool
     return ToolOutcome(error=error)
 
 
-def _text(error: BaseException) -> str:
-    """The message, less the file name of an OSError, memory addresses and API keys."""
+def _message_of(error: BaseException) -> str:
+    """The message, without the file name of an OSError, memory addresses and API keys."""
     try:
         text = str(error.strerror if isinstance(error, OSError) and error.strerror else error)
     except Exception:
         return ""
-    return clip(key_redactor()(_ADDRESS.sub("", text)), 500)
+    return clip(key_redactor()(_MEMORY_ADDRESS.sub("", text)), 500)
 
 
-def _plain(value: Any) -> Json:
+def _as_json(value: Any) -> Json:
     """Sets are left out on purpose: their order differs between runs."""
     if isinstance(value, Enum):
         return value.value

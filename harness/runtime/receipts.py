@@ -13,7 +13,9 @@ class ToolError(Exception):
 
     def __init__(self, code: str, message: str, transient: bool = False) -> None:
         super().__init__(code, message, transient)
-        self.code, self.message, self.transient = str(code), str(message) or str(code), transient
+        self.code = str(code)
+        self.message = str(message) or self.code
+        self.transient = transient
 
     def __str__(self) -> str:
         return f"{self.code}: {self.message}"
@@ -21,7 +23,7 @@ class ToolError(Exception):
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Receipt:
-    """What became of a call, in the standard contract. Only its two times differ from one run to the next."""
+    """How a call ended, in the standard contract. Only its two times differ from one run to the next."""
 
     tool_name: str
     call_id: str
@@ -40,7 +42,7 @@ class Receipt:
             "call_id": self.call_id,
             "status": self.status,
             "data": self.data,
-            "error": self.error and {"code": self.error.code, "message": self.error.message},
+            "error": {"code": self.error.code, "message": self.error.message} if self.error else None,
             "started_at": self.started_at,
             "finished_at": self.finished_at,
             "retry_count": self.retry_count,

@@ -38,15 +38,16 @@ class Signature:
         for number, (name, parameter) in enumerate(self._named.items()):
             if name not in self._adapters:
                 raise TypeError(f"{name}: no JSON Schema follows from {parameter.annotation!r}; pass parameters=")
+            annotation: Any = Annotated[_annotation(parameter), Field(alias=name)]
+            # A Field(...) that is given as the default is in the annotation by now, with its own default.
             default = parameter.default
-            default = ... if default is parameter.empty or isinstance(default, FieldInfo) else default
-            field = (Annotated[_annotation(parameter), Field(alias=name)], default)
-            fields[f"field_{number}"] = field[0] if default is ... else field
+            has_plain_default = not (default is parameter.empty or default is ... or isinstance(default, FieldInfo))
+            fields[f"field_{number}"] = (annotation, default) if has_plain_default else annotation
         config = ConfigDict(extra="allow" if self._takes_any_name else "forbid")
         model = create_model("Arguments", __config__=config, **fields)
         schema: JsonObject = model.model_json_schema(schema_generator=_WithoutTitles)
         for name, parameter in self._named.items():
-            if description := _note_on(parameter) or descriptions.get(name):
+            if description := _annotated_text(parameter) or descriptions.get(name):
                 schema["properties"][name].setdefault("description", description)
         return schema
 
@@ -63,16 +64,18 @@ class Signature:
         return converted
 
     def _converted(self, name: str, value: Any) -> Any:
+        if name not in self._adapters:
+            return value
         try:
-            return self._adapters[name].validate_json(json.dumps(value)) if name in self._adapters else value
+            return self._adapters[name].validate_json(json.dumps(value))
         except ValidationError as error:
-            faults = (f"{format_path((name, *fault['loc']))}: {fault['msg']}" for fault in error.errors()[:5])
-            raise ToolError("INVALID_ARGUMENTS", "; ".join(faults)) from None
+            problems = [f"{format_path((name, *each['loc']))}: {each['msg']}" for each in error.errors()[:5]]
+            raise ToolError("INVALID_ARGUMENTS", "; ".join(problems)) from None
 
 
 def _parameters_of(function: Callable[..., Any]) -> list[inspect.Parameter]:
-    """One at a time, so that a name imported only for type checkers spoils no annotation but its own."""
-    target = inspect.unwrap(getattr(function, "func", function))
+    """With annotations evaluated one by one, so that a name imported only for type checkers affects only its own."""
+    target = inspect.unwrap(getattr(function, "func", function))  # a partial keeps its function in `func`
     names = getattr(target, "__globals__", None) or vars(inspect.getmodule(target) or inspect)
     parameters = []
     for parameter in inspect.signature(function).parameters.values():
@@ -88,7 +91,7 @@ def _annotation(parameter: inspect.Parameter) -> Any:
     return Annotated[annotation, parameter.default] if isinstance(parameter.default, FieldInfo) else annotation
 
 
-def _note_on(parameter: inspect.Parameter) -> str | None:
+def _annotated_text(parameter: inspect.Parameter) -> str | None:
     """The text in `Annotated[int, "how many"]`."""
     notes = get_args(parameter.annotation)[1:] if get_origin(parameter.annotation) is Annotated else ()
     return next((note for note in notes if isinstance(note, str)), None)

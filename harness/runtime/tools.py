@@ -19,6 +19,8 @@ R = TypeVar("R")
 
 
 class ToolOptions(TypedDict, total=False):
+    """The keyword arguments of `tool`, which describes them."""
+
     name: str
     description: str
     parameters: JsonObject
@@ -33,16 +35,23 @@ class ToolOptions(TypedDict, total=False):
 
 
 class Tool(Generic[P, R]):
-    """Calling it calls the function, with no checks. An Executor adds those."""
+    """What `@tool` makes of a function. Calling it calls the function with no checks, which an Executor adds.
 
-    def __init__(self, function: Callable[P, R], options: ToolOptions) -> None:
+    Attributes:
+        function: the function itself.
+        name, description, parameters: what the model sees. `parameters` is a JSON Schema.
+        side_effects, idempotent, needs_consent, retries, timeout, idempotency_key: the options of `tool`, with their
+            defaults filled in.
+    """
+
+    def __init__(self, function: Callable[P, R], /, **options: Unpack[ToolOptions]) -> None:
         functools.update_wrapper(self, function, updated=())
         self.function = function
         self.name: str = options.get("name") or getattr(function, "__name__", "")
         self.needs_consent = options.get("needs_consent", False)
         self.side_effects = options.get("side_effects", self.needs_consent)
         self.idempotent = options.get("idempotent", False)
-        self.retries = options.get("retries", DEFAULT_RETRIES if self.repeatable else 0)
+        self.retries = options.get("retries", DEFAULT_RETRIES if self._is_repeatable else 0)
         self.timeout = options.get("timeout")
         self.idempotency_key = options.get("idempotency_key")
         try:
@@ -52,7 +61,7 @@ class Tool(Generic[P, R]):
             raise UsageError(f"tool {self.name or function}: {error}") from None
 
     @property
-    def repeatable(self) -> bool:
+    def _is_repeatable(self) -> bool:
         """Whether running it again does no harm."""
         return self.idempotent or not self.side_effects
 
@@ -62,10 +71,10 @@ class Tool(Generic[P, R]):
         function = {"name": self.name, "description": self.description, "parameters": self.parameters}
         return {"type": "function", "function": function}
 
-    def keywords_from(self, text: str) -> dict[str, Any]:
+    def _keywords_from(self, text: str) -> dict[str, Any]:
         """The function's keyword arguments, from a model's text. Raises ToolError where they must be refused."""
         arguments = valid_arguments(text, self._validator, self.parameters)
-        return self._signature.convert(self._allowed.enforce(arguments))
+        return self._signature.convert(self._allow_lists.enforce(arguments))
 
     def __call__(self, /, *args: P.args, **kwargs: P.kwargs) -> R:
         return self.function(*args, **kwargs)
@@ -78,28 +87,30 @@ class Tool(Generic[P, R]):
 
         from harness.runtime.signatures import Signature
 
-        docstring = docstring_parser.parse(inspect.getdoc(getattr(self.function, "func", self.function)) or "")
+        documented = getattr(self.function, "func", self.function)  # a partial keeps its function in `func`
+        docstring = docstring_parser.parse(inspect.getdoc(documented) or "")
         self.description = options.get("description", (docstring.description or "").strip())
         self._signature = Signature(self.function)
-        notes = {parameter.arg_name: parameter.description for parameter in docstring.params}
-        self.parameters = options["parameters"] if "parameters" in options else self._signature.schema(notes)
+        descriptions = {parameter.arg_name: parameter.description for parameter in docstring.params}
+        self.parameters = options["parameters"] if "parameters" in options else self._signature.schema(descriptions)
         if not isinstance(self.parameters, dict):
             raise TypeError("parameters must be a JSON Schema, as a dict")
         self._validator = validator_for(self.parameters)
-        self._allowed = AllowLists.of(options.get("paths", {}), options.get("urls", {}))
+        self._allow_lists = AllowLists.of(options.get("paths", {}), options.get("urls", {}))
 
     def _check_options(self, options: ToolOptions) -> None:
-        for option in options.keys() - ToolOptions.__optional_keys__:
-            raise TypeError(unknown("option", option, ToolOptions.__optional_keys__))
+        for option in options:
+            if option not in ToolOptions.__optional_keys__:
+                raise TypeError(unknown("option", option, ToolOptions.__optional_keys__))
         if not self.name:
             raise TypeError("it has no name; pass name=")
         known = self.parameters.get("properties", {})
-        for argument in (*self._allowed.folders, *self._allowed.urls, self.idempotency_key):
+        for argument in (*self._allow_lists.folders, *self._allow_lists.urls, self.idempotency_key):
             if argument is not None and argument not in known:
                 raise ValueError(unknown("argument", argument, known))
         if not isinstance(self.retries, int) or self.retries < 0:
             raise ValueError(f"retries must be a whole number from 0, not {self.retries!r}")
-        if self.retries and not self.repeatable:
+        if self.retries and not self._is_repeatable:
             raise ValueError("a retry could repeat its side effect; declare idempotent=True if that does no harm")
         if self.timeout is not None and not self.timeout > 0:
             raise ValueError(f"timeout must be above 0 seconds, not {self.timeout!r}")
@@ -124,7 +135,7 @@ def tool(function: Any = None, /, **options: Unpack[ToolOptions]) -> Any:
         paths, urls: for each named argument, the folders or URL prefixes that it must stay within.
     """
     if function is None:
-        return lambda function: Tool(function, options)
+        return lambda function: Tool(function, **options)
     if not callable(function):
         raise UsageError(f"a tool must be a function, not {function!r}; to name one, write @tool(name=...)")
-    return Tool(function, options)
+    return Tool(function, **options)

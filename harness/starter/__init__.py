@@ -20,29 +20,35 @@ _PYTEST_FILES = ("pytest.ini", ".pytest.ini", "pytest.toml", "tox.ini", "setup.c
 
 def starter_files(root: Path, folder: Path, tools: str | None) -> dict[Path, str]:
     """The text of each file. `tools` is MODULE:NAME of the user's tools, or None for a sample."""
-    source = _own_tools(tools) if tools else _filled("sample_tools.py")
+    source = _own_tools(tools) if tools else _render("sample_tools.py")
     namespace: dict[str, Any] = {}
-    exec(source, namespace)  # the very lines that the suite will run
+    exec(source, namespace)  # the same lines that the suite will run, so that a mistake shows now
     executor = namespace["EXECUTOR"]
-    name, arguments = _first_call(executor) if tools else ("query_order", {"order_id": "SO1001"})
-    blanks = {
+    if tools:
+        name, arguments = _example_call(executor)
+        prompt = f"Use {name} with {_literal(arguments)}."
+    else:
+        name, arguments = "query_order", {"order_id": "SO1001"}
+        prompt = "Where is order SO1001?"
+    values = {
         "folder": folder.as_posix(),
         "tools": source,
         "tool": _literal(name),
         "json_arguments": _literal(arguments),
         "python_arguments": _keywords(arguments),
-        "prompt": _literal(f"Use {name} with {_literal(arguments)}." if tools else "Where is order SO1001?"),
-        "fuzz_mark": _filled("fuzz_mark.py") if tools else "",
+        "prompt": _literal(prompt),
+        "fuzz_mark": _render("fuzz_mark.py") if tools else "",
     }
-    files = {root / folder / file: _filled(file, **blanks) for file in _SUITE}
+    files = {root / folder / file: _render(file, **values) for file in _SUITE}
     files[root / folder / "tools.json"] = json.dumps(executor.definitions, ensure_ascii=False, indent=2) + "\n"
-    has_pytest_settings = any((root / file).exists() for file in _PYTEST_FILES)
-    files[root / "pyproject.toml"] = settings_text() + ("" if has_pytest_settings else _filled("pytest.toml"))
+    files[root / "pyproject.toml"] = settings_text()
+    if not any((root / file).exists() for file in _PYTEST_FILES):
+        files[root / "pyproject.toml"] += _render("pytest.toml")
     return files
 
 
 def settings_text() -> str:
-    return _filled("settings.toml")
+    return _render("settings.toml")
 
 
 def default_folder(root: Path) -> Path:
@@ -51,17 +57,20 @@ def default_folder(root: Path) -> Path:
     if (project := root / "pyproject.toml").is_file():
         table = read_toml(project).get("tool", {}).get("pytest", {})
         paths = table.get("ini_options", table).get("testpaths", [])
-    paths = paths.split() if isinstance(paths, str) else paths
-    return Path(next((path for path in paths if (root / path).is_dir()), "tests")) / "agent"
+    if isinstance(paths, str):
+        paths = paths.split()
+    existing = [path for path in paths if (root / path).is_dir()]
+    return Path(existing[0] if existing else "tests") / "agent"
 
 
-def _filled(template: str, **blanks: str) -> str:
-    return Template((_TEMPLATES / f"{template}.txt").read_text(encoding="utf-8")).substitute(blanks)
+def _render(template: str, **values: str) -> str:
+    return Template((_TEMPLATES / f"{template}.txt").read_text(encoding="utf-8")).substitute(values)
 
 
 def _own_tools(reference: str) -> str:
     """Python that imports the user's tools, and makes an Executor of them."""
-    found, (module, _, name) = load_object(reference), reference.partition(":")
+    found = load_object(reference)
+    module, _, name = reference.partition(":")
     if isinstance(found, Executor):
         expression = name
     elif callable(found):
@@ -72,11 +81,11 @@ def _own_tools(reference: str) -> str:
         expression = f"harness.Executor([harness.tool(function, name=name) for name, function in {name}.items()])"
     else:
         raise UsageError(f"{reference} is not an Executor, a tool function, or a list or table of tool functions")
-    return _filled("own_tools.py", module=module, name=name.partition(".")[0], expression=expression)
+    return _render("own_tools.py", module=module, name=name.partition(".")[0], expression=expression)
 
 
-def _first_call(executor: Executor) -> tuple[str, JsonObject]:
-    """A tool to write the examples for, with arguments that its schema allows."""
+def _example_call(executor: Executor) -> tuple[str, JsonObject]:
+    """The most harmless tool to write the examples for, with arguments that its schema allows."""
     from harness.fuzzing.inputs.space import InputSpace
 
     for tool in sorted(executor.tools.values(), key=lambda tool: (tool.needs_consent, tool.side_effects)):
@@ -92,6 +101,7 @@ def _literal(value: Any) -> str:
 
 
 def _keywords(arguments: JsonObject) -> str:
+    """The arguments as Python source, to follow the tool's name in `call(...)`."""
     if not all(name.isidentifier() and not iskeyword(name) for name in arguments):
         return f", **{arguments!r}"
     return "".join(f", {name}={value!r}" for name, value in arguments.items())
