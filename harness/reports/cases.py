@@ -16,33 +16,52 @@ STATUSES = {
     "xfailed": "failed as expected",
     "skipped": "skipped",
 }
-"""Each with its words, in the order in which cases are listed."""
+"""Each with its label, in the order in which cases are listed."""
 
 
 def case(name: str, group: str, status: str | None, findings: Sequence[JsonObject] = (), **more: Any) -> JsonObject:
-    """With no `status`, the findings decide. Of `more`, what is empty is left out."""
-    status = status or ("failed" if any(found["severity"] == "error" for found in _counted(findings)) else "passed")
-    called = [row.get("tool") for row in more.get("timeline") or ()]
-    tools = sorted(filter(None, {*more.pop("tools", ()), *called, *(found.get("tool") for found in findings)}))
-    filled = {key: value for key, value in more.items() if value or value == 0}
-    return {"id": name, "group": group, "status": status, "tools": tools, "findings": list(findings), **filled}
+    """With no `status`, the findings decide it. `more` holds further keys, of which the empty ones are left out."""
+    if not status:
+        status = "failed" if has_error(_counted(findings)) else "passed"
+    tools = set(more.pop("tools", ()))
+    tools.update(row.get("tool") for row in more.get("timeline") or ())
+    tools.update(found.get("tool") for found in findings)
+    return {
+        "id": name,
+        "group": group,
+        "status": status,
+        "tools": sorted(tool for tool in tools if tool),
+        "findings": list(findings),
+        **{key: value for key, value in more.items() if value or value == 0},
+    }
 
 
-def problems_of(one: JsonObject) -> list[JsonObject]:
-    """A case's findings, errors first, less those that its test expected."""
-    return sorted(_counted(one["findings"]), key=lambda found: found["severity"] != "error")
+def problems_of(item: JsonObject) -> list[JsonObject]:
+    """A case's findings, errors first, without those that its test expected."""
+    return sorted(_counted(item["findings"]), key=lambda found: found["severity"] != "error")
 
 
-def title_of(one: JsonObject) -> str:
-    return f"{one['id']} [trial {one['trial']}]" if "trial" in one else str(one["id"])
+def has_error(findings: Iterable[JsonObject]) -> bool:
+    return any(found["severity"] == "error" for found in findings)
 
 
-def summary_line(one: JsonObject) -> str:
-    """What went wrong, in one line."""
-    first = next(iter(problems_of(one)), None)
-    if first and (first["severity"] == "error" or one["status"] not in FAILING):
-        return f"{first['rule']}: {first['message']}".partition("\n")[0]
-    return str(one.get("summary") or one.get("message", "")).partition("\n")[0]
+def is_unexplained_failure(item: JsonObject) -> bool:
+    """Whether a case fails for a reason that is no rule's, such as a plain assert."""
+    return item["status"] in FAILING and not has_error(_counted(item["findings"]))
+
+
+def title_of(item: JsonObject) -> str:
+    return f"{item['id']} [trial {item['trial']}]" if "trial" in item else str(item["id"])
+
+
+def summary_line(item: JsonObject) -> str:
+    """What went wrong in a case, in one line."""
+    problems = problems_of(item)
+    if problems and not is_unexplained_failure(item):
+        text = f"{problems[0]['rule']}: {problems[0]['message']}"
+    else:
+        text = str(item.get("summary") or item.get("message", ""))
+    return text.partition("\n")[0]
 
 
 def _counted(findings: Iterable[JsonObject]) -> Iterator[JsonObject]:

@@ -9,12 +9,13 @@ from harness.base.jsonvalues import JsonObject
 from harness.base.redaction import Redactor
 from harness.reports import commands, scores
 from harness.reports.cases import STATUSES, problems_of
-from harness.reports.redaction import LONGEST_TEXT, fit_to_show
+from harness.reports.redaction import MAX_TEXT_LENGTH, fit_to_show
 from harness.reports.triage import triage
 
-FORMAT, FORMAT_VERSION = "toolcall-harness report", 1
+FORMAT = "toolcall-harness report"
+FORMAT_VERSION = 1
 _VERDICTS = {PASSED: "passed", AGENT_WRONG: "failed", MISUSED: "misused", PROVIDER_FAILED: "provider failed"}
-_PARTS = {
+_BUILDERS = {
     "run": commands.of_run,
     "check": commands.of_check,
     "exec": commands.of_exec,
@@ -29,13 +30,11 @@ _PARTS = {
 def build_report(command: str, exit_code: int, data: JsonObject, redact: Redactor) -> JsonObject:
     """`data` is what `--json` prints, with the command's details. Every text comes out redacted and printable."""
     if command == "report":
-        saved: JsonObject = fit_to_show(data["report"], redact, 2 * LONGEST_TEXT)  # what was cut is not cut again
+        # A saved report's texts were cut already. The higher limit keeps them from being cut a second time.
+        saved: JsonObject = fit_to_show(data["report"], redact, 2 * MAX_TEXT_LENGTH)
         return saved
-    part = fit_to_show(_PARTS[command](data | {"exit_code": exit_code}, redact), redact)
-    order = {status: position for position, status in enumerate(STATUSES)}
-    cases = sorted(
-        part.pop("cases"), key=lambda one: (order[one["status"]], one["status"] == "passed" and not problems_of(one))
-    )
+    part = fit_to_show(_BUILDERS[command](data | {"exit_code": exit_code}, redact), redact)
+    cases = sorted(part.pop("cases"), key=_listing_order)
     return {
         "format": FORMAT,
         "version": FORMAT_VERSION,
@@ -52,6 +51,12 @@ def build_report(command: str, exit_code: int, data: JsonObject, redact: Redacto
         "triage": triage(cases),
         "cases": cases,
     }
+
+
+def _listing_order(case: JsonObject) -> tuple[int, bool]:
+    """By status. Among those that passed, the ones with warnings come first."""
+    is_clean = case["status"] == "passed" and not problems_of(case)
+    return list(STATUSES).index(case["status"]), is_clean
 
 
 def load_report(path: Path) -> JsonObject:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 class ReportKind(NamedTuple):
     suffix: str
     meaning: str
+    """For `--help`."""
 
 
 KINDS = {
@@ -30,8 +31,11 @@ def is_html_file(word: str) -> bool:
 
 def with_bare_flag_filled(words: list[str], flag: str) -> list[str]:
     """Give a bare flag an empty value. Else `--html chats.jsonl` would take the log for its file, and overwrite it."""
-    own = words.index("--") if "--" in words else len(words)
-    return [
-        f"{flag}=" if word == flag and index < own and not is_html_file(following) else word
-        for index, (word, following) in enumerate(zip(words, [*words[1:], ""], strict=False))
-    ]
+    filled = list(words)
+    for index, word in enumerate(words):
+        if word == "--":  # the rest is another program's
+            break
+        following = words[index + 1] if index + 1 < len(words) else ""
+        if word == flag and not is_html_file(following):
+            filled[index] = f"{flag}="
+    return filled

@@ -1,4 +1,4 @@
-"""Words and numbers that the page and the Markdown summary share."""
+"""Phrases and numbers, formatted alike for every kind of report."""
 
 from harness.base.jsonvalues import JsonObject
 from harness.base.text import count
@@ -13,9 +13,12 @@ _VERDICTS = {
 
 
 def verdict_words(report: JsonObject) -> str:
-    """Wrong answers fail a score run only through a gate, so "Passed" would say too much."""
-    measured = report["command"] in ("score", "compare") and report["verdict"] == "passed"
-    return "No gate failed" if measured else _VERDICTS[report["verdict"]]
+    return "No gate failed" if only_passed_gates(report) else _VERDICTS[report["verdict"]]
+
+
+def only_passed_gates(report: JsonObject) -> bool:
+    """Wrong answers fail a score run only through a gate, so to call it "Passed" would say too much."""
+    return report["command"] in ("score", "compare") and report["verdict"] == "passed"
 
 
 def percent(share: float | None) -> str:
@@ -27,12 +30,14 @@ def points(difference: float) -> str:
 
 
 def outcomes(counts: dict[str, int]) -> str:
-    return ", ".join(f"{counts[key]:,} {words}" for key, words in STATUSES.items() if counts.get(key)) or "no tests"
+    parts = [f"{counts[status]:,} {label}" for status, label in STATUSES.items() if counts.get(status)]
+    return ", ".join(parts) or "no tests"
 
 
-def amounts(row: JsonObject) -> str:
-    """Of a row of the triage."""
-    return ", ".join(count(row[f"{noun}s"], noun) for noun in ("error", "warning") if row[f"{noun}s"])
+def errors_and_warnings(errors: int, warnings: int, separator: str = ", ") -> str:
+    """Such as "2 errors, 1 warning". A count of zero is left out."""
+    parts = [count(number, noun) for number, noun in [(errors, "error"), (warnings, "warning")] if number]
+    return separator.join(parts)
 
 
 def side_names(comparison: JsonObject) -> list[str]:
@@ -49,7 +54,8 @@ def difference_words(comparison: JsonObject) -> str:
 
 def finding_text(found: JsonObject) -> str:
     """As a terminal shows it."""
-    title = found["rule"] + ("" if found["severity"] == "error" else " (warning)")
+    title = found["rule"] if found["severity"] == "error" else f"{found['rule']} (warning)"
     labels = {"expected": "expected: ", "actual": "actual:   ", "hint": "hint: "}
     body = [found["message"], *(label + found[key] for key, label in labels.items() if found.get(key))]
-    return f"{title}  {found['place']}".rstrip() + "".join(f"\n{part}" for part in body).replace("\n", "\n  ")
+    heading = f"{title}  {found['place']}".rstrip()
+    return heading + "\n  " + "\n".join(body).replace("\n", "\n  ")

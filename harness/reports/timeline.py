@@ -15,7 +15,6 @@ from harness.checks.status import status_of
 from harness.checks.trace import Trace
 from harness.reports.redaction import fit_to_show
 from harness.settings.contracts import PRESETS, Contract
-from harness.trace.messages import Exchange
 from harness.trace.steps import Entry, Place, Run, Step
 
 
@@ -25,121 +24,160 @@ class TimelineLimits(NamedTuple):
     """Of each text."""
 
 
-IN_FULL, IN_BRIEF = TimelineLimits(200, 4000), TimelineLimits(40, 800)
-_MOST_RUNS = 10
-_LABEL = re.compile(r"^turn \d+(, |$)")
+IN_FULL = TimelineLimits(rows=200, characters=4000)
+IN_BRIEF = TimelineLimits(rows=40, characters=800)
+_MAX_RUNS = 10
+_TURN_PREFIX = re.compile(r"^turn \d+(, |$)")
 
 
 class _TimelineRow(NamedTuple):
-    shown: JsonObject
+    data: JsonObject
     keys: Sequence[object] = ()
-    """What a finding may know it by: a place with a call id, a place, a call id, or a request."""
+    """By which a finding may refer to it: a place with a call id, a place, a call id, or a request."""
 
 
 def timeline_of(
-    trace: Trace, findings: Sequence[Finding], redact: Redactor, size: TimelineLimits = IN_FULL
+    trace: Trace, findings: Sequence[Finding], redact: Redactor, limits: TimelineLimits = IN_FULL
 ) -> list[JsonObject]:
     """A row's `findings` are positions in `findings`."""
     rows = list(_rows(trace))
-    known = {key: row.shown for row in reversed(rows) for key in row.keys}
+    _attach(findings, rows)
+    kept = _truncated([row.data for row in rows], limits.rows)
+    shown: list[JsonObject] = fit_to_show(kept, redact, limits.characters)
+    return shown
+
+
+def _attach(findings: Sequence[Finding], rows: list[_TimelineRow]) -> None:
+    """Each finding goes to the first row that has the most exact of its keys."""
+    by_key: dict[object, JsonObject] = {}
+    for row in rows:
+        for key in row.keys:
+            by_key.setdefault(key, row.data)
     for position, found in enumerate(findings):
-        place = _LABEL.sub("", found.place)
-        guesses = [(place, found.call_id), place, ("", found.call_id), place.partition(",")[0]]
-        if shown := next((known[key] for key in guesses if key in known), None):
-            shown.setdefault("findings", []).append(position)
-    kept: list[JsonObject] = fit_to_show(_at_most([row.shown for row in rows], size.rows), redact, size.characters)
-    return kept
+        place = _TURN_PREFIX.sub("", found.place)
+        request = place.partition(",")[0]
+        for key in [(place, found.call_id), place, ("", found.call_id), request]:
+            if key in by_key:
+                by_key[key].setdefault("findings", []).append(position)
+                break
 
 
 def _rows(trace: Trace) -> Iterator[_TimelineRow]:
-    beside_a_call = {id(step.answer) for step in trace.steps}
-    failed = deque(
-        (number, one) for number, one in enumerate(trace.exchanges, 1) if one.reply is not None and one.reply.error
-    )
+    shown_with_their_calls = {id(step.answer) for step in trace.steps}
+    failures = deque(_failed_requests(trace))
     seen: set[Entry] = set()
     for number, conversation in enumerate(trace.conversations, 1):
-        own = [entry for entry in conversation.entries if entry not in seen]
-        seen.update(own)
+        new_entries = [entry for entry in conversation.entries if entry not in seen]
+        seen.update(new_entries)
         if len(trace.conversations) > 1:
-            yield _TimelineRow(
-                {"kind": "conversation", "number": number, "shared": len(conversation.entries) - len(own)}
-            )
-        for entry in own:
-            while failed and failed[0][0] < (entry.request or 0):
-                yield _failure(*failed.popleft())
-            if id(entry.message) not in beside_a_call:
-                yield from _message(entry, trace)
-    yield from (_failure(*one) for one in failed)
+            shared = len(conversation.entries) - len(new_entries)
+            yield _TimelineRow({"kind": "conversation", "number": number, "shared": shared})
+        for entry in new_entries:
+            while failures and failures[0][0] < (entry.request or 0):
+                _, row = failures.popleft()
+                yield row
+            if id(entry.message) not in shown_with_their_calls:
+                yield from _message_rows(entry, trace)
+    for _, row in failures:
+        yield row
 
 
-def _failure(number: int, exchange: Exchange) -> _TimelineRow:
-    assert exchange.reply is not None
-    place = str(Place(number))
-    shown = {"kind": "failure", "place": place, "text": exchange.reply.error, "http_status": exchange.reply.status}
-    return _TimelineRow(shown | _took(exchange.started, exchange.finished), [place])
+def _failed_requests(trace: Trace) -> Iterator[tuple[int, _TimelineRow]]:
+    """Each request that the provider answered with an error, by its number."""
+    for number, exchange in enumerate(trace.exchanges, 1):
+        reply = exchange.reply
+        if reply is not None and reply.error:
+            place = str(Place(number))
+            data = {"kind": "failure", "place": place, "text": reply.error, "http_status": reply.status}
+            yield number, _TimelineRow(data | _duration(exchange.started, exchange.finished), [place])
 
 
-def _message(entry: Entry, trace: Trace) -> Iterator[_TimelineRow]:
+def _message_rows(entry: Entry, trace: Trace) -> Iterator[_TimelineRow]:
+    """The message, and then each of its calls."""
     message, place = entry.message, str(entry.place)
-    shown: JsonObject = {"kind": message.role, "place": place, "text": message.text}
-    keys: list[object] = [place, str(Place(entry.request))] if entry.request else [place]
+    data: JsonObject = {"kind": message.role, "place": place, "text": message.text}
     if message.result:
-        shown |= {"text": message.result.text, "id": message.result.call_id}
-    exchange = trace.exchanges[entry.request - 1] if entry.live and entry.request else None
-    if exchange:
-        shown |= _took(exchange.started, exchange.finished)
+        data |= {"text": message.result.text, "id": message.result.call_id}
+    if entry.live and entry.request:
+        exchange = trace.exchanges[entry.request - 1]
+        data |= _duration(exchange.started, exchange.finished)
     steps = entry.steps if message.calls else []
-    yield _TimelineRow(shown | ({"calls": len(steps)} if steps else {}), keys if place else ())
-    began = min((run.started for step in steps for run in step.runs), default=0.0)
+    if steps:
+        data["calls"] = len(steps)
+    keys = [place] if place else []
+    if place and entry.request:
+        keys.append(str(Place(entry.request)))
+    yield _TimelineRow(data, keys)
+    batch_started = min((run.started for step in steps for run in step.runs), default=0.0)
     for step in steps:
-        yield _call(step, trace.settings.contract_for(step.call.name), began)
+        yield _call_row(step, trace.settings.contract_for(step.call.name), batch_started)
 
 
-def _call(step: Step, contract: Contract | None, began: float) -> _TimelineRow:
-    call = step.call
-    shown: JsonObject = {"kind": "call", "id": call.id, "tool": call.name, "arguments": call.raw_arguments}
-    places = [step.place, step.result_place, *([step.echo.place] if step.echo else [])]
-    keys: list[object] = [("", call.id), *((str(place), call.id) for place in places)]
-    if result := step.result:
-        receipt = {"id": result.call_id, "place": str(step.result_place), "text": result.text}
-        shown["receipt"] = receipt | {"status": status_of(result, contract)} | _stated_time(result.value, contract)
+def _call_row(step: Step, contract: Contract | None, batch_started: float) -> _TimelineRow:
+    call, result = step.call, step.result
+    data: JsonObject = {"kind": "call", "id": call.id, "tool": call.name, "arguments": call.raw_arguments}
+    places = ["", step.place, step.result_place]
+    if step.echo:
+        places.append(step.echo.place)
+    keys: list[object] = [(str(place), call.id) for place in places]
+    if result:
+        data["receipt"] = {
+            "id": result.call_id,
+            "place": str(step.result_place),
+            "text": result.text,
+            "status": status_of(result, contract),
+            **_stated_duration(result.value, contract),
+        }
         keys.append(str(step.result_place))
     if step.runs:
-        shown["runs"] = [_run(run, began) for run in step.runs[:_MOST_RUNS]]
-        shown["ran"] = len(step.runs)
-    return _TimelineRow(shown, keys)
+        data["runs"] = [_run_data(run, batch_started) for run in step.runs[:_MAX_RUNS]]
+        data["ran"] = len(step.runs)
+    return _TimelineRow(data, keys)
 
 
-def _run(run: Run, began: float) -> JsonObject:
+def _run_data(run: Run, batch_started: float) -> JsonObject:
     """`after` counts from the first run of the batch, so that overlap shows."""
-    error = {"error": f"{type(run.error).__name__}: {run.error}"} if run.error else {}
-    return {"outcome": run.outcome, "after": round(run.started - began, 6), **_took(run.started, run.finished), **error}
+    data: JsonObject = {"outcome": run.outcome, "after": round(run.started - batch_started, 6)}
+    data |= _duration(run.started, run.finished)
+    if run.error:
+        data["error"] = f"{type(run.error).__name__}: {run.error}"
+    return data
 
 
-def _took(started: float | None, finished: float | None) -> JsonObject:
+def _duration(started: float | None, finished: float | None) -> JsonObject:
     return {} if started is None or finished is None else {"seconds": round(finished - started, 6)}
 
 
-def _stated_time(receipt: Json, contract: Contract | None) -> JsonObject:
+def _stated_duration(receipt: Json, contract: Contract | None) -> JsonObject:
     """How long the receipt itself says that the call took."""
-    read = (contract or PRESETS["standard"]).read
-    if type(milliseconds := read(receipt, "execute_time_ms")) in (int, float) and 0 <= milliseconds < 1e15:
+    contract = contract or PRESETS["standard"]
+    milliseconds = contract.read(receipt, "execute_time_ms")
+    if type(milliseconds) in (int, float) and 0 <= milliseconds < 1e15:
         return {"seconds": milliseconds / 1000}
     with suppress(TypeError, ValueError):
-        started, finished = (datetime.fromisoformat(read(receipt, name)) for name in ("started_at", "finished_at"))
+        started = datetime.fromisoformat(contract.read(receipt, "started_at"))
+        finished = datetime.fromisoformat(contract.read(receipt, "finished_at"))
         return {"seconds": (finished - started).total_seconds()}
     return {}
 
 
-def _at_most(rows: list[JsonObject], limit: int) -> list[JsonObject]:
-    """The rows around findings come first, then the two ends. A "gap" row counts what is left out."""
+def _truncated(rows: list[JsonObject], limit: int) -> list[JsonObject]:
+    """The rows around findings are kept first, then those at the two ends. A "gap" row counts what is left out."""
     if len(rows) <= limit:
         return rows
-    near = [index + step for index, row in enumerate(rows) if "findings" in row for step in (0, -1, -2, 1)]
-    ends = [index for step in range(limit) for index in (step, len(rows) - 1 - step)]
-    kept = {*[index for index in dict.fromkeys(near + ends) if 0 <= index < len(rows)][:limit]}
+    by_priority = []
+    for index, row in enumerate(rows):
+        if "findings" in row:
+            by_priority += [index, index - 1, index - 2, index + 1]
+    for distance in range(limit):
+        by_priority += [distance, len(rows) - 1 - distance]
+    existing = [index for index in dict.fromkeys(by_priority) if 0 <= index < len(rows)]
+    kept = set(existing[:limit])
     shown: list[JsonObject] = []
-    for is_kept, group in groupby(range(len(rows)), kept.__contains__):
-        part = [rows[index] for index in group]
-        shown += part if is_kept else [{"kind": "gap", "rows": len(part)}]
+    for is_kept, indexes in groupby(range(len(rows)), key=lambda index: index in kept):
+        stretch = [rows[index] for index in indexes]
+        if is_kept:
+            shown += stretch
+        else:
+            shown.append({"kind": "gap", "rows": len(stretch)})
     return shown

@@ -5,56 +5,69 @@ from collections.abc import Iterator, Sequence
 from harness.base.jsonvalues import JsonObject
 from harness.checks.findings import Cause
 from harness.checks.registry import BUILT_IN
-from harness.reports.cases import FAILING, problems_of, summary_line
+from harness.reports.cases import is_unexplained_failure, problems_of, summary_line
 
 NO_RULE = "(no rule)"
-_NOT_RUN, _TOOL_TEST, _OTHER = "could not run", "tool test failed", "test failed"
-_CAUSES = [_NOT_RUN, _TOOL_TEST, *Cause, _OTHER]
-_STAGE_FROM: dict[str, str] = {
-    _NOT_RUN: "The run itself",
-    _TOOL_TEST: "The tool itself",
-    Cause.PERMISSION: "Permissions",
-    Cause.ERROR_SWALLOWED: "The receipt",
-    Cause.HISTORY_DAMAGED: "The history and the log",
-    Cause.TOOL_NOT_CALLED: "The model's choice",
-    Cause.TOOL_DEFINITION: "The tool definitions",
-    Cause.PROJECT_RULE: "The project's own rules",
-    Cause.TEST_SETUP: "The test",
-}
-"""A stage lasts from its cause until the next stage's."""
 
-_MODELS_SLIPS = ("expectation", "malformed-arguments", "invalid-arguments")
+# The causes of failures that no rule explains.
+_COULD_NOT_RUN = "could not run"
+_TOOL_TEST_FAILED = "tool test failed"
+_TEST_FAILED = "test failed"
+
+_CAUSES_BY_STAGE: dict[str, list[str]] = {
+    "The run itself": [_COULD_NOT_RUN],
+    "The tool itself": [_TOOL_TEST_FAILED, Cause.TOOL_BROKE, Cause.BAD_ARGUMENTS, Cause.TIMEOUT, Cause.REPEATED],
+    "Permissions": [Cause.PERMISSION],
+    "The receipt": [Cause.ERROR_SWALLOWED, Cause.STATUS_DIFFERS, Cause.RECEIPT_INCOMPLETE, Cause.RESULT_NOT_RETURNED],
+    "The history and the log": [Cause.HISTORY_DAMAGED, Cause.LOG],
+    "The model's choice": [Cause.TOOL_NOT_CALLED, Cause.MODEL_CHOICE],
+    "The tool definitions": [Cause.TOOL_DEFINITION],
+    "The project's own rules": [Cause.PROJECT_RULE],
+    "The test": [Cause.TEST_SETUP, _TEST_FAILED],
+}
+"""The headings of the triage, and the causes under each, in the order in which to look."""
+_STAGE_OF = {cause: stage for stage, causes in _CAUSES_BY_STAGE.items() for cause in causes}
+
+_RULES_ABOUT_THE_MODEL = ("expectation", "malformed-arguments", "invalid-arguments")
 
 
 def triage(cases: Sequence[JsonObject]) -> list[JsonObject]:
-    """One row for each cause and rule, with its counts and its first example."""
+    """One row for each cause and rule, with its counts and an example: its first error, or else its first warning."""
     rows: dict[tuple[str, str], JsonObject] = {}
-    for one in cases:
-        for found in _problems(one):
+    for case in cases:
+        for found in _problems(case):
             cause, rule, is_error = found["cause"], found["rule"], found["severity"] == "error"
             blank = {"stage": _stage_of(cause, rule), "cause": cause, "rule": rule, "errors": 0, "warnings": 0}
             row = rows.setdefault((cause, rule), blank)
-            if "case" not in row or (is_error and not row["errors"]):
-                row |= {"case": one["id"], "message": found["message"].partition("\n")[0]}
+            is_first_error = is_error and not row["errors"]
+            if "case" not in row or is_first_error:
+                row |= {"case": case["id"], "message": found["message"].partition("\n")[0]}
             row["errors" if is_error else "warnings"] += 1
     return sorted(rows.values(), key=_rank)
 
 
 def _rank(row: JsonObject) -> tuple[int, int, int, str]:
-    return [*_STAGE_FROM.values()].index(row["stage"]), _CAUSES.index(row["cause"]), -row["errors"], row["rule"]
+    stage_position = list(_CAUSES_BY_STAGE).index(row["stage"])
+    cause_position = list(_STAGE_OF).index(row["cause"])
+    return stage_position, cause_position, -row["errors"], row["rule"]
 
 
-def _problems(one: JsonObject) -> Iterator[JsonObject]:
+def _problems(case: JsonObject) -> Iterator[JsonObject]:
     """A failure that no rule explains, such as a plain assert, must not be missing from the triage."""
-    findings = problems_of(one)
-    yield from findings
-    if one["status"] in FAILING and not any(found["severity"] == "error" for found in findings):
-        cause = _NOT_RUN if one["status"] == "error" else _TOOL_TEST if one["group"] == "executor" else _OTHER
-        yield {"cause": cause, "rule": NO_RULE, "severity": "error", "message": summary_line(one)}
+    yield from problems_of(case)
+    if not is_unexplained_failure(case):
+        return
+    if case["status"] == "error":
+        cause = _COULD_NOT_RUN
+    elif case["group"] == "executor":
+        cause = _TOOL_TEST_FAILED
+    else:
+        cause = _TEST_FAILED
+    yield {"cause": cause, "rule": NO_RULE, "severity": "error", "message": summary_line(case)}
 
 
 def _stage_of(cause: str, rule: str) -> str:
-    """Bad arguments are the tool's fault only if it took them."""
-    if cause == Cause.BAD_ARGUMENTS and (rule in _MODELS_SLIPS or rule not in BUILT_IN):
-        cause = Cause.MODEL_CHOICE
-    return next(_STAGE_FROM[earlier] for earlier in _CAUSES[_CAUSES.index(cause) :: -1] if earlier in _STAGE_FROM)
+    """Bad arguments are the tool's fault only if it accepted them. Otherwise they are the model's."""
+    if cause == Cause.BAD_ARGUMENTS and (rule in _RULES_ABOUT_THE_MODEL or rule not in BUILT_IN):
+        return _STAGE_OF[Cause.MODEL_CHOICE]
+    return _STAGE_OF[cause]

@@ -34,6 +34,15 @@ def test_the_verdict_and_the_triage_come_first(failing_run, visit):
     assert page.locator(".case[open]").count() == 3
 
 
+def test_a_case_shows_what_went_wrong_while_it_is_closed(failing_run, visit):
+    case = visit().locator(".case", has_text="test_the_right_order")
+    line = case.locator(".summary-line")
+    assert not line.is_visible()
+    case.locator("summary").first.click()
+    assert line.is_visible()
+    assert line.inner_text().startswith("expectation: ")
+
+
 def test_filters_and_search_narrow_the_list(failing_run, visit):
     page = visit()
     for name, value, expected in [

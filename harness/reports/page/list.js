@@ -1,16 +1,16 @@
-// The list of cases. Its filters live in the address's fragment, so that any view is a link.
+// The list of cases. Its filters live in the URL's fragment, so that any view is a link.
 
-const PAGE = 100;
+const PAGE_SIZE = 100;
 const OPEN_AT_FIRST = 3;
 const [section, form, list, more, clear, shown] = ["cases", "filters", "list", "more", "clear", "shown"].map((id) =>
   document.getElementById(id),
 );
-const VALUES = {
-  case: (one) => [one.id],
-  status: (one) => [one.status],
-  group: (one) => [one.group],
-  rule: (one) => one.rules,
-  tool: (one) => one.tools,
+const FILTER_VALUES = {
+  case: (item) => [item.id],
+  status: (item) => [item.status],
+  group: (item) => [item.group],
+  rule: (item) => item.rules,
+  tool: (item) => item.tools,
 };
 const searchable = new WeakMap();
 let matching = [];
@@ -20,14 +20,14 @@ function textOf(value) {
   return value && typeof value === "object" ? Object.values(value).map(textOf).join("\n") : "";
 }
 
-function matches(one, [name, wanted]) {
-  if (name !== "q") return !Object.hasOwn(VALUES, name) || VALUES[name](one).includes(wanted);
-  if (!searchable.has(one)) searchable.set(one, textOf(one));
-  return wanted.toLowerCase().split(/\s+/).every((word) => searchable.get(one).includes(word));
+function matches(item, [name, wanted]) {
+  if (name !== "q") return !Object.hasOwn(FILTER_VALUES, name) || FILTER_VALUES[name](item).includes(wanted);
+  if (!searchable.has(item)) searchable.set(item, textOf(item));
+  return wanted.toLowerCase().split(/\s+/).every((word) => searchable.get(item).includes(word));
 }
 
 function show(filters) {
-  matching = cases.filter((one) => [...filters].every((filter) => matches(one, filter)));
+  matching = cases.filter((item) => [...filters].every((filter) => matches(item, filter)));
   const all = cases.length.toLocaleString("en");
   shown.textContent = filters.size ? `${matching.length.toLocaleString("en")} of ${all}` : all;
   clear.hidden = !filters.size;
@@ -38,14 +38,14 @@ function show(filters) {
 
 function showMore(open) {
   const first = list.childElementCount;
-  const opens = (one, index) => open || (first + index < OPEN_AT_FIRST && LOOKS[one.status][0] === "bad");
-  list.append(...matching.slice(first, first + PAGE).map((one, index) => caseElement(one, opens(one, index))));
+  const opens = (item, index) => open || (first + index < OPEN_AT_FIRST && STATUS_STYLES[item.status][0] === "bad");
+  list.append(...matching.slice(first, first + PAGE_SIZE).map((item, index) => caseElement(item, opens(item, index))));
   const rest = matching.length - list.childElementCount;
   more.hidden = rest <= 0;
-  more.textContent = `Show ${Math.min(rest, PAGE)} more of ${rest.toLocaleString("en")}`;
+  more.textContent = `Show ${Math.min(rest, PAGE_SIZE)} more of ${rest.toLocaleString("en")}`;
 }
 
-function followAddress() {
+function followUrl() {
   const filters = new URLSearchParams(location.hash.slice(1));
   for (const field of form.elements) if (field.name) field.value = filters.get(field.name) ?? "";
   show(filters);
@@ -64,7 +64,7 @@ function goToCases() {
 }
 
 for (const name of ["group", "rule", "tool"]) {
-  const values = [...new Set(cases.flatMap(VALUES[name]))].sort();
+  const values = [...new Set(cases.flatMap(FILTER_VALUES[name]))].sort();
   for (const value of values) form.elements[name].add(new Option(value, value));
   form.elements[name].parentElement.hidden = values.length < (name === "group" ? 2 : 1);
 }
@@ -81,7 +81,7 @@ more.addEventListener("click", () => {
   last.nextSibling.firstChild.focus();
 });
 document.addEventListener("click", (event) => {
-  if (event.target.closest("a")?.hash === location.hash) goToCases(); // the address stays, so no hashchange comes
+  if (event.target.closest("a")?.hash === location.hash) goToCases(); // the URL stays, so no hashchange comes
 });
-addEventListener("hashchange", followAddress);
-followAddress();
+addEventListener("hashchange", followUrl);
+followUrl();
