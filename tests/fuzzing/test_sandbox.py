@@ -1,4 +1,4 @@
-"""The tools here touch only what `ours` lets through, so a value outside the sandbox fails a test and harms nothing."""
+"""The tools here touch only what `in_sandbox` lets through, so any other value fails a test and harms nothing."""
 
 import json
 import os
@@ -14,13 +14,13 @@ from harness import ToolError, tool
 from tests.fuzzing.support import findings_of, tool_taking
 
 
-def ours(path):
+def in_sandbox(path):
     resolved, temporary = Path(path).resolve(), Path(tempfile.gettempdir()).resolve()
     return resolved.is_relative_to(temporary) and "harness-fuzz-" in str(resolved)
 
 
 def read(path):
-    if not (ours(path) and Path(path).is_file()):
+    if not (in_sandbox(path) and Path(path).is_file()):
         raise ToolError("NOT_FOUND", "no such file")
     return Path(path).read_text()
 
@@ -57,11 +57,11 @@ def test_a_check_of_the_prefix_is_climbed_out_of(tmp_path):
 
 def test_a_write_or_a_listing_is_seen_too():
     def save(fileName: str) -> None:
-        if ours(fileName) and Path(fileName).is_file():
+        if in_sandbox(fileName) and Path(fileName).is_file():
             Path(fileName).write_text("saved")
 
     def list_files(directory: str) -> list:
-        return [path.name for path in Path(directory).glob("*")] if ours(directory) else []
+        return [path.name for path in Path(directory).glob("*")] if in_sandbox(directory) else []
 
     assert escapes([save, list_files]) == [
         "changed the fuzzer's marker file, given an absolute path",
@@ -133,7 +133,7 @@ def test_no_example_valid_or_not_or_shrunk_points_anywhere_else():
 
     paths, urls = texts("path", "sources", "backup", "folder", "file"), texts("page", "imageUrls")
     assert len(paths) > 5 < len(urls)
-    assert [path for path in paths if not ours(os.path.normpath(Path("/a/b") / path))] == []
+    assert [path for path in paths if not in_sandbox(os.path.normpath(Path("/a/b") / path))] == []
     places = {(urlsplit(url).hostname, urlsplit(url).port) for url in urls if not url.startswith("file:")}
     assert {host for host, _ in places} <= {"127.0.0.1", "localhost"}
     assert len({port for _, port in places}) == 1

@@ -54,11 +54,11 @@ def test_an_odd_reply_is_answered_in_full(model, ask, quirk):
 
 
 @pytest.mark.parametrize(
-    "slip",
+    "mistake",
     ["empty-arguments", "cut-off-arguments", "glued-arguments", "array-arguments", "null-arguments", "unknown-tool"],
 )
-def test_a_bad_call_is_answered_with_an_error(model, ask, slip):
-    model.fault(slip, nth=1)
+def test_a_bad_call_is_answered_with_an_error(model, ask, mistake):
+    model.fault(mistake, nth=1)
     model.script(FIRST, FIRST, say("It has shipped."))
     ask("Where is my order?")
     assert statuses(model) == ["failed", "success"]

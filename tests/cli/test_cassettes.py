@@ -1,0 +1,38 @@
+"""`harness cassettes`."""
+
+import shutil
+
+SUITE = """
+import os, pytest
+from tests.support.agent import Agent
+
+def test_used(model):
+    Agent().chat(os.environ.get("PROMPT", "Where is A1?"))
+
+@pytest.mark.skipif("SKIP" in os.environ, reason="not today")
+def test_skipped(model):
+    Agent().chat("Where is A1?")
+"""
+
+
+def test_only_a_full_passing_run_deletes_and_only_what_no_test_owns(project, provider, cli, monkeypatch):
+    monkeypatch.chdir(project.path)
+    project.makepyfile(test_desk=SUITE, test_optional="import pytest\npytest.importorskip('absent')")
+    project.runpytest("--harness-record=all").assert_outcomes(passed=2, skipped=1)
+    folder, stale = project.path / "cassettes", ["test_desk/test_renamed.yaml", "test_gone/test_a.yaml"]
+    for name in [*stale, "test_optional/test_a.yaml", "node.yaml"]:
+        (folder / name).parent.mkdir(exist_ok=True)
+        shutil.copy(folder / "test_desk/test_used.yaml", folder / name)
+    monkeypatch.setenv("SKIP", "1")
+
+    assert cli("cassettes", "unused", "--json").json["unused"] == [f"cassettes/{name}" for name in stale]
+    monkeypatch.setenv("PROMPT", "changed")
+    assert cli("cassettes", "unused", "--delete").returncode == 2
+    assert len(list(folder.rglob("*.yaml"))) == 6
+    monkeypatch.delenv("PROMPT")
+    cli("cassettes", "unused", "--delete")
+    assert sorted(path.stem for path in folder.rglob("*.yaml")) == ["node", "test_a", "test_skipped", "test_used"]
+
+    shown = cli("cassettes", "show", folder / "node.yaml").stdout.splitlines()
+    assert [line.split()[0] for line in shown] == ["system", "user", "call", "result", "assistant"]
+    assert shown[2] == 'call      [call_real] get_order({"order_id": "A1"})'
