@@ -13,11 +13,9 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import cast
 
-from pydantic_core import from_json
-
 from harness.base.errors import UsageError
 from harness.base.files import MAX_FILE_BYTES, decode, parse_json, read_to_limit
-from harness.base.jsonvalues import Json
+from harness.base.jsonvalues import MISSING, Json, parse_quickly
 from harness.model.cassettes.store import GZIP_MAGIC
 
 STDIN = "-"
@@ -119,10 +117,9 @@ def _is_json_lines(head: list[bytes], label: str) -> bool:
 
 
 def _parsed(line: bytes, label: str, number: int) -> Json:
-    try:
-        return from_json(line)
-    except ValueError:  # the standard parser is slower, but takes a lone surrogate and says better what is wrong
-        pass
+    value = parse_quickly(line)
+    if value is not MISSING:
+        return value
     try:
         text = line.decode("utf-8-sig").rstrip()
         if text.startswith(("<<<<<<< ", "=======", ">>>>>>> ")):

@@ -48,8 +48,11 @@ def reply(document: JsonObject) -> Reply:
 
 
 def _messages(entries: Json) -> list[Message]:
+    """`harness check` spends much of its time here. So arguments go by position, and text skips the helpers."""
+    if not isinstance(entries, list):
+        return []
     messages: list[Message] = []
-    for index, entry in enumerate(entries if isinstance(entries, list) else ()):
+    for index, entry in enumerate(entries):
         if not isinstance(entry, dict):
             continue
         role, content, path = entry.get("role"), entry.get("content"), f"messages[{index}]"
