@@ -49,7 +49,7 @@ def is_request(body: JsonObject) -> bool:
 
 
 def _history_in(body: JsonObject) -> LoggedHistory:
-    key = next((key for key in history_keys() if key in body), "")
+    key = _history_key_in(body)
     entries = body.get(key)
     if not isinstance(entries, list):
         entries = []
@@ -67,6 +67,13 @@ def _history_in(body: JsonObject) -> LoggedHistory:
         if content:
             block_types += map(_block_type, as_objects(content))
     return LoggedHistory(body, key, entries, items, block_types)
+
+
+def _history_key_in(body: JsonObject) -> str:
+    for format in all_formats():
+        if format.in_logs.history_key in body:
+            return format.in_logs.history_key
+    return ""
 
 
 def _block_type(block: JsonObject) -> str:
@@ -96,11 +103,11 @@ def _certain_formats(log: LoggedHistory) -> list[WireFormat]:
 
 
 def _is_certain(detection: LogDetection, log: LoggedHistory) -> bool:
-    return (
-        not detection.block_types.isdisjoint(log.block_types)
-        or any(map(detection.is_item, log.items.values()))
-        or detection.is_certain(log)
-    )
+    if log.block_types and not detection.block_types.isdisjoint(log.block_types):
+        return True
+    if log.items and any(map(detection.is_item, log.items.values())):
+        return True
+    return detection.is_certain(log)
 
 
 def _refuse_unsupported_blocks(log: LoggedHistory) -> None:

@@ -1,4 +1,4 @@
-"""One conversation, spelt in each format."""
+"""One conversation, written in each format."""
 
 import json
 

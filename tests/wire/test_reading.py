@@ -107,7 +107,7 @@ def test_an_output_may_answer_a_call_that_is_only_referred_to():
         ({"type": "allowed_tools", "allowed_tools": {"mode": "required", "tools": []}}, "*"),
     ],
 )
-def test_a_forced_tool_is_read_in_every_spelling(choice, forced):
+def test_a_forced_tool_is_read_in_every_form(choice, forced):
     assert read_request("chat", body("chat", tool_choice=choice)).forced_tool == forced
 
 
@@ -123,7 +123,7 @@ def test_fragments_of_parallel_calls_may_alternate():
     assert calls == (Call("c0", "f", '{"n":0}'), Call("c1", "f", '{"n":1}'))
 
 
-def test_reasoning_that_is_sealed_anew_for_each_event_goes_by_its_id():
+def test_reasoning_that_is_encrypted_anew_for_each_event_goes_by_its_id():
     def reasoning(first, last):
         item = {"type": "reasoning", "id": "rs_1"}
         output = [item | {"encrypted_content": last}, *batch("responses", ("a", "f", {}))]

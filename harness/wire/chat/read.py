@@ -1,5 +1,7 @@
 """Read requests and whole replies."""
 
+from functools import lru_cache
+
 from harness.base.jsonvalues import Json, JsonObject
 from harness.trace.messages import Call, Message, Reply, Request, Result
 from harness.wire.fields import (
@@ -55,7 +57,7 @@ def _messages(entries: Json) -> list[Message]:
     for index, entry in enumerate(entries):
         if not isinstance(entry, dict):
             continue
-        role, content, path = entry.get("role"), entry.get("content"), f"messages[{index}]"
+        role, content, path = entry.get("role"), entry.get("content"), _path(index)
         if role == "assistant":
             messages.append(_assistant(entry, path, index))
         elif role == "tool" or role == "function":
@@ -68,18 +70,25 @@ def _messages(entries: Json) -> list[Message]:
     return messages
 
 
+@lru_cache(maxsize=1024)  # formatting a number costs a tenth of reading a message
+def _path(index: int) -> str:
+    return f"messages[{index}]"
+
+
 def _legacy_id(function: JsonObject, index: int) -> str:
     """The deprecated `function_call` has no id: it pairs by name with the message after it."""
     return f"{as_text(function.get('name'))}#{index}"
 
 
 def _assistant(entry: JsonObject, path: str, index: int | None) -> Message:
-    text = entry.get("content") or entry.get("refusal") or ""
-    message = Message("assistant", text if isinstance(text, str) else content_text(text), (), None, (), path, entry)
-    if calls := entry.get("tool_calls"):
-        message.calls = tuple(map(_call, as_objects(calls)))
+    content = entry.get("content") or entry.get("refusal") or ""
+    text = content if isinstance(content, str) else content_text(content)
+    message = Message("assistant", text, (), None, (), path, entry)
+    if entry.get("tool_calls"):
+        message.calls = tuple(map(_call, as_objects(entry["tool_calls"])))
         message.reasoning = _reasoning(entry, message.calls)
-    elif (function := entry.get("function_call")) and as_object(function).get("name"):
+    elif "function_call" in entry and as_object(entry["function_call"]).get("name"):
+        function = entry["function_call"]
         call_id = "" if index is None else _legacy_id(function, index)
         message.calls = (Call(call_id, as_text(function["name"]), as_text(function.get("arguments")), raw=function),)
     return message
@@ -89,8 +98,8 @@ def _call(entry: JsonObject) -> Call:
     call_id = as_text(entry.get("id"))
     if entry.get("type") == "custom":
         custom = as_object(entry.get("custom"))
-        return Call(call_id, as_text(custom.get("name")), as_text(custom.get("input")), "other", entry)
-    function = as_object(entry.get("function")) or entry
+        return Call(call_id, as_text(custom.get("name")), as_text(custom.get("input")), kind="other", raw=entry)
+    function = as_object(entry.get("function")) or entry  # LangChain logs a flat call, with `args`
     arguments = function["arguments"] if "arguments" in function else function.get("args")
     return Call(call_id, as_text(function.get("name")), as_text(arguments), "function", entry)
 

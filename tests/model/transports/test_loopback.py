@@ -128,7 +128,7 @@ def test_each_provider_gets_its_own_key_only(serve, provider, recorder, monkeypa
     assert (path, (headers["x-api-key"], headers["authorization"]), provider.requests) == ("/v1/messages", sent, [])
 
 
-def test_the_secret_of_a_door_that_is_recorded_from_is_not_stored(recorder, tmp_path):
+def test_the_secret_of_a_loopback_server_that_is_recorded_from_is_not_stored(recorder, tmp_path):
     with closing(Model()) as upstream:
         upstream.script(say("Hello."))
         recorder.configure(upstream=upstream.url)
