@@ -9,7 +9,7 @@ REDACTED = "REDACTED"
 PLACEHOLDER_KEY = "harness-placeholder"
 """SDKs refuse to start without a key, even for a replay."""
 LOOPBACK_PREFIX = "harness-door-"
-"""How the secret in the path of a loopback URL begins."""
+"""How the secret in the path of a loopback URL begins. It stays as it is, since users' patterns may match it."""
 
 _SHORTEST_KEY = 12  # local servers take words such as "ollama" or "unused", which also occur in ordinary text
 _SHORTENED = r"sk-[\w-]{8,}\.\.\.[\w-]{8,}"  # as a failed assert shows a long value

@@ -59,13 +59,13 @@ every_agent = pytest.mark.parametrize("agent", [whole, streamed, pytest.param(re
 
 
 @every_agent
-@pytest.mark.parametrize("door", ["intercept", "transport", "url"])
-def test_scripted_through_each_door(agent, door):
-    with closing(Model()) as model, model.intercept() if door == "intercept" else nullcontext():
+@pytest.mark.parametrize("transport", ["intercept", "transport", "url"])
+def test_scripted_through_each_transport(agent, transport):
+    with closing(Model()) as model, model.intercept() if transport == "intercept" else nullcontext():
         model.script(*SCRIPT)
         model.fault(429, nth=2)
-        options = {"base_url": model.url} if door == "url" else {}
-        if door == "transport":
+        options = {"base_url": model.url} if transport == "url" else {}
+        if transport == "transport":
             client = openai.DefaultAsyncHttpxClient if agent is streamed else openai.DefaultHttpxClient
             options["http_client"] = client(transport=model.transport())
         assert agent(**options) == "已发货"
