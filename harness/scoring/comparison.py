@@ -43,7 +43,8 @@ def load_sides(run: "Path | str | DataFrame", label: str) -> dict[str, Side]:
     if isinstance(run, str | Path):
         source, rows = str(run), scored_rows(Path(run))
     elif isinstance(run, pandas.DataFrame) and {"case", "variant", "passed"} <= set(run.columns):
-        source, rows = label, run.to_dict("records")  # type: ignore[assignment]
+        without_attrs = pandas.DataFrame(run)  # pandas would deep-copy them for each column that is read
+        source, rows = label, without_attrs.to_dict("records")  # type: ignore[assignment]
     else:
         raise UsageError(f"{label}: expected the folder of a score run, or a frame from harness.score")
     if not rows:

@@ -50,8 +50,9 @@ def matches(expected: ExpectedCall, actual: Call) -> bool:
 
 def describe(call: ExpectedCall | Call, limit: int = 200) -> str:
     """A call as short text: `pay(to="a", amount=10)`."""
-    if call.arguments is None or (isinstance(call, ExpectedCall) and call.raw_arguments is not None):
+    arguments = call.arguments
+    if arguments is None or (isinstance(call, ExpectedCall) and call.raw_arguments is not None):
         inside = str(call.raw_arguments)
     else:
-        inside = ", ".join([f"{key}={show_value(value)}" for key, value in call.arguments.items()])
+        inside = ", ".join([f"{key}={show_value(value)}" for key, value in arguments.items()])
     return f"{call.name}({clip(inside, limit)})"
