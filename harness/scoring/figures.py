@@ -118,7 +118,7 @@ class _Outcomes:
             "name_interval": list(accuracy_interval(name_counts)) if name_counts else None,
             "pass_at_k": {str(k): pass_at(k, counts) for k in range(1, most_trials + 1)},
             "pass_hat_k": {str(k): pass_hat(k, counts) for k in range(1, most_trials + 1)},
-            "unstable": self.unstable[group],
+            "unstable": self.unstable.get(group, []),
             "reasons": {reason: times for (reason,), times in self.reasons[group].most_common()},
             "input_tokens": self.input_tokens.get(group),
             "output_tokens": self.output_tokens.get(group),
@@ -154,7 +154,7 @@ class _Choices:
                 "right": _share(samples[False, False], samples[False, False] + samples[False, True]),
                 "wrong": _share(samples[True, False], samples[True, False] + samples[True, True]),
             },
-            "confusion": self.matrices[group],
+            "confusion": self.matrices.get(group, {}),
         }
 
     def per_tool(self, group: int) -> dict[str, JsonObject]:
