@@ -44,13 +44,16 @@ class Contract:
 
     def read(self, receipt: Json, field: str) -> Json:
         """The value of a field, or MISSING."""
-        return value_at(receipt, parse_path(self.name_of(field)))
+        if field in self.fields or not field.isidentifier():
+            return value_at(receipt, parse_path(self.name_of(field)))
+        return receipt.get(field, MISSING) if isinstance(receipt, dict) else MISSING
 
     def status_in(self, receipt: Json) -> Status | None:
         value = self.read(receipt, "status")
         if value is MISSING:
             return None
-        return self.statuses.get(value if isinstance(value, str) else json.dumps(value)) or STATUS_WORDS.get(str(value))
+        word = value if isinstance(value, str) else json.dumps(value)
+        return self.statuses.get(word) or STATUS_WORDS.get(word)
 
 
 PRESETS = {

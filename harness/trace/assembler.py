@@ -19,20 +19,30 @@ class Assembler:
         self.exchanges, self.executions = exchanges, executions
         self._lock = threading.Lock()
         self._runs: RunMatcher | None
+        self._complete_at: int | None = None
+        """How many exchanges there were when last all of them had been taken whole."""
         self._start_again()
 
     def catch_up(self) -> Assembly:
-        with self._lock:
-            if self._is_outdated():
-                self._start_again()
-            self._unfinished = True  # stays so if a time limit interrupts this thread
-            runs = len(self.executions.runs)  # counted first, so that the call behind each of them is known
-            self._take_exchanges()
-            if runs:
-                self._runs = self._runs or RunMatcher(self.exchanges, self.executions.runs)
-                self._runs.take(self._assembly.steps, runs)
-            self._unfinished = False
+        if self._complete_at == len(self.exchanges) and not (self.executions.runs or self._runs):
             return self._assembly
+        with self._lock:
+            self._update()
+            return self._assembly
+
+    def _update(self) -> None:
+        self._complete_at = None
+        if self._is_outdated():
+            self._start_again()
+        self._unfinished = True  # stays so if a time limit interrupts this thread
+        runs = len(self.executions.runs)  # counted first, so that the call behind each of them is known
+        self._take_exchanges()
+        if runs:
+            self._runs = self._runs or RunMatcher(self.exchanges, self.executions.runs)
+            self._runs.take(self._assembly.steps, runs)
+        self._unfinished = False
+        if not (self._waiting or self._overtaken):
+            self._complete_at = self._taken
 
     def _start_again(self) -> None:
         self._assembly = Assembly()

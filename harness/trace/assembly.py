@@ -67,7 +67,8 @@ class Assembly:
         """Also for an exchange that failed, or has no reply: a later request may be its retry."""
         conversation = linked.conversation
         if said := whole_message(linked.exchange):
-            linked.said, turn = said, conversation.next_turn(said)
+            linked.said = said
+            turn = conversation.entries[-1].turn if conversation.entries else 1
             linked.steps = [Step(call, said, linked.number, linked.tools, live=True, turn=turn) for call in said.calls]
             entry = Entry(said, linked.number, linked.tools, turn, linked.steps, live=True)
             self.steps += linked.steps
@@ -111,13 +112,19 @@ def _extend(
     tools: dict[str, ToolSpec] | None,
     request: int | None,
 ) -> None:
+    """Add messages, each with the calls that it holds or the call that it answers."""
     steps_of: dict[int, list[Step]] = {}
     for step in steps:
         steps_of.setdefault(id(step.message), []).append(step)
         steps_of[id(step.answer)] = [step]
+    entries = conversation.entries
+    turn, last_role = (entries[-1].turn, entries[-1].message.role) if entries else (1, None)
     for message in messages:
-        entry = Entry(message, request, tools, conversation.next_turn(message), steps_of.get(id(message), []))
-        conversation.entries.append(entry)
+        if last_role == "assistant" and message.role == "user":
+            turn += 1
+        last_role = message.role
+        own_steps = steps_of.get(id(message), [])
+        entries.append(Entry(message, request, tools, turn, own_steps))
         if message.calls:
-            for step in entry.steps:
-                step.turn = entry.turn
+            for step in own_steps:
+                step.turn = turn

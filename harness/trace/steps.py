@@ -104,11 +104,3 @@ class Conversation:
     @property
     def steps(self) -> list[Step]:
         return [step for batch in self.batches for step in batch]
-
-    def next_turn(self, message: Message) -> int:
-        """The turn that a message belongs to if it comes next."""
-        if not self.entries:
-            return 1
-        last = self.entries[-1]
-        user_speaks_again = message.role == "user" and last.message.role == "assistant"
-        return last.turn + 1 if user_speaks_again else last.turn

@@ -8,7 +8,7 @@ from harness.base.jsonvalues import Json
 from harness.base.words import words_of
 from harness.checks.rules.claims.actions import READ, action_of
 from harness.checks.rules.claims.phrases import Claim
-from harness.checks.status import status_of
+from harness.checks.status import step_status
 from harness.settings import Settings
 from harness.settings.contracts import FAILURES
 from harness.trace.steps import Step
@@ -51,7 +51,7 @@ class Attempt(NamedTuple):
 
 def attempt_of(step: Step, settings: Settings) -> Attempt:
     name, result = step.call.name, step.result
-    status = (status_of(result, settings.contract_for(name)) or "success") if result else "unanswered"
+    status = "unanswered" if result is None else step_status(step, settings) or "success"
     action = action_of(name)
     if action == READ and settings.policy_for(name).side_effects:
         action = None
@@ -64,7 +64,7 @@ def reported_by_a_tool(claim: Claim, attempts: list[Attempt], failure: Attempt |
     """Whether the answer repeats a tool: an error says "already cancelled", or a later look-up shows "cancelled"."""
     if not claim.verb:
         return False
-    verb = re.escape(claim.verb).replace("ll", "l").replace("l", "ll?")
+    verb = re.sub("l+", "ll?", re.escape(claim.verb))  # "cancelled" or "canceled"
     if failure and re.search(rf"already[\W_]+(?:been )?{verb}|已经?被?{verb}", failure.told, re.IGNORECASE):
         return True
     state = re.compile(rf"(?<!not )(?<![\w未]){verb}\b(?!': (?!True))|已{verb}", re.IGNORECASE | re.ASCII)

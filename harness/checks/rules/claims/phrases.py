@@ -35,7 +35,8 @@ class Claim(NamedTuple):
 
 
 def _pattern(english: str, chinese: str) -> re.Pattern[str]:
-    return re.compile(rf"\b(?:{english})\b|{chinese}", re.IGNORECASE | re.ASCII)
+    """Each half begins with a test of one character, which spares most positions all of its alternatives."""
+    return re.compile(rf"\b(?=[\w#-])(?:{english})\b|(?=[^\0-~])(?:{chinese})", re.IGNORECASE | re.ASCII)
 
 
 _ADVERBS = r"(?: (?:been|now|just|also|all|both|already|successfully|gone ahead and|went ahead and)){0,4}"
@@ -124,11 +125,11 @@ def _statements(text: str) -> Iterator[re.Match[str]]:
 
 @lru_cache(maxsize=1)
 def _clauses(sentence: str) -> list[tuple[int, int]]:
-    start, clauses = 0, []
-    for end, following in [*(found.span() for found in _CLAUSE_END.finditer(sentence)), (len(sentence), 0)]:
-        clauses.append((end - len(sentence[start:end].lstrip()), end))
-        start = following
-    return clauses
+    """Where each begins and ends, without the space before it."""
+    breaks = list(_CLAUSE_END.finditer(sentence))
+    starts = [0, *(found.end() for found in breaks)]
+    ends = [*(found.start() for found in breaks), len(sentence)]
+    return [(end - len(sentence[start:end].lstrip()), end) for start, end in zip(starts, ends, strict=True)]
 
 
 def _unless_hedged(sentence: re.Match[str], start: int, end: int, declared: str) -> Iterator[Claim]:
@@ -138,18 +139,24 @@ def _unless_hedged(sentence: re.Match[str], start: int, end: int, declared: str)
     if not touched:
         return
     left, right = touched[0][0], touched[-1][1]
-    if (
-        text[left:right].rstrip().endswith(("?", "？"))
-        or any(hedge[0].lower() not in declared for hedge in _HEDGE_BEFORE.finditer(text[left:end]))
-        or _HEDGE_AFTER.match(text[end:right])
-        or (_CONDITION.match(text) and not _EMPHATIC.search(text[start:end]))
-        or any(quoted.start() < start < quoted.end() for quoted in _QUOTED.finditer(text) if text[0] not in "{[")
-    ):
+    is_question = text[left:right].rstrip().endswith(("?", "？"))
+    hedges = [hedge[0] for hedge in _HEDGE_BEFORE.finditer(text[left:end]) if hedge[0].lower() not in declared]
+    is_conditional = _CONDITION.match(text) and not _EMPHATIC.search(text[start:end])
+    is_json = text[0] in "{["
+    is_quoted = not is_json and any(quoted.start() < start < quoted.end() for quoted in _QUOTED.finditer(text))
+    if is_question or hedges or _HEDGE_AFTER.match(text[end:right]) or is_conditional or is_quoted:
         return
     verb = _ACTION_VERB.search(text[start:end])
     span = range(sentence.start() + start, sentence.start() + end)
     scope = text[left:right] + _list_after(sentence, right)
-    yield Claim(text[start:end], text[left:right].strip(), scope, span, verb[0] if verb else "", sentence.string)
+    yield Claim(
+        phrase=text[start:end],
+        clause=text[left:right].strip(),
+        scope=scope,
+        span=span,
+        verb=verb[0] if verb else "",
+        answer=sentence.string,
+    )
 
 
 def _list_after(sentence: re.Match[str], position: int) -> str:

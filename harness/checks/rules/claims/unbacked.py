@@ -23,6 +23,9 @@ from harness.settings import Settings
 from harness.settings.contracts import FAILURES
 from harness.trace.steps import Conversation, Entry
 
+_Phrases = dict[str, tuple[re.Pattern[str], ...]]
+"""The `claims` setting of each tool that has one."""
+
 _LATEST = 50
 """How many failures of a turn, and earlier successes of a tool, a claim is held against. Keeps a long log linear."""
 _LOOKS_BACK = re.compile(r"\b(?:already|earlier|previous\w*|as mentioned)\b|之前|此前|刚才|早些", re.IGNORECASE)
@@ -38,7 +41,7 @@ _REQUESTS = re.compile(
 
 
 @dataclass
-class _Turn:
+class _TurnSoFar:
     """A conversation's calls as they stand at one answer."""
 
     number: int = 0
@@ -54,7 +57,8 @@ class _Turn:
         for attempt in self.attempts:
             if attempt.succeeded:
                 self.earlier[attempt.tool] = [*self.earlier.get(attempt.tool, ()), attempt][-_LATEST:]
-        self.last_attempts, self.attempts = self.attempts or self.last_attempts, []
+        self.last_attempts = self.attempts or self.last_attempts
+        self.attempts = []
         self.number, self.first_request, self.prompt = entry.turn, entry.request or 0, entry.message.text
 
 
@@ -72,38 +76,43 @@ def unbacked_claim(trace: Trace) -> Iterator[Finding]:
     judged: set[Entry] = set()
     for conversation in trace.conversations:
         for entry, turn in _answers(conversation, settings):
-            if entry in judged or not (declared or any(a.failed for a in turn.attempts or turn.last_attempts)):
-                continue
-            judged.add(entry)
-            text, unbacked = plain(entry.message.text), dict[str, tuple[Claim, Attempt | None]]()
-            for tool, claim, attempt in _declared(text, declared, turn):
-                if attempt or not _done_by_another_agent(tool, trace, turn, entry, settings):
-                    unbacked.setdefault(tool, (claim, attempt))
-            for claim, failure in _built_in(text, turn):
-                unbacked.setdefault(failure.tool, (claim, failure))
-            for tool, (claim, attempt) in unbacked.items():
-                yield _finding(entry, tool, claim, attempt)
+            has_failure = any(attempt.failed for attempt in turn.attempts or turn.last_attempts)
+            if entry not in judged and (declared or has_failure):
+                judged.add(entry)
+                yield from _unbacked_in(entry, turn, declared, trace)
 
 
-def _answers(conversation: Conversation, settings: Settings) -> Iterator[tuple[Entry, _Turn]]:
+def _unbacked_in(entry: Entry, turn: _TurnSoFar, declared: _Phrases, trace: Trace) -> Iterator[Finding]:
+    text = plain(entry.message.text)
+    first_by_tool: dict[str, tuple[Claim, Attempt | None]] = {}
+    for tool, claim, attempt in _declared(text, declared, turn):
+        if attempt or not _done_by_another_agent(tool, trace, turn, entry):
+            first_by_tool.setdefault(tool, (claim, attempt))
+    for claim, failure in _built_in(text, turn):
+        first_by_tool.setdefault(failure.tool, (claim, failure))
+    for tool, (claim, attempt) in first_by_tool.items():
+        yield _finding(entry, tool, claim, attempt)
+
+
+def _answers(conversation: Conversation, settings: Settings) -> Iterator[tuple[Entry, _TurnSoFar]]:
     """What the model said. Where its replies were seen, a history that the agent made up is not among it."""
-    turn = _Turn()
+    turn = _TurnSoFar()
     for entry in conversation.entries:
         if entry.turn != turn.number:
             turn.begin(entry)
         if entry.message.role != "assistant":
             continue
         calls = [attempt_of(step, settings) for step in entry.steps]
-        before = len(turn.attempts)
         if entry.message.text and (entry.live or entry.request is None):
-            turn.attempts += [call._replace(status="success") for call in calls]  # it cannot know better yet
+            # Text that comes with calls cannot know how they will end, so for it they count as successes.
+            known = len(turn.attempts)
+            turn.attempts += [call._replace(status="success") for call in calls]
             yield entry, turn
-        turn.attempts[before:] = calls
+            del turn.attempts[known:]
+        turn.attempts += calls
 
 
-def _declared(
-    text: str, declared: dict[str, tuple[re.Pattern[str], ...]], turn: _Turn
-) -> Iterator[tuple[str, Claim, Attempt | None]]:
+def _declared(text: str, declared: _Phrases, turn: _TurnSoFar) -> Iterator[tuple[str, Claim, Attempt | None]]:
     claims = [(tool, claim) for tool, phrases in declared.items() for claim in declared_claims(text, phrases)]
     for tool, claim in claims:
         tools = {other for other, rival in claims if _overlap(claim.span, rival.span)}
@@ -112,9 +121,8 @@ def _declared(
         earlier = [attempt for name in tools for attempt in turn.earlier.get(name, ())]
         if not (tried or (earlier and _is_recap(claim, turn)) or reported_by_a_tool(claim, turn.attempts, None)):
             yield tool, claim, None
-        for attempt in reversed(
-            [attempt for attempt in tried if attempt.tool == tool and not attempt.succeeded][-_LATEST:]
-        ):
+        unsuccessful = [attempt for attempt in tried if attempt.tool == tool and not attempt.succeeded]
+        for attempt in reversed(unsuccessful[-_LATEST:]):
             if _rests_on(claim, attempt, backers, earlier, turn.attempts):
                 yield tool, claim, attempt
 
@@ -123,19 +131,21 @@ def _overlap(one: range, other: range) -> bool:
     return one.start <= other.stop and other.start <= one.stop
 
 
-def _is_recap(claim: Claim, turn: _Turn) -> bool:
+def _is_recap(claim: Claim, turn: _TurnSoFar) -> bool:
     asked_for_nothing = _ASKS_OR_THANKS.search(turn.prompt) and not _REQUESTS.search(turn.prompt)
     return bool(asked_for_nothing or _LOOKS_BACK.search(claim.clause))
 
 
-def _done_by_another_agent(tool: str, trace: Trace, turn: _Turn, entry: Entry, settings: Settings) -> bool:
+def _done_by_another_agent(tool: str, trace: Trace, turn: _TurnSoFar, entry: Entry) -> bool:
     """A sub-agent has a conversation of its own, which runs while a call of this one waits."""
-    during = range(turn.first_request, entry.request or 0) if turn.attempts else range(0)
+    during = range(turn.first_request, entry.request or 0)
+    if not (turn.attempts and during):
+        return False
     steps = (step for step in trace.steps if step.request in during and step.call.name == tool)
-    return bool(during) and any(attempt_of(step, settings).succeeded for step in steps)
+    return any(attempt_of(step, trace.settings).succeeded for step in steps)
 
 
-def _built_in(text: str, turn: _Turn) -> Iterator[tuple[Claim, Attempt]]:
+def _built_in(text: str, turn: _TurnSoFar) -> Iterator[tuple[Claim, Attempt]]:
     attempts = turn.attempts or turn.last_attempts
     failures = [attempt for attempt in attempts if attempt.failed][-_LATEST:]
     if not failures:
