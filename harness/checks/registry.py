@@ -8,7 +8,6 @@ from harness.base.errors import UsageError
 from harness.base.text import unknown
 from harness.base.usercode import load_module
 from harness.checks.audit import crosscheck, integrity
-from harness.checks.catalog import UNMOVED
 from harness.checks.expectations import unmet
 from harness.checks.rule import DECLARED, Rule
 from harness.checks.rules import (
@@ -30,32 +29,10 @@ from harness.checks.rules.fuzzing import rules as fuzzing
 from harness.checks.trials import requests, results
 from harness.settings import Settings
 
-_MODULES: tuple[ModuleType, ...] = (
-    # In the order in which their findings are shown.
-    integrity,
-    crosscheck,
-    pairing,
-    history,
-    receipts,
-    arguments,
-    leaks,
-    progress,
-    executions,
-    unbacked,
-    unmet,
-    cassettes,
-    requests,
-    results,
-    playback,
-    endings,
-    schemas,
-    constraints,
-    refusals,
-    descriptions,
-    similarity,
-    fuzzing,
-    gates,
-)
+# A module of rules is listed here, and nowhere else. Findings on a Trace are shown in this order.
+_ON_A_TRACE = (pairing, history, receipts, arguments, leaks, progress, executions, unbacked)
+_ON_A_RUN = (unmet, playback, cassettes, endings, integrity, crosscheck, requests, results, gates)
+_ON_TOOLS = (schemas, constraints, descriptions, similarity, refusals, fuzzing)
 
 
 def _rules_in(module: ModuleType) -> Iterator[Rule]:
@@ -64,8 +41,9 @@ def _rules_in(module: ModuleType) -> Iterator[Rule]:
     yield from (value for value in vars(module).values() if type(value) is Rule)
 
 
-BUILT_IN: Mapping[str, Rule] = {rule.name: rule for module in _MODULES for rule in _rules_in(module)}
-BUILT_IN = {**BUILT_IN, **{name: rule for name, rule in UNMOVED.items() if name not in BUILT_IN}}
+BUILT_IN: Mapping[str, Rule] = {
+    rule.name: rule for module in (*_ON_A_TRACE, *_ON_A_RUN, *_ON_TOOLS) for rule in _rules_in(module)
+}
 
 
 def rules_for(settings: Settings) -> Mapping[str, Rule]:

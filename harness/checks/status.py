@@ -21,15 +21,19 @@ _ACKNOWLEDGEMENT = re.compile(
     r"\W*(?:\w+\W+)?(ok|okay|done|sent|true|success(ful|fully)?|succeeded|completed|成功|完成)\W*", re.IGNORECASE
 )
 _COMPLAINT = re.compile(
-    r"(?<![a-z])(?:[a-z]{0,40}(?:errors?|exception)|err|fail(?:s|ed|ure)?|crash(?:ed)?|broken?|problem|wrong|oops|sorry"
+    r"(?<![a-z])(?:[a-z]{0,40}(?:errors?|exception)|fail(?:s|ed|ure)?|crash(?:ed)?|wrong|sorry|please|must|should"
     r"|invalid|malformed|illegal|bad|incorrect|incomplete|unexpected|missing|unknown|unsupported|unavailable"
-    r"|reject(?:ed)?|refus(?:ed|ing)|denied|forbidden|unable|cannot|[a-z]{1,8}n't|not|no such"
-    r"|must|should (?:be|have|match)|needs?|expect(?:ed|s|ing)|require[ds]?|try again"
-    r"|please (?:provide|specify|enter|give|use|check)|too \w+|out of range|exceed(?:s|ed)?|at (?:least|most))(?![a-z])"
-    r"|错|失败|异常|拒绝|无效|无法|必须|缺|超出|未找到|不(?:能|对|可|合法|正确|存在|支持)",
+    r"|reject(?:ed)?|refus(?:ed|ing)|denied|forbidden|unable|cannot|can't|couldn't|not|no such"
+    r"|expect(?:ed|s|ing)|required?|too \w+|out of range|exceed(?:s|ed)?|at (?:least|most))(?![a-z])"
+    r"|错误|失败|异常|拒绝|无效|无法|必须|缺少|超出|未找到|不(?:能|合法|正确|存在|支持)",
     re.IGNORECASE,
 )
-_HELD_BACK = re.compile(r"declin|cancel|approv|confirm|skip|limit|取消|确认", re.IGNORECASE)
+# A call that was held back or went wrong is often told so, but plain data has these words too.
+_FAINT_SIGN = re.compile(
+    r"declin|cancel|approv|confirm|skip|limit|problem|broke|oops|try again|requires|\b(?:err|needs?)\b|n't\b"
+    r"|取消|确认|错|缺|不[对可]",
+    re.IGNORECASE,
+)
 
 
 def status_of(result: Result, contract: Contract | None = None) -> Status | None:
@@ -100,4 +104,4 @@ def _status_in_fields(receipt: JsonObject, contract: Contract | None) -> Status 
 
 
 def _raises_doubt(text: str) -> bool:
-    return bool(_COMPLAINT.search(text) or _HELD_BACK.search(text))
+    return bool(_COMPLAINT.search(text) or _FAINT_SIGN.search(text))

@@ -53,7 +53,14 @@ def _serve(calls: _Calls) -> None:
 
 def _abandon(hung: threading.Thread) -> None:
     """A busy loop ends at once, and a blocked call as soon as it wakes."""
-    ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(hung.ident or 0), ctypes.py_object(Interrupt))
+    raise_in = ctypes.pythonapi.PyThreadState_SetAsyncExc
+    own, other = ctypes.c_ulong(threading.get_ident()), ctypes.c_ulong(hung.ident or 0)
+    try:
+        raise_in(other, ctypes.py_object(Interrupt))
+        # Until some thread takes such an exception, CPython 3.11 spins in any code that is traced, as by coverage.py.
+        raise_in(own, ctypes.py_object(Interrupt))
+    except Interrupt:
+        pass
     # Python waits at exit for the threads of every pool, such as a hung `asyncio.to_thread`, even for daemons.
     require_private(thread, "_threads_queues", package="Python")
     waited_for: Any = thread._threads_queues

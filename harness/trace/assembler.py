@@ -19,6 +19,7 @@ class Assembler:
         self.exchanges, self.executions = exchanges, executions
         self._lock = threading.Lock()
         self._runs: RunMatcher | None
+        self._unfinished: bool
         self._complete_at: int | None = None
         """How many exchanges there were when last all of them had been taken whole."""
         self._start_again()
@@ -32,11 +33,14 @@ class Assembler:
 
     def _update(self) -> None:
         self._complete_at = None
-        if self._is_outdated():
+        if self._unfinished or any(exchange.reply for exchange in self._overtaken):
             self._start_again()
         self._unfinished = True  # stays so if a time limit interrupts this thread
         runs = len(self.executions.runs)  # counted first, so that the call behind each of them is known
         self._take_exchanges()
+        if self._runs and self._runs.is_outdated():
+            self._runs.undo()
+            self._runs = None
         if runs:
             self._runs = self._runs or RunMatcher(self.exchanges, self.executions.runs)
             self._runs.take(self._assembly.steps, runs)
@@ -53,11 +57,6 @@ class Assembler:
         """Those that still had no reply when the next request came."""
         self._runs = None
         self._unfinished = False
-
-    def _is_outdated(self) -> bool:
-        if self._unfinished or (self._runs and self._runs.is_outdated()):
-            return True
-        return any(exchange.reply for exchange in self._overtaken)
 
     def _take_exchanges(self) -> None:
         while True:

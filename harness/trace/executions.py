@@ -30,6 +30,7 @@ class RunMatcher:
         self._exchanges, self._runs = exchanges, runs
         self._steps_taken = 0
         self._matched: list[Run] = []
+        self._owners: list[Step] = []
         self._coming: deque[Step] = deque()
         self._calls_to: dict[str, _ToolCalls] = defaultdict(lambda: _ToolCalls(self._is_open))
         self._given_up: set[Step] = set()
@@ -46,12 +47,17 @@ class RunMatcher:
                 self._calls_to[step.call.name].add(step)
             if owner := self._calls_to[run.tool].owner_of(run):
                 owner.runs += (run,)
+                self._owners.append(owner)
             self._matched.append(run)
 
     def is_outdated(self) -> bool:
         """Whether a matched run was withdrawn, as a paused one is, or a call got its result after all."""
         count = len(self._matched)
         return self._runs[count - 1 : count] != self._matched[-1:] or any(step.answer for step in self._given_up)
+
+    def undo(self) -> None:
+        for step in self._owners:
+            step.runs = ()
 
     def _asked_at(self, step: Step) -> float:
         return self._exchanges[(step.request or 1) - 1].finished or 0

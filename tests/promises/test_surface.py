@@ -2,7 +2,10 @@
 
 import dataclasses
 import inspect
+import subprocess
+import sys
 from pathlib import Path
+from typing import get_args, get_type_hints, is_typeddict
 
 import pytest
 
@@ -12,9 +15,16 @@ from harness.checks.registry import BUILT_IN as RULES
 from harness.cli.main import COMMANDS, build_parser
 
 ROOT = Path(__file__).parents[2]
+# Exported so that users can name them in annotations and pass them on. Their members are not promised.
+OPAQUE = {"Executions", "Matcher", "Rule", "Say", "Settings", "When"}
 
 
 def described(name, value):
+    if name in OPAQUE:
+        yield name
+        return
+    if is_typeddict(value):
+        yield from (f"{name}.{key}" for key in value.__annotations__)
     if inspect.isclass(value) or inspect.ismodule(value):
         fields = [field.name for field in dataclasses.fields(value)] if dataclasses.is_dataclass(value) else []
         members = getattr(value, "__all__", [*fields, *vars(value)])
@@ -55,3 +65,39 @@ def test_every_rule_and_setting_is_in_the_docs():
     docs = "".join(page.read_text(encoding="utf-8") for page in (ROOT / "docs").glob("*.md"))
     names = [*RULES, *published_schema("settings")["properties"].keys() - {"tools"}]
     assert [name for name in names if f"`{name}`" not in docs] == []
+
+
+def test_dir_lists_the_public_names_and_imports_nothing():
+    program = "import harness, sys; print(dir(harness) == sorted(harness.__all__), 'harness.checks' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "True False\n"
+
+
+def our_types_in(annotation):
+    if inspect.isclass(annotation) and annotation.__module__.startswith("harness."):
+        yield annotation
+    for inner in annotation if isinstance(annotation, list) else get_args(annotation):
+        yield from our_types_in(inner)
+
+
+def annotated_parts(name, value):
+    if inspect.isfunction(value):
+        yield name, value
+    elif inspect.isclass(value) and name not in OPAQUE:
+        yield name, value
+        for member, inner in vars(value).items():
+            if member == "__init__" or not member.startswith("_"):
+                yield from annotated_parts(f"{name}.{member}", getattr(inner, "fget", inner))
+
+
+def test_every_type_that_a_user_handles_can_be_imported():
+    public = {name: getattr(harness, name) for name in harness.__all__}
+    later_imports = public | {"DataFrame": object, "OpenAI": object, "Trace": harness.Trace}
+    private = {
+        (place, kind.__name__)
+        for name, value in public.items()
+        for place, part in annotated_parts(name, value)
+        for annotation in get_type_hints(part, localns=later_imports).values()
+        for kind in our_types_in(annotation)
+        if kind not in public.values()
+    }
+    assert private == {("Trace.assembly", "Assembly")}  # promised by name, but what it holds is the harness's own

@@ -22,7 +22,7 @@ class Claim(NamedTuple):
     @property
     def beside_admission(self) -> bool:
         """Whether the answer also says that something went wrong."""
-        return _admits_failure(self.answer)
+        return admits_failure(self.answer)
 
     @property
     def actions(self) -> frozenset[str]:
@@ -82,7 +82,7 @@ _REGRET = _pattern(r"unfortunately|sorry|apolog\w+|however", "抱歉|对不起|�
 
 _NOT_SPOKEN = re.compile(r"```.*?(?:```|\Z)|<think>.*?(?:</think>|\Z)|^>[^\n]*", re.DOTALL | re.MULTILINE)
 _QUOTED = re.compile(r'"[^"\n]*"|“[^”\n]*”|「[^」\n]*」')
-_SENTENCE = re.compile(r"(?:[^.!?。！？\n]|\.(?=\S))+[.!?。！？]*")
+_SENTENCE = re.compile(r"(?:[^.!?。！？\n]++|\.(?=\S))+[.!?。！？]*")
 _CLAUSE_END = re.compile(
     r"[;；，—]|[:：](?!\d)| - | (?=(?:but|so|because|although|instead of|rather than) )| and (?=(?:I|we|you|it|will)\b)"
     r"|(?<![\dA-Z]),|,(?!\d| (?:and )?[\w-]*\d)"  # but not the commas of "1,250" or "A1, B2, and C3"
@@ -98,12 +98,15 @@ def plain(answer: str) -> str:
 
 
 @lru_cache(maxsize=1)
-def _admits_failure(answer: str) -> bool:
+def admits_failure(answer: str) -> bool:
     return bool(_FAILURE.search(answer) or _REGRET.search(answer))
 
 
-def built_in_claims(text: str) -> Iterator[Claim]:
+def built_in_claims(text: str, *, only_emphatic: bool) -> Iterator[Claim]:
+    """With `only_emphatic`, it reads only the sentences in which the speaker may report a deed."""
     for sentence in _statements(text):
+        if only_emphatic and not _EMPHATIC.search(sentence[0]):
+            continue
         for start, end in _clauses(sentence[0]):
             for found in _BUILT_IN.finditer(sentence[0][start:end]):
                 if not _FAILURE.search(sentence[0], start + found.end()):  # "I sent the request, but it failed"

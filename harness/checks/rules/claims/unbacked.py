@@ -16,7 +16,7 @@ from harness.checks.rules.claims.evidence import (
     reported_by_a_tool,
     singles_out,
 )
-from harness.checks.rules.claims.phrases import Claim, built_in_claims, declared_claims, plain
+from harness.checks.rules.claims.phrases import Claim, admits_failure, built_in_claims, declared_claims, plain
 from harness.checks.status import step_status
 from harness.checks.trace import Trace
 from harness.settings import Settings
@@ -150,9 +150,10 @@ def _built_in(text: str, turn: _TurnSoFar) -> Iterator[tuple[Claim, Attempt]]:
     failures = [attempt for attempt in attempts if attempt.failed][-_LATEST:]
     if not failures:
         return
-    for claim in built_in_claims(text):
-        # Beside an admission, or turns after the failure, "was booked" may well tell of something else.
-        if (claim.beside_admission or not turn.attempts) and not (claim.verb and claim.is_emphatic):
+    # Beside an admission, or turns after the failure, "was booked" may well tell of something else.
+    only_emphatic = not turn.attempts or admits_failure(text)
+    for claim in built_in_claims(text, only_emphatic=only_emphatic):
+        if only_emphatic and not (claim.verb and claim.is_emphatic):
             continue
         earlier = [success for successes in turn.earlier.values() for success in successes]
         for failure in reversed(failures):

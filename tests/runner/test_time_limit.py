@@ -1,0 +1,140 @@
+"""An agent that hangs is stopped, and named, whichever way it is run. Each hang here would last ten minutes."""
+
+import asyncio
+import json
+import signal
+import subprocess
+import sys
+import threading
+from pathlib import Path
+
+import pytest
+
+import harness
+
+AGENTS = """
+import asyncio, sqlite3, time
+from tests.support.agent import Agent, get_order
+
+DATABASE = sqlite3.connect(":memory:")
+
+
+def sleeps(prompt):
+    time.sleep(600)
+
+def spins(prompt):
+    while True:
+        pass
+
+def swallows(prompt):
+    try:
+        time.sleep(600)
+    except BaseException:
+        time.sleep(600)
+
+def retries_for_ever(prompt):
+    agent = Agent()
+    while True:
+        try:
+            agent.chat(prompt)
+        except Exception:
+            pass
+
+async def awaits(prompt):
+    await asyncio.sleep(600)
+
+async def blocks_its_loop(prompt):
+    time.sleep(600)
+
+async def uses_the_tests_database(prompt):
+    DATABASE.execute("SELECT 1")
+    return Agent().chat(prompt)
+
+def hangs_after_its_answer(prompt):
+    Agent().chat(prompt)
+    time.sleep(600)
+"""
+
+
+@pytest.fixture
+def agents(project, monkeypatch):
+    monkeypatch.setenv("OPENAI_BASE_URL", "http://127.0.0.1:9/v1")
+    project.makepyfile(agents=AGENTS)
+    project.syspathinsert()
+    return project
+
+
+def run_scenario(project, agent, timeout):
+    scenario = {"name": "a", "turns": [{"user": "Hi", "script": [{"say": "Hello."}]}]}
+    document = {"agent": f"agents:{agent}", "settings": {"timeout": timeout}, "scenarios": [scenario]}
+    project.makefile(".scenario.yaml", desk=json.dumps(document))
+    return project.runpytest()
+
+
+@pytest.mark.parametrize("agent", ["sleeps", "spins", "swallows", "retries_for_ever", "awaits", "blocks_its_loop"])
+def test_a_scenario_stops_a_hung_agent(agents, agent):
+    handler = signal.getsignal(signal.SIGVTALRM)
+    result = run_scenario(agents, agent, timeout=0.3)
+    result.assert_outcomes(failed=1)
+    result.stdout.fnmatch_lines(["*agent-hung*", "*the agent was stopped after 0.3 s of silence"])
+    assert signal.getsignal(signal.SIGVTALRM) == handler
+
+
+def test_an_agent_under_a_limit_stays_in_the_tests_thread(agents):
+    run_scenario(agents, "uses_the_tests_database", timeout=300).assert_outcomes(passed=1)
+
+
+def test_a_trial_in_pytest_is_stopped_and_shows_where_it_hung(agents):
+    source = """
+        from agents import get_order, hangs_after_its_answer
+
+        def test_agent(gauntlet):
+            gauntlet(hangs_after_its_answer, tool=get_order, timeout=2)
+    """
+    agents.makepyfile(test_mine=source)
+    result = agents.runpytest("-k", "plain-call")
+    result.assert_outcomes(failed=1)
+    result.stdout.fnmatch_lines(["*agent-hung*", "*in hangs_after_its_answer", "*time.sleep(600)"])
+
+
+def router(prompt):
+    if prompt == "hang":
+        threading.Event().wait(600)
+    return []
+
+
+async def async_router(prompt):
+    if prompt == "hang":
+        await asyncio.sleep(600)
+    return []
+
+
+async def blocking_router(prompt):
+    return router(prompt)
+
+
+@pytest.mark.parametrize("agent", [router, async_router, blocking_router])
+def test_a_hung_sample_is_wrong_and_the_run_goes_on(cli, agent):
+    Path("pyproject.toml").write_text("[tool.harness]\ntimeout = 1")
+    cases = [{"id": prompt, "prompt": prompt, "expect": []} for prompt in ("before", "hang", "after")]
+    frame = harness.score(cases, agent=agent)
+    assert list(frame.passed) == [True, False, True]
+    assert frame.message[1] == "the agent was stopped after 1 s of silence"
+
+
+def test_a_program_has_the_same_limit(cli):
+    Path("pyproject.toml").write_text("[tool.harness]\ntimeout = 0.3")
+    Path("script.yaml").write_text("- say: Hello.")
+    done = cli("exec", "--json", "--script", "script.yaml", "--", sys.executable, "-c", "import time; time.sleep(600)")
+    assert (done.returncode, [found["rule"] for found in done.json["findings"]]) == (1, ["agent-hung"])
+
+
+def test_code_can_still_be_traced_after_a_thread_was_left_behind(cli):
+    Path("pyproject.toml").write_text("[tool.harness]\ntimeout = 0.1")
+    program = """
+import sys, threading, harness
+frame = harness.score([{"id": "a", "prompt": "Hi", "expect": []}], agent=lambda prompt: threading.Event().wait())
+sys.settrace(lambda *_: None)
+print((lambda: frame.reason[0])())
+"""
+    assert subprocess.check_output([sys.executable, "-c", program], text=True, timeout=120) == "agent crashed\n"
