@@ -75,15 +75,6 @@ def read_json_lines(path: Path) -> Iterator[tuple[int, Json]]:
             yield number, parse_json(line, str(path), number)
 
 
-def read_json_or_yaml(path: Path) -> Json:
-    """JSON if its name says so, and else YAML."""
-    if path.suffix.lower() == ".json":
-        return read_json(path)
-    from harness.base.yamlfiles import read_yaml
-
-    return read_yaml(path)
-
-
 def read_toml(path: Path) -> JsonObject:
     import tomllib
 

@@ -28,6 +28,17 @@ def count(number: int, noun: str, plural: str | None = None) -> str:
     return f"{number:,} {noun}"
 
 
+def some(names: list[str], limit: int = 10) -> str:
+    """The first few names, for a message."""
+    rest = f" and {len(names) - limit:,} more" if len(names) > limit else ""
+    return ", ".join(clip(name, 300) for name in names[:limit]) + rest
+
+
+def points(difference: float) -> str:
+    """A difference of two shares, in percentage points with its sign."""
+    return f"{100 * difference:+.1f}"
+
+
 def unknown(kind: str, name: object, known: Iterable[str]) -> str:
     """The message for a misspelt name, with the nearest right one."""
     from difflib import get_close_matches

@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 import yaml
 
 from harness.base.errors import UsageError
-from harness.base.files import read_text
+from harness.base.files import read_json, read_text
 from harness.base.jsonvalues import Json, KeyPath
 
 MAX_DEPTH = 100
@@ -48,6 +48,11 @@ _Loader.yaml_constructors = _Loader.yaml_constructors | {
 
 def read_yaml(path: Path) -> Json:
     return parse_yaml(read_text(path), str(path))
+
+
+def read_json_or_yaml(path: Path) -> Json:
+    """JSON if its name says so, and else YAML."""
+    return read_json(path) if path.suffix.lower() == ".json" else read_yaml(path)
 
 
 def parse_yaml(text: str, source: str) -> Json:

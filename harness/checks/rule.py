@@ -4,17 +4,15 @@ import inspect
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import KW_ONLY, dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from harness.base.errors import UsageError
 from harness.base.text import clip, unknown
 from harness.checks.findings import Cause, Finding, Severity
 from harness.trace.steps import Entry, Place, Step
 
-if TYPE_CHECKING:
-    from harness.checks.trace import Trace
-
-RuleFunction = Callable[["Trace"], Iterable[Any] | None]
+RuleFunction = Callable[[Any], Iterable[Any] | None]
+"""Its argument is the Trace, which cannot be named here: the Trace's own expectations are a Rule."""
 
 DECLARED = "__harness_rules__"
 """Where a module keeps its `@rule` functions, so that one made in a loop or under a reused name is not lost."""
@@ -68,7 +66,7 @@ class Rule:
             details=details,
         )
 
-    def __call__(self, trace: "Trace") -> list[Finding]:
+    def __call__(self, trace: Any) -> list[Finding]:
         """Apply the rule. One that raises has shown nothing about the agent, so that is a UsageError."""
         try:
             yielded = self.function(trace) if self.function else None

@@ -17,10 +17,11 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> Outcome:
+    from harness.plugin import LEVELS
     from harness.plugin.results import Results
     from harness.reports.formatting import outcomes
 
-    results = Results()
+    results = Results(LEVELS)
     record = [f"--harness-record={arguments.record}"] if arguments.record else []
     status = run_pytest([*record, *arguments.passed_on], [results])
     tests, levels = results.tests, results.by_level()

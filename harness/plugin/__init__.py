@@ -14,7 +14,7 @@ LEVELS = {
     "loop": "level 2: one call through the agent's loop",
     "scenario": "level 3: several steps or user turns",
 }
-MODEL: "pytest.StashKey[Model]" = pytest.StashKey()
+_MODEL: "pytest.StashKey[Model]" = pytest.StashKey()
 _REPORTS = ("html", "junit", "markdown", "report-json")
 
 
@@ -55,7 +55,7 @@ def pytest_configure(config: pytest.Config) -> None:
         from harness.plugin.reporting import Reporting
 
         if not hasattr(config, "workerinput"):
-            config.pluginmanager.register(Reporting(config))
+            config.pluginmanager.register(Reporting(config, LEVELS))
 
 
 def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:
@@ -72,7 +72,9 @@ def harness_model(request: pytest.FixtureRequest) -> Iterator["Model"]:
     from harness.plugin.session import model_for
 
     with model_for(request.node) as model:
+        request.node.stash[_MODEL] = model
         yield model
+        del request.node.stash[_MODEL]  # pytest keeps every item to the end of the run
 
 
 @pytest.fixture
@@ -101,11 +103,11 @@ def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
 def pytest_runtest_call(item: pytest.Item) -> Generator[None, None, None]:
     """The rules run here, so that a finding fails the test itself and not its teardown."""
     __tracebackhide__ = True
-    if MODEL not in item.stash:
+    if _MODEL not in item.stash:
         return (yield)
     from harness.plugin.verdicts import judged
 
-    with judged(item):
+    with judged(item, item.stash[_MODEL]):
         return (yield)
 
 
@@ -113,10 +115,12 @@ def pytest_runtest_call(item: pytest.Item) -> Generator[None, None, None]:
 def pytest_runtest_makereport(item: pytest.Item, call: pytest.CallInfo[None]) -> Generator[None, Any, Any]:
     report = yield
     raised_ours = call.excinfo is not None and call.excinfo.type.__module__.startswith("harness.")
-    if raised_ours or MODEL in item.stash or any(mark.name in LEVELS for mark in item.iter_markers()):
+    model = item.stash.get(_MODEL, None)
+    level = next((mark.name for mark in item.iter_markers() if mark.name in LEVELS), None)
+    if raised_ours or model or level:
         from harness.plugin.verdicts import annotate
 
-        annotate(report, item, call)
+        annotate(report, item, call, model, level)
     return report
 
 

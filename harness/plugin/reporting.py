@@ -1,5 +1,6 @@
 """`--harness-html` and the other report flags: reports from plain pytest."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import pytest
@@ -22,10 +23,10 @@ def restore_test_path(config: pytest.Config, words: list[str]) -> None:
 class Reporting(Results):
     """A pytest plugin, for the controller only."""
 
-    def __init__(self, config: pytest.Config) -> None:
+    def __init__(self, config: pytest.Config, levels: Iterable[str]) -> None:
         from harness.reports.writing import check_files
 
-        super().__init__()
+        super().__init__(levels)
         folder = config.invocation_params.dir
         asked = files_asked(config.option, "harness_")
         self._files = {kind: file and str(folder / file) for kind, file in asked.items()}

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +10,6 @@ import pytest
 
 from harness.base.errors import AGENT_WRONG, MISUSED, PASSED, PROVIDER_FAILED
 from harness.base.jsonvalues import JsonObject
-from harness.plugin import LEVELS
 
 OUTCOMES = ("passed", "failed", "xfailed", "skipped")
 _GATHERING = pytest.StashKey[bool]()
@@ -30,7 +30,8 @@ def plain(text: object) -> str:
 class Results:
     """A pytest plugin."""
 
-    def __init__(self) -> None:
+    def __init__(self, levels: Iterable[str]) -> None:
+        self._levels = list(levels)
         self.root: Path | None = None
         self._tests: dict[str, JsonObject] = {}
         self._places: dict[str, tuple[str, int]] = {}
@@ -63,7 +64,9 @@ class Results:
     def by_level(self) -> dict[str, dict[str, int]]:
         """How many tests had each outcome. Tests with no level marker stand under "unmarked"."""
         counts = Counter((test["level"], test["outcome"]) for test in self._tests.values())
-        levels = [*LEVELS, *([None] if any(level is None for level, _ in counts) else [])]
+        levels: list[str | None] = [*self._levels]
+        if any(level is None for level, _ in counts):
+            levels.append(None)
         return {level or "unmarked": {outcome: counts[level, outcome] for outcome in OUTCOMES} for level in levels}
 
     def exit_code(self, status: int) -> int:

@@ -10,7 +10,6 @@ import pytest
 
 from harness.base.errors import UsageError
 from harness.base.files import safe_name
-from harness.plugin import MODEL
 from harness.settings import Settings, load_settings
 from harness.wire import placeholders_for
 
@@ -74,11 +73,7 @@ def model_for(item: pytest.Item) -> Iterator["Model"]:
     model = Model(settings, cassette=cassette_of(item, settings), record=record, record_command=command)
     with pytest.MonkeyPatch.context() as patch, model.intercept(), closing(model):
         set_placeholders(patch, settings, record)
-        item.stash[MODEL] = model
-        try:
-            yield model
-        finally:
-            del item.stash[MODEL]  # pytest keeps every item to the end of the run
+        yield model
 
 
 def cassette_of(item: pytest.Item, settings: Settings) -> Path:

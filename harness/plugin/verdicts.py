@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pytest
 
@@ -13,11 +13,13 @@ from harness.base.secrets import key_redactor
 from harness.base.text import printable
 from harness.checks.findings import CheckFailed, Finding
 from harness.model.failing import raise_verdict
-from harness.plugin import LEVELS, MODEL
 from harness.plugin.results import is_gathered, plain
 from harness.plugin.session import settings_of
 from harness.reports.redaction import fit_to_show
 from harness.reports.timeline import IN_BRIEF, IN_FULL, timeline_of
+
+if TYPE_CHECKING:
+    from harness.model.model import Model
 
 _FINDINGS = pytest.StashKey[list[Finding]]()
 _FROM_RULES = pytest.StashKey[BaseException]()
@@ -25,7 +27,7 @@ _FROM_RULES = pytest.StashKey[BaseException]()
 
 
 @contextmanager
-def judged(item: pytest.Item) -> Iterator[None]:
+def judged(item: pytest.Item, model: "Model") -> Iterator[None]:
     __tracebackhide__ = True
     failure = None
     try:
@@ -33,7 +35,7 @@ def judged(item: pytest.Item) -> Iterator[None]:
     except (Exception, pytest.fail.Exception) as raised:
         failure = raised
     try:
-        findings = item.stash[_FINDINGS] = _redacted(item.stash[MODEL].finish(failure), item)
+        findings = item.stash[_FINDINGS] = _redacted(model.finish(failure), item, model)
     except (UsageError, ProviderError) as problem:
         item.stash[_FROM_RULES] = problem
         raise problem from problem.__cause__
@@ -45,10 +47,10 @@ def judged(item: pytest.Item) -> Iterator[None]:
         raise
 
 
-def _redacted(findings: list[Finding], item: pytest.Item) -> list[Finding]:
+def _redacted(findings: list[Finding], item: pytest.Item, model: "Model") -> list[Finding]:
     if not findings:
         return []
-    redact = _redactor(item)
+    redact = _redactor(item, model)
     return [
         replace(
             found,
@@ -60,7 +62,9 @@ def _redacted(findings: list[Finding], item: pytest.Item) -> list[Finding]:
     ]
 
 
-def annotate(report: Any, item: pytest.Item, call: pytest.CallInfo[None]) -> None:
+def annotate(
+    report: Any, item: pytest.Item, call: pytest.CallInfo[None], model: "Model | None", level: str | None
+) -> None:
     if call.when == "teardown" and not call.excinfo:
         return
     raised = call.excinfo.value if call.excinfo else None
@@ -68,8 +72,8 @@ def annotate(report: Any, item: pytest.Item, call: pytest.CallInfo[None]) -> Non
     if not findings and isinstance(raised, CheckFailed):
         findings = raised.findings
     report.harness = {
-        "level": next((mark.name for mark in item.iter_markers() if mark.name in LEVELS), None),
-        "findings": fit_to_show([found.to_json() for found in findings], _redactor(item)) if findings else [],
+        "level": level,
+        "findings": fit_to_show([found.to_json() for found in findings], _redactor(item, model)) if findings else [],
         "misused": isinstance(raised, UsageError),
         "provider_failed": isinstance(raised, ProviderError),
     }
@@ -79,16 +83,16 @@ def annotate(report: Any, item: pytest.Item, call: pytest.CallInfo[None]) -> Non
         del report.wasxfail  # an expected failure is the agent's, never the set-up's
         report.outcome = "failed"
     if report.failed:
-        _hide_in_output(report, _redactor(item))
-    if call.when == "call" and MODEL in item.stash and is_gathered(item.config):
+        _hide_in_output(report, _redactor(item, model))
+    if call.when == "call" and model and is_gathered(item.config):
         size = IN_FULL if findings or raised else IN_BRIEF
-        report.harness["timeline"] = timeline_of(item.stash[MODEL].trace, findings, _redactor(item), size)
+        report.harness["timeline"] = timeline_of(model.trace, findings, _redactor(item, model), size)
 
 
-def _redactor(item: pytest.Item) -> Redactor:
+def _redactor(item: pytest.Item, model: "Model | None") -> Redactor:
     """By the test's own settings. Where those are broken, the test or the run says so, and keys are still hidden."""
     try:
-        return (item.stash[MODEL].settings if MODEL in item.stash else settings_of(item.config)).redactor()
+        return (model.settings if model else settings_of(item.config)).redactor()
     except UsageError:
         return key_redactor()
 

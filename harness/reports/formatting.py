@@ -25,10 +25,6 @@ def percent(share: float | None) -> str:
     return "-" if share is None else f"{share:.1%}"
 
 
-def points(difference: float) -> str:
-    return f"{100 * difference:+.1f}"
-
-
 def outcomes(counts: dict[str, int]) -> str:
     parts = [f"{counts[status]:,} {label}" for status, label in STATUSES.items() if counts.get(status)]
     return ", ".join(parts) or "no tests"

@@ -4,8 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from harness.base.jsonvalues import JsonObject
-from harness.base.text import clip, count
-from harness.scoring.inputs.fields import some
+from harness.base.text import clip, count, points, some
 from harness.scoring.records import GradedSample
 
 _LISTED_FAILURES = 5
@@ -16,10 +15,6 @@ _VERDICTS = {
     "no change": "no change of 5 points or more",
     "too small to tell": "the suite is too small to tell: the interval holds both noise and a real change",
 }
-
-
-def _points(difference: float) -> str:
-    return f"{100 * difference:+.1f}"
 
 
 def summary_text(summary: JsonObject, results: Sequence[GradedSample]) -> str:
@@ -40,11 +35,11 @@ def comparison_text(comparison: JsonObject) -> str:
     names = [side["variant"] for side in (base, new)]
     if base["run"] != new["run"]:
         names = [f"{side['run']} ({side['variant']})" for side in (base, new)]
-    low, high = map(_points, comparison["interval"])
+    low, high = map(points, comparison["interval"])
     lines = [
         f"{names[0]} -> {names[1]}: {base['accuracy']:.1%} -> {new['accuracy']:.1%} "
         f"on {count(comparison['cases'], 'case')}",
-        f"difference {_points(comparison['difference'])} points, 95% interval {low} to {high}, "
+        f"difference {points(comparison['difference'])} points, 95% interval {low} to {high}, "
         f"p = {comparison['p_value']:.2g} ({comparison['test']})",
         _VERDICTS[comparison["verdict"]],
     ]

@@ -9,7 +9,7 @@ from typing import Any
 
 from harness.base.documents import check_document, published_schema
 from harness.base.errors import UsageError
-from harness.base.files import read_env_file, read_json_or_yaml, read_toml
+from harness.base.files import read_env_file, read_toml
 from harness.base.jsonvalues import Json, JsonObject
 from harness.base.redaction import Redactor
 from harness.base.secrets import REDACTED, key_redactor
@@ -78,8 +78,12 @@ class Settings:
 
     def with_contract(self, given: Json, source: str) -> "Settings":
         """A contract as written in the settings, or the name of a JSON or YAML file."""
+        if given is None:
+            return self
         if not (isinstance(given, str | Path) and Path(given).suffix):
-            return self if given is None else self.updated({"contract": given}, source)
+            return self.updated({"contract": given}, source)
+        from harness.base.yamlfiles import read_json_or_yaml
+
         if not (contract := read_json_or_yaml(Path(given))):
             raise UsageError(f"{given}: holds no contract")
         return self.updated({"contract": contract}, str(given))

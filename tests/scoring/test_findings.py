@@ -8,7 +8,7 @@ import pytest
 import harness
 
 RULES = """\
-from harness.checks.rule import rule
+from harness import rule
 
 
 @rule("no-atlantis", hint="ask for a real city")

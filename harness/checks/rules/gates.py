@@ -3,12 +3,11 @@
 from collections.abc import Iterable, Iterator
 
 from harness.base.jsonvalues import JsonObject
-from harness.base.text import clip
+from harness.base.text import points, some
 from harness.checks.findings import Cause, Finding
 from harness.checks.rule import Rule
 
 _ROUNDING = 1e-9
-_LISTED_CASES = 10
 
 LOW_ACCURACY = Rule("low-accuracy", cause=Cause.MODEL_CHOICE, hint="the results give each failed case with its reason")
 
@@ -36,12 +35,8 @@ ACCURACY_DROP = Rule(
 def drop_findings(comparisons: Iterable[JsonObject]) -> Iterator[Finding]:
     for comparison in comparisons:
         if comparison["verdict"] == "worse":
-            broken = comparison["broken"]
-            names = ", ".join(clip(case, 300) for case in broken[:_LISTED_CASES])
-            if len(broken) > _LISTED_CASES:
-                names += f" and {len(broken) - _LISTED_CASES:,} more"
             yield ACCURACY_DROP.finding(
                 f"variant {comparison['new']['variant']}",
-                f"{100 * comparison['difference']:+.1f} points against {comparison['base']['run']} "
-                f"(p = {comparison['p_value']:.2g}); broken: {names}",
+                f"{points(comparison['difference'])} points against {comparison['base']['run']} "
+                f"(p = {comparison['p_value']:.2g}); broken: {some(comparison['broken'])}",
             )

@@ -9,11 +9,11 @@ from pathlib import Path
 from urllib.parse import SplitResult, quote
 
 from harness.base.errors import ProviderError, UsageError
-from harness.base.files import read_json_or_yaml
 from harness.base.jsonvalues import Json, JsonObject
 from harness.base.secrets import url_without_keys
 from harness.base.text import clip
 from harness.base.urls import http_url
+from harness.base.yamlfiles import read_json_or_yaml
 from harness.checks.rules.fuzzing.evidence import Example
 from harness.fuzzing.answers import code_for
 from harness.fuzzing.targets.encoding import EncodedRequest, encode

@@ -114,7 +114,7 @@ class Watcher:
         if isinstance(stub, Iterator):
             stub = next(stub, MISSING)
             if stub is MISSING:
-                raise UsageError(f"{run.tool} ran more often than it has canned results")
+                raise UsageError(f"{run.tool} ran more often than it has stubbed results")
         if isinstance(stub, BaseException):
             raise stub
         function: Callable[..., Any] = stub if callable(stub) else lambda *_, **__: stub

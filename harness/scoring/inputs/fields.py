@@ -5,7 +5,7 @@ from typing import Any
 
 from harness.base.errors import UsageError
 from harness.base.jsonvalues import JsonObject
-from harness.base.text import clip, show, unknown
+from harness.base.text import show, unknown
 
 _KINDS = {str: "text", list: "a list", bool: "true or false", int: "a whole number", float: "a number"}
 
@@ -38,9 +38,3 @@ def refuse_misspelt(keys: tuple[str, ...], known: frozenset[str]) -> None:
 
             if near := get_close_matches(key.lower(), known - {*keys}, n=1, cutoff=0.8):
                 raise UsageError(unknown("key", key, near))
-
-
-def some(names: list[str], limit: int = 10) -> str:
-    """The first few names, for a message."""
-    rest = f" and {len(names) - limit:,} more" if len(names) > limit else ""
-    return ", ".join(clip(name, 300) for name in names[:limit]) + rest

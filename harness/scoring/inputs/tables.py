@@ -11,7 +11,7 @@ from typing import TypeVar
 
 from harness.base.errors import UsageError
 from harness.base.files import MAX_FILE_BYTES, parse_json, read_text
-from harness.base.jsonvalues import Json, JsonObject
+from harness.base.jsonvalues import MISSING, Json, JsonObject, parse_quickly
 from harness.base.text import count, show
 
 T = TypeVar("T")
@@ -56,14 +56,11 @@ class _JsonLines:
         self.source = source
 
     def __iter__(self) -> Iterator[Json]:
-        from pydantic_core import from_json
-
         for number, line in enumerate(self.lines, 1):
-            try:
-                yield from_json(line, cache_strings="keys")
-            except ValueError:  # the standard parser also takes lone surrogates and deep nesting, and words the errors
-                if line.strip():
-                    yield parse_json(line, self.source, number)
+            if (row := parse_quickly(line)) is not MISSING:
+                yield row
+            elif line.strip():
+                yield parse_json(line, self.source, number)
 
     def place(self, index: int) -> str:
         numbers = [number for number, line in enumerate(self.lines, 1) if line.strip()]
