@@ -1,7 +1,7 @@
 """Phrases and numbers, formatted alike for every kind of report."""
 
 from harness.base.jsonvalues import JsonObject
-from harness.base.text import count
+from harness.base.text import count, points
 from harness.reports.cases import STATUSES
 
 _VERDICTS = {

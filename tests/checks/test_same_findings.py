@@ -142,7 +142,9 @@ def test_a_rule_that_raises_is_misuse_that_names_it(desk, way):
 
 
 def test_a_projects_rule_runs_in_the_gauntlet(desk, cli):
-    desk("check")
+    Path("pyproject.toml").write_text(
+        '[tool.harness]\nplugins = ["house_rules"]\nrules = {receipt-contradiction = "off"}'
+    )
     trial = ["gauntlet", "--tool", "refund", "--trial", "plain-call", "--json"]
     done = cli(*trial, "--arguments", '{"amount": 500}', *PROGRAM, fresh=True)
     assert (done.returncode, [found["rule"] for found in done.json["trials"][0]["findings"]]) == (1, ["refund-limit"])
