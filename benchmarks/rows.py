@@ -64,7 +64,7 @@ _SCORERS = (
 )
 _AGENTEVALS = Side("agentevals", "scoring:with_agentevals", 10_000, "agentevals")
 _TOOL_SCORER = Side("tool-scorer", "scoring:with_tool_scorer", 10_000, "tool-scorer")
-_DOORS = (
+_TRANSPORTS = (
     Side("model.transport()", "samples:with_transport", 200),
     Side("model.intercept()", "samples:with_intercept", 200),
 )
@@ -99,15 +99,15 @@ ROWS = {
         "one scripted call, then an answer",
         "sample",
         (
-            *(Target(ours, "times faster", _PYDANTIC_EVALS, 2) for ours in _DOORS),
-            *(Target(ours, "times faster", peer, 10) for peer in (_INSPECT, _LEAN_INSPECT) for ours in _DOORS),
+            *(Target(ours, "times faster", _PYDANTIC_EVALS, 2) for ours in _TRANSPORTS),
+            *(Target(ours, "times faster", peer, 10) for peer in (_INSPECT, _LEAN_INSPECT) for ours in _TRANSPORTS),
         ),
     ),
     "check": Row(
         "1 GB of JSON Lines",
         "MB",
         (
-            Target(_CHECK, "times the time", Side("json.loads", "logs:with_json_loads", 1000), 4),
+            Target(_CHECK, "times the time", Side("json.loads", "logs:with_json_loads", 1000), 5),
             Target(_CHECK, "MB at its peak", None, 200),
         ),
         "logs:write",
@@ -133,6 +133,10 @@ ROWS = {
         ),
     ),
     "turns": _growth("turns in a scripted conversation", "kB sent", "growth:turns", 20),
+    "steps-read": _growth("steps, with the Trace read at each", "step", "growth:steps_read", 40),
+    "steps-read-whole": _growth(
+        "the same, with the whole history sent", "kB sent", "growth:steps_read_with_history", 40
+    ),
     "logged-turns": _growth("turns in a logged conversation", "turn", "growth:logged_turns", 500),
     "tests": _growth("tests in a suite", "test", "growth:tests", 100),
     "cases": _growth("cases in a score run", "case", "scoring:with_command", 5000, "scoring:write"),

@@ -28,10 +28,10 @@ def test_order(model, number):
 
 
 class Agent:
-    """One conversation."""
+    """One conversation. One that `trims` sends only its prompts and its last call, so that requests keep one size."""
 
-    def __init__(self, client, id_suffix=""):
-        self.client, self.id_suffix = client, id_suffix
+    def __init__(self, client, id_suffix="", trims=False):
+        self.client, self.id_suffix, self.trims = client, id_suffix, trims
         self.messages = [{"role": "system", "content": SYSTEM}]
         self.bytes_sent = 0
 
@@ -44,6 +44,8 @@ class Agent:
         return self.messages[-1]["content"]
 
     def _next_message(self):
+        if self.trims:
+            del self.messages[2:-2]
         body = json.dumps({"model": "gpt-4o-mini", "messages": self.messages, "tools": TOOLS})
         self.bytes_sent += len(body)
         self.messages.append(
@@ -63,6 +65,30 @@ def turns(size, meter):
         findings = model.finish()
     assert findings == []
     return agent.bytes_sent / 1000
+
+
+def steps_read(size, meter):
+    """Each reply is made from the Trace so far."""
+    _steps_read(size, meter, trims=True)
+
+
+def steps_read_with_history(size, meter):
+    return _steps_read(size, meter, trims=False).bytes_sent / 1000
+
+
+def _steps_read(size, meter, trims):
+    def next_order(trace):
+        return call("query_order", order_id=str(int(trace.steps[-1].receipt["order_id"]) + 1))
+
+    model = Model()
+    model.watch(query_order)
+    model.script(call("query_order", order_id="1"), *[next_order] * (size - 1), say("All on their way."))
+    agent = Agent(httpx2.Client(transport=model.transport()), trims=trims)
+    with meter():
+        agent.ask("Where are my orders?")
+        findings = model.finish()
+    assert (findings, model.trace.calls[-1].arguments) == ([], {"order_id": str(size)})
+    return agent
 
 
 def logged_turns(size, meter):
