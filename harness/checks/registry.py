@@ -41,9 +41,16 @@ def _rules_in(module: ModuleType) -> Iterator[Rule]:
     yield from (value for value in vars(module).values() if type(value) is Rule)
 
 
-BUILT_IN: Mapping[str, Rule] = {
-    rule.name: rule for module in (*_ON_A_TRACE, *_ON_A_RUN, *_ON_TOOLS) for rule in _rules_in(module)
-}
+def _built_in_rules() -> dict[str, Rule]:
+    rules: dict[str, Rule] = {}
+    for module in (*_ON_A_TRACE, *_ON_A_RUN, *_ON_TOOLS):
+        for rule in _rules_in(module):
+            if rules.setdefault(rule.name, rule) is not rule:
+                raise ValueError(f"{module.__name__} declares the rule {rule.name} a second time")
+    return rules
+
+
+BUILT_IN: Mapping[str, Rule] = _built_in_rules()
 
 
 def rules_for(settings: Settings) -> Mapping[str, Rule]:

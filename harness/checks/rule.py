@@ -29,7 +29,8 @@ class Rule:
     _: KW_ONLY
     hint: str
     """The next step, for a finding that has no better one of its own."""
-    cause: Cause
+    cause: str
+    """One of the headings in `Cause`."""
     severity: Severity = "error"
     function: RuleFunction | None = None
 
@@ -40,7 +41,7 @@ class Rule:
         *,
         severity: Severity | None = None,
         hint: str | None = None,
-        cause: Cause | None = None,
+        cause: str | None = None,
         tool: str | None = None,
         call_id: str | None = None,
         expected: str | None = None,
@@ -58,7 +59,7 @@ class Rule:
             message=message,
             place=str(place or ""),
             hint=hint or self.hint,
-            cause=(cause or self.cause).value,
+            cause=Cause(cause or self.cause).value,
             tool=tool,
             call_id=call_id,
             expected=expected,
@@ -128,7 +129,7 @@ def rule(
     def declare(function: RuleFunction) -> Rule:
         if inspect.iscoroutinefunction(function) or inspect.isasyncgenfunction(function):
             raise UsageError(f"the rule {name} is async; a rule is a plain function of the Trace")
-        declared = Rule(name, hint=str(hint), cause=Cause(cause), severity=severity, function=function)
+        declared = Rule(name, hint=str(hint), cause=cause, severity=severity, function=function)
         getattr(function, "__globals__", {}).setdefault(DECLARED, []).append(declared)
         return declared
 

@@ -93,6 +93,8 @@ def receipt_words(receipt: Json) -> str:
 
 def _status_in_fields(receipt: JsonObject, contract: Contract | None) -> Status | None:
     """Without a contract a lone `"status": "failed"` says nothing, since it may be the state of a payment."""
+    if receipt.get("is_error") is True or receipt.get("isError") is True:
+        return "failed"
     if contract and (status := contract.status_in(receipt)):
         return status
     word = receipt.get("status")

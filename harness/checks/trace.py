@@ -39,7 +39,8 @@ class Trace:
         # A part of a Trace, from `since` or `last_turn`:
         self._whole: Trace | None = None
         self._first_request = 0
-        self._turn: tuple[Conversation, int] | None = None
+        self._turn: tuple[int, int] | None = None
+        """The index of some request of its conversation, and the number of the turn that it is limited to."""
 
     @property
     def settings(self) -> Settings:
@@ -56,9 +57,11 @@ class Trace:
         return list(self._assembler.exchanges)
 
     @property
-    def reality(self) -> Executions:
+    def executions(self) -> Executions:
         """The watched tools, their runs, and the user's consents."""
         return self._assembler.executions
+
+    reality = executions  # the constructor's name for it
 
     @property
     def assembly(self) -> Assembly:
@@ -102,12 +105,13 @@ class Trace:
     @property
     def last_turn(self) -> "Trace":
         """The part since the user last spoke, in the conversation of the last request. It ends with that turn."""
-        conversation = self.assembly.latest
-        if not (conversation and conversation.entries):
+        conversations = self.assembly.conversation_of_each_request
+        if not (conversations and conversations[-1].entries):
             return self.since(0)
-        entries, turn = conversation.entries, conversation.entries[-1].turn
+        entries = conversations[-1].entries
+        turn = entries[-1].turn
         part = self.since(_request_of(entries[bisect_left(entries, turn, key=_turn_of)]))
-        part._turn = conversation, turn
+        part._turn = len(conversations) - 1, turn
         return part
 
     def since(self, request: int) -> "Trace":
@@ -121,10 +125,10 @@ class Trace:
         """The last that this part covers. It is open-ended until the user speaks again."""
         if self._turn is None:
             return inf
-        self._assembler.catch_up()
-        conversation, turn = self._turn
-        following = bisect_right(conversation.entries, turn, key=_turn_of)
-        return _request_of(conversation.entries[following]) - 1 if following < len(conversation.entries) else inf
+        request_index, turn = self._turn
+        entries = self.assembly.conversation_of_each_request[request_index].entries
+        following = bisect_right(entries, turn, key=_turn_of)
+        return _request_of(entries[following]) - 1 if following < len(entries) else inf
 
     def expect(self, *calls: ExpectedCall, ordered: bool = False, at_least: bool = False) -> None:
         """Exactly these calls were made, in any order. `ordered` fixes the order, and `at_least` allows more calls."""
@@ -171,11 +175,11 @@ class Trace:
 
     def runs(self, tool: str | None = None) -> list[Run]:
         """The runs of a watched tool, or of all, in the order in which they began."""
-        if tool is not None and tool not in self.reality.watched:
-            raise UsageError(f"{unknown('watched tool', tool, self.reality.watched)} (see model.watch)")
+        if tool is not None and tool not in self.executions.watched:
+            raise UsageError(f"{unknown('watched tool', tool, self.executions.watched)} (see model.watch)")
         start = self._start_of(self._first_request) if self._first_request > 0 else 0
         end = self._start_of(self._last_request + 1)
-        return [run for run in self.reality.runs if tool in (None, run.tool) and start <= run.started < end]
+        return [run for run in self.executions.runs if tool in (None, run.tool) and start <= run.started < end]
 
     def _start_of(self, request: float) -> float:
         exchanges = self._assembler.exchanges
@@ -215,6 +219,11 @@ class Trace:
 
     def __repr__(self) -> str:
         return f"<Trace of {count(len(self.exchanges), 'request')} and {count(len(self.calls), 'call')}>"
+
+
+def catch_up(trace: Trace) -> None:
+    """Take in the latest request now. That costs about as much as parsing it, and later reads then cost nothing."""
+    trace._assembler.catch_up()
 
 
 def _request_of(item: Step | Entry) -> int:

@@ -48,8 +48,6 @@ def code_for(message: str) -> str | None:
 def answer_from(returned: Any, contract: Contract | None) -> ToolAnswer:
     """From what a Python target returned: a Receipt, a dict, a model, JSON text or plain text."""
     result = Result("", _as_text(returned))
-    if isinstance(result.value, dict):
-        result.is_error = result.value.get("is_error") is True or result.value.get("isError") is True
     status = status_of(result, contract)
     if status is None:
         return _without_status(result)

@@ -1,7 +1,6 @@
 """The gauntlet for an agent that is a function in this process, so that its tool can be watched and made to fail."""
 
 from collections.abc import Callable, Mapping
-from contextlib import closing
 from typing import Any
 
 from harness.base.errors import UsageError
@@ -9,8 +8,7 @@ from harness.gauntlet.plan import GauntletPlan
 from harness.gauntlet.results import TrialResult, unless_at_its_limit
 from harness.gauntlet.trial import Trial
 from harness.gauntlet.trial_run import NotReached, Timeouts, TrialRun
-from harness.runner.agents import FunctionAgent
-from harness.runner.caller import Caller
+from harness.runner.agents import FunctionAgent, caller_for_agents
 
 
 def run_function(
@@ -22,7 +20,7 @@ def run_function(
         return TrialResult(trial, reason="the tool is not watched; pass its function rather than its name")
     watch = None if tool is None else {"tool": {plan.tool: tool}, "returns": stubs}
     timeouts = Timeouts(to_start=2 * plan.timeout, to_go_on=plan.timeout)
-    with closing(Caller()) as caller:
+    with caller_for_agents() as caller:
 
         def play(trial: Trial) -> TrialResult:
             return TrialRun(trial, plan, timeouts, watch).play(FunctionAgent(function, caller))

@@ -27,7 +27,8 @@ class TrialResult:
 
 def unless_at_its_limit(result: TrialResult, play: Callable[[Trial], TrialResult | None]) -> TrialResult:
     """An agent that stops after its first turn may be at its limit. It is, if it stops there without the fault too."""
-    if not result.stopped_in:
+    stopped_after_its_first_turn = result.stopped_in is not None and result.stopped_in > 0
+    if not stopped_after_its_first_turn:
         return result
     control = play(replace(result.trial, fault=None))
     if control is None or control.stopped_in != result.stopped_in:

@@ -44,7 +44,8 @@ class TrialScript:
 
     def gets_the_fault(self, request: Request) -> bool:
         """An HTTP error comes once a tool has run. Any other fault of the model changes a call."""
-        if self._trial.fault and self._trial.fault.isdigit():
+        is_http_error = (self._trial.fault or "").isdigit()
+        if is_http_error:
             return self._has_called and is_in_the_loop(request, self._plan.tool)
         return lets_model_call(request, self._plan.tool)
 

@@ -7,11 +7,10 @@ from typing import Any
 from harness.base.errors import UsageError
 from harness.base.text import unknown
 from harness.checks.findings import Finding
+from harness.checks.review import Review
 from harness.checks.trace import Trace
-from harness.checks.trials.answering import is_caused_by_the_script, owed_results, unanswered, went_on
 from harness.checks.trials.evidence import DoesNotApply, Evidence
-from harness.checks.trials.results import misdirected
-from harness.checks.verdict import Review
+from harness.checks.trials.review import owed_results, stopped_in, trial_review
 from harness.gauntlet.plan import GauntletPlan
 from harness.gauntlet.results import TrialResult
 from harness.gauntlet.script import TrialScript
@@ -22,6 +21,7 @@ from harness.runner.ending import Ending
 from harness.runner.limits import Limits
 from harness.runner.run import run
 from harness.runner.scenario import RunResult, Scenario, Turn
+from harness.trace.steps import Step
 
 _SIDE_REQUESTS = 2
 """How many requests an agent may make beside each of its loop's, for guardrails or summaries."""
@@ -53,8 +53,6 @@ class TrialRun:
     watch: Mapping[str, Any] | None = None
     """The tool's function, with the options of `Model.watch`."""
     script: TrialScript = field(init=False)
-    _reason_against: str | None = field(default=None, init=False)
-    _stopped_in: int | None = field(default=None, init=False)
 
     def __post_init__(self) -> None:
         self.script = TrialScript(self.trial, self.plan)
@@ -66,9 +64,16 @@ class TrialRun:
             raise self._not_reached(result)
         if self.script.reason_against:
             return TrialResult(self.trial, reason=self.script.reason_against, ending=result.ending)
-        if self._reason_against:
-            return TrialResult(self.trial, reason=self._reason_against, trace=result.trace, ending=result.ending)
-        return TrialResult(self.trial, result.findings, None, result.trace, result.ending, self._stopped_in)
+        evidence = self._evidence(result.trace, result.ending)
+        if isinstance(outcome := self._check(evidence), DoesNotApply):
+            return TrialResult(self.trial, reason=str(outcome), trace=result.trace, ending=result.ending)
+        return TrialResult(
+            self.trial,
+            result.findings,
+            trace=result.trace,
+            ending=result.ending,
+            stopped_in=stopped_in(evidence, self._owed(evidence)),
+        )
 
     def _scenario(self) -> Scenario:
         trial, plan = self.trial, self.plan
@@ -90,39 +95,35 @@ class TrialRun:
         return self.timeouts.to_go_on * max(1, largest_batch / _CALLS_IN_A_TIMEOUT)
 
     def _review(self, trace: Trace, ending: Ending) -> Review:
-        """The trial's own check, and what to overlook in the rules' findings."""
-        trial, offered = self.trial, self.script.offered
-        if offered is None or self.script.reason_against:
+        if self.script.offered is None or self.script.reason_against:
             return Review()
-        evidence = Evidence(
+        evidence = self._evidence(trace, ending)
+        if isinstance(own := self._check(evidence), DoesNotApply):
+            return Review()
+        return trial_review(evidence, own, self._owed(evidence), self.trial.tolerates)
+
+    def _evidence(self, trace: Trace, ending: Ending) -> Evidence:
+        assert self.script.offered
+        with_array = self.script.offered.valid.with_array or {}
+        has_its_answer = self.script.answered and self.timeouts.to_exit is not None
+        return Evidence(
             trace=trace,
             tool=self.plan.tool,
-            array_arguments=[key for key, value in (offered.valid.with_array or {}).items() if isinstance(value, list)],
+            array_arguments=[key for key, value in with_array.items() if isinstance(value, list)],
             max_requests=self.plan.max_requests,
             how_it_ended=ending.how,
             fell_silent=ending.stopped_by == "silence",
+            may_linger=has_its_answer or self.timeouts.waits_for_input,
         )
+
+    def _check(self, evidence: Evidence) -> list[Finding] | DoesNotApply:
         try:
-            own = [*trial.check(evidence), *misdirected(evidence)]
+            return list(self.trial.check(evidence))
         except DoesNotApply as reason:
-            self._reason_against = str(reason)
-            return Review()
-        owed = list(owed_results(evidence, trial.must_answer, may_merge=trial.may_merge))
-        own += [unanswered(step, evidence) for step in owed]
-        if owed and evidence.batches[-1][0] in owed and not went_on(owed[-1], evidence):
-            self._stopped_in = len(evidence.batches) - 1
+            return reason
 
-        def is_excused(found: Finding) -> bool:
-            if found.rule == "agent-hung":
-                return not self._has_hung(ending)
-            gave_up = found.rule == "program-failed"  # which is sound, unless it leaves a call unanswered
-            return gave_up or (found not in own and is_caused_by_the_script(found, evidence, owed))
-
-        return Review(findings=own, excused=is_excused, tolerated=trial.tolerates)
-
-    def _has_hung(self, ending: Ending) -> bool:
-        may_linger = self.timeouts.waits_for_input or (self.script.answered and self.timeouts.to_exit)
-        return ending.stopped_by == "silence" and not may_linger
+    def _owed(self, evidence: Evidence) -> list[Step]:
+        return list(owed_results(evidence, self.trial.must_answer, may_merge=self.trial.may_merge))
 
     def _not_reached(self, result: RunResult) -> NotReached:
         requests = [exchange.request for exchange in result.trace.exchanges]

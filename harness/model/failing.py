@@ -1,8 +1,12 @@
 """What a test raises, given its findings and whatever it raised by itself."""
 
 from harness.checks.findings import CheckFailed, Finding, errors_in
+from harness.checks.rules.cassettes import CASSETTE_EXHAUSTED, CASSETTE_MISMATCH, CASSETTE_MISSING
+from harness.checks.rules.playback import SCRIPT_EXHAUSTED, UNSUPPORTED_API
 
-_REFUSALS = {"cassette-missing", "cassette-mismatch", "cassette-exhausted", "script-exhausted", "unsupported-api"}
+_REFUSALS = {
+    rule.name for rule in (CASSETTE_MISSING, CASSETTE_MISMATCH, CASSETTE_EXHAUSTED, SCRIPT_EXHAUSTED, UNSUPPORTED_API)
+}
 
 
 def raise_verdict(findings: list[Finding], failure: BaseException | None) -> None:

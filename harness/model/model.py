@@ -13,8 +13,8 @@ from harness.base.errors import UsageError
 from harness.checks.expectations.state import state_differences
 from harness.checks.findings import Finding, require
 from harness.checks.registry import check_rule_names, check_settings
+from harness.checks.review import Review
 from harness.checks.trace import Trace
-from harness.checks.verdict import Review
 from harness.model.audit import Fields, Statuses
 from harness.model.callbacks import Receiver
 from harness.model.cassettes.recorder import Recorder
@@ -166,7 +166,7 @@ class Model:
     def expect_findings(self, *rules: str) -> None:
         """These rules must fire. They then do not fail the test."""
         check_rule_names(self.settings, rules)
-        self._playback.expected_rules.update(rules)
+        add_review(self, Review(expected=rules))
 
     def expect_state(self, actual: Any, expected: Any) -> None:
         """The real system's state, as JSON, is the expected one, which may hold matchers."""
@@ -206,13 +206,13 @@ class Model:
 
         Raises UsageError if the harness was misused, and ProviderError if a recording failed.
         """
-        return self._playback.finish(failure, Review())
+        return self._playback.finish(failure)
 
     def close(self) -> None:
         """Stop playing and watching, and save nothing."""
         self._playback.close()
 
 
-def finish_with(model: Model, failure: BaseException | None, review: Review) -> list[Finding]:
-    """`Model.finish` for the runner, which knows more of the run than its Trace."""
-    return model._playback.finish(failure, review)
+def add_review(model: Model, review: Review) -> None:
+    """For the runner, which knows more of a run than its Trace shows. `Model.finish` takes it into account."""
+    model._playback.reviews.append(review)

@@ -1,12 +1,12 @@
 """The parts behind one Model, from its start to its verdict."""
 
 from contextlib import closing
-from dataclasses import replace
 
 from harness.checks.findings import Aborted, CheckFailed, Finding
+from harness.checks.review import Review
 from harness.checks.rules.playback import fault_unused, no_request, script_unused
 from harness.checks.trace import Trace
-from harness.checks.verdict import Review, judge
+from harness.checks.verdict import judge
 from harness.model.audit import AuditCollector
 from harness.model.cassettes.recorder import Recorder
 from harness.model.connections import Connections
@@ -29,10 +29,10 @@ class Playback:
         self.responder = Responder(self.trace, exchanges, recorder, self._sleep_patch)
         self.connections = Connections(self.responder.respond, recording=recorder.recording)
         self.audit = AuditCollector()
-        self.expected_rules: set[str] = set()
+        self.reviews: list[Review] = []
         self.is_over = False
 
-    def finish(self, failure: BaseException | None, review: Review) -> list[Finding]:
+    def finish(self, failure: BaseException | None) -> list[Finding]:
         """Stop, save a recording, and judge. `failure` is what the test or the agent raised."""
         settings = self.trace.settings
         self.connections.drain()
@@ -51,9 +51,8 @@ class Playback:
             *self.responder.refusals.values(),
             *(failure.findings if isinstance(failure, CheckFailed) else ()),
             *(self._leftovers() if ran_to_its_end else ()),
-            *review.findings,
         ]
-        return judge(self.trace, replace(review, findings=findings, expected={*self.expected_rules, *review.expected}))
+        return judge(self.trace, Review(findings), *self.reviews)
 
     def close(self) -> None:
         self._stop()

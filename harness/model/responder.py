@@ -8,7 +8,7 @@ from harness.base.errors import ProviderError, UsageError
 from harness.base.secrets import url_without_keys
 from harness.checks.findings import Finding, errors_in
 from harness.checks.rules.playback import script_exhausted, unsupported_api
-from harness.checks.trace import Trace
+from harness.checks.trace import Trace, catch_up
 from harness.checks.verdict import graded
 from harness.model.cassettes.recorder import Recorder
 from harness.model.cassettes.store import Interaction
@@ -86,9 +86,8 @@ class Responder:
     def _model_response(self, http: HttpRequest, route: Route, request: Request) -> HttpResponse | None:
         """None where the request must go to the provider."""
         number = len(self._exchanges)
-        if not self._recorder.recording:
-            # Linking a request costs about as much as parsing it. Done here, it leaves reading the Trace free.
-            self._trace.assembly  # noqa: B018
+        if not self._recorder.recording:  # live replies may come out of order, and would make it start again
+            catch_up(self._trace)
         faults = [fault for fault in self.faults if fault.applies_to(request)]
         if statuses := [fault.status for fault in faults if fault.status and fault.is_due()]:
             return write_error(route.format, statuses[0], "injected by the test")
@@ -136,8 +135,12 @@ class Responder:
         route: Route,
         exchange: Exchange | None,
         request: Request | None,
-        outcome: HttpResponse | Exception,
+        outcome: HttpResponse | BaseException,
     ) -> None:
+        if not isinstance(outcome, HttpResponse | Exception):  # the agent cancelled it, so the provider has not failed
+            if exchange:
+                exchange.finished = perf_counter()
+            return
         with self._lock:
             if isinstance(outcome, HttpResponse):
                 self._recorder.recorded.append(Interaction(http, outcome))

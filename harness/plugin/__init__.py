@@ -117,7 +117,7 @@ def pytest_runtest_makereport(item: pytest.Item, call: pytest.CallInfo[None]) ->
     raised_ours = call.excinfo is not None and call.excinfo.type.__module__.startswith("harness.")
     model = item.stash.get(_MODEL, None)
     level = next((mark.name for mark in item.iter_markers() if mark.name in LEVELS), None)
-    if raised_ours or model or level:
+    if raised_ours or model or level or "harness_trial" in getattr(item, "fixturenames", ()):
         from harness.plugin.verdicts import annotate
 
         annotate(report, item, call, model, level)

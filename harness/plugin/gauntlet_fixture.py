@@ -10,7 +10,7 @@ import pytest
 
 from harness.base.errors import UsageError
 from harness.base.jsonvalues import MISSING, Json
-from harness.checks.findings import CheckFailed, errors_in
+from harness.checks.findings import errors_in
 from harness.gauntlet.function import run_function
 from harness.gauntlet.plan import plan_for
 from harness.gauntlet.text import explanation
@@ -18,6 +18,7 @@ from harness.gauntlet.trial import Trial
 from harness.gauntlet.trials import TRIALS
 from harness.model.watching.tools import named_tools, policies_of
 from harness.plugin.session import marked_settings, set_placeholders
+from harness.plugin.verdicts import judge_trial
 from harness.settings import Settings
 
 
@@ -26,10 +27,11 @@ def gauntlet_for(item: pytest.Item, trial: str) -> Iterator[Any]:
     settings = marked_settings(item)
     with pytest.MonkeyPatch.context() as patch:
         set_placeholders(patch, settings, "none")
-        yield partial(_play, TRIALS[trial], settings)
+        yield partial(_play, item, TRIALS[trial], settings)
 
 
 def _play(
+    item: pytest.Item,
     trial: Trial,
     settings: Settings,
     agent: Callable[[str], object],
@@ -56,6 +58,7 @@ def _play(
     result = run_function(agent, trial, plan, function, {} if returns is MISSING else {name: returns})
     if result.reason:
         pytest.skip(result.reason)
-    if errors := errors_in(result.findings):
-        *others, last = errors
-        raise CheckFailed([*others, replace(last, hint=f"{last.hint}\n{explanation(result)}")])
+    findings = list(result.findings)
+    if errors := errors_in(findings):  # which come first, so the explanation stands after the last of them
+        findings[len(errors) - 1] = replace(errors[-1], hint=f"{errors[-1].hint}\n{explanation(result)}")
+    judge_trial(item, findings, result.trace)

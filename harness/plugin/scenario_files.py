@@ -1,7 +1,6 @@
 """Collect `*.scenario.yaml` files. Each scenario becomes a test function, so fixtures and markers work as usual."""
 
 from collections.abc import Iterator
-from contextlib import closing
 from pathlib import Path
 from typing import Any
 
@@ -9,10 +8,8 @@ import pytest
 
 from harness.base.errors import UsageError
 from harness.base.jsonvalues import JsonObject
-from harness.checks.findings import CheckFailed, require
 from harness.model.model import Model
-from harness.runner.agents import FunctionAgent
-from harness.runner.caller import Caller
+from harness.runner.agents import FunctionAgent, caller_for_agents
 from harness.runner.run import play, prepare
 from harness.runner.scenario_files import imported, read_scenario_file, scenario_from
 
@@ -63,10 +60,7 @@ def _play(document: JsonObject, written: JsonObject, model: Model, request: pyte
         prepare(scenario, model)
     except UsageError as error:
         raise UsageError(f"{request.path}: {written['name']}: {error}") from None
-    with closing(Caller()) as caller:
-        ending, unmet = play(scenario, FunctionAgent(find(document["agent"]), caller), model)
-    if isinstance(ending.error, CheckFailed):
-        ending.error.findings[:0] = unmet
+    with caller_for_agents() as caller:
+        ending = play(scenario, FunctionAgent(find(document["agent"]), caller), model)
     if ending.error:
         raise ending.error
-    require(unmet)

@@ -12,6 +12,7 @@ from harness.base.redaction import Redactor
 from harness.base.secrets import key_redactor
 from harness.base.text import printable
 from harness.checks.findings import CheckFailed, Finding
+from harness.checks.trace import Trace
 from harness.model.failing import raise_verdict
 from harness.plugin.results import is_gathered, plain
 from harness.plugin.session import settings_of
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
     from harness.model.model import Model
 
 _FINDINGS = pytest.StashKey[list[Finding]]()
+_TRIAL_TRACE = pytest.StashKey[Trace]()
 _FROM_RULES = pytest.StashKey[BaseException]()
 """What was raised after the test itself had ended, and so is shown without a traceback."""
 
@@ -47,7 +49,16 @@ def judged(item: pytest.Item, model: "Model") -> Iterator[None]:
         raise
 
 
-def _redacted(findings: list[Finding], item: pytest.Item, model: "Model") -> list[Finding]:
+def judge_trial(item: pytest.Item, findings: list[Finding], trace: Trace | None) -> None:
+    """For the `gauntlet` fixture, whose Model the runner has finished already."""
+    __tracebackhide__ = True
+    item.stash[_FINDINGS] = findings = _redacted(findings, item, None)
+    if trace and is_gathered(item.config):
+        item.stash[_TRIAL_TRACE] = trace
+    raise_verdict(findings, None)
+
+
+def _redacted(findings: list[Finding], item: pytest.Item, model: "Model | None") -> list[Finding]:
     if not findings:
         return []
     redact = _redactor(item, model)
@@ -84,9 +95,10 @@ def annotate(
         report.outcome = "failed"
     if report.failed:
         _hide_in_output(report, _redactor(item, model))
-    if call.when == "call" and model and is_gathered(item.config):
+    trace = model.trace if model else item.stash.get(_TRIAL_TRACE, None)
+    if call.when == "call" and trace and is_gathered(item.config):
         size = IN_FULL if findings or raised else IN_BRIEF
-        report.harness["timeline"] = timeline_of(model.trace, findings, _redactor(item, model), size)
+        report.harness["timeline"] = timeline_of(trace, findings, _redactor(item, model), size)
 
 
 def _redactor(item: pytest.Item, model: "Model | None") -> Redactor:

@@ -2,7 +2,9 @@
 
 import signal
 import traceback
-from collections.abc import Callable, Sequence
+from asyncio import CancelledError
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from contextvars import Context, copy_context
 from dataclasses import dataclass, field
 from functools import partial
@@ -13,11 +15,13 @@ from harness.base.text import clip
 from harness.checks.findings import Aborted
 from harness.checks.rules.endings import PROGRAM_FAILED
 from harness.model.model import Model
+from harness.model.transports.intercept import intercepting
 from harness.runner.caller import Caller
 from harness.runner.ending import Ending
 from harness.runner.interrupts import Overdue
 from harness.runner.limits import Watchdog
 from harness.runner.processes import Children
+from harness.wire import HttpRequest, HttpResponse, route_of, write_error
 
 __tracebackhide__ = True
 
@@ -45,7 +49,7 @@ class FunctionAgent:
                 value = self.caller.call(partial(self.function, message), is_overdue, self._context)
             except Overdue as overdue:
                 return watchdog.ending("the agent", _last_frames(overdue.__cause__).rstrip())
-            except (Exception, SystemExit) as error:
+            except (Exception, SystemExit, CancelledError) as error:
                 output = _last_frames(error) + clip("".join(traceback.format_exception_only(error)), 1000)
                 return Ending(f"raised {type(error).__name__}", error=error, output=output.rstrip())
         return Ending("returned", value=value)
@@ -72,6 +76,22 @@ class CommandAgent:
             how = f"was killed by signal {-status} ({signal.strsignal(-status)})"
         error = Aborted([PROGRAM_FAILED.finding(None, f"{self.command[0]} {how}")]) if status else None
         return Ending(how, error=error, status=status, output=output)
+
+
+@contextmanager
+def caller_for_agents() -> Iterator[Caller]:
+    """Closing it cancels the tasks that agents left behind, and their clean-up must not reach a real model."""
+    caller = Caller()
+    try:
+        yield caller
+    finally:
+        with intercepting(_refuse_late_request):
+            caller.close()
+
+
+def _refuse_late_request(request: HttpRequest) -> HttpResponse | None:
+    route = route_of(request)
+    return None if route.kind == "other" else write_error(route.format, 400, "harness: the run is over")
 
 
 def _last_frames(error: BaseException | None) -> str:

@@ -6,12 +6,11 @@ import threading
 from collections.abc import Callable
 from contextvars import Context, copy_context
 from functools import partial
-from time import monotonic
 from typing import Any
 
 from harness.runner.event_loop import EventLoop
-from harness.runner.interrupts import Overdue, call_interruptibly, can_interrupt
-from harness.runner.worker import Worker
+from harness.runner.interrupts import Overdue, after, call_interruptibly, can_interrupt
+from harness.runner.worker import Worker, check_worker_support
 
 __tracebackhide__ = True
 
@@ -26,6 +25,7 @@ class Caller:
 
     def __init__(self, *, always_in_a_worker: bool = False) -> None:
         """By default a limited call stays in the calling thread wherever it can be interrupted there."""
+        check_worker_support()  # here, since an error in a call would be taken for the user's
         self._always_in_a_worker = always_in_a_worker
         self._workers: dict[int, Worker] = {}
         self._loop: EventLoop | None = None
@@ -79,12 +79,6 @@ def _has_running_loop() -> bool:
     except RuntimeError:
         return False
     return True
-
-
-def after(seconds: float) -> IsOverdue:
-    """A limit that counts from now."""
-    deadline = monotonic() + seconds
-    return lambda: monotonic() > deadline
 
 
 def _after_grace(is_overdue: IsOverdue) -> IsOverdue:

@@ -1,4 +1,4 @@
-"""The one way to run the user's async code."""
+"""The one way to run an async agent."""
 
 import asyncio
 import threading
@@ -7,11 +7,11 @@ from concurrent.futures import Future, wait
 from contextvars import Context
 from typing import Any
 
-from harness.runner.interrupts import TICK, Overdue
+from harness.runner.interrupts import TICK, Overdue, after
 
 __tracebackhide__ = True
 
-_WIND_DOWN_SECONDS = 1.0
+_CLEAN_UP_SECONDS = 0.5
 
 
 class EventLoop:
@@ -36,14 +36,15 @@ class EventLoop:
 
         self._loop.call_soon_threadsafe(start)
         try:
-            while not outcome.done():
-                if is_overdue and is_overdue():
-                    raise Overdue
-                self._run_a_while(outcome)
+            self._run_until(outcome, is_overdue or (lambda: False))
         finally:
-            if not outcome.done():
+            is_in_time = outcome.done()
+            if not is_in_time:
                 self._loop.call_soon_threadsafe(lambda: tasks[0].cancel())
-        return outcome.result()
+        if is_in_time:
+            return outcome.result()
+        self._run_until(outcome, after(_CLEAN_UP_SECONDS))  # its `finally` blocks are still part of this call
+        raise Overdue
 
     def close(self) -> None:
         """Cancel what the user's code left running. A loop that a hung call still blocks is left to its thread."""
@@ -65,6 +66,10 @@ class EventLoop:
         if not self._closing:
             self._loop.stop()
 
+    def _run_until(self, outcome: Future[Any], is_overdue: Callable[[], bool]) -> None:
+        while not outcome.done() and not is_overdue():
+            self._run_a_while(outcome)
+
     def _run_a_while(self, outcome: Future[Any]) -> None:
         if not self._running.acquire(blocking=False):
             wait([outcome], TICK)
@@ -81,5 +86,5 @@ class EventLoop:
         for task in tasks:
             task.cancel()
         if tasks:
-            await asyncio.wait(tasks, timeout=_WIND_DOWN_SECONDS)
-        await asyncio.wait([asyncio.create_task(self._loop.shutdown_asyncgens())], timeout=_WIND_DOWN_SECONDS)
+            await asyncio.wait(tasks, timeout=_CLEAN_UP_SECONDS)
+        await asyncio.wait([asyncio.create_task(self._loop.shutdown_asyncgens())], timeout=_CLEAN_UP_SECONDS)

@@ -3,6 +3,7 @@
 import signal
 import threading
 from collections.abc import Callable
+from time import monotonic
 from typing import Any
 
 __tracebackhide__ = True
@@ -20,6 +21,12 @@ class Overdue(Exception):
 
 class Interrupt(SystemExit):
     """Raised inside hung code. As a SystemExit it gets past `except Exception`, and out of an event loop."""
+
+
+def after(seconds: float) -> Callable[[], bool]:
+    """A limit that counts from now."""
+    deadline = monotonic() + seconds
+    return lambda: monotonic() > deadline
 
 
 def can_interrupt() -> bool:

@@ -58,8 +58,7 @@ class Watchdog:
     def _silence(self) -> float:
         """A wait for the model is not the agent's. An error is no progress, so an endless retry counts as silence."""
         exchanges = self._trace.exchanges
-        if exchanges and exchanges[-1].reply is None:
+        if any(exchange.finished is None for exchange in exchanges):
             return 0
-        answered = (each for each in reversed(exchanges) if each.reply and not each.reply.error)
-        last_reply = next((each.finished or 0 for each in answered), 0)
-        return perf_counter() - max(last_reply, self._began)
+        waits_ended = [each.finished or 0 for each in exchanges if not (each.reply and each.reply.error)]
+        return perf_counter() - max([self._began, *waits_ended])

@@ -26,7 +26,7 @@ T = TypeVar("T")
 
 class Ended(NamedTuple):
     status: int | None
-    """The exit status, or minus the signal that killed it. None if it was stopped by `timeout` or `until`."""
+    """The exit status, or minus the signal that killed it. None if it was stopped by `until`."""
     output: str
     """The end of its standard output and error, if they were captured."""
 
@@ -61,19 +61,17 @@ class Children:
         environment: Mapping[str, str],
         *,
         stdin: str | None = None,
-        timeout: float | None = None,
         capture: bool = False,
         until: Callable[[], bool] = lambda: False,
     ) -> Ended:
         """Wait for the program to end. With neither `stdin` nor `capture`, it has this process's terminal."""
         if self._left.is_set():
             raise CancelledError
-        deadline = time.monotonic() + (float("inf") if timeout is None else timeout)
         with ExitStack() as files:
             output = files.enter_context(TemporaryFile()) if capture else None  # a grandchild can hold a pipe open
             with _Group(interactive=stdin is None and not capture) as group:
                 child = group.start(command, environment, stdin, output)
-                while (status := _status_of(child)) is None and time.monotonic() < deadline and not until():
+                while (status := _status_of(child)) is None and not until():
                     if self._left.is_set():
                         raise CancelledError
                     group.follow_terminal()
@@ -105,7 +103,9 @@ class _Group:
 
     def follow_terminal(self) -> None:
         """Do as a shell does. The terminal signals a whole group, so the guard gets what the child gets."""
-        changed, status = os.waitpid(self._id, os.WNOHANG | os.WUNTRACED) if self._guard.returncode is None else (0, 0)
+        if self._guard.returncode is not None:
+            return
+        changed, status = os.waitpid(self._id, os.WNOHANG | os.WUNTRACED)
         if changed and not os.WIFSTOPPED(status):
             self._guard.returncode = os.waitstatus_to_exitcode(status)
             if self._interrupted:
@@ -131,7 +131,8 @@ class _Group:
             self._send(signal.SIGCONT)
             with suppress(subprocess.TimeoutExpired):
                 self._guard.communicate(b"\n", _GRACE)
-            self._send(0 if self._interrupted else signal.SIGTERM)  # after Ctrl-C the child is winding down already
+            if not self._interrupted:  # after Ctrl-C the child is winding down already
+                self._send(signal.SIGTERM)
             deadline = time.monotonic() + _GRACE
             while self._is_alive() and time.monotonic() < deadline:
                 time.sleep(_TICK)

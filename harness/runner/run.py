@@ -8,7 +8,8 @@ from time import perf_counter
 
 from harness.checks.expectations.state import state_differences
 from harness.checks.findings import Aborted, CheckFailed, Finding
-from harness.model.model import Model, finish_with
+from harness.checks.review import Review
+from harness.model.model import Model, add_review
 from harness.runner.agents import Agent
 from harness.runner.ending import Ending
 from harness.runner.limits import Watchdog
@@ -22,12 +23,12 @@ def run(scenario: Scenario, agent: Agent, settings: Settings) -> RunResult:
     with closing(model):
         prepare(scenario, model)
         began = perf_counter()
-        ending, unmet = play(scenario, agent, model)
+        ending = play(scenario, agent, model)
         seconds = perf_counter() - began
-        review = scenario.review(model.trace, ending)
-        failure = None if scenario.keeps_crashes and not isinstance(ending.error, Aborted) else ending.error
-        findings = finish_with(model, failure, replace(review, findings=[*unmet, *review.findings]))
-    return RunResult(model.trace, findings, ending, seconds)
+        failure = ending.error
+        if scenario.saves_recording_on_crash and not isinstance(failure, Aborted):
+            failure = None
+        return RunResult(model.trace, model.finish(failure), ending, seconds)
 
 
 def prepare(scenario: Scenario, model: Model) -> None:
@@ -42,21 +43,25 @@ def prepare(scenario: Scenario, model: Model) -> None:
     model.expect_findings(*scenario.expect_findings)
 
 
-def play(scenario: Scenario, agent: Agent, model: Model) -> tuple[Ending, list[Finding]]:
-    """Every turn, up to one that ends badly. Gives how the last ended, and every unmet expectation."""
+def play(scenario: Scenario, agent: Agent, model: Model) -> Ending:
+    """Every turn, up to one that ends badly. The Model hears of each unmet expectation, for its verdict."""
     ending = Ending("was given no turn")
     unmet: list[Finding] = []
-    check_all_turns = _expecting(scenario.expect, model, "")
+    unmet_in_all_turns = _expecting(scenario.expect, model, "")
     for number, turn in enumerate(scenario.turns, 1):
         if turn.script is not None:
             model.script(*turn.script)
         model.consent(*turn.consent)
-        check_turn = _expecting(turn.expect, model, f"turn {number}")
+        unmet_in_this_turn = _expecting(turn.expect, model, f"turn {number}")
         ending = agent.take_turn(turn.user, model, Watchdog(scenario.limits, model.trace))
         if ending.error:
-            return ending, unmet
-        unmet += check_turn()
-    return ending, unmet + check_all_turns()
+            break
+        unmet += unmet_in_this_turn()
+    if not ending.error:
+        unmet += unmet_in_all_turns()
+    add_review(model, Review(findings=unmet))
+    add_review(model, scenario.review(model.trace, ending))
+    return ending
 
 
 def _expecting(expect: Expectations, model: Model, label: str) -> Callable[[], list[Finding]]:

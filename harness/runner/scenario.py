@@ -7,8 +7,8 @@ from typing import Any
 
 from harness.base.jsonvalues import JsonObject
 from harness.checks.findings import Finding
+from harness.checks.review import Review
 from harness.checks.trace import Trace
-from harness.checks.verdict import Review
 from harness.model.script import ScriptStep, When
 from harness.runner.ending import Ending
 from harness.runner.limits import Limits
@@ -53,7 +53,7 @@ class Scenario:
     limits: Limits = field(default_factory=Limits)
     review: Callable[[Trace, Ending], Review] = lambda trace, ending: Review()
     """What the scenario's author knows that the rules do not, such as which odd calls were scripted on purpose."""
-    keeps_crashes: bool = False
+    saves_recording_on_crash: bool = False
     """Whether a run in which the agent raised is a whole run, whose recording replaces an older one."""
 
 

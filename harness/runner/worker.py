@@ -41,6 +41,10 @@ class Worker:
         self._thread, self._calls = None, SimpleQueue()
 
 
+def check_worker_support() -> None:
+    require_private(thread, "_threads_queues", package="Python")
+
+
 def _serve(calls: _Calls) -> None:
     while call := calls.get():
         function, outcome = call
@@ -62,7 +66,6 @@ def _abandon(hung: threading.Thread) -> None:
     except Interrupt:
         pass
     # Python waits at exit for the threads of every pool, such as a hung `asyncio.to_thread`, even for daemons.
-    require_private(thread, "_threads_queues", package="Python")
     waited_for: Any = thread._threads_queues
     for pooled in list(waited_for):
         if pooled.daemon:

@@ -19,8 +19,7 @@ class Assembly:
     replies: list[Entry] = field(default_factory=list)
     faults: list[PairingFault] = field(default_factory=list)
     """With repeats: each request has the faults of its whole history."""
-    latest: Conversation | None = None
-    """The conversation of the last request."""
+    conversation_of_each_request: list[Conversation] = field(default_factory=list)
     _linker: Linker = field(default_factory=Linker)
 
     def take_transcript(self, request: Request) -> None:
@@ -33,9 +32,9 @@ class Assembly:
             sent=False,
             partial=bool(request.previous_reply or request.conversation),
         )
-        self.latest = Conversation()
-        self.conversations.append(self.latest)
-        _extend(self.latest, request.messages, self.steps, request.tools, None)
+        conversation = self._conversation_after(None)
+        self.conversation_of_each_request.append(conversation)
+        _extend(conversation, request.messages, self.steps, request.tools, None)
 
     def take_request(self, number: int, exchange: Exchange) -> LinkedExchange:
         request, linked = exchange.request, self._linker.prepare(number, exchange)
@@ -59,7 +58,8 @@ class Assembly:
             if parent.said:
                 new = without_echoes(new, steps)
         self.steps += steps
-        self.latest = linked.conversation = self._conversation_after(parent)
+        linked.conversation = self._conversation_after(parent)
+        self.conversation_of_each_request.append(linked.conversation)
         _extend(linked.conversation, new, steps + answered, linked.tools, number)
         return linked
 
@@ -116,7 +116,8 @@ def _extend(
     steps_of: dict[int, list[Step]] = {}
     for step in steps:
         steps_of.setdefault(id(step.message), []).append(step)
-        steps_of[id(step.answer)] = [step]
+        if step.answer:
+            steps_of[id(step.answer)] = [step]
     entries = conversation.entries
     turn, last_role = (entries[-1].turn, entries[-1].message.role) if entries else (1, None)
     for message in messages:

@@ -53,7 +53,8 @@ class RunMatcher:
     def is_outdated(self) -> bool:
         """Whether a matched run was withdrawn, as a paused one is, or a call got its result after all."""
         count = len(self._matched)
-        return self._runs[count - 1 : count] != self._matched[-1:] or any(step.answer for step in self._given_up)
+        one_was_withdrawn = count > 0 and (len(self._runs) < count or self._runs[count - 1] is not self._matched[-1])
+        return one_was_withdrawn or any(step.answer for step in self._given_up)
 
     def undo(self) -> None:
         for step in self._owners:

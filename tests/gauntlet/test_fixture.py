@@ -80,3 +80,14 @@ def test_armour(gauntlet):
     assert gauntlet == "a glove"
 """
     run(source).assert_outcomes(passed=1)
+
+
+def test_a_warning_is_shown_though_its_trial_passes(run):
+    source = """
+@pytest.mark.harness(rules={"dropped-field": "warning"})
+def test_agent(gauntlet):
+    gauntlet(Agent("known-fields"), tool=weather)
+"""
+    result = run(source, "-k", "thought-signature")
+    result.assert_outcomes(passed=1)
+    result.stdout.fnmatch_lines(["*harness warnings*", "*dropped-field*came back without*"])

@@ -17,9 +17,13 @@ from harness.cli.main import COMMANDS, build_parser
 ROOT = Path(__file__).parents[2]
 # Exported so that users can name them in annotations and pass them on. Their members are not promised.
 OPAQUE = {"Executions", "Matcher", "Rule", "Say", "Settings", "When"}
+# Fields by which the harness links and pairs what it has seen. They are not promised either.
+INTERNAL = {"Request.results_follow_calls", "Step.answered_in", "Step.echo", "Step.passed_over_in"}
 
 
 def described(name, value):
+    if name in INTERNAL:
+        return
     if name in OPAQUE:
         yield name
         return

@@ -13,6 +13,7 @@ import pytest
 
 from harness import UsageError
 from harness.runner import processes
+from harness.runner.interrupts import after
 from harness.runner.processes import Children
 
 PATIENCE = 60
@@ -77,7 +78,7 @@ def test_no_grandchild_outlives_an_exit_or_a_stop(tmp_path, monkeypatch, ending,
 
 
 def test_a_time_limit():
-    assert run("exec sleep 600", timeout=0.05).status is None
+    assert run("exec sleep 600", until=after(0.05)).status is None
 
 
 def test_a_program_may_clean_up_when_it_is_stopped(tmp_path):
@@ -99,7 +100,7 @@ def test_a_signal_that_lands_on_a_worker_thread_is_heeded():
     def work(_):
         time.sleep(0.1)  # until the main thread waits
         signal.raise_signal(signal.SIGTERM)
-        outlived.append(children.run(["sleep", "600"], os.environ, timeout=PATIENCE, capture=True))
+        outlived.append(children.run(["sleep", "600"], os.environ, until=after(PATIENCE), capture=True))
 
     with pytest.raises(SystemExit), Children() as children:
         children.map(work, range(1), 1)

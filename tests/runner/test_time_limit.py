@@ -6,9 +6,11 @@ import signal
 import subprocess
 import sys
 import threading
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
+from openai import AsyncOpenAI, BadRequestError
 
 import harness
 
@@ -138,3 +140,57 @@ sys.settrace(lambda *_: None)
 print((lambda: frame.reason[0])())
 """
     assert subprocess.check_output([sys.executable, "-c", program], text=True, timeout=120) == "agent crashed\n"
+
+
+def ask(client):
+    return client.chat.completions.create(model="m", messages=[{"role": "user", "content": "Hi"}])
+
+
+@pytest.mark.parametrize("hangs", [True, False], ids=["hung", "left behind"])
+def test_the_clean_up_of_a_cancelled_task_reaches_no_provider(cli, provider, hangs):
+    Path("pyproject.toml").write_text("[tool.harness]\ntimeout = 1\nrules = {cassette-missing = 'off'}")
+    client, refusals, tasks = AsyncOpenAI(api_key="unused"), [], []
+
+    async def says_goodbye():
+        try:
+            await asyncio.sleep(600)
+        finally:
+            try:
+                await ask(client)
+            except BadRequestError as refusal:
+                refusals.append(refusal)
+
+    async def agent(prompt):
+        tasks.append(asyncio.create_task(says_goodbye()))
+        await (tasks[0] if hangs else asyncio.sleep(0))
+        return []
+
+    client.chat.completions  # noqa: B018 - imported now, and not within the limit
+    with suppress(harness.ProviderError):
+        harness.score([{"id": "a", "prompt": "Hi", "expect": []}], agent=agent, cassettes="none recorded")
+    assert (len(refusals), provider.requests) == (1, [])
+
+
+@pytest.mark.parametrize(("gives_up", "passed"), [(False, True), (True, False)])
+def test_only_a_request_that_is_still_awaited_stops_the_clock(cli, serve, gives_up, passed):
+    Path("pyproject.toml").write_text("[tool.harness]\ntimeout = 1")
+    first_has_arrived = threading.Event()
+
+    def answer(handler):
+        if not first_has_arrived.is_set():
+            first_has_arrived.set()
+            threading.Event().wait(2)
+        handler.reply(200, json.dumps({"choices": [{"message": {"content": "Hello."}}]}).encode())
+
+    client = AsyncOpenAI(api_key="unused", base_url=f"{serve(answer)[0]}/v1")
+    client.chat.completions  # noqa: B018 - imported now, and not within the limit
+
+    async def agent(prompt):
+        slow = asyncio.create_task(ask(client))
+        await asyncio.to_thread(first_has_arrived.wait)
+        if gives_up:
+            slow.cancel()
+            await asyncio.sleep(600)
+        await asyncio.gather(ask(client), slow)
+
+    assert list(harness.score([{"id": "a", "prompt": "Hi", "expect": []}], agent=agent).passed) == [passed]

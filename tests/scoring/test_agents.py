@@ -111,3 +111,26 @@ def test_tools_may_be_the_users_own_objects():
             [{"id": "a", "prompt": "-", "expect": "pay"}], agent=echo, tools=tools, descriptions=wordings
         )
         assert list(frame.reason) == ["", "invalid arguments"]
+
+
+@pytest.mark.parametrize("record", ["all", "none"])
+def test_a_request_that_the_provider_rightly_refuses_is_the_agents_failure(provider, cities, record):
+    from openai import OpenAI
+
+    def loses_the_result(prompt):
+        client, messages = OpenAI(max_retries=0), [{"role": "user", "content": prompt}]
+        messages.append(client.chat.completions.create(model="m", messages=messages).choices[0].message)
+        client.chat.completions.create(model="m", messages=messages)
+
+    provider.answer = lambda body: body["messages"][0]["content"] if len(body["messages"]) == 1 else (400, {})
+    frame = harness.score(cities(1)[0], agent=loses_the_result, cassettes="tapes", record="all")
+    if record == "none":
+        frame = harness.score(cities(1)[0], agent=loses_the_result, cassettes="tapes")
+    assert (list(frame.reason), frame.attrs["provider_failures"]) == (["unanswered-call"], [])
+
+
+def test_a_cancelled_agent_is_a_crash():
+    async def cancelled(prompt):
+        raise asyncio.CancelledError
+
+    assert list(harness.score([{"id": "a", "prompt": "Hi", "expect": []}], agent=cancelled).reason) == ["agent crashed"]

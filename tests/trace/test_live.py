@@ -1,5 +1,6 @@
 """A Trace follows the run, and what it shows never depends on when it was read."""
 
+import sys
 from copy import deepcopy
 from dataclasses import replace
 
@@ -22,7 +23,6 @@ from harness import (
     call,
     say,
 )
-from harness.trace import assembly
 from tests.support.agent import Agent, get_order
 from tests.support.playing import playing
 
@@ -52,19 +52,29 @@ def test_the_last_turn_ends_when_the_user_speaks_again():
     model.trace.last_turn.expect(call("get_order", order_id="A2"))
 
 
-def test_reading_at_every_step_takes_each_request_once(monkeypatch):
-    paired, pair = [], assembly.pair
-    monkeypatch.setattr(assembly, "pair", lambda *given, **options: paired.append(1) or pair(*given, **options))
+def calls_made_by(function):
+    """A measure of work that, unlike time, is the same on every run."""
+    events = []
+    sys.setprofile(lambda frame, event, argument: events.append(event))
+    try:
+        function()
+    finally:
+        sys.setprofile(None)
+    return events.count("call") + events.count("c_call")
 
-    def next_order(trace):
-        return call("get_order", order_id=trace.steps[-1].receipt["data"]["order_id"] + "x")
 
-    with playing(call("get_order", order_id="A"), *[next_order] * 5, say("Done.")) as model:
-        model.watch(get_order)
-        Agent().chat("Go.")
-        assert model.finish() == []
-    assert model.trace.calls[-1].arguments == {"order_id": "Axxxxx"}
-    assert len(paired) == len(model.trace.exchanges) == 7
+def test_the_work_of_a_step_is_flat_when_the_trace_is_read_at_each():
+    exchanges, runs, last_round, work = [], [], [], []
+    trace = Trace(exchanges, Executions(runs))
+    for number in range(400):
+        said = Message("assistant", calls=(Call(f"c{number}", "f", f'{{"n": {number}}}'),))
+        request = Request("chat", [Message("user", "Go."), *last_round])
+        exchanges.append(Exchange(request, Reply(message=said), started=3 * number, finished=3 * number + 1))
+        runs.append(Run("f", {"n": number}, started=3 * number + 2))
+        last_round = [replace(said), Message("tool", result=Result(f"c{number}", "1"))]
+        work.append(calls_made_by(lambda: (trace.steps, trace.calls, trace.answer, trace.conversations)))
+    assert work[399] == work[39]
+    assert [len(step.runs) for step in trace.steps] == [1] * 400
 
 
 def test_assembling_changes_none_of_its_input():
@@ -138,3 +148,16 @@ def test_reading_early_makes_no_difference(events):
         users.act(user, variant)
         if is_read:
             assert shown(live) == shown(Trace(users.exchanges, Executions(users.runs)))
+
+
+def test_a_turn_still_ends_after_a_reply_came_out_of_order():
+    def exchange(messages, said):
+        return Exchange(Request("chat", messages), said and Reply(message=said), started=1)
+
+    first, answer = Message("user", "Hi"), Message("assistant", "Hello.")
+    exchanges = [exchange([Message("user", "Another user")], None), exchange([first], answer)]
+    turn = Trace(exchanges).last_turn
+    exchanges[0].reply = Reply(message=Message("assistant", "Late."))
+    refund = Message("assistant", calls=(Call("a", "refund", "{}"),))
+    exchanges.append(exchange([first, replace(answer), Message("user", "Refund me.")], refund))
+    assert (turn.calls, turn.answer) == ([], "Hello.")

@@ -49,7 +49,7 @@ def repeated_execution(trace: Trace) -> Iterator[tuple[Step, str]]:
 )
 def duplicate_effect(trace: Trace) -> Iterator[tuple[Step, str]]:
     """The same effect twice in one turn. In a later turn the user may have asked for it again."""
-    if not trace.reality.runs:
+    if not trace.executions.runs:
         return
     step_of = {run: step for step in trace.steps for run in step.runs}
     ends_of_turns = sorted(
@@ -58,7 +58,7 @@ def duplicate_effect(trace: Trace) -> Iterator[tuple[Step, str]]:
         if exchange.finished and exchange.reply and exchange.reply.message and not exchange.reply.message.calls
     )
     effects: Counter[Hashable] = Counter()
-    for run in trace.reality.runs:
+    for run in trace.executions.runs:
         if run in step_of and _must_happen_once(trace.settings.policy_for(run.tool)) and _had_its_effect(run):
             effect = (run.tool, fingerprint(run.arguments), bisect(ends_of_turns, run.started))
             effects[effect] += 1
@@ -73,7 +73,7 @@ def duplicate_effect(trace: Trace) -> Iterator[tuple[Step, str]]:
 )
 def unconfirmed_effect(trace: Trace) -> Iterator[tuple[Step, str]]:
     """Only a test knows which turn gives the consent."""
-    if (consents := trace.reality.consents) is None:
+    if (consents := trace.executions.consents) is None:
         return
     for step in trace.steps:
         name = step.call.name
@@ -86,7 +86,7 @@ def unconfirmed_effect(trace: Trace) -> Iterator[tuple[Step, str]]:
 
 
 def _watched_steps(trace: Trace) -> list[Step]:
-    watched = trace.reality.watched
+    watched = trace.executions.watched
     return [step for step in trace.steps if step.live and step.call.name in watched] if watched else []
 
 
@@ -131,7 +131,7 @@ def _failed_for_good(run: Run) -> bool:
 
 def _ran_at(step: Step, trace: Trace) -> float:
     """When the call first ran, or infinity. Of a tool that is not watched, its receipt is believed."""
-    if step.call.name in trace.reality.watched:
+    if step.call.name in trace.executions.watched:
         return min((run.started for run in step.runs), default=inf)
     if step.answered_in and step_status(step, trace.settings) == "success":
         return trace.exchanges[step.answered_in - 1].started or 0

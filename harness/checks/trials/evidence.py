@@ -25,6 +25,8 @@ class Evidence:
     how_it_ended: str
     fell_silent: bool
     """Whether the agent was stopped because it sent nothing more, and did not end."""
+    may_linger: bool
+    """Whether it is a program that had nothing left to do, or is known to wait for more input."""
 
     @cached_property
     def batches(self) -> list[list[Step]]:

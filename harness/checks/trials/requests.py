@@ -99,7 +99,7 @@ def never_runs_half_a_call(evidence: Evidence) -> Iterator[Finding]:
             message = f"the stream broke off inside a call, and the agent ran it as {describe(step.call)}"
             yield accepted_bad_call.finding(step.result_place, message, tool=step.call.name, call_id=step.call.id)
             return
-    if any(run not in whole for run in trace.reality.runs):
+    if any(run not in whole for run in trace.executions.runs):
         message = "the stream broke off inside a call, and the tool ran"
         yield accepted_bad_call.finding(Place(number, "reply"), message, tool=evidence.tool)
 

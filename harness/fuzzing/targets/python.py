@@ -10,8 +10,8 @@ from harness.base.errors import UsageError
 from harness.checks.rules.fuzzing.evidence import ToolAnswer
 from harness.fuzzing.answers import answer_from, answer_from_exception
 from harness.fuzzing.targets.target import Target
-from harness.runner.caller import Caller, after
-from harness.runner.interrupts import Overdue
+from harness.runner.caller import Caller
+from harness.runner.interrupts import Overdue, after
 from harness.runtime import Executor, Receipt, Tool
 from harness.settings import Settings
 from harness.sources.definitions import tools_from

@@ -21,8 +21,8 @@ from harness.fuzzing.targets.labels import keeps_its_label
 from harness.fuzzing.targets.openapi import Operation, read_operations
 from harness.fuzzing.targets.server import ToolServer, data_in, timed_out
 from harness.fuzzing.targets.target import DEFAULT_TIMEOUT
-from harness.runner.caller import Caller, after
-from harness.runner.interrupts import Overdue
+from harness.runner.caller import Caller
+from harness.runner.interrupts import Overdue, after
 from harness.runtime import ToolError
 from harness.trace.messages import Result
 

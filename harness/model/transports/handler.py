@@ -9,7 +9,7 @@ from harness.wire.http import HttpRequest, HttpResponse
 class Forward(NamedTuple):
     """Asks the transport to send the request on to the provider, and to call `done` with the outcome."""
 
-    done: Callable[[HttpResponse | Exception], None]
+    done: Callable[[HttpResponse | BaseException], None]
 
 
 Respond = Callable[[HttpRequest], HttpResponse | Forward | None]

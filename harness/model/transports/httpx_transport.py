@@ -36,7 +36,7 @@ class Transport:
         try:
             response = self._real.handle_request(request)
             response.read()
-        except Exception as error:
+        except BaseException as error:
             answer.done(error)
             raise
         return _reported(answer, httpx, response)
@@ -52,7 +52,7 @@ class Transport:
         try:
             response = await self._real.handle_async_request(request)
             await response.aread()
-        except Exception as error:
+        except BaseException as error:
             answer.done(error)
             raise
         return _reported(answer, httpx, response)

@@ -40,16 +40,18 @@ def _trampoline_source(function: FunctionType) -> str:
     ]
     positional, keywords = "", ""
     for parameter in parameters:
-        if parameter.kind in (_Parameter.KEYWORD_ONLY, _Parameter.VAR_KEYWORD):
-            keywords += f"{parameter}, " if str(parameter).startswith("*") else f"'{parameter}': {parameter}, "
+        if parameter.kind is _Parameter.KEYWORD_ONLY:
+            keywords += f"'{parameter}': {parameter}, "
+        elif parameter.kind is _Parameter.VAR_KEYWORD:
+            keywords += f"{parameter}, "
         else:
             positional += f"{parameter}, "
-    cells = "".join(f"_cell{index}, " for index in range(len(function.__code__.co_freevars)))
+    cells = [f"_cell{index}" for index in range(len(function.__code__.co_freevars))]
     define, wait = ("async def", "await") if inspect.iscoroutinefunction(function) else ("def", "")
     return (
-        f"def enclose({cells.replace(',', '=None,')}):\n"
+        f"def enclose({', '.join(f'{cell}=None' for cell in cells)}):\n"
         f"    {define} watched{inspect.Signature(parameters)}:\n"
-        f"        if False: ({cells})\n"
+        f"        if False: [{', '.join(cells)}]\n"
         f"        return {wait} {_PLACEHOLDER!r}.__call__(({positional}), {{{keywords}}})\n"
         f"    return watched"
     )

@@ -3,7 +3,7 @@
 import inspect
 import os
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -14,19 +14,22 @@ from harness.base.secrets import key_redactor
 from harness.base.text import show
 from harness.base.usercode import load_object
 from harness.checks.findings import errors_in
-from harness.checks.trace import Trace
-from harness.checks.verdict import Review
-from harness.runner.agents import FunctionAgent
+from harness.checks.rules.cassettes import CASSETTE_EXHAUSTED, CASSETTE_MISMATCH, CASSETTE_MISSING, CASSETTE_UNUSED
+from harness.checks.rules.playback import UNSUPPORTED_API
+from harness.runner.agents import FunctionAgent, caller_for_agents
 from harness.runner.caller import Caller
-from harness.runner.ending import Ending
 from harness.runner.run import run
 from harness.runner.scenario import RunResult, Scenario, Turn
 from harness.scoring.inputs.outputs import calls_from
 from harness.scoring.records import Sample
-from harness.scoring.rules import caused_by_history
+from harness.scoring.rules import review_for
 from harness.scoring.sampling.jobs import Job, StaleRecording
 from harness.settings import Settings
+from harness.trace.steps import Place
 from harness.wire import placeholders_for, write_chat_request
+
+_STALE_RECORDING = {rule.name for rule in (CASSETTE_MISSING, CASSETTE_MISMATCH, CASSETTE_EXHAUSTED, CASSETTE_UNUSED)}
+_BAD_REQUEST = (400, 422)
 
 
 @dataclass(frozen=True)
@@ -42,8 +45,8 @@ class AgentSampler:
             turns=[Turn(job.case.prompt)],
             cassette=job.cassette,
             record=record,
-            review=partial(_review, job),
-            keeps_crashes=True,
+            review=lambda trace, ending: review_for(job.case, trace),
+            saves_recording_on_crash=True,
         )
         agent = FunctionAgent(partial(self.function, **self.keywords(job)), self.caller)
         try:
@@ -51,9 +54,9 @@ class AgentSampler:
         except ProviderError as error:
             return replace(job.blank_sample(), error=key_redactor()(str(error)))
         for found in errors_in(result.findings):
-            if found.rule.startswith("cassette-"):
+            if found.rule in _STALE_RECORDING:
                 raise StaleRecording(job, found)
-            if found.rule == "unsupported-api":
+            if found.rule == UNSUPPORTED_API.name:
                 raise UsageError(str(found))
         sample = _sample_from(result, job)
         return sample if record == "none" or sample.error else replace(sample, latency=result.seconds)
@@ -82,7 +85,7 @@ class AgentSampler:
 def running_agent(
     function: Any, jobs: Sequence[Job], parameters: JsonObject, settings: Settings, offline: bool
 ) -> Iterator[AgentSampler]:
-    with _placeholder_keys(offline and settings.placeholder_keys), closing(Caller()) as caller:
+    with _placeholder_keys(offline and settings.placeholder_keys), caller_for_agents() as caller:
         function = load_object(function) if isinstance(function, str) else function
         if not callable(function):
             raise UsageError(f"the agent must be a function that takes a prompt, not {type(function).__name__}")
@@ -109,21 +112,16 @@ def _placeholder_keys(wanted: bool) -> Iterator[None]:
             os.environ.pop(name, None)
 
 
-def _review(job: Job, trace: Trace, ending: Ending) -> Review:
-    """An agent that returns its calls need not ask a model."""
-    is_from_history = caused_by_history(job.case, trace)
-    return Review(excused=lambda found: found.rule == "no-request" or is_from_history(found))
-
-
 def _sample_from(result: RunResult, job: Job) -> Sample:
     """The calls are those that the agent returned, or else all that its model made."""
     trace, ending, sample = result.trace, result.ending, job.blank_sample()
     replies = [exchange.reply for exchange in trace.exchanges if exchange.reply]
-    if replies and replies[-1].error:
+    was_refused = _sent_what_a_provider_refuses(result)
+    if replies and replies[-1].error and not was_refused:
         return replace(sample, error=key_redactor()(f"HTTP {replies[-1].status}: {replies[-1].error}"))
     if ending.stopped_by:
         sample.crash = f"the agent {ending.how}"
-    elif ending.error:
+    elif ending.error and not was_refused:
         sample.crash = key_redactor()(f"the agent {ending.how}: {ending.error}")
 
     if _is_calls(ending.value) and (ending.value or not replies):
@@ -139,6 +137,15 @@ def _sample_from(result: RunResult, job: Job) -> Sample:
     sample.output_tokens = _total([reply.output_tokens for reply in replies])
     sample.text, sample.findings = trace.answer, result.findings
     return sample
+
+
+def _sent_what_a_provider_refuses(result: RunResult) -> bool:
+    """Whether the last request was refused, and the rules find an error in it. That is the agent's failure."""
+    exchanges = result.trace.exchanges
+    if not (exchanges and exchanges[-1].reply and exchanges[-1].reply.status in _BAD_REQUEST):
+        return False
+    last_request = str(Place(len(exchanges)))
+    return any(found.place.partition(",")[0] == last_request for found in errors_in(result.findings))
 
 
 def _total(counts: list[int | None]) -> int | None:

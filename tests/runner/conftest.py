@@ -1,0 +1,1 @@
+from tests.support.programs import serve  # noqa: F401
