@@ -9,7 +9,7 @@ from harness.base.text import unknown
 from harness.base.usercode import load_module
 from harness.checks.audit import crosscheck, integrity
 from harness.checks.expectations import unmet
-from harness.checks.rule import DECLARED, Rule
+from harness.checks.rule import DECLARED, Rule, all_declared
 from harness.checks.rules import (
     arguments,
     cassettes,
@@ -36,9 +36,12 @@ _ON_TOOLS = (schemas, constraints, descriptions, similarity, refusals, fuzzing)
 
 
 def _rules_in(module: ModuleType) -> Iterator[Rule]:
-    """Those that it declares or imports."""
-    yield from vars(module).get(DECLARED, ())
-    yield from (value for value in vars(module).values() if type(value) is Rule)
+    """Those that it declares or imports, also in a list such as DECLARED."""
+    for value in vars(module).values():
+        if type(value) is Rule:
+            yield value
+        elif type(value) in (list, tuple) and value and type(value[0]) is Rule:
+            yield from value
 
 
 def _built_in_rules() -> dict[str, Rule]:
@@ -81,10 +84,12 @@ def check_rule_names(settings: Settings, names: Iterable[str] = ()) -> None:
 
 
 def _plugin_rules(plugin: str, settings: Settings) -> list[Rule]:
+    declared_before = len(all_declared)
     try:
         module = load_module(plugin, also_in=settings.root)
     except UsageError as error:
         raise UsageError(f"plugins: {error}") from error
+    vars(module).setdefault(DECLARED, []).extend(all_declared[declared_before:])
     modules = [module]
     if hasattr(module, "__path__"):  # a package has the rules of the submodules that it imports
         modules += [inner for name, inner in list(sys.modules.items()) if name.startswith(f"{plugin}.")]

@@ -17,6 +17,9 @@ RuleFunction = Callable[[Any], Iterable[Any] | None]
 DECLARED = "__harness_rules__"
 """Where a module keeps its `@rule` functions, so that one made in a loop or under a reused name is not lost."""
 
+all_declared: list["Rule"] = []
+"""Every `@rule` so far. Those that appear while a plugin is imported are its own, wherever their code is."""
+
 _NAME = re.compile(r"\w[\w./:-]*")
 _SEVERITIES = ("error", "warning")
 
@@ -92,7 +95,9 @@ class Rule:
                 return self.finding(None, message)
             case (Step() | Entry() | None as place, str(message)):
                 return self.finding(place, message)
-        raise UsageError(f"it yielded {clip(repr(item))}, where a rule yields (step, message), or a message alone")
+        kinds = [type(part).__name__ for part in item] if isinstance(item, tuple) else []
+        kind = f"({', '.join(kinds)})" if kinds else type(item).__name__
+        raise UsageError(f"it yielded {kind}, where a rule yields (step, message), or a message alone")
 
     def _describe(self, error: BaseException) -> str:
         """The exception, and the last line of the rule's own file that it passed through."""
@@ -131,6 +136,7 @@ def rule(
             raise UsageError(f"the rule {name} is async; a rule is a plain function of the Trace")
         declared = Rule(name, hint=str(hint), cause=cause, severity=severity, function=function)
         getattr(function, "__globals__", {}).setdefault(DECLARED, []).append(declared)
+        all_declared.append(declared)
         return declared
 
     return declare

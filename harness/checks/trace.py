@@ -116,6 +116,8 @@ class Trace:
 
     def since(self, request: int) -> "Trace":
         """The part from this request on, counted from 1. Earlier receipts still count as sources."""
+        if not isinstance(request, int):
+            raise UsageError(f"since() takes the number of a request, counted from 1, not {type(request).__name__}")
         part = copy(self)
         part._whole, part._first_request = self._whole or self, request
         return part

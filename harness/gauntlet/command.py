@@ -1,8 +1,8 @@
 """The gauntlet for an agent that is a program: one process for each trial, side by side."""
 
 from collections.abc import Sequence
-from time import perf_counter
 
+from harness.base.clock import now
 from harness.base.errors import ProviderError
 from harness.checks.trials.evidence import DoesNotApply
 from harness.gauntlet.plan import GauntletPlan
@@ -36,7 +36,7 @@ class _CommandGauntlet:
 
     def __init__(self, agent: CommandAgent, plan: GauntletPlan) -> None:
         self._agent, self._plan = agent, plan
-        began = perf_counter()
+        began = now()
         plain = TrialRun(_PLAIN, plan, Timeouts(2 * plan.timeout, plan.timeout, _SECONDS_TO_EXIT))
         self._plain_result = plain.play(agent)
         self._offered = plain.script.offered

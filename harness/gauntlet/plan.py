@@ -42,7 +42,7 @@ def plan_for(
         raise UsageError(f"the arguments must be a JSON object, or a list of them, not {show(arguments)}")
     if not 5 <= max_requests <= 2000:
         raise UsageError("the most requests must be from 5 to 2,000")
-    if timeout is not None and not 0 < timeout <= 86_400:
+    if timeout is not None and not (isinstance(timeout, int | float) and 0 < timeout <= 86_400):
         raise UsageError("give --timeout a number of seconds above 0, and at most a day")
     return GauntletPlan(
         tool=tool,

@@ -5,10 +5,10 @@ from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from copy import deepcopy
 from pathlib import Path
-from time import perf_counter
 from types import TracebackType
 from typing import Any, Self
 
+from harness.base.clock import now
 from harness.base.errors import UsageError
 from harness.checks.expectations.state import state_differences
 from harness.checks.findings import Finding, require
@@ -55,6 +55,8 @@ class Model:
         self._block = ExitStack()
 
     def __enter__(self) -> Self:
+        if self._playback.is_over:
+            raise UsageError("this Model has finished; make a new one for each `with` block")
         self._block.callback(self.close)
         self._block.enter_context(self.intercept())
         return self
@@ -143,7 +145,7 @@ class Model:
         names = [tool for tool in tools if isinstance(tool, str)]
         names += named_tools(filter(callable, tools))
         for name in names:
-            self._playback.consents.setdefault(name, perf_counter())
+            self._playback.consents.setdefault(name, now())
 
     def audit_log(
         self,

@@ -24,7 +24,7 @@ class Playback:
         self.watcher = Watcher(self._sleep_patch)
         self.consents: dict[str, float] = {}
         exchanges: list[Exchange] = []
-        executions = Executions(self.watcher.runs, self.watcher.watched.keys(), self.consents)
+        executions = Executions(self.watcher.runs, self.watcher.watched, self.consents)
         self.trace = Trace(exchanges, executions, settings=settings)
         self.responder = Responder(self.trace, exchanges, recorder, self._sleep_patch)
         self.connections = Connections(self.responder.respond, recording=recorder.recording)

@@ -2,8 +2,8 @@
 
 import threading
 from functools import partial
-from time import perf_counter
 
+from harness.base.clock import now
 from harness.base.errors import ProviderError, UsageError
 from harness.base.secrets import url_without_keys
 from harness.checks.findings import Finding, errors_in
@@ -61,7 +61,7 @@ class Responder:
             self.requests += 1
             if route.kind != "model":
                 return self._guarded(http, route, None)
-            exchange = Exchange(read_request(route.format, route.body, http.url), started=perf_counter())
+            exchange = Exchange(read_request(route.format, route.body, http.url), started=now())
             self._exchanges.append(exchange)
             return self._guarded(http, route, exchange)
 
@@ -123,7 +123,7 @@ class Responder:
         return write_error(route.format, 400, f"harness: {found.rule}: {found.message}")
 
     def _complete(self, exchange: Exchange, request: Request, reply: Reply) -> None:
-        exchange.finished = perf_counter()
+        exchange.finished = now()
         exchange.reply = reply  # last, since another thread takes it to mean that the exchange is complete
         self._server_history.remember(request, reply)
         if any(fault.fired for fault in self.faults):
@@ -139,7 +139,7 @@ class Responder:
     ) -> None:
         if not isinstance(outcome, HttpResponse | Exception):  # the agent cancelled it, so the provider has not failed
             if exchange:
-                exchange.finished = perf_counter()
+                exchange.finished = now()
             return
         with self._lock:
             if isinstance(outcome, HttpResponse):

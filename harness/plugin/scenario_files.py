@@ -1,6 +1,7 @@
 """Collect `*.scenario.yaml` files. Each scenario becomes a test function, so fixtures and markers work as usual."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -8,6 +9,7 @@ import pytest
 
 from harness.base.errors import UsageError
 from harness.base.jsonvalues import JsonObject
+from harness.checks.findings import Aborted
 from harness.model.model import Model
 from harness.runner.agents import FunctionAgent, caller_for_agents
 from harness.runner.run import play, prepare
@@ -62,5 +64,7 @@ def _play(document: JsonObject, written: JsonObject, model: Model, request: pyte
         raise UsageError(f"{request.path}: {written['name']}: {error}") from None
     with caller_for_agents() as caller:
         ending = play(scenario, FunctionAgent(find(document["agent"]), caller), model)
+    if isinstance(ending.error, Aborted) and ending.output:  # where the agent hung
+        raise Aborted(replace(found, hint=f"{found.hint}\n{ending.output}") for found in ending.error.findings)
     if ending.error:
         raise ending.error

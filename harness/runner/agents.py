@@ -79,9 +79,9 @@ class CommandAgent:
 
 
 @contextmanager
-def caller_for_agents() -> Iterator[Caller]:
+def caller_for_agents(*, always_in_a_worker: bool = False) -> Iterator[Caller]:
     """Closing it cancels the tasks that agents left behind, and their clean-up must not reach a real model."""
-    caller = Caller()
+    caller = Caller(always_in_a_worker=always_in_a_worker)
     try:
         yield caller
     finally:

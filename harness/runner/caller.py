@@ -3,14 +3,15 @@
 import asyncio
 import inspect
 import threading
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from contextvars import Context, copy_context
 from functools import partial
 from typing import Any
 
 from harness.runner.event_loop import EventLoop
-from harness.runner.interrupts import Overdue, after, call_interruptibly, can_interrupt
-from harness.runner.worker import Worker, check_worker_support
+from harness.runner.interrupts import Overdue, after, call_interruptibly
+from harness.runner.worker import Worker, check_worker_support, release_daemon_pools
 
 __tracebackhide__ = True
 
@@ -24,7 +25,7 @@ class Caller:
     """Keeps one event loop for all its calls. It may be used from several threads at once."""
 
     def __init__(self, *, always_in_a_worker: bool = False) -> None:
-        """By default a limited call stays in the calling thread wherever it can be interrupted there."""
+        """A limited call stays in the calling thread, or goes to a worker, which can always be left behind."""
         check_worker_support()  # here, since an error in a call would be taken for the user's
         self._always_in_a_worker = always_in_a_worker
         self._workers: dict[int, Worker] = {}
@@ -35,37 +36,46 @@ class Caller:
         self, function: Callable[[], Any], is_overdue: IsOverdue | None = None, context: Context | None = None
     ) -> Any:
         """What the function returns or raises, or Overdue. `context` is that of its task, if it is async."""
-        value = self._limited(function, is_overdue)
-        if not inspect.isawaitable(value):
-            return value
+        try:
+            value = self._limited(function, is_overdue)
+            return self._awaited(value, is_overdue, context or copy_context()) if inspect.isawaitable(value) else value
+        except Overdue:
+            release_daemon_pools()
+            raise
+
+    def close(self) -> None:
+        if self._loop:
+            self._close_loop(self._loop)
+        for worker in self._workers.values():
+            worker.close()
+
+    def _awaited(self, value: Awaitable[Any], is_overdue: IsOverdue | None, context: Context) -> Any:
         with self._lock:
             loop = self._loop = self._loop or EventLoop()
-        wait_for_it = partial(loop.run, value, context or copy_context(), is_overdue)
+        wait_for_it = partial(loop.run, value, context, is_overdue)
         is_blocked = _after_grace(is_overdue) if is_overdue else None
         try:
             return self._on_a_loop(wait_for_it, is_blocked)
         except Overdue:
             if is_blocked and is_blocked():
                 self._loop = None  # the next call gets one that is not blocked
-                self._on_a_loop(loop.close, None)
+                self._close_loop(loop)
             raise
 
-    def close(self) -> None:
-        if self._loop:
-            self._on_a_loop(self._loop.close, None)
-        for worker in self._workers.values():
-            worker.close()
+    def _close_loop(self, loop: EventLoop) -> None:
+        with suppress(Overdue):  # a task that was left behind may block the loop too
+            self._on_a_loop(loop.close, after(2 * _GRACE_SECONDS))
 
     def _limited(self, function: Callable[[], Any], is_overdue: IsOverdue | None) -> Any:
         if is_overdue is None:
             return function()
-        if can_interrupt() and not self._always_in_a_worker:
+        if not self._always_in_a_worker:
             return call_interruptibly(function, is_overdue)
         return self._worker().call(function, is_overdue)
 
     def _on_a_loop(self, function: Callable[[], Any], is_overdue: IsOverdue | None) -> Any:
         """For a function that runs our loop. A thread that runs another, as an async test does, cannot."""
-        if _has_running_loop():
+        if has_running_loop():
             return self._worker().call(function, is_overdue or (lambda: False))
         return self._limited(function, is_overdue)
 
@@ -73,7 +83,7 @@ class Caller:
         return self._workers.setdefault(threading.get_ident(), Worker())
 
 
-def _has_running_loop() -> bool:
+def has_running_loop() -> bool:
     try:
         asyncio.get_running_loop()
     except RuntimeError:

@@ -8,6 +8,7 @@ from contextvars import Context
 from typing import Any
 
 from harness.runner.interrupts import TICK, Overdue, after
+from harness.runner.worker import DaemonPool
 
 __tracebackhide__ = True
 
@@ -23,6 +24,7 @@ class EventLoop:
 
     def __init__(self) -> None:
         self._loop = asyncio.new_event_loop()
+        self._loop.set_default_executor(DaemonPool())
         self._running = threading.Lock()
         self._closing = False
 

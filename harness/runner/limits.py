@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from time import perf_counter
 
+from harness.base.clock import now
 from harness.checks.findings import Aborted
 from harness.checks.rules.endings import AGENT_HUNG, PROGRAM_FAILED
 from harness.checks.trace import Trace
@@ -26,7 +26,7 @@ class Watchdog:
     def __init__(self, limits: Limits, trace: Trace) -> None:
         if limits.silence is None and (timeout := trace.settings.timeout):
             limits = replace(limits, silence=lambda: timeout)
-        self._limits, self._trace, self._began = limits, trace, perf_counter()
+        self._limits, self._trace, self._began = limits, trace, now()
         self._exceeded: tuple[Limit, str] | None = None
 
     @property
@@ -49,7 +49,7 @@ class Watchdog:
         limits = self._limits
         if limits.requests and len(self._trace.exchanges) > limits.requests:
             return "requests", "was stopped for sending requests without end"
-        if limits.seconds and perf_counter() - self._began > limits.seconds:
+        if limits.seconds and now() - self._began > limits.seconds:
             return "seconds", f"was stopped after {limits.seconds:g} s"
         if limits.silence and self._silence() > (allowed := limits.silence()):
             return "silence", f"was stopped after {round(allowed, 1):g} s of silence"
@@ -61,4 +61,4 @@ class Watchdog:
         if any(exchange.finished is None for exchange in exchanges):
             return 0
         waits_ended = [each.finished or 0 for each in exchanges if not (each.reply and each.reply.error)]
-        return perf_counter() - max([self._began, *waits_ended])
+        return now() - max([self._began, *waits_ended])

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from contextlib import closing
 from copy import deepcopy
 from dataclasses import replace
-from time import perf_counter
 
+from harness.base.clock import now
 from harness.checks.expectations.state import state_differences
 from harness.checks.findings import Aborted, CheckFailed, Finding
 from harness.checks.review import Review
@@ -22,9 +22,9 @@ def run(scenario: Scenario, agent: Agent, settings: Settings) -> RunResult:
     model = Model(settings, cassette=scenario.cassette, record=scenario.record, record_command=scenario.record_command)
     with closing(model):
         prepare(scenario, model)
-        began = perf_counter()
+        began = now()
         ending = play(scenario, agent, model)
-        seconds = perf_counter() - began
+        seconds = now() - began
         failure = ending.error
         if scenario.saves_recording_on_crash and not isinstance(failure, Aborted):
             failure = None

@@ -1,16 +1,15 @@
 """Run a function in another thread, where it can be left behind if it hangs."""
 
-import ctypes
 import threading
 from collections.abc import Callable
-from concurrent.futures import Future, thread, wait
+from concurrent.futures import Future, ThreadPoolExecutor, thread, wait
 from contextvars import copy_context
 from functools import partial
 from queue import SimpleQueue
 from typing import Any
 
 from harness.base.private import require_private
-from harness.runner.interrupts import TICK, Interrupt, Overdue
+from harness.runner.interrupts import TICK, Overdue, interrupt_thread
 
 _Calls = SimpleQueue[tuple[Callable[[], Any], Future[Any]] | None]
 
@@ -31,7 +30,7 @@ class Worker:
         self._calls.put((partial(copy_context().run, function), outcome))
         while not wait([outcome], TICK).done:
             if is_overdue():
-                _abandon(self._thread)
+                interrupt_thread(self._thread)
                 self.close()
                 raise Overdue
         return outcome.result()
@@ -55,17 +54,26 @@ def _serve(calls: _Calls) -> None:
                 outcome.set_exception(error)
 
 
-def _abandon(hung: threading.Thread) -> None:
-    """A busy loop ends at once, and a blocked call as soon as it wakes."""
-    raise_in = ctypes.pythonapi.PyThreadState_SetAsyncExc
-    own, other = ctypes.c_ulong(threading.get_ident()), ctypes.c_ulong(hung.ident or 0)
-    try:
-        raise_in(other, ctypes.py_object(Interrupt))
-        # Until some thread takes such an exception, CPython 3.11 spins in any code that is traced, as by coverage.py.
-        raise_in(own, ctypes.py_object(Interrupt))
-    except Interrupt:
-        pass
-    # Python waits at exit for the threads of every pool, such as a hung `asyncio.to_thread`, even for daemons.
+class DaemonPool(ThreadPoolExecutor):
+    """A pool whose threads are daemons, which they inherit from the thread that starts them."""
+
+    def __init__(self) -> None:
+        super().__init__(thread_name_prefix="asyncio")
+        self._starter = Worker()
+
+    def submit(self, function: Callable[..., Any], /, *arguments: Any, **keywords: Any) -> Future[Any]:
+        future: Future[Any] = self._starter.call(
+            partial(super().submit, function, *arguments, **keywords), lambda: False
+        )
+        return future
+
+    def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
+        self._starter.close()
+        super().shutdown(wait, cancel_futures=cancel_futures)
+
+
+def release_daemon_pools() -> None:
+    """Python waits at exit for the threads of every pool, such as a hung `asyncio.to_thread`, even for daemons."""
     waited_for: Any = thread._threads_queues
     for pooled in list(waited_for):
         if pooled.daemon:

@@ -5,6 +5,7 @@ from harness.base.schemas import BadSchema
 from harness.checks.findings import Finding, errors_in
 from harness.checks.matching import describe_all
 from harness.checks.registry import BUILT_IN
+from harness.checks.rules.endings import AGENT_HUNG
 from harness.scoring.bfcl.checker import BfclAnswer
 from harness.scoring.records import Case, GradedSample, Sample, SampleFailure
 
@@ -18,7 +19,8 @@ def grade_sample(case: Case, sample: Sample) -> GradedSample:
         raise UsageError(f"case {case.id}: a tool's JSON Schema is unusable: {error}") from None
     failure = None
     if sample.crash:
-        failure = _failure(case, sample, AGENT_CRASHED, sample.crash)
+        has_hung = any(found.rule == AGENT_HUNG.name for found in sample.findings or ())
+        failure = _failure(case, sample, AGENT_HUNG.name if has_hung else AGENT_CRASHED, sample.crash)
         right_tools = False
     elif not match.passed:
         failure = SampleFailure(str(match.reason), match.message, match.path, match.expected, match.actual)

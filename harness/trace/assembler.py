@@ -24,6 +24,10 @@ class Assembler:
         """How many exchanges there were when last all of them had been taken whole."""
         self._start_again()
 
+    def __reduce__(self) -> tuple[type["Assembler"], tuple[Sequence[Exchange], Executions]]:
+        """A copy or a pickle holds the input alone, and assembles it afresh."""
+        return Assembler, (self.exchanges, self.executions)
+
     def catch_up(self) -> Assembly:
         if self._complete_at == len(self.exchanges) and not (self.executions.runs or self._runs):
             return self._assembly

@@ -142,7 +142,7 @@ class Exchange:
     reply: Reply | None = None
     """None in a transcript, and while the request is under way."""
     started: float | None = None
-    """On the clock of `time.perf_counter`, where the harness saw the exchange happen."""
+    """In seconds on a monotonic clock, where the harness saw the exchange happen."""
     finished: float | None = None
 
 

@@ -131,3 +131,12 @@ def test_a_mistake_in_a_plugin_is_named(plugin, source, settings, words):
 def test_a_mistake_in_a_declaration_is_named(name, options, words):
     with pytest.raises(UsageError, match=words):
         rule(name, **options)
+
+
+def test_a_rule_whose_function_comes_from_elsewhere_needs_no_name_of_its_own(plugin):
+    plugin("def forbid(tool, trace):\n    yield f'{tool} is forbidden'", "house/helpers.py")
+    plugin(
+        "from functools import partial\nfrom house.helpers import forbid\nrule('no-refund')(partial(forbid, 'refund'))",
+        "house/__init__.py",
+    )
+    assert found_in_log() == found_in_log() == [("no-refund", "error", "", "refund is forbidden")]

@@ -63,3 +63,10 @@ def test_settings_are_a_plain_table_or_another_models():
     assert Model(model.settings).settings.rules == {"id-mismatch": "off"}
     with pytest.raises(UsageError, match="did you mean 'id-mismatch'"):
         Model({"rules": {"id-mismach": "off"}})
+
+
+def test_a_finished_model_cannot_be_entered_again():
+    with Model() as model:
+        model.close()
+    with pytest.raises(UsageError, match="has finished"), model:
+        pass

@@ -3,13 +3,16 @@
 import asyncio
 import json
 import signal
+import sqlite3
 import subprocess
 import sys
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
 import pytest
+from freezegun import freeze_time
 from openai import AsyncOpenAI, BadRequestError
 
 import harness
@@ -33,6 +36,16 @@ def swallows(prompt):
         time.sleep(600)
     except BaseException:
         time.sleep(600)
+
+def polls(prompt):
+    while True:
+        try:
+            time.sleep(600)
+        except:
+            pass
+
+async def gathers_blocking_tools(prompt):
+    await asyncio.gather(*[blocks_its_loop(prompt) for _ in range(3)], return_exceptions=True)
 
 def retries_for_ever(prompt):
     agent = Agent()
@@ -61,25 +74,28 @@ def hangs_after_its_answer(prompt):
 @pytest.fixture
 def agents(project, monkeypatch):
     monkeypatch.setenv("OPENAI_BASE_URL", "http://127.0.0.1:9/v1")
-    project.makepyfile(agents=AGENTS)
+    project.makepyfile(hanging_agents=AGENTS)
     project.syspathinsert()
     return project
 
 
 def run_scenario(project, agent, timeout):
     scenario = {"name": "a", "turns": [{"user": "Hi", "script": [{"say": "Hello."}]}]}
-    document = {"agent": f"agents:{agent}", "settings": {"timeout": timeout}, "scenarios": [scenario]}
+    document = {"agent": f"hanging_agents:{agent}", "settings": {"timeout": timeout}, "scenarios": [scenario]}
     project.makefile(".scenario.yaml", desk=json.dumps(document))
     return project.runpytest()
 
 
-@pytest.mark.parametrize("agent", ["sleeps", "spins", "swallows", "retries_for_ever", "awaits", "blocks_its_loop"])
+@pytest.mark.parametrize(
+    "agent",
+    ["sleeps", "spins", "swallows", "polls", "retries_for_ever", "awaits", "blocks_its_loop", "gathers_blocking_tools"],
+)
 def test_a_scenario_stops_a_hung_agent(agents, agent):
-    handler = signal.getsignal(signal.SIGVTALRM)
+    before = sys.gettrace(), signal.getsignal(signal.SIGVTALRM)
     result = run_scenario(agents, agent, timeout=0.3)
     result.assert_outcomes(failed=1)
     result.stdout.fnmatch_lines(["*agent-hung*", "*the agent was stopped after 0.3 s of silence"])
-    assert signal.getsignal(signal.SIGVTALRM) == handler
+    assert (sys.gettrace(), signal.getsignal(signal.SIGVTALRM)) == before
 
 
 def test_an_agent_under_a_limit_stays_in_the_tests_thread(agents):
@@ -88,7 +104,7 @@ def test_an_agent_under_a_limit_stays_in_the_tests_thread(agents):
 
 def test_a_trial_in_pytest_is_stopped_and_shows_where_it_hung(agents):
     source = """
-        from agents import get_order, hangs_after_its_answer
+        from hanging_agents import get_order, hangs_after_its_answer
 
         def test_agent(gauntlet):
             gauntlet(hangs_after_its_answer, tool=get_order, timeout=2)
@@ -135,11 +151,12 @@ def test_code_can_still_be_traced_after_a_thread_was_left_behind(cli):
     Path("pyproject.toml").write_text("[tool.harness]\ntimeout = 0.1")
     program = """
 import sys, threading, harness
-frame = harness.score([{"id": "a", "prompt": "Hi", "expect": []}], agent=lambda prompt: threading.Event().wait())
+hang = lambda prompt: threading.Event().wait()
+frame = harness.score([{"id": "a", "prompt": "Hi", "expect": []}], agent=hang, concurrency=2)
 sys.settrace(lambda *_: None)
 print((lambda: frame.reason[0])())
 """
-    assert subprocess.check_output([sys.executable, "-c", program], text=True, timeout=120) == "agent crashed\n"
+    assert subprocess.check_output([sys.executable, "-c", program], text=True, timeout=120) == "agent-hung\n"
 
 
 def ask(client):
@@ -194,3 +211,44 @@ def test_only_a_request_that_is_still_awaited_stops_the_clock(cli, serve, gives_
         await asyncio.gather(ask(client), slow)
 
     assert list(harness.score([{"id": "a", "prompt": "Hi", "expect": []}], agent=agent).passed) == [passed]
+
+
+def test_a_hung_thread_of_asyncio_does_not_hold_up_the_exit(cli):
+    Path("pyproject.toml").write_text("[tool.harness]\ntimeout = 0.1")
+    program = """
+import asyncio, time, harness
+hang = lambda prompt: asyncio.to_thread(time.sleep, 600)
+print(harness.score([{"id": "a", "prompt": "Hi", "expect": []}], agent=hang).reason[0])
+"""
+    assert subprocess.check_output([sys.executable, "-c", program], text=True, timeout=120) == "agent-hung\n"
+
+
+def test_the_limit_ignores_a_clock_that_the_agent_moves(cli):
+    Path("pyproject.toml").write_text("[tool.harness]\ntimeout = 300")
+
+    def time_traveller(prompt):
+        with freeze_time("2099-01-01"):
+            threading.Event().wait(0.1)
+        return []
+
+    assert harness.score([{"id": "a", "prompt": "Hi", "expect": []}], agent=time_traveller).passed.all()
+
+
+@pytest.mark.parametrize("in_main_thread", [True, False])
+def test_a_scored_agent_stays_in_the_calling_thread_and_is_stopped_there(cli, in_main_thread):
+    Path("pyproject.toml").write_text("[tool.harness]\ntimeout = 1")
+
+    def score():
+        database = sqlite3.connect(":memory:")
+
+        def agent(prompt):
+            database.execute("SELECT 1")
+            while prompt == "poll":
+                threading.Event().wait(0.01)
+            return []
+
+        cases = [{"id": prompt, "prompt": prompt, "expect": []} for prompt in ("poll", "answer")]
+        return list(harness.score(cases, agent=agent).reason)
+
+    with ThreadPoolExecutor() as pool:
+        assert (score() if in_main_thread else pool.submit(score).result()) == ["agent-hung", ""]

@@ -1,5 +1,6 @@
 """A Trace follows the run, and what it shows never depends on when it was read."""
 
+import pickle
 import sys
 from copy import deepcopy
 from dataclasses import replace
@@ -161,3 +162,13 @@ def test_a_turn_still_ends_after_a_reply_came_out_of_order():
     refund = Message("assistant", calls=(Call("a", "refund", "{}"),))
     exchanges.append(exchange([first, replace(answer), Message("user", "Refund me.")], refund))
     assert (turn.calls, turn.answer) == ([], "Hello.")
+
+
+def test_a_copy_or_a_pickle_is_a_snapshot():
+    with playing(call("get_order", order_id="A1"), say("One."), say("Two.")) as model:
+        model.watch(get_order)
+        agent = Agent()
+        agent.chat("Where is A1?")
+        snapshots = deepcopy(model.trace), pickle.loads(pickle.dumps(model.trace.last_turn))
+        agent.chat("Thanks.")
+    assert [(each.answer, len(each.steps[0].runs)) for each in snapshots] == [("One.", 1)] * 2

@@ -6,10 +6,10 @@ import threading
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from functools import partial
-from time import perf_counter
 from types import FunctionType
 from typing import Any
 
+from harness.base.clock import now
 from harness.base.errors import UsageError
 from harness.base.failures import failure_kind
 from harness.base.jsonvalues import MISSING, Json
@@ -42,7 +42,8 @@ class Watcher:
     def __init__(self, sleep_patch: SleepPatch) -> None:
         self.runs: list[Run] = []
         self.faults: list[Fault] = []
-        self.watched: dict[str, FunctionType] = {}
+        self.watched: set[str] = set()
+        self._functions: dict[str, FunctionType] = {}
         self._stubs: dict[str, Any] = {}
         self._sleep_patch = sleep_patch
         self._undo = ExitStack()
@@ -58,11 +59,12 @@ class Watcher:
         self._undo.close()
 
     def _hook(self, name: str, function: FunctionType) -> None:
-        if self.watched.get(name) is function:
+        if self._functions.get(name) is function:
             return
-        if other := next((other for other, known in self.watched.items() if known is function), None):
+        if other := next((other for other, known in self._functions.items() if known is function), None):
             raise UsageError(f"{name} and {other} are one function, {function.__name__}, so their runs look the same")
-        self.watched[name] = function
+        self._functions[name] = function
+        self.watched.add(name)
         run = self._run_async if inspect.iscoroutinefunction(function) else self._run
         self._undo.callback(hook_function(function, partial(run, name)))
 
@@ -80,7 +82,7 @@ class Watcher:
     @contextmanager
     def _observed(self, name: str, original: Any, positional: Any, keywords: Any) -> Iterator[Run]:
         """Around the tool's body, which puts its result in the Run."""
-        run = Run(name, _arguments(original, positional, keywords), perf_counter())
+        run = Run(name, _arguments(original, positional, keywords), now())
         with self._lock:
             self.runs.append(run)
             due = [fault for fault in self.faults if fault.tool == name and fault.is_due()]
@@ -106,7 +108,7 @@ class Watcher:
                 self.runs.remove(run)
             raise
         finally:
-            run.finished = perf_counter()
+            run.finished = now()
 
     def _body(self, run: Run, original: Callable[..., Any]) -> Callable[..., Any]:
         """A stub is a value, an exception to raise, a function to call, or an iterator of those."""

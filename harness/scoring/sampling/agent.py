@@ -17,7 +17,7 @@ from harness.checks.findings import errors_in
 from harness.checks.rules.cassettes import CASSETTE_EXHAUSTED, CASSETTE_MISMATCH, CASSETTE_MISSING, CASSETTE_UNUSED
 from harness.checks.rules.playback import UNSUPPORTED_API
 from harness.runner.agents import FunctionAgent, caller_for_agents
-from harness.runner.caller import Caller
+from harness.runner.caller import Caller, has_running_loop
 from harness.runner.run import run
 from harness.runner.scenario import RunResult, Scenario, Turn
 from harness.scoring.inputs.outputs import calls_from
@@ -81,11 +81,19 @@ class AgentSampler:
         return {name: value for name, value in given.items() if name in accepted and (value or name in needed)}
 
 
+def threads_for(concurrency: int) -> int | None:
+    """One at a time, an agent stays in this thread as it does in a test, unless a notebook's loop is running here."""
+    return None if concurrency == 1 and not has_running_loop() else concurrency
+
+
 @contextmanager
 def running_agent(
-    function: Any, jobs: Sequence[Job], parameters: JsonObject, settings: Settings, offline: bool
+    function: Any, jobs: Sequence[Job], parameters: JsonObject, settings: Settings, *, offline: bool, in_threads: bool
 ) -> Iterator[AgentSampler]:
-    with _placeholder_keys(offline and settings.placeholder_keys), caller_for_agents() as caller:
+    with (
+        _placeholder_keys(offline and settings.placeholder_keys),
+        caller_for_agents(always_in_a_worker=in_threads) as caller,
+    ):
         function = load_object(function) if isinstance(function, str) else function
         if not callable(function):
             raise UsageError(f"the agent must be a function that takes a prompt, not {type(function).__name__}")

@@ -49,8 +49,8 @@ class StaleRecording(UsageError):
         super().__init__(f"case {job.case.id}, variant {job.variant.name}: {mismatch}")
 
 
-def run_jobs(jobs: Sequence[Job], sample: Callable[[Job], Sample], concurrency: int) -> list[Sample]:
-    """The samples, in the order of the jobs. On an interrupt, those under way finish and no more start."""
+def run_jobs(jobs: Sequence[Job], sample: Callable[[Job], Sample], threads: int | None) -> list[Sample]:
+    """The samples, in the order of the jobs. With no `threads`, they are taken in this one."""
     from tqdm import tqdm
 
     failures: list[str] = []
@@ -67,13 +67,26 @@ def run_jobs(jobs: Sequence[Job], sample: Callable[[Job], Sample], concurrency: 
             failures.append(taken.error)
         return taken
 
-    pool = ThreadPoolExecutor(concurrency, thread_name_prefix="harness-score")
+    with tqdm(total=len(jobs), unit="sample", leave=False, disable=not sys.stderr.isatty()) as bar:
+        if threads:
+            return _in_threads(attempt, jobs, threads, bar.update)
+        samples = []
+        for job in jobs:
+            samples.append(attempt(job))
+            bar.update()
+        return samples
+
+
+def _in_threads(
+    attempt: Callable[[Job], Sample], jobs: Sequence[Job], threads: int, on_each: Callable[[], object]
+) -> list[Sample]:
+    """On an interrupt, the samples under way finish and no more start."""
+    pool = ThreadPoolExecutor(threads, thread_name_prefix="harness-score")
     try:
         futures = [pool.submit(attempt, job) for job in jobs]
-        with tqdm(total=len(jobs), unit="sample", leave=False, disable=not sys.stderr.isatty()) as bar:
-            for future in as_completed(futures):
-                future.result()
-                bar.update()
+        for future in as_completed(futures):
+            future.result()
+            on_each()
     finally:
         pool.shutdown(cancel_futures=True)
     return [future.result() for future in futures]

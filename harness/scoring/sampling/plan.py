@@ -45,10 +45,13 @@ def take_samples(jobs: Sequence[Job], suite: Suite, options: ScoreOptions, setti
     rules_for(settings)  # a broken plugin stops the run before anything is paid for
     check_rule_names(settings)
     if options.get("agent") is not None:
-        from harness.scoring.sampling.agent import running_agent
+        from harness.scoring.sampling.agent import running_agent, threads_for
 
-        with running_agent(options.get("agent"), jobs, parameters, settings, offline=record == "none") as agent:
-            return run_jobs(jobs, partial(_take, agent.ask, record), options.get("concurrency") or 1)
+        threads = threads_for(options.get("concurrency") or 1)
+        with running_agent(
+            options.get("agent"), jobs, parameters, settings, offline=record == "none", in_threads=threads is not None
+        ) as agent:
+            return run_jobs(jobs, partial(_take, agent.ask, record), threads)
     sampler = EndpointSampler(parameters, settings)
     if record == "none":
         return [sampler.ask(job, record) for job in jobs]
