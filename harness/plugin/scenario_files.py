@@ -1,5 +1,6 @@
 """Collect `*.scenario.yaml` files. Each scenario becomes a test function, so fixtures and markers work as usual."""
 
+import asyncio
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -62,7 +63,8 @@ def _play(document: JsonObject, written: JsonObject, model: Model, request: pyte
         prepare(scenario, model)
     except UsageError as error:
         raise UsageError(f"{request.path}: {written['name']}: {error}") from None
-    with caller_for_agents() as caller:
+    # The Runner only gives this thread a current loop, for a sync agent that calls `asyncio.get_event_loop()`.
+    with asyncio.Runner(), caller_for_agents() as caller:
         ending = play(scenario, FunctionAgent(find(document["agent"]), caller), model)
     if isinstance(ending.error, Aborted) and ending.output:  # where the agent hung
         raise Aborted(replace(found, hint=f"{found.hint}\n{ending.output}") for found in ending.error.findings)

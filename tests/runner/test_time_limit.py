@@ -65,6 +65,9 @@ async def uses_the_tests_database(prompt):
     DATABASE.execute("SELECT 1")
     return Agent().chat(prompt)
 
+def drives_the_current_loop(prompt):
+    return asyncio.get_event_loop().run_until_complete(uses_the_tests_database(prompt))
+
 def hangs_after_its_answer(prompt):
     Agent().chat(prompt)
     time.sleep(600)
@@ -98,8 +101,10 @@ def test_a_scenario_stops_a_hung_agent(agents, agent):
     assert (sys.gettrace(), signal.getsignal(signal.SIGVTALRM)) == before
 
 
-def test_an_agent_under_a_limit_stays_in_the_tests_thread(agents):
-    run_scenario(agents, "uses_the_tests_database", timeout=300).assert_outcomes(passed=1)
+@pytest.mark.parametrize("agent", ["uses_the_tests_database", "drives_the_current_loop"])
+def test_an_agent_under_a_limit_stays_in_the_tests_thread(agents, agent):
+    asyncio.run(asyncio.sleep(0))  # as an earlier test may, which leaves the thread without a current loop
+    run_scenario(agents, agent, timeout=300).assert_outcomes(passed=1)
 
 
 def test_a_trial_in_pytest_is_stopped_and_shows_where_it_hung(agents):
