@@ -30,7 +30,7 @@ def leaked_call(trace: Trace) -> Iterator[Finding]:
     for conversation in trace.conversations:
         for entry in conversation.entries:
             message = entry.message
-            if message.role != "assistant" or message.calls or not entry.tools:
+            if not entry.tools or message.role != "assistant" or message.calls:
                 continue
             if tool := leaked_tool(message.text, entry.tools):
                 problem = f"a call to {tool} arrived as text, so nothing ran"

@@ -103,9 +103,9 @@ def admits_failure(answer: str) -> bool:
 
 
 def built_in_claims(text: str, *, only_emphatic: bool) -> Iterator[Claim]:
-    """With `only_emphatic`, it reads only the sentences in which the speaker may report a deed."""
+    """With `only_emphatic`, it reads only the sentences in which the speaker may report an action by its verb."""
     for sentence in _statements(text):
-        if only_emphatic and not _EMPHATIC.search(sentence[0]):
+        if only_emphatic and not (_EMPHATIC.search(sentence[0]) and _ACTION_VERB.search(sentence[0])):
             continue
         for start, end in _clauses(sentence[0]):
             for found in _BUILT_IN.finditer(sentence[0][start:end]):
