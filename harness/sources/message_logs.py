@@ -7,11 +7,13 @@ from functools import partial
 from harness.base.errors import UsageError
 from harness.base.jsonvalues import MISSING, Json, JsonObject, KeyPath, format_path, parse, parse_path, value_at
 from harness.base.text import clip
+from harness.sources.beside_history import read_beside_history
 from harness.sources.protocol import Row, Source, Transcript
 from harness.trace.messages import Exchange
 from harness.wire import UNSUPPORTED_HISTORY_KEYS, history_keys, is_message, is_request, read_transcript
 
 _WRAPPER_KEYS = ("messages", "traj", "request", "body")
+_GATHER = "gather a conversation's messages in one list"
 
 
 def message_logs_at(key: str) -> Source:
@@ -23,8 +25,7 @@ def _recognises(value: Json) -> bool:
     if not isinstance(value, dict):
         return isinstance(value, list)
     for key in _usual_keys():
-        inner = value.get(key)
-        if isinstance(inner, list | dict) or _is_json_text(inner):
+        if key in value and (isinstance(value[key], list | dict) or _is_json_text(value[key])):
             return True
     return is_request(value)
 
@@ -33,14 +34,17 @@ def _read(rows: Iterator[Row], key: str | None = None) -> Iterator[Transcript | 
     for row in rows:
         try:
             request = read_transcript(_at_key(row.value, key) if key else _unwrapped(row.value))
+            if isinstance(row.value, dict):
+                read_beside_history(row.value, request, key or "")
         except UsageError as error:
             yield UsageError(f"{row.place}: {error}")
         else:
             yield Transcript.starting_at(row, [Exchange(request)])
 
 
-def _usual_keys() -> tuple[str, ...]:
-    return (*_WRAPPER_KEYS, *history_keys())
+def _usual_keys() -> Iterator[str]:
+    yield from _WRAPPER_KEYS
+    yield from history_keys()
 
 
 def _unwrapped(row: Json) -> Json:
@@ -48,7 +52,9 @@ def _unwrapped(row: Json) -> Json:
     if not isinstance(row, dict):
         return row
     for key in _usual_keys():
-        inner = _decoded(row.get(key))
+        if key not in row:
+            continue
+        inner = _decoded(row[key])
         if isinstance(inner, list):
             return row | {"messages" if key in _WRAPPER_KEYS else key: inner}
         if isinstance(inner, dict) and inner.keys() & {*_usual_keys(), *UNSUPPORTED_HISTORY_KEYS}:
@@ -56,7 +62,12 @@ def _unwrapped(row: Json) -> Json:
     if is_request(row):
         return row
     if is_message(row):
-        raise UsageError("not a transcript, but a single message; gather a conversation's messages in one list")
+        raise UsageError(f"not a transcript, but a single message; {_GATHER}")
+    for key, inner in row.items():
+        if is_message(inner):
+            raise UsageError(f"unsupported format: a session with one message a line, under {key!r}; {_GATHER}")
+        if isinstance(inner, list) and inner and isinstance(inner[0], dict) and inner[0].keys() >= {"from", "value"}:
+            raise UsageError(f"unsupported format: ShareGPT, whose messages under {key!r} have `from` and `value`")
     raise UsageError(f"not a transcript: no list of messages under a usual key; name one with --key ({_keys(row)})")
 
 

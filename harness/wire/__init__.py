@@ -27,7 +27,8 @@ from harness.wire.providers import (
 from harness.wire.quirks import QUIRKS, format_has_quirk, quirk_applies
 from harness.wire.routes import Route, api_path, route_of
 from harness.wire.tools import load_tools, read_tools
-from harness.wire.transcripts import history_keys, is_message, is_request, read_transcript
+from harness.wire.transcripts import history_keys, is_message, is_request, read_transcript, unread_part_of
+from harness.wire.unread.keys import names_calls_or_results
 from harness.wire.unsupported import UNSUPPORTED_HISTORY_KEYS
 
 __all__ = [
@@ -49,6 +50,7 @@ __all__ = [
     "keys_in",
     "load_tools",
     "most_calls",
+    "names_calls_or_results",
     "placeholders_for",
     "quirk_applies",
     "read_reply",
@@ -61,6 +63,7 @@ __all__ = [
     "stored_response_headers",
     "stream_framing",
     "to_upstream",
+    "unread_part_of",
     "without_retry_delay",
     "write_chat_request",
     "write_error",

@@ -49,7 +49,13 @@ def content_text(content: Json) -> str:
     """The text of a message whose content is text or a list of parts."""
     if not isinstance(content, list):
         return as_text(content)
-    return "".join([as_text(part.get("text")) for part in content if is_text_part(part)])
+    texts = [part.get("text") if is_text_part(part) else part for part in content if _is_text(part)]
+    return "".join(map(as_text, texts))
+
+
+def _is_text(part: Json) -> bool:
+    """LangChain logs bare strings among the parts."""
+    return isinstance(part, str) or is_text_part(part)
 
 
 def result_text(content: Json) -> str:

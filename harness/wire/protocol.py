@@ -76,6 +76,8 @@ class LoggedHistory(NamedTuple):
     """The entries that have none of the usual roles, by index."""
     block_types: list[str]
     """The types of all content blocks. A message that is made of `parts` counts as one block of the type "parts"."""
+    beyond_text: dict[int, JsonObject]
+    """The entries that are more than a usual role and its text, by index."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -96,6 +98,8 @@ class LogDetection:
     """Decides for a log of which no format is certain. If none is likely either, the first format reads it."""
     unknown_items: Callable[[LoggedHistory], Iterable[int]] = lambda log: log.items
     """The indexes of the items that this format cannot read. A log that has any is refused."""
+    unread_part: Callable[[LoggedHistory], str | None] = lambda log: None
+    """The place and the cause of a text, call or result that the reader would skip. Such a log is refused too."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

@@ -9,7 +9,9 @@ from harness.wire.formats import all_formats
 from harness.wire.protocol import LogDetection, LoggedHistory, WireFormat
 from harness.wire.unsupported import UNSUPPORTED_BLOCKS, UNSUPPORTED_HISTORY_KEYS
 
-_USUAL_ROLES = ("assistant", "user", "tool", "system", "developer", "function")
+_SPEAKERS = ("assistant", "user", "system", "developer")
+_USUAL_ROLES = ("tool", *_SPEAKERS, "function")
+_SUBSTANCE = ("content", "parts", "tool_calls", "function_call", "tool_call_id", "refusal", "audio")
 
 
 def read_transcript(value: Json) -> Request:
@@ -29,6 +31,18 @@ def read_transcript(value: Json) -> Request:
     if not any(map(body.get, format.in_logs.tool_keys)):
         request.tools = None
     return request
+
+
+def unread_part_of(format_name: str, body: JsonObject) -> str | None:
+    """For a request whose format is known: the place and the cause of something that its reader would skip."""
+    detection = next(format.in_logs for format in all_formats() if format.name == format_name)
+    try:
+        log = _history_in(body)
+    except UsageError as error:
+        return str(error)
+    for index in detection.unknown_items(log):
+        return f"{log.key}[{index}]: is not a message with a known role: {show(log.items[index], 60)}"
+    return detection.unread_part(log)
 
 
 def history_keys() -> list[str]:
@@ -53,20 +67,23 @@ def _history_in(body: JsonObject) -> LoggedHistory:
     entries = body.get(key)
     if not isinstance(entries, list):
         entries = []
-    items, block_types = {}, []
+    items, block_types, beyond_text = {}, [], {}
     for index, entry in enumerate(entries):
         if not isinstance(entry, dict):
             raise _not_a_message(index, entry)
-        if entry.get("role") not in _USUAL_ROLES:
+        role, content = entry.get("role"), entry.get("content")
+        if type(content) is str and len(entry) == 2 and role in _SPEAKERS:
+            continue
+        beyond_text[index] = entry
+        if role not in _USUAL_ROLES:
             items[index] = entry
-        content = entry.get("content")
         if isinstance(content, str):
             continue
         if "parts" in entry:
             block_types.append("parts")
         if content:
             block_types += map(_block_type, as_objects(content))
-    return LoggedHistory(body, key, entries, items, block_types)
+    return LoggedHistory(body, key, entries, items, block_types, beyond_text)
 
 
 def _history_key_in(body: JsonObject) -> str:
@@ -95,7 +112,15 @@ def _format_of(log: LoggedHistory) -> WireFormat:
     unknown = list(format.in_logs.unknown_items(log))
     if unknown:
         raise _not_a_message(unknown[0], log.items[unknown[0]])
+    if problem := format.in_logs.unread_part(log):
+        raise UsageError(problem)
+    if len(log.beyond_text) == len(log.entries) > 0 and not log.items and all(map(_is_blank, log.entries)):
+        raise UsageError("no message holds anything to read: their content was left out of the log")
     return format
+
+
+def _is_blank(message: JsonObject) -> bool:
+    return not any(message.get(key) for key in _SUBSTANCE) and message.get("content") != ""
 
 
 def _certain_formats(log: LoggedHistory) -> list[WireFormat]:
@@ -126,6 +151,8 @@ def _no_history(log: LoggedHistory) -> UsageError:
 
 
 def _not_a_message(index: int, entry: Json) -> UsageError:
+    if isinstance(entry, dict) and entry.keys() >= {"from", "value"}:
+        return _unsupported("ShareGPT")
     return UsageError(f"not a transcript: entry {index} is not a message with a known role: {show(entry, 60)}")
 
 

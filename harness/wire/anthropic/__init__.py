@@ -7,6 +7,7 @@ from harness.wire.errors import read_error
 from harness.wire.http import ParsedRequest
 from harness.wire.protocol import LogDetection, WireFormat
 from harness.wire.sse import SSE
+from harness.wire.unread.history import unread_part
 
 
 def _matches(request: ParsedRequest) -> bool:
@@ -26,6 +27,7 @@ ANTHROPIC = WireFormat(
         history_key="messages",
         block_types=frozenset({"tool_use", "tool_result", "server_tool_use"}),
         is_likely=lambda log: "system" in log.body,
+        unread_part=unread_part,
     ),
     matches=_matches,
     read_request=read.request,

@@ -7,6 +7,7 @@ from harness.wire.errors import read_error
 from harness.wire.http import ParsedRequest
 from harness.wire.protocol import LogDetection, LoggedHistory, WireFormat
 from harness.wire.sse import SSE
+from harness.wire.unread.history import unread_part
 
 
 def _matches(request: ParsedRequest) -> bool:
@@ -14,7 +15,7 @@ def _matches(request: ParsedRequest) -> bool:
 
 
 def _has_calls_or_results(log: LoggedHistory) -> bool:
-    for entry in log.entries:
+    for entry in log.beyond_text.values():
         role = entry.get("role")
         if role in ("tool", "function"):
             return True
@@ -28,7 +29,7 @@ CHAT = WireFormat(
     title="Chat Completions",
     provider=OPENAI,
     framing=SSE,
-    in_logs=LogDetection(history_key="messages", is_certain=_has_calls_or_results),
+    in_logs=LogDetection(history_key="messages", is_certain=_has_calls_or_results, unread_part=unread_part),
     matches=_matches,
     read_request=read.request,
     replay_key=replay_key,

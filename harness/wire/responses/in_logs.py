@@ -4,6 +4,8 @@ from harness.base.jsonvalues import JsonObject
 from harness.wire.fields import as_text
 from harness.wire.protocol import LogDetection, LoggedHistory
 from harness.wire.responses.read import CALLS, OUTPUTS
+from harness.wire.unread.block_types import is_providers_own_item
+from harness.wire.unread.history import unread_part
 
 _ITEM_TYPES = {*CALLS, *OUTPUTS, "reasoning", "item_reference"}
 _BLOCK_TYPES = frozenset({"input_text", "output_text"})
@@ -22,11 +24,7 @@ def _is_likely(log: LoggedHistory) -> bool:
 
 
 def _unknown_items(log: LoggedHistory) -> list[int]:
-    """The API keeps gaining items that the server handles. Beside one that we know, any type is taken for such."""
-    types = {index: as_text(item.get("type")) for index, item in log.items.items()}
-    if _ITEM_TYPES.intersection(types.values()) or _BLOCK_TYPES.intersection(log.block_types):
-        return [index for index, kind in types.items() if not kind]
-    return [index for index, kind in types.items() if not kind.endswith("_call")]
+    return [index for index, item in log.items.items() if not (_is_item(item) or is_providers_own_item(item))]
 
 
 IN_LOGS = LogDetection(
@@ -36,4 +34,5 @@ IN_LOGS = LogDetection(
     is_certain=_has_text_input,
     is_likely=_is_likely,
     unknown_items=_unknown_items,
+    unread_part=unread_part,
 )

@@ -1,0 +1,57 @@
+"""What a row holds beside its messages: the model's reply, which is read, or a list of calls, which cannot be."""
+
+from harness.base.errors import UsageError
+from harness.base.jsonvalues import Json, JsonObject, value_at
+from harness.trace.messages import Request
+from harness.wire import is_message, names_calls_or_results, read_transcript
+
+_REPLY_KEYS = frozenset({"response", "reply", "completion", "choices", "output"})
+
+
+def read_beside_history(row: JsonObject, request: Request, history_path: str) -> None:
+    """Add the reply to the request's messages. Raises a UsageError, without a place, for what cannot be read."""
+    for key in row:
+        if key in _REPLY_KEYS and not history_path.startswith(key):
+            _add_reply(key, row[key], request)
+    for key in filter(names_calls_or_results, row):
+        holds_objects = isinstance(row[key], list) and any(isinstance(item, dict | list) for item in row[key])
+        if holds_objects and not _messages_hold_the_calls(request):
+            raise UsageError(f"calls or results under the key {key!r} are not read; they belong in the messages")
+
+
+def _add_reply(key: str, logged: Json, request: Request) -> None:
+    entries = _reply_entries({"choices": logged} if key == "choices" else logged)
+    is_in_history = bool(request.messages) and request.messages[-1].role == "assistant"
+    if is_in_history or not entries:
+        return
+    try:
+        messages = read_transcript(entries).messages
+    except UsageError as error:
+        raise UsageError(f"{key}: {error}") from None
+    for message in messages:
+        if message.role == "assistant":
+            message.path = key
+            request.messages.append(message)
+
+
+def _reply_entries(logged: Json) -> list[Json]:
+    """From a provider's whole reply, the model's message, or its text. An error or a status holds no entry."""
+    if isinstance(logged, str):
+        return [{"role": "assistant", "content": logged}] if logged else []
+    if isinstance(logged, list):
+        is_whole_history = any(value_at(entry, ["role"]) == "user" for entry in logged)
+        return logged if any(map(is_message, logged)) and not is_whole_history else []
+    if not isinstance(logged, dict):
+        return []
+    if logged.get("role") == "assistant":
+        return [logged] if logged.get("content") or logged.get("tool_calls") else []
+    inner = (value_at(logged, path) for path in (("choices", 0, "message"), ("output",), ("body",)))
+    return next((_reply_entries(each) for each in inner if isinstance(each, dict | list)), [])
+
+
+def _messages_hold_the_calls(request: Request) -> bool:
+    """Then the list only sums them up."""
+    calls = sum(len(message.calls) for message in request.messages)
+    results = sum(message.result is not None for message in request.messages)
+    has_gone_on = bool(request.messages) and not request.messages[-1].calls
+    return calls > 0 and (results > 0 or not has_gone_on)

@@ -1,0 +1,1 @@
+"""Find the parts of a log that the readers would skip, although a verdict depends on them."""
