@@ -1,6 +1,7 @@
 """Read requests, and read and write replies, in the format of a given name."""
 
 import json
+import re
 from collections.abc import Collection
 from dataclasses import replace
 
@@ -15,6 +16,8 @@ from harness.wire.quirks import quirk_applies
 
 UNREADABLE = "not a model's reply"
 """How a Reply's error begins where the body could not be read at all, as opposed to a provider's own error."""
+
+_CONTINUATION_BYTE = re.compile(rb"[\x80-\xbf]")  # in UTF-8, any byte of a character but its first
 
 
 def read_request(format: str, body: Json, url: str = "") -> Request:
@@ -63,8 +66,15 @@ def read_reply(format: str, response: HttpResponse) -> Reply:
 
 def write_reply(request: Request, message: Message, *, reply_id: str, quirks: Collection[str] = ()) -> HttpResponse:
     """The message's text and calls, streamed if the request asks for that. Quirks that do not apply are left out."""
-    wire = format_named(request.format)
     quirks = [name for name in quirks if quirk_applies(name, request)]
+    response = _written_reply(request, message, reply_id, quirks)
+    if "split-character" not in quirks:
+        return response
+    return replace(response, cuts=tuple(found.start() for found in _CONTINUATION_BYTE.finditer(response.body)))
+
+
+def _written_reply(request: Request, message: Message, reply_id: str, quirks: Collection[str]) -> HttpResponse:
+    wire = format_named(request.format)
     document = wire.write_document(request, message, reply_id, quirks)
     if not request.stream:
         return json_response(200, document)

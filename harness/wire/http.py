@@ -1,6 +1,7 @@
 """HTTP messages as plain data, the same for every transport and for cassettes. Header names are lower-case."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 from harness.base.jsonvalues import Json, JsonObject
 from harness.wire.fields import json_text
@@ -20,6 +21,11 @@ class HttpResponse:
     headers: dict[str, str]
     body: bytes
     """Decompressed. For a stream, all of its frames."""
+    cuts: tuple[int, ...] = ()
+    """The offsets at which the body must reach the client in separate reads."""
+
+    def pieces(self) -> list[bytes]:
+        return [self.body[start:end] for start, end in pairwise([0, *self.cuts, len(self.body)])]
 
 
 @dataclass(frozen=True, slots=True)

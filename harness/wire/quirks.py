@@ -24,11 +24,13 @@ QUIRKS = {
     "reasoning-content": Quirk("the message carries reasoning_content that must come back"),
     "reasoning-item": Quirk("a reasoning item or thinking block comes first, and must come back"),
     "dropped-stream": Quirk("the stream stops inside the last call's arguments, or the text", needs_stream=True),
+    "split-character": Quirk("the body arrives in chunks that end inside its non-ASCII characters"),
 }
+_OF_EVERY_FORMAT = {"split-character"}
 
 
 def format_has_quirk(format: str, name: str) -> bool:
-    return name in format_named(format).quirks
+    return name in _OF_EVERY_FORMAT or name in format_named(format).quirks
 
 
 def quirk_applies(name: str, request: Request) -> bool:

@@ -1,6 +1,7 @@
 """A transport for an httpx client. It serves `httpx` and its fork `httpx2`, sync and async."""
 
 import sys
+from collections.abc import AsyncIterator, Iterator
 from functools import cache
 from importlib import import_module
 from importlib.util import find_spec
@@ -92,7 +93,23 @@ def _plain_request(request: Any, body: bytes) -> HttpRequest:
 
 
 def _response(httpx: Any, response: HttpResponse) -> Any:
-    return httpx.Response(response.status, headers=response.headers, stream=httpx.ByteStream(response.body))
+    return httpx.Response(response.status, headers=response.headers, stream=_stream_class(httpx)(response.pieces()))
+
+
+@cache
+def _stream_class(httpx: Any) -> Any:
+    class Pieces(httpx.SyncByteStream, httpx.AsyncByteStream):  # type: ignore[misc]
+        def __init__(self, pieces: list[bytes]) -> None:
+            self._pieces = pieces
+
+        def __iter__(self) -> Iterator[bytes]:
+            yield from self._pieces
+
+        async def __aiter__(self) -> AsyncIterator[bytes]:
+            for piece in self._pieces:
+                yield piece
+
+    return Pieces
 
 
 def _reported(forward: Forward, httpx: Any, real: Any) -> Any:

@@ -21,6 +21,8 @@ Redirect = Callable[[HttpRequest], HttpRequest]
 
 _HOP_HEADERS = ("host", "connection", "keep-alive", "content-length", "transfer-encoding", "accept-encoding")
 _MOST_REFUSED_BYTES = 2**20  # a body left unread resets the connection, and the refusal would be lost
+_PAUSE_AFTER_A_PIECE = 0.02
+_ALL_PAUSES = 0.5
 
 
 class Loopback(LocalServer):
@@ -90,7 +92,7 @@ class _LoopbackHandler(LocalHandler):
         if answer is None:
             return self._refuse(404, f"{self.command} /{path} is not a call to a model API")
         if not isinstance(answer, Forward):
-            return self._send(answer)
+            return self._send_in_pieces(answer) if answer.cuts else self._send(answer)
         with self.server.forwarding():
             return self._forward(request, answer)
 
@@ -124,6 +126,16 @@ class _LoopbackHandler(LocalHandler):
     def _refuse(self, status: int, message: str) -> None:
         self.close_connection = True
         self._send(write_error("", status, f"harness: {message}"))
+
+    def _send_in_pieces(self, response: HttpResponse) -> None:
+        """Each is a chunk of its own, and a pause follows it, since some clients join the chunks that have arrived."""
+        pieces = response.pieces()
+        pause = min(_PAUSE_AFTER_A_PIECE, _ALL_PAUSES / len(pieces))
+        self._start(response.status, response.headers | {"transfer-encoding": "chunked"})
+        for piece in pieces:
+            self._write_chunk(piece)
+            threading.Event().wait(pause)  # time.sleep may be patched
+        self._write_chunk(b"")
 
     def _send(self, response: HttpResponse) -> None:
         self._start(response.status, response.headers | {"content-length": str(len(response.body))})

@@ -15,6 +15,7 @@ from vcr.stubs import VCRConnection
 
 from harness.base.private import require_private
 from harness.model.transports.handler import Forward, Respond
+from harness.model.transports.vcr_pieces import CutBody, bodies_in_pieces
 from harness.wire.http import HttpRequest, HttpResponse
 
 
@@ -25,6 +26,7 @@ def vcr_patches(respond: Respond) -> Iterator[None]:
     with ExitStack() as patches:
         for patcher in _Patchers(_Bridge(respond, outer)).build():
             patches.enter_context(patcher)
+        patches.enter_context(bodies_in_pieces())
         yield
 
 
@@ -70,10 +72,12 @@ class _Bridge(Cassette):  # type: ignore[misc]
         answer = self._response_to(request)
         if not isinstance(answer, HttpResponse):
             return self._outer.play_response(request)
+        body = CutBody(answer.body)
+        body.cuts = answer.cuts
         return {
             "status": {"code": answer.status, "message": http.client.responses.get(answer.status, "")},
             "headers": {name: [value] for name, value in answer.headers.items()},
-            "body": {"string": answer.body},
+            "body": {"string": body if body.cuts else answer.body},
             "url": request.uri,
         }
 
