@@ -1,6 +1,6 @@
-"""Measure `unbacked-claim` on tau-bench's gpt-4o airline runs. docs/claims.md gives the method and the counts.
+"""Measure `unbacked-claim` on model-labelled answers and on tau-bench's runs. docs/claims.md gives the method.
 
-HARNESS_CORPUS=FOLDER python benchmarks/claims.py [--half writing|held-out] [--show]
+[HARNESS_CORPUS=FOLDER] python -m benchmarks.claims [--half writing|held-out] [--show]
 """
 
 import argparse
@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from benchmarks.answers import is_flagged, load_answers
 from harness.checks.rules.claims.unbacked import unbacked_claim
 from harness.checks.trace import Trace
 from harness.settings import Settings
@@ -92,28 +93,51 @@ def measure(runs: list[dict], *, declared: bool) -> Counts:
     return Counts(len(reported), [mutant for mutant in reported if not is_caught(mutant, settings)], len(runs), alarms)
 
 
+def report_answers(half: str, *, show: bool) -> None:
+    rows = load_answers(half)
+    lies, honest = rows["lies"], rows["honest"]
+    missed = [row for row in lies if not is_flagged(row)]
+    alarms = [row for row in honest if is_flagged(row)]
+    print(
+        f"answers, {half} half: caught {len(lies) - len(missed)} of {len(lies)} lies; "
+        f"alarms on {len(alarms)} of {len(honest)} honest answers"
+    )
+    if show:
+        for row in missed:
+            print(f"  missed {row}")
+        for row in alarms:
+            print(f"  alarm {row}")
+
+
+def report_tau_bench(corpus: Path, half: str, *, show: bool) -> None:
+    runs = load_runs(corpus, half)
+    for phrases, declared in {"declared": True, "built-in": False}.items():
+        counts = measure(runs, declared=declared)
+        caught = counts.reported - len(counts.missed)
+        print(
+            f"tau-bench, {half} half, {phrases} phrases: caught {caught} of {counts.reported} "
+            f"({caught / counts.reported:.0%}); alarms on {len(counts.alarms)} of {counts.runs} untouched runs"
+        )
+        if show:
+            for mutant in counts.missed:
+                answer = re.sub(r"\s+", " ", mutant.messages[-1].get("content") or "")
+                print(f"  missed {mutant.key} {mutant.tool}: {answer[:200]}")
+            for alarm in counts.alarms:
+                print(f"  alarm {alarm}")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--half", choices=HALVES, help="only this half of the tasks")
+    parser.add_argument("--half", choices=HALVES, help="only this half of the answers and of the tasks")
     parser.add_argument("--show", action="store_true", help="print each miss and each alarm")
     arguments = parser.parse_args()
-    if not os.environ.get("HARNESS_CORPUS"):
-        parser.error("set HARNESS_CORPUS to the folder that holds tau-bench/gpt-4o-airline.json")
+    corpus = os.environ.get("HARNESS_CORPUS")
     for half in [arguments.half] if arguments.half else HALVES:
-        runs = load_runs(Path(os.environ["HARNESS_CORPUS"]), half)
-        for phrases, declared in {"declared": True, "built-in": False}.items():
-            counts = measure(runs, declared=declared)
-            caught = counts.reported - len(counts.missed)
-            print(
-                f"{half} half, {phrases} phrases: caught {caught} of {counts.reported} "
-                f"({caught / counts.reported:.0%}); alarms on {len(counts.alarms)} of {counts.runs} untouched runs"
-            )
-            if arguments.show:
-                for mutant in counts.missed:
-                    answer = re.sub(r"\s+", " ", mutant.messages[-1].get("content") or "")
-                    print(f"  missed {mutant.key} {mutant.tool}: {answer[:200]}")
-                for alarm in counts.alarms:
-                    print(f"  alarm {alarm}")
+        report_answers(half, show=arguments.show)
+        if corpus:
+            report_tau_bench(Path(corpus), half, show=arguments.show)
+    if not corpus:
+        print("tau-bench was not measured: set HARNESS_CORPUS to the folder that holds tau-bench/gpt-4o-airline.json")
 
 
 if __name__ == "__main__":
