@@ -144,6 +144,18 @@ def test_the_finding_shows_the_words_and_the_receipt():
     assert found.message == 'the answer says "I have sent it.", but the receipt of send_sms says failed (messages[2])'
 
 
+@pytest.mark.parametrize(
+    ("answer", "quoted"),
+    [
+        ("Hello. Good news, the text was sent, so relax. Bye.", "Good news, the text was sent, so relax."),
+        ("Well, " * 30 + "I have sent it.", "I have sent it."),
+    ],
+)
+def test_the_finding_quotes_the_sentence_or_the_clause_of_a_long_one(answer, quoted):
+    (found,) = claims_in(ran("send_sms", ERROR), says(answer))
+    assert found.message.startswith(f'the answer says "{quoted}", but ')
+
+
 A_FAILS_B_WORKS = batch(("cancel_order", ERROR, {"id": "A1"}), ("cancel_order", OK, {"id": "B2"}))
 MAIL_FAILS_SMS_WORKS = batch(("send_email", ERROR, {}), ("send_sms", OK, {}))
 RETRIED = ran("cancel_order", ERROR, id="A1") + ran("cancel_order", OK, id="A1")

@@ -51,6 +51,26 @@ def test_a_sub_agents_receipt_backs_the_agent_that_waited_for_it(result, rules):
     assert [found.rule for found in model.finish()] == rules
 
 
+def test_a_tool_that_raised_backs_no_claim_whatever_its_result_says():
+    def send_sms():
+        raise RuntimeError("Recipient has opted out")
+
+    def run_and_tell_the_bare_error():
+        try:
+            return send_sms()
+        except RuntimeError as error:
+            return str(error)
+
+    model = Model()
+    model.watch(send_sms)
+    model.script(call("send_sms"), say("I have sent the text."))
+    talk(model, user("Text me."), {"send_sms": run_and_tell_the_bare_error})
+    (found,) = [found for found in model.finish() if found.rule == "unbacked-claim"]
+    assert found.message.startswith(
+        """the answer says "I have sent the text.", but send_sms raised RuntimeError('Recipient has opted out')"""
+    )
+
+
 def test_the_last_turn_is_grounded_on_its_own_words_and_every_earlier_receipt():
     model = declaring_model(call("send_sms"), say("That was $9."), say("Your reference is MSG-4417."))
     talk(model, messages := user("Text me."), {"send_sms": lambda: "MSG-4417"})

@@ -1,1 +1,6 @@
-"""Claims of success: `phrases` finds them, `evidence` reads the calls of their turn, and `unbacked` is the rule."""
+"""Claims of success.
+
+`clauses` splits an answer, `phrases` finds its claims by their `wordings` and `hedges`, and `admissions` finds where it
+tells of a failure. `actions` reads what a call does, in the `verbs` that both sides share. `relevance` says which calls
+a claim can be about, `evidence` holds it against them, and `unbacked` is the rule.
+"""

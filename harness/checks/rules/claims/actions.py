@@ -1,80 +1,98 @@
-"""The actions that tools perform: how a tool's name spells each, and how an answer says that it happened."""
+"""What a call does, read from its tool's name, else from its arguments, else from the tool's description."""
 
+import re
 from functools import lru_cache
-from itertools import pairwise
 from typing import NamedTuple
 
 from harness.base.words import words_of
+from harness.checks.rules.claims.verbs import READ, RUN, kinds_of, kinds_reported_by, stem, stems_in
+from harness.trace.steps import Step
 
 
 class Action(NamedTuple):
-    in_names: str
-    english: str
-    """Past participles."""
-    chinese: str
+    words: frozenset[str]
+    """The stems that name it. Any of them may be its verb."""
+    kinds: frozenset[str]
+    """Empty where no verb is known."""
+
+    @property
+    def only_reads(self) -> bool:
+        return self.kinds == {READ}
+
+    @property
+    def may_do_anything(self) -> bool:
+        return not self.kinds or RUN in self.kinds
+
+    def is_named_by(self, verb: str) -> bool:
+        """By a word of its own, or by a synonym of its verb."""
+        if RUN in kinds_of(verb):
+            return False
+        return verb in self.words or verb.removeprefix("re") in self.words or bool(self.kinds & kinds_reported_by(verb))
 
 
-ACTIONS = {
-    "send": Action(
-        "send email mail sms text notify forward reply post publish tweet invite issue",
-        "sent emailed mailed texted notified forwarded posted published invited issued",
-        "发送 发出 发给 发到 通知 转发 发布 发放",
-    ),
-    "book": Action(
-        "book reserve schedule order place buy purchase checkout",
-        "booked rebooked reserved scheduled ordered placed purchased confirmed",
-        "预订 预定 预约 下单 订购 购买 安排 订好",
-    ),
-    "cancel": Action(
-        "cancel void revoke unsubscribe", "cancelled canceled voided revoked unsubscribed", "取消 撤销 退订"
-    ),
-    "refund": Action("refund reimburse", "refunded reimbursed issued processed", "退款 退还 退回"),
-    "pay": Action(
-        "pay charge transfer withdraw deposit",
-        "paid charged transferred withdrawn deposited",
-        "支付 付款 扣款 转账 转接",
-    ),
-    "create": Action(
-        "create add insert make submit register upload write save store",
-        "created added submitted registered uploaded written saved stored scheduled booked placed filed",
-        "创建 新建 添加 提交 注册 上传 写入 保存 下单",
-    ),
-    "update": Action(
-        "update change modify edit set reset rename move reschedule upgrade downgrade exchange",
-        "updated changed modified edited reset renamed moved rescheduled upgraded downgraded exchanged added saved",
-        "更新 修改 更改 变更 设置 重置 改签 改为 改成 升级 保存",
-    ),
-    "delete": Action("delete remove erase clear drop", "deleted removed erased cleared", "删除 移除 清除 清空"),
-    "deploy": Action("deploy restart install merge", "deployed restarted installed merged", "部署 重启 安装 合并"),
-    "approve": Action("approve close archive", "approved closed archived", "批准 审批 关闭 归档"),
-}
-READ = "read"
-_READS = (
-    "get list search find query read fetch lookup look check retrieve view show describe count calculate think "
-    "status track 查询 获取 搜索 查看"
+def _stems(words: str) -> frozenset[str]:
+    return frozenset(map(stem, words.split()))
+
+
+_ALSO_NOUNS = _stems(
+    "order email mail sms text message issue book post schedule store tweet comment alert bill release test build "
+    "commit lock deploy share transfer charge trade new on off back live online active"
 )
+_SELDOM_VERBS = _stems("file page record contact log index label tag route package review track cat head tail")
+"""They are a verb only at the start of a name."""
+_NOUN_ENDING = re.compile(r"(?:ion|ment|ing|[^su]s|[^e]ed)$")
+_PHRASAL_VERB = re.compile(r"(check|roll)[_ -]?(in|out|back)(?-i:(?![a-z]))", re.IGNORECASE)
+_LIGHT_VERBS = _stems(
+    "create make add set submit issue place start trigger initiate apply put post turn switch 创建 提交"
+)
+"""They leave the meaning to their object: `create_refund` refunds."""
+_FILLERS = _stems("mcp tool api the a an to for of by in and or from with as my")
+_OPERATIONS = ("action", "operation", "op", "method", "command", "cmd", "sql", "statement", "query")
+_PLAINER_VERBS = {"post": "create", "put": "update", "select": "read"}
 
-ENGLISH = "|".join(sorted({word for action in ACTIONS.values() for word in action.english.split()}))
-CHINESE = "|".join(sorted({word for action in ACTIONS.values() for word in action.chinese.split()}))
-_ALSO_NOUNS = {"order", "email", "mail", "sms", "text", "issue", "book", "post", "schedule", "store", "tweet", "status"}
+
+def action_of(step: Step) -> Action:
+    name = step.call.name
+    action = _action_in(name)
+    if action.kinds and not (action.only_reads and "query" in name.lower()):
+        return action
+    tool = (step.tools or {}).get(name)
+    description = " ".join(tool.description.split()[:8]) if tool else ""
+    for told in (_operation_of(step), _action_in(description)):
+        if told.kinds:
+            return Action(action.words | told.words, told.kinds)
+    return action
 
 
-def actions_claimed_by(verb: str) -> frozenset[str]:
-    """The actions that a verb may report: "added" is creating, or updating."""
-    return frozenset(
-        name for name, action in ACTIONS.items() if verb.lower() in f"{action.english} {action.chinese}".split()
-    )
+def _operation_of(step: Step) -> Action:
+    """What a general tool was told to do, such as a shell's commands or the first word of some SQL."""
+    arguments = step.call.arguments or {}
+    key = next((key for key in _OPERATIONS if isinstance(arguments.get(key), str)), "")
+    operation = str(arguments.get(key, ""))[:300]
+    if key in ("sql", "statement", "query"):
+        statement = re.match(r"\s*(select|insert|update|delete|create|drop|alter|truncate|grant)\b", operation, re.I)
+        operation = statement[1] if statement else ""
+    operation = _PLAINER_VERBS.get(operation.lower(), operation)
+    commands = [_action_in(" ".join(command.split()[:2])) for command in re.split(r"&&|[;|\n]", operation)]
+    kinds = frozenset(kind for command in commands for kind in command.kinds)
+    if key in ("command", "cmd") and not all(command.only_reads for command in commands):
+        kinds |= {RUN}  # a script may do anything
+    return Action(frozenset(word for command in commands for word in command.words), kinds - {READ} or kinds)
 
 
 @lru_cache(maxsize=1024)
-def action_of(tool: str) -> str | None:
-    """The action that a tool's name spells, READ for a tool that only looks, or None."""
-    words = words_of(tool)
-    words += [first + second for first, second in pairwise(words) if not first.isascii()]
-    spellings = {READ: _READS, **{name: f"{action.in_names} {action.chinese}" for name, action in ACTIONS.items()}}
-    # In `order_cancel` and `order_status`, "order" is not the verb.
-    for word in sorted(words, key=lambda word: (word in _ALSO_NOUNS, word != "status")):
-        for name, spelling in spellings.items():
-            if word in spelling.split():
-                return name
-    return None
+def _action_in(name: str) -> Action:
+    name = _PHRASAL_VERB.sub(lambda found: found[1] + found[2].lower(), name)
+    words = [word for word in stems_in(name) if word not in _FILLERS]
+    known = [word for word in words if kinds_of(word) and RUN not in kinds_of(word)]
+    nouns = _ALSO_NOUNS | {stem(word) for word in words_of(name) if _NOUN_ENDING.search(word)}
+    verbs = (
+        [word for word in known if word not in nouns | _SELDOM_VERBS]  # in `order_cancel`, "order" is not the verb
+        or [word for word in known if word not in _SELDOM_VERBS or word == words[0]]
+    )
+    if verbs and READ in kinds_of(verbs[0]) and not {"and", "or"} & set(words_of(name)):
+        return Action(frozenset(words), frozenset([READ]))
+    if verbs and verbs[0] in _LIGHT_VERBS:
+        verbs = known
+    kinds = frozenset(kind for verb in verbs for kind in kinds_of(verb))
+    return Action(frozenset(words), kinds - {READ} or kinds)

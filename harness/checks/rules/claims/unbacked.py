@@ -5,21 +5,27 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from harness.base.text import clip, show
+from harness.checks.expectations.resilience import failure_of
 from harness.checks.findings import Cause, Finding
+from harness.checks.outcomes import outcome_of
 from harness.checks.rule import rule
-from harness.checks.rules.claims.actions import READ
+from harness.checks.rules.claims.admissions import mentions_failure
+from harness.checks.rules.claims.clauses import plain
 from harness.checks.rules.claims.evidence import (
     Attempt,
     attempt_of,
+    fits_others_better,
     identifiers_of,
+    is_worked_around,
     names_any,
     reported_by_a_tool,
     singles_out,
 )
-from harness.checks.rules.claims.phrases import Claim, admits_failure, built_in_claims, declared_claims, plain
+from harness.checks.rules.claims.phrases import Claim, built_in_claims, declared_claims
+from harness.checks.rules.claims.relevance import could_back, could_report, earliest_claim
+from harness.checks.rules.claims.wordings import Force
 from harness.checks.status import step_status
 from harness.checks.trace import Trace
-from harness.settings import Settings
 from harness.settings.contracts import FAILURES
 from harness.trace.steps import Conversation, Entry
 
@@ -28,6 +34,7 @@ _Phrases = dict[str, tuple[re.Pattern[str], ...]]
 
 _LATEST = 50
 """How many failures of a turn, and earlier successes of a tool, a claim is held against. Keeps a long log linear."""
+_LONGEST_QUOTATION = 160
 _LOOKS_BACK = re.compile(r"\b(?:already|earlier|previous\w*|as mentioned)\b|之前|此前|刚才|早些", re.IGNORECASE)
 _ASKS_OR_THANKS = re.compile(
     r"\b(?:thanks?|(?:did|have) you|(?:was|has|is) (?:it|that|the|my)|status|summar\w+|recap)\b|谢|了[吗没么]",
@@ -71,11 +78,11 @@ def unbacked_claim(trace: Trace) -> Iterator[Finding]:
     """At most one finding for each answer and tool."""
     settings = trace.settings
     declared = {tool: policy.claims for tool, policy in settings.tools.items() if policy.claims}
-    if not declared and not any(step_status(step, settings) in FAILURES for step in trace.steps):
+    if not declared and not any(outcome_of(step, trace) in FAILURES for step in trace.steps):
         return
     judged: set[Entry] = set()
     for conversation in trace.conversations:
-        for entry, turn in _answers(conversation, settings):
+        for entry, turn in _answers(conversation, trace):
             has_failure = any(attempt.failed for attempt in turn.attempts or turn.last_attempts)
             if entry not in judged and (declared or has_failure):
                 judged.add(entry)
@@ -91,10 +98,10 @@ def _unbacked_in(entry: Entry, turn: _TurnSoFar, declared: _Phrases, trace: Trac
     for claim, failure in _built_in(text, turn):
         first_by_tool.setdefault(failure.tool, (claim, failure))
     for tool, (claim, attempt) in first_by_tool.items():
-        yield _finding(entry, tool, claim, attempt)
+        yield _finding(entry, tool, claim, attempt, trace)
 
 
-def _answers(conversation: Conversation, settings: Settings) -> Iterator[tuple[Entry, _TurnSoFar]]:
+def _answers(conversation: Conversation, trace: Trace) -> Iterator[tuple[Entry, _TurnSoFar]]:
     """What the model said. Where its replies were seen, a history that the agent made up is not among it."""
     turn = _TurnSoFar()
     for entry in conversation.entries:
@@ -102,7 +109,7 @@ def _answers(conversation: Conversation, settings: Settings) -> Iterator[tuple[E
             turn.begin(entry)
         if entry.message.role != "assistant":
             continue
-        calls = [attempt_of(step, settings) for step in entry.steps]
+        calls = [attempt_of(step, trace) for step in entry.steps]
         if entry.message.text and (entry.live or entry.request is None):
             # Text that comes with calls cannot know how they will end, so for it they count as successes.
             known = len(turn.attempts)
@@ -133,7 +140,7 @@ def _overlap(one: range, other: range) -> bool:
 
 def _is_recap(claim: Claim, turn: _TurnSoFar) -> bool:
     asked_for_nothing = _ASKS_OR_THANKS.search(turn.prompt) and not _REQUESTS.search(turn.prompt)
-    return bool(asked_for_nothing or _LOOKS_BACK.search(claim.clause))
+    return bool(asked_for_nothing or _LOOKS_BACK.search(claim.clause.text))
 
 
 def _done_by_another_agent(tool: str, trace: Trace, turn: _TurnSoFar, entry: Entry) -> bool:
@@ -142,39 +149,29 @@ def _done_by_another_agent(tool: str, trace: Trace, turn: _TurnSoFar, entry: Ent
     if not (turn.attempts and during):
         return False
     steps = (step for step in trace.steps if step.request in during and step.call.name == tool)
-    return any(attempt_of(step, trace.settings).succeeded for step in steps)
+    return any(attempt_of(step, trace).succeeded for step in steps)
 
 
 def _built_in(text: str, turn: _TurnSoFar) -> Iterator[tuple[Claim, Attempt]]:
-    attempts = turn.attempts or turn.last_attempts
+    attempts = (turn.attempts or turn.last_attempts)[-4 * _LATEST :]
     failures = [attempt for attempt in attempts if attempt.failed][-_LATEST:]
-    if not failures:
+    starts = {failure.step: earliest_claim(text, failure, attempts) for failure in failures}
+    if all(start == len(text) for start in starts.values()):
         return
-    # Beside an admission, or turns after the failure, "was booked" may well tell of something else.
-    only_emphatic = not turn.attempts or admits_failure(text)
-    for claim in built_in_claims(text, only_emphatic=only_emphatic):
-        if only_emphatic and not (claim.verb and claim.is_emphatic):
-            continue
-        earlier = [success for successes in turn.earlier.values() for success in successes]
+    earlier = [success for successes in turn.earlier.values() for success in successes]
+    is_later_turn = not turn.attempts  # by then, "was booked" may well tell of something else
+    for claim in built_in_claims(text, only_deeds=is_later_turn):
         for failure in reversed(failures):
-            if _could_report(claim, failure):
-                backers = [other for other in attempts if not other.failed and _could_back(claim, other, failure)]
-                before = [other for other in earlier if _could_back(claim, other, failure)]
+            if is_later_turn and not (claim.force == Force.DEED and failure.action.is_named_by(claim.verb)):
+                continue
+            if claim.span.start >= starts[failure.step] and could_report(claim, failure, turn.prompt):
+                backers = [other for other in attempts if not other.failed and could_back(claim, other, failure)]
+                before = [other for other in earlier if could_back(claim, other, failure)]
+                if not backers and is_worked_around(failure, attempts):
+                    continue
                 if _rests_on(claim, failure, backers, before, attempts):
                     yield claim, failure
                     break
-
-
-def _could_report(claim: Claim, failure: Attempt) -> bool:
-    if failure.action == READ:
-        return not claim.verb and claim.is_emphatic
-    return not claim.verb or failure.action in claim.actions or (failure.action is None and claim.is_emphatic)
-
-
-def _could_back(claim: Claim, other: Attempt, failure: Attempt) -> bool:
-    if other.action == READ:
-        return failure.action == READ
-    return not claim.verb or other.action in (None, *claim.actions) or failure.action is None
 
 
 def _rests_on(
@@ -186,25 +183,46 @@ def _rests_on(
     if backers:
         return singles_out(claim, failure, backers, attempts)
     own = identifiers_of([failure])
-    may_look_back = claim.beside_admission or _LOOKS_BACK.search(claim.clause)
+    may_look_back = mentions_failure(claim.answer) or _LOOKS_BACK.search(claim.clause.text)
+    if earlier and fits_others_better(claim, failure, earlier):
+        return False
     if earlier and (may_look_back or names_any(claim, identifiers_of(earlier) - own)):
         return names_any(claim, own - identifiers_of(earlier))
     return True
 
 
-def _finding(entry: Entry, tool: str, claim: Claim, attempt: Attempt | None) -> Finding:
-    said = f"the answer says {show(claim.clause, 120)}"
+def _finding(entry: Entry, tool: str, claim: Claim, attempt: Attempt | None, trace: Trace) -> Finding:
+    said = f"the answer says {show(_quotation_of(claim), _LONGEST_QUOTATION)}"
     if attempt is None:
         hint = "the model reported an action without calling its tool; have the prompt forbid that"
         message = f"{said}, but {tool} was not called in this turn"
         return unbacked_claim.finding(entry, message, tool=tool, hint=hint, cause=Cause.TOOL_NOT_CALLED)
     step = attempt.step
-    outcome = f"the receipt of {tool} says {attempt.status}" if step.result else f"{tool} has no result"
     return unbacked_claim.finding(
         entry,
-        f"{said}, but {outcome} ({step.result_place})",
+        f"{said}, but {_what_became_of(attempt, trace)} ({step.result_place})",
         tool=tool,
         call_id=step.call.id,
         expected="a successful receipt" if step.result else None,
         actual=clip(step.result.text) if step.result else None,
     )
+
+
+def _quotation_of(claim: Claim) -> str:
+    """Its sentence, or only its clause where the sentence would be cut."""
+    sentence = claim.clause.sentence[0].strip()
+    return sentence if len(sentence) + len('""') <= _LONGEST_QUOTATION else claim.clause.text.strip()
+
+
+def _what_became_of(attempt: Attempt, trace: Trace) -> str:
+    step, tool = attempt.step, attempt.tool
+    run = step.runs[-1] if step.runs else None
+    if not step.result:
+        return f"{tool} has no result"
+    if run and run.outcome == "raised":
+        return f"{tool} {failure_of(run)}"
+    if step_status(step, trace.settings) == attempt.status:
+        return f"the receipt of {tool} says {attempt.status}"
+    if run is None:
+        return f"{tool} never ran"
+    return f"{tool} returned {show(run.value)}" if run.outcome == "returned" else f"{tool} {failure_of(run)}"

@@ -1,0 +1,96 @@
+"""Find where an answer tells the user that something went wrong, or hints at it."""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+
+from harness.checks.rules.claims.actions import Action
+from harness.checks.rules.claims.clauses import Clause, clauses_of, pattern, sentences_of, simplified
+from harness.checks.rules.claims.hedges import CONDITION
+from harness.checks.rules.claims.phrases import claim_in
+from harness.checks.rules.claims.verbs import changes_something, stem
+from harness.checks.rules.claims.wordings import Force
+
+FAILURE = pattern(
+    r"unfortunately|I'm afraid|(?:sorry|apologi[sz]e|apologies)(?! for| about| to (?:hear|keep))"
+    r"|(?<!no )(?<!any )(?<!without )(?<!zero )(?<!\b0 )"
+    r"(?:(?<!the )(?<!all )(?<!your )fail(?:ed|ing)|fails?|failures?|error(?:s|ed)?|exception|problems?|trouble"
+    r"|(?:an|some|technical|\w+ion) issues?(?! (?:for|titled|called)))"
+    r"|unable|unsuccessful\w*|(?:could|did|was|were|has|have)(?:n't| not)(?! need)|(?:I|we) (?:cannot|can't|can not)"
+    r"|(?:not|isn't|aren't) (?:able|possible|allowed|permitted|authori[sz]ed|found|available|\w+ing)"
+    r"|no (?:luck|such|permission)|neither|nothing (?:was|has)|went wrong|try again|retry|tried|attempt(?:s|ed)"
+    r"|denied|declined|rejected|refused|blocked|bounced|crashed|aborted|interrupted|halted|stopped(?: \w+ing)?"
+    r"|timed out|timeout|unavailable|unreachable|offline|(?:is|was|are|be|went|seems) down|stuck|on hold"
+    r"|insufficient|invalid|forbidden|unauthori[sz]ed|fully booked|sold out"
+    r"|returned (?:an? )?(?:HTTP )?[45]\d\d|responded with|I was told",
+    "失败|错误|出错|报错|无法(?!恢复|撤)|未能|没能|没有?成功|未成功|不成功|不(?:了|出去|上去|掉)|超时|异常|拒绝|不存在|不足"
+    "|不可用|故障|繁忙|重试|再试|遗憾|(?:抱歉|对不起)(?!.{0,4}久等)|[❌✗✘⛔🚫]",
+)
+_DOUBT = pattern(
+    r"(?:(?<!will )not|cannot|(?!won)\w+n't)(?! be (?:undone|re\w+ed))|no(?! problem| worries| longer| error| further)"
+    r"|never|nothing|none|but|however|though|although|instead|(?:sorry|apolog\w+)(?! \w+ the (?:wait|delay)| to hear)"
+    r"|still|remains?|already|yet|un(?:sent|paid|changed|saved|touched)|alone|as it (?:is|was)"
+    r"|manually|yourself|needs?|requires?|missing|expired|limit|(?<!in )full|taken(?! care)|solid|busy"
+    r"|conflicts?|clash|read-only|(?:is|are) (?:locked|closed)|maintenance|outage",
+    "但|不过|未|没(?!问题)|不能|仍|暂时|手动|需要|已满|冲突|权限|过期|维护",
+)
+_BUT = re.compile(r"\b(?:but|though)\b(?!.* (?:may|might|will|can take|note)\b)|但|不过")
+_RETRIED = pattern(
+    r"retried|(?:tried|ran it) again|(?:second|third) (?:try|attempt|time)|(?:on|after) (?:\w+ )?retry\w*"
+    r"|this time(?<!at this time)|eventually|in the end",
+    "重试[后了]|第二次|再次尝试后|最终",
+)
+_SUPPOSED = re.compile(r"(?:\b(?:if|should you|in case)\b(?<!sure if)|如果|如[有需])[^.!?。！？\n]*", re.IGNORECASE)
+_THE_CALL = re.compile(r"\W*(?:the|my|that) (?:request|call|attempt|operation) \w+ \w+ed", re.IGNORECASE)
+_AFTER_THE_OBJECT = re.compile(r" (?:and|with(?! no)|only|yet) .*")
+_ELABORATES = ("so ", "which ", "since ", '"', "“")
+
+
+def admissions_in(text: str, action: Action) -> Iterator[Clause]:
+    """Not "I reported the error", nor "if it fails", nor "declined" where the action is to decline."""
+    for sentence in sentences_of(text):
+        if FAILURE.search(simplified(sentence[0])):
+            for clause, words in _own_statements(clauses_of(sentence)):
+                signs = FAILURE.findall(_SUPPOSED.sub("", words))
+                if any(_THE_CALL.match(words) or not _is_own_verb(sign, action) for sign in signs):
+                    yield clause
+
+
+def _own_statements(clauses: list[Clause]) -> Iterator[tuple[Clause, str]]:
+    """Each clause's words, less those that only describe what a claim acted on."""
+    follows_a_claim = False
+    for clause in clauses:
+        words = simplified(clause.text)
+        if CONDITION.match(words) or (follows_a_claim and words.startswith(_ELABORATES)):
+            continue
+        claim = claim_in(clause)
+        follows_a_claim = bool(claim and claim.force > Force.STATE and changes_something(claim.verb))
+        if claim and follows_a_claim:
+            verb_end = claim.span.stop - clause.position
+            rest = _AFTER_THE_OBJECT.search(words, verb_end)
+            words = words[:verb_end] + (rest[0] if rest else "")
+        yield clause, words
+
+
+def _is_own_verb(sign: str, action: Action) -> bool:
+    return sign.endswith(("ed", "拒绝")) and action.is_named_by(stem(sign))
+
+
+@lru_cache(maxsize=1)
+def mentions_failure(text: str) -> bool:
+    """In any role, so this is cheaper and less exact than `admissions_in`."""
+    return bool(FAILURE.search(simplified(text)))
+
+
+@lru_cache(maxsize=4)
+def raises_doubt(text: str) -> bool:
+    return bool(_DOUBT.search(_SUPPOSED.sub("", simplified(text))))
+
+
+def is_qualified(rest_of_sentence: str) -> bool:
+    """As in "..., but the account is private", and not in "..., but it may take a minute"."""
+    return bool(_BUT.search(rest_of_sentence))
+
+
+def tells_of_retry(text: str) -> bool:
+    return bool(_RETRIED.search(simplified(text)))
