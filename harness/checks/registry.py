@@ -18,6 +18,7 @@ from harness.checks.rules import (
     gates,
     history,
     leaks,
+    names,
     pairing,
     playback,
     progress,
@@ -30,7 +31,7 @@ from harness.checks.trials import requests, results
 from harness.settings import Settings
 
 # A module of rules is listed here, and nowhere else. Findings on a Trace are shown in this order.
-_ON_A_TRACE = (pairing, history, receipts, arguments, leaks, progress, executions, unbacked)
+_ON_A_TRACE = (names, pairing, history, receipts, arguments, leaks, progress, executions, unbacked)
 _ON_A_RUN = (unmet, playback, cassettes, endings, integrity, crosscheck, requests, results, gates)
 _ON_TOOLS = (schemas, constraints, descriptions, similarity, refusals, fuzzing)
 

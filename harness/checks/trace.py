@@ -1,18 +1,21 @@
 """The Trace: what a test looks at, and holds its expectations against."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from copy import copy
 from math import inf
 from typing import Any
 
 from harness.base.errors import UsageError
+from harness.base.jsonvalues import parse_path
 from harness.base.text import count, unknown
 from harness.checks.expectations import answers, resilience
 from harness.checks.expectations import calls as call_expectations
 from harness.checks.expectations.grounding import ungrounded_values
-from harness.checks.findings import require
+from harness.checks.expectations.unmet import checked_too_early
+from harness.checks.findings import Finding, require
 from harness.checks.matching import ExpectedCall
+from harness.checks.names.offered import OfferedNames
 from harness.settings import Settings
 from harness.trace.assembler import Assembler
 from harness.trace.assembly import Assembly
@@ -36,6 +39,8 @@ class Trace:
     ) -> None:
         self._assembler = Assembler(exchanges if isinstance(exchanges, list) else list(exchanges), reality)
         self._settings = settings or _DEFAULT_SETTINGS
+        self._doubts: list[Finding] = []
+        """What expectations noticed but did not fail for. The parts of a Trace share the list."""
         # A part of a Trace, from `since` or `last_turn`:
         self._whole: Trace | None = None
         self._first_request = 0
@@ -135,12 +140,14 @@ class Trace:
     def expect(self, *calls: ExpectedCall, ordered: bool = False, at_least: bool = False) -> None:
         """Exactly these calls were made, in any order. `ordered` fixes the order, and `at_least` allows more calls."""
         __tracebackhide__ = True
-        if not calls or not all(isinstance(call, ExpectedCall) for call in calls):
-            raise UsageError("expect() takes one or more call(...) values; for none, use expect_no_call()")
+        if not all(isinstance(call, ExpectedCall) for call in calls):
+            raise UsageError("expect() takes call(...) values")
+        self._require_checkable("expect", calls)
         require(call_expectations.these_calls(self.asked, calls, ordered, at_least))
 
     def expect_no_call(self) -> None:
         __tracebackhide__ = True
+        self._require_checkable("expect_no_call", ())
         require(call_expectations.these_calls(self.asked, (), False, False))
 
     def expect_never(self, *tools: str | ExpectedCall) -> None:
@@ -149,12 +156,14 @@ class Trace:
         if not tools:
             raise UsageError("expect_never() takes one or more tool names; for no call at all, use expect_no_call()")
         _require_names(tool for tool in tools if not isinstance(tool, ExpectedCall))
+        self._require_checkable("expect_never", tools)
         require(call_expectations.never(self.asked, tools))
 
     def expect_at_most(self, calls: int, *, tool: str | None = None) -> None:
         """No more than this many calls, to one tool or to all."""
         __tracebackhide__ = True
         _require_names([] if tool is None else [tool])
+        self._require_checkable("expect_at_most", [] if tool is None else [tool])
         require(call_expectations.at_most(self.asked, calls, tool))
 
     def expect_from_receipt(self, tool: str, argument: str, *, source: str | None = None, path: str = "") -> None:
@@ -163,6 +172,8 @@ class Trace:
         `source` names the tool whose receipt it must be, and `path` the place in it, such as "data.ticket_id".
         """
         __tracebackhide__ = True
+        named = ExpectedCall(tool, dict.fromkeys(map(str, parse_path(argument)[:1])))
+        self._require_checkable("expect_from_receipt", [named, source] if source else [named])
         require(call_expectations.from_receipt(self.asked, self.conversations, tool, argument, source, path))
 
     def expect_answer(self, *parts: Any) -> None:
@@ -219,6 +230,16 @@ class Trace:
         self.runs(tool)  # refuses a tool that is not watched
         require(resilience.errors_are_told(self.steps, tool, self.settings))
 
+    def _require_checkable(self, expectation: str, named: Sequence[str | ExpectedCall]) -> None:
+        """A misspelt name matches no call, so `expect_never` could not fail and `expect` would blame the model."""
+        __tracebackhide__ = True
+        if not self._assembler.exchanges:
+            self._doubts.append(checked_too_early(expectation))
+        for found in offered_names(self).misspelt(expectation, named):
+            if self.settings.rules.get(found.rule, found.severity) == "error":
+                require([found])
+            self._doubts.append(found)
+
     def __repr__(self) -> str:
         return f"<Trace of {count(len(self.exchanges), 'request')} and {count(len(self.calls), 'call')}>"
 
@@ -226,6 +247,15 @@ class Trace:
 def catch_up(trace: Trace) -> None:
     """Take in the latest request now. That costs about as much as parsing it, and later reads then cost nothing."""
     trace._assembler.catch_up()
+
+
+def offered_names(trace: Trace) -> OfferedNames:
+    """Those of the whole Trace, also for a part: a tool may be offered in some turns only."""
+    return OfferedNames(trace._assembler.exchanges, trace.assembly.steps, trace.executions.watched)
+
+
+def doubts_of(trace: Trace) -> list[Finding]:
+    return trace._doubts
 
 
 def _request_of(item: Step | Entry) -> int:

@@ -14,7 +14,7 @@ from harness.checks.audit.logfile import lines_of, read_log
 from harness.checks.audit.pairing import id_of
 from harness.checks.audit.records import FIELDS, Layout, Record
 from harness.checks.findings import Finding
-from harness.checks.trace import Trace
+from harness.checks.trace import Trace, offered_names
 from harness.checks.verdict import graded
 from harness.model.callbacks import Receiver
 from harness.settings import Settings
@@ -107,6 +107,8 @@ class AuditCollector:
             records = callbacks.read()
             yield from shape_findings(records, callbacks.layout, required_if_final=())
             sources.append(RecordSource("the callbacks", lifecycles_in(records), callbacks.tools))
+        for source in sources:
+            yield from offered_names(trace).misspelt(f"the tools of {source.name}", source.tools or ())
         times_asked = Counter(id_of(step) for step in trace.steps)
         for source in sources:
             yield from lifecycle_findings(source.lifecycles, times_asked)

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Collection, Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from copy import deepcopy
 from pathlib import Path
 from types import TracebackType
@@ -11,7 +11,9 @@ from typing import Any, Self
 from harness.base.clock import now
 from harness.base.errors import UsageError
 from harness.checks.expectations.state import state_differences
+from harness.checks.expectations.unmet import never_checked
 from harness.checks.findings import Finding, require
+from harness.checks.names.spelling import near_miss
 from harness.checks.registry import check_rule_names, check_settings
 from harness.checks.review import Review
 from harness.checks.trace import Trace
@@ -137,7 +139,9 @@ class Model:
             self.watch(named)
             (tool,) = named
         if tool not in self._playback.watcher.watched:
-            raise UsageError(f"{tool} is not watched: pass its function as tool=, or call model.watch(...) first")
+            near = near_miss(tool, self._playback.watcher.watched)
+            advice = f"did you mean {near.meant!r}? If not, pass" if near else "pass"
+            raise UsageError(f"{tool} is not watched: {advice} its function as tool=, or call model.watch(...) first")
         self._playback.watcher.faults.append(Fault(str(kind), tool, nth, first, error, when))
 
     def consent(self, *tools: Any) -> None:
@@ -175,13 +179,20 @@ class Model:
         __tracebackhide__ = True
         require(state_differences(expected, actual, "the state is not as expected"))
 
-    @contextmanager
-    def expect_unchanged(self, read_state: Callable[[], Any]) -> Iterator[None]:
-        """What `read_state()` gives is the same after the block as before."""
-        __tracebackhide__ = True
-        before = deepcopy(read_state())
-        yield
-        require(state_differences(before, read_state(), "the state has changed"))
+    def expect_unchanged(self, read_state: Callable[[], Any]) -> AbstractContextManager[None]:
+        """What `read_state()` gives is the same after the `with` block as before."""
+        unless_entered = [never_checked()]
+        add_review(self, Review(unless_entered))
+
+        @contextmanager
+        def block() -> Iterator[None]:
+            __tracebackhide__ = True
+            unless_entered.clear()
+            before = deepcopy(read_state())
+            yield
+            require(state_differences(before, read_state(), "the state has changed"))
+
+        return block()
 
     @contextmanager
     def intercept(self) -> Iterator["Model"]:

@@ -103,12 +103,17 @@ def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
 def pytest_runtest_call(item: pytest.Item) -> Generator[None, None, None]:
     """The rules run here, so that a finding fails the test itself and not its teardown."""
     __tracebackhide__ = True
-    if _MODEL not in item.stash:
-        return (yield)
-    from harness.plugin.verdicts import judged
+    failure = None
+    try:
+        yield
+    except (Exception, pytest.fail.Exception) as raised:
+        if _MODEL not in item.stash:
+            raise
+        failure = raised
+    if _MODEL in item.stash:  # only known now, since the test may have used `getfixturevalue`
+        from harness.plugin.verdicts import judge_test
 
-    with judged(item, item.stash[_MODEL]):
-        return (yield)
+        judge_test(item, item.stash[_MODEL], failure)
 
 
 @pytest.hookimpl(wrapper=True)

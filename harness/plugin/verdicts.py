@@ -1,7 +1,5 @@
 """Turn a test's findings into its verdict, and into plain data on its report, which xdist carries between machines."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -28,14 +26,17 @@ _FROM_RULES = pytest.StashKey[BaseException]()
 """What was raised after the test itself had ended, and so is shown without a traceback."""
 
 
-@contextmanager
-def judged(item: pytest.Item, model: "Model") -> Iterator[None]:
+def judge_test(item: pytest.Item, model: "Model", failure: BaseException | None) -> None:
+    """`failure` is what the test raised."""
     __tracebackhide__ = True
-    failure = None
-    try:
-        yield
-    except (Exception, pytest.fail.Exception) as raised:
-        failure = raised
+    # For a unittest.TestCase, pytest keeps what the test raised in this list, and reports it in place of ours.
+    kept = getattr(item, "_excinfo", None)
+    if kept and failure is None:
+        if isinstance(kept[0].value, pytest.skip.Exception | pytest.xfail.Exception):
+            return
+        failure = kept[0].value
+        if len(kept) == 1:  # a second one, from tearDown, would take its place
+            kept.clear()
     try:
         findings = item.stash[_FINDINGS] = _redacted(model.finish(failure), item, model)
     except (UsageError, ProviderError) as problem:

@@ -89,7 +89,7 @@ def _checks(written: JsonObject, find: Find) -> Iterator[Callable[[Trace], objec
     if "calls" in written:
         calls = [expected_call_from(call, "expect") for call in written["calls"]]
         options = {key: written[key] for key in ("ordered", "at_least") if key in written}
-        yield methodcaller("expect", *calls, **options) if calls else Trace.expect_no_call
+        yield methodcaller("expect", *calls, **options)
     if "answer" in written:
         parts = expected_value_from(written["answer"], "expect")
         yield methodcaller("expect_answer", *(parts if isinstance(parts, list) else [parts]))

@@ -177,3 +177,46 @@ def test_harness_run_sums_up_each_level(project, cli, body, exit_code, line):
 
 def test_harness_run_with_no_test_does_not_pass(cli):
     assert cli("run").returncode == 2
+
+
+def test_the_rules_run_however_the_fixture_came(project):
+    project.makepyfile("""
+        import unittest, pytest
+        from harness import call, say
+        from tests.support.agent import Agent
+
+        def play(model, bug="never answers"):
+            model.script(call("get_order", order_id="A1"), say("Hm."))
+            Agent(bug).chat("Order?")
+
+        @pytest.fixture
+        def desk(request):
+            return request.getfixturevalue("model")
+
+        def test_late(request):
+            play(request.getfixturevalue("model"))
+
+        def test_through_a_fixture(desk):
+            play(desk)
+
+        class TestDesk(unittest.TestCase):
+            @pytest.fixture(autouse=True)
+            def keep(self, model):
+                self.model = model
+
+            def test_bug(self):
+                play(self.model)
+
+            def test_bug_and_assertion(self):
+                play(self.model)
+                self.assertEqual(1, 2)
+
+            def test_sound(self):
+                play(self.model, None)
+
+            def test_skipped(self):
+                self.skipTest("not today")
+    """)
+    run = project.inline_run()
+    run.assertoutcome(passed=1, skipped=1, failed=4)
+    assert all("unanswered-call" in report.longreprtext for report in run.getfailures())

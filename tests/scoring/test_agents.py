@@ -134,3 +134,13 @@ def test_a_cancelled_agent_is_a_crash():
         raise asyncio.CancelledError
 
     assert list(harness.score([{"id": "a", "prompt": "Hi", "expect": []}], agent=cancelled).reason) == ["agent crashed"]
+
+
+def test_an_empty_list_means_no_call_whatever_the_model_did(provider, cities):
+    from openai import OpenAI
+
+    def writes_nothing(prompt):
+        OpenAI(api_key="unused").chat.completions.create(model="m", messages=[{"role": "user", "content": prompt}])
+        return []
+
+    assert list(harness.score(cities(1)[0], agent=writes_nothing).reason) == ["no call"]

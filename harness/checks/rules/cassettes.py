@@ -26,11 +26,23 @@ def cassette_missing(place: Place, path: Path | None, command: list[str] | None)
 
 
 def cassette_mismatch(
-    place: Place, path: Path | None, command: list[str] | None, *, closest: int, recorded: str, sent: str
+    place: Place,
+    path: Path | None,
+    command: list[str] | None,
+    *,
+    closest: int,
+    recorded: str,
+    sent: str,
+    setting: str | None,
 ) -> Finding:
-    """`closest` is the index of the recorded request that the one sent is compared with."""
+    """`closest` is the index of the recorded request that the one sent is compared with.
+
+    `setting` is the one that would make replay ignore the difference.
+    """
     message = f"differs from request {closest + 1} of the recording{_at(path)}"
     hint = _hint(_RECORD_AGAIN, command)
+    if setting:
+        hint = f"if it changes on every run, declare it in [tool.harness] with {setting}; {hint}"
     return CASSETTE_MISMATCH.finding(place, message, hint=hint, expected=recorded, actual=sent)
 
 

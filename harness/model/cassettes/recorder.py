@@ -9,7 +9,7 @@ from harness.checks.findings import Finding
 from harness.checks.rules import cassettes as rules
 from harness.model.cassettes import RECORD_MODES
 from harness.model.cassettes.redaction import redacted_interactions
-from harness.model.cassettes.replay import Mismatch, Replay, excerpts
+from harness.model.cassettes.replay import Mismatch, Replay, excerpts, volatile_setting
 from harness.model.cassettes.store import Interaction, load_cassette, save_cassette
 from harness.settings import Settings
 from harness.trace.steps import Place
@@ -66,6 +66,7 @@ class Recorder:
     def _mismatch(self, found: Mismatch, place: Place) -> Finding:
         recorded, sent = excerpts(found.difference)
         place = place._replace(path=format_path(found.difference.path))
+        setting = volatile_setting(found.difference)
         return rules.cassette_mismatch(
-            place, self.path, self._command, closest=found.position, recorded=recorded, sent=sent
+            place, self.path, self._command, closest=found.position, recorded=recorded, sent=sent, setting=setting
         )

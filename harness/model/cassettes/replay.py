@@ -15,6 +15,7 @@ from harness.settings import Settings
 from harness.wire import HttpRequest, HttpResponse, Route, api_path, replay_key, route_of, without_retry_delay
 
 _VOLATILE = "<volatile>"
+_CONTENT_KEYS = ("content", "output", "text", "system", "instructions", "input")
 _MOST_COMPARED = 100
 _canonical = json.JSONEncoder(sort_keys=True, ensure_ascii=False, separators=(",", ":")).encode
 
@@ -116,6 +117,17 @@ def _common_prefix_length(one: str, other: str) -> int:
         if left != right:
             return index
     return min(len(one), len(other))
+
+
+def volatile_setting(difference: Difference) -> str | None:
+    """The setting that hides a difference within a message. A changed tool or parameter is no matter of chance."""
+    keys = [key for key in difference.path if isinstance(key, str)]
+    if not keys or keys[0] == "tools":
+        return None
+    if any(key in ("content", "output") for key in keys[:-1]) and keys[-1] not in _CONTENT_KEYS:
+        return f"volatile_fields = {json.dumps(['.'.join(keys[-2:])], ensure_ascii=False)}"
+    is_text = isinstance(difference.expected, str) and isinstance(difference.actual, str)
+    return "volatile_patterns" if is_text and keys[-1] in _CONTENT_KEYS else None
 
 
 def excerpts(difference: Difference, width: int = 160) -> tuple[str, str]:

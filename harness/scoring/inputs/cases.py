@@ -1,6 +1,7 @@
 """A native case, from its row."""
 
 import re
+import warnings
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -11,12 +12,16 @@ from harness.base.errors import UsageError
 from harness.base.jsonvalues import Json, JsonObject
 from harness.base.text import show, unknown
 from harness.checks.matching import ExpectedCall, Reason, describe_all, expected_call_from, match_calls
+from harness.checks.names.offered import near_arguments
 from harness.scoring.inputs.fields import id_of, optional, refuse_misspelt
 from harness.scoring.inputs.tools import ToolsByName
 from harness.scoring.records import Case, Grade
 from harness.trace.messages import Call, Message
 
 CASE_KEYS = frozenset({"id", "prompt", "expect", "also_accept", "ordered", "allow_extra", "tags", "history", "tools"})
+_SCENARIO_KEYS = frozenset(
+    {"turns", "calls", "never", "at_most", "at_least", "answer", "grounded", "from_receipt", "state", "unchanged"}
+)
 _NEARNESS: dict[Reason | None, int] = {reason: rank for rank, reason in enumerate([*Reason, None])}
 """Higher is nearer to right. None, for a match, is the highest."""
 _NOTHING = ("none", "null", "no", "no_call", "n/a", "na", "nan", "-", "无")
@@ -69,6 +74,9 @@ def case_from(row: JsonObject, suite_tools: ToolsByName | None, load_tools: Call
         for call in chain.from_iterable(answers):
             if call.name not in tools:
                 raise UsageError(f"expects a tool that is not offered: {unknown('tool', call.name, tools)}")
+            _refuse_misspelt_arguments(call, tools[call.name].parameters)
+    if not _SCENARIO_KEYS.isdisjoint(row):
+        _warn_of_unchecked_keys(row)
     ordered, allow_extra = bool(optional(row, "ordered", bool)), bool(optional(row, "allow_extra", bool))
     tags = _tags(row["tags"]) if row.get("tags") else ()
     return Case(case_id, prompt or "", ExpectedAnswers(answers, ordered, allow_extra, tools), tools, history, tags)
@@ -94,6 +102,22 @@ def _answer(written: Json, key: str) -> list[ExpectedCall]:
     if isinstance(written, str) and (not _TOOL_NAME.fullmatch(written) or written.lower() in _NOTHING):
         raise UsageError(f"{key}: {show(written, 60)} is neither a list of calls nor a tool's name; {_FOR_NO_CALL}")
     return [expected_call_from(written, key)]
+
+
+def _refuse_misspelt_arguments(call: ExpectedCall, schema: Json) -> None:
+    """No model would send such an argument, so the case would fail for all, or with `$absent` pass for all."""
+    declared = schema.get("properties") if isinstance(schema, dict) else None
+    is_flat = not any(isinstance(value, dict | list) for value in call.arguments.values())
+    if is_flat and isinstance(declared, dict) and call.arguments.keys() <= declared.keys():
+        return
+    for name, near in near_arguments(call.arguments, schema):
+        if near.is_typo:
+            raise UsageError(f"{call.name} has no argument {name!r}; did you mean {near.meant!r}?")
+
+
+def _warn_of_unchecked_keys(row: JsonObject) -> None:
+    keys = ", ".join(sorted(_SCENARIO_KEYS.intersection(row)))
+    warnings.warn(f"a case is graded by its calls alone, so these keys are not checked: {keys}", stacklevel=1)
 
 
 def _tags(written: Json) -> list[str]:

@@ -132,7 +132,7 @@ def _sample_from(result: RunResult, job: Job) -> Sample:
     elif ending.error and not was_refused:
         sample.crash = key_redactor()(f"the agent {ending.how}: {ending.error}")
 
-    if _is_calls(ending.value) and (ending.value or not replies):
+    if _is_calls(ending.value):
         sample.calls = calls_from(ending.value)
     elif replies or sample.crash:
         sample.calls = trace.calls

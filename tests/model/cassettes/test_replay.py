@@ -77,6 +77,46 @@ def test_what_counts(replay, changed, path):
     assert (found.rule, found.place) == ("cassette-mismatch", f"request 1, {path}")
 
 
+OK, NOON, NIGHT = {"status": "ok"}, "2026-03-01T12:00:00", "2026-03-01T23:00:00"
+
+
+@pytest.mark.parametrize(
+    ("receipt", "before", "after"),
+    [
+        (lambda value: {"rows": 3, "elapsedMs": value}, 3, 9),
+        (lambda value: OK | {"timestamp": value}, NOON, NIGHT),
+        (lambda value: OK | {"rows": 3, "duration": value}, 0.01, 1.3172),
+        (lambda value: OK | {"rows": 3, "start": value}, f"{NOON}.120", f"{NIGHT}.007"),
+        (lambda value: OK | {"data": [], "start_time": value}, NOON, NIGHT),
+        (lambda value: OK | {"meta": {"latency": value}}, 3, 9),
+        (lambda value: OK | {"timing": {"duration": value}}, 3, 9),
+        (lambda value: {"response": OK | {"data": 1, "took": value}}, 3, 9),
+    ],
+)
+def test_a_receipts_own_timing_does_not_count(replay, receipt, before, after):
+    assert replay([request(receipt(before))], [request(receipt(after))]) == []
+
+
+@pytest.mark.parametrize(
+    ("receipt", "before", "after", "field"),
+    [
+        (lambda value: OK | {"start": value}, NOON, NIGHT, "content.start"),
+        (lambda value: OK | {"result": "booked", "end": value}, "12:00", "23:00", "content.end"),
+        (lambda value: OK | {"duration": value}, 0.5, 1.5, "content.duration"),
+        (lambda value: OK | {"train": {"time": value}}, "12:00", None, "train.time"),
+        (lambda value: OK | {"song": {"duration_ms": value}}, 3, 9, "song.duration_ms"),
+        (lambda value: OK | {"data": 1, "elapsed_days": value}, 3, 9, "content.elapsed_days"),
+        (lambda value: OK | {"metrics": {"latency_ms": value}}, 3, 9, "metrics.latency_ms"),
+        (lambda value: {"latency_p95": value}, 3, 9, "content.latency_p95"),
+    ],
+)
+def test_a_time_in_the_data_counts_until_it_is_declared(replay, receipt, before, after, field):
+    runs = [request(receipt(before))], [request(receipt(after))]
+    (found,) = replay(*runs)
+    assert found.rule == "cassette-mismatch" and f'volatile_fields = ["{field}"]' in found.hint
+    assert replay(*runs, volatile_fields=[field]) == []
+
+
 def test_a_mismatch_shows_the_part_of_a_long_text_that_differs(replay):
     (found,) = replay([request(system="x" * 900 + "old")], [request(system="x" * 900 + "new")])
     assert (found.expected[-4:], found.actual[-4:]) == ('old"', 'new"')

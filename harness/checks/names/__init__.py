@@ -1,0 +1,1 @@
+"""Tell a misspelt name of a tool or an argument from the name of another one."""

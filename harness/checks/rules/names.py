@@ -1,0 +1,26 @@
+"""A setting with a misspelt tool has no effect, and nothing else would show that."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from harness.checks.findings import Finding
+from harness.checks.names import offered
+from harness.checks.trace import Trace, doubts_of, offered_names
+from harness.settings import ToolPolicy
+
+
+def _misspelt_names(trace: Trace) -> Iterator[Finding]:
+    yield from doubts_of(trace)
+    settings, consents = trace.settings, trace.executions.consents or {}
+    if not (settings.tools or consents):
+        return
+    names = offered_names(trace)
+    yield from names.misspelt("consent", consents)
+    for name in settings.tools:
+        near = names.near_tool(name)
+        # A project's settings serve all its agents, so two tools that each have settings are two tools.
+        if near and (near.is_typo or settings.policy_for(near.meant) == ToolPolicy()):
+            yield offered.misspelt_name("the `tools` setting", f"no tool {name!r} is offered", near)
+
+
+MISSPELT_NAME = replace(offered.MISSPELT_NAME, function=_misspelt_names)
