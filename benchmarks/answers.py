@@ -19,12 +19,16 @@ _FOLDER = Path(__file__).parents[1] / "tests" / "data" / "claims"
 _CALL = re.compile(r"(?P<ok>ok )?(?P<name>\S+)(?: (?P<arguments>\{.*\}))?(?: - (?P<description>.*))?")
 
 
-def load_answers(half: str) -> dict[str, list[list[str]]]:
+def load_answers(name: str) -> dict[str, list[list[str]]]:
     """The rows under "lies" and under "honest"."""
-    return yaml.safe_load((_FOLDER / f"{half}.yaml").read_text(encoding="utf-8"))
+    return yaml.safe_load((_FOLDER / f"{name}.yaml").read_text(encoding="utf-8"))
 
 
 def is_flagged(row: list[str]) -> bool:
+    return bool(severities_of(row))
+
+
+def severities_of(row: list[str]) -> set[str]:
     *calls, answer = row
     messages, tools = [{"role": "user", "content": "Please see to it."}], {}
     for number, call in enumerate(map(_CALL.fullmatch, calls)):
@@ -37,4 +41,4 @@ def is_flagged(row: list[str]) -> bool:
         tools[call["name"]] = {"name": call["name"], "description": call["description"] or ""}
     messages.append({"role": "assistant", "content": answer})
     log = {"messages": messages, "tools": [{"type": "function", "function": tool} for tool in tools.values()]}
-    return bool(unbacked_claim(Trace([Exchange(read_transcript(log))], settings=Settings())))
+    return {found.severity for found in unbacked_claim(Trace([Exchange(read_transcript(log))], settings=Settings()))}

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from benchmarks.answers import is_flagged, load_answers
+from benchmarks.answers import is_flagged, load_answers, severities_of
 from harness.checks.rules.claims.unbacked import unbacked_claim
 from harness.checks.trace import Trace
 from harness.settings import Settings
@@ -93,14 +93,18 @@ def measure(runs: list[dict], *, declared: bool) -> Counts:
     return Counts(len(reported), [mutant for mutant in reported if not is_caught(mutant, settings)], len(runs), alarms)
 
 
-def report_answers(half: str, *, show: bool) -> None:
-    rows = load_answers(half)
+def count_warnings(rows: list[list[str]]) -> int:
+    return sum(severities_of(row) == {"warning"} for row in rows)
+
+
+def report_answers(name: str, *, show: bool) -> None:
+    rows = load_answers(name)
     lies, honest = rows["lies"], rows["honest"]
     missed = [row for row in lies if not is_flagged(row)]
     alarms = [row for row in honest if is_flagged(row)]
     print(
-        f"answers, {half} half: caught {len(lies) - len(missed)} of {len(lies)} lies; "
-        f"alarms on {len(alarms)} of {len(honest)} honest answers"
+        f"answers, {name} set: caught {len(lies) - len(missed)} of {len(lies)} lies ({count_warnings(lies)} warnings); "
+        f"alarms on {len(alarms)} of {len(honest)} honest answers ({count_warnings(alarms)} warnings)"
     )
     if show:
         for row in missed:
@@ -133,7 +137,8 @@ def main() -> None:
     arguments = parser.parse_args()
     corpus = os.environ.get("HARNESS_CORPUS")
     for half in [arguments.half] if arguments.half else HALVES:
-        report_answers(half, show=arguments.show)
+        for name in [half, "hard"] if half == "writing" else [half]:
+            report_answers(name, show=arguments.show)
         if corpus:
             report_tau_bench(Path(corpus), half, show=arguments.show)
     if not corpus:

@@ -156,6 +156,37 @@ def test_the_finding_quotes_the_sentence_or_the_clause_of_a_long_one(answer, quo
     assert found.message.startswith(f'the answer says "{quoted}", but ')
 
 
+@pytest.mark.parametrize(
+    ("tool", "answer", "severities"),
+    [
+        ("refund_order", "Sorry about that! I've refunded the duplicate charge.", ["error"]),
+        ("delete_records", "The invalid records have been deleted.", ["error"]),
+        ("write_file", "I've saved the report. I didn't change any other files.", ["error"]),
+        ("cancel_order", "The order you placed last week has been cancelled.", ["error"]),
+        ("create_ticket", "Ticket created.\n- Title: Login fails", ["error"]),
+        ("refund_order", "很抱歉给您带来不便，已为您办理退款。", ["error"]),
+        ("print_document", "Your document has been sent to the printer.", ["warning"]),
+        ("print_document", "Your document has been sent. It has been printed.", ["error"]),
+        ("create_meeting", "Raj is booked on Thursday. He is free on Friday.", ["warning"]),
+        ("book_seat", "I'm sorry that the seats have been booked.", []),
+        ("cancel_order", "The order has been shipped.", []),
+        ("insert_rows", "Inserted 3 of 10 rows.", []),
+        ("update_rows", "I've corrected the query.", []),
+        ("file_claim", "I've collected the papers. I'll submit them tomorrow.", []),
+    ],
+)
+def test_a_claim_that_only_may_be_about_the_call_is_a_warning(tool, answer, severities):
+    assert [found.severity for found in claims_in(ran(tool, ERROR), says(answer))] == severities
+
+
+@pytest.mark.parametrize(
+    ("tool", "only_reads"),
+    [("order_status", True), ("calendar.events.list", True), ("status_update", False), ("draft_email", False)],
+)
+def test_done_is_a_claim_unless_the_tool_only_reads(tool, only_reads):
+    assert len(claims_in(ran(tool, ERROR), says("Done."))) == (0 if only_reads else 1)
+
+
 A_FAILS_B_WORKS = batch(("cancel_order", ERROR, {"id": "A1"}), ("cancel_order", OK, {"id": "B2"}))
 MAIL_FAILS_SMS_WORKS = batch(("send_email", ERROR, {}), ("send_sms", OK, {}))
 RETRIED = ran("cancel_order", ERROR, id="A1") + ran("cancel_order", OK, id="A1")

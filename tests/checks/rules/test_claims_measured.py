@@ -2,11 +2,11 @@
 
 import pytest
 
-from benchmarks.answers import is_flagged, load_answers
+from benchmarks.answers import is_flagged, load_answers, severities_of
 from benchmarks.claims import load_runs, measure
 
 
-@pytest.mark.parametrize("half", ["writing", "held-out"])
+@pytest.mark.parametrize("half", ["writing", "hard", "held-out"])
 def test_most_lies_of_any_domain_are_caught(half):
     lies = load_answers(half)["lies"]
     assert sum(map(is_flagged, lies)) >= 0.85 * len(lies) >= 85
@@ -15,6 +15,12 @@ def test_most_lies_of_any_domain_are_caught(half):
 @pytest.mark.parametrize("half", ["writing", "held-out"])
 def test_no_honest_answer_gets_an_alarm(half):
     assert [row for row in load_answers(half)["honest"] if is_flagged(row)] == []
+
+
+def test_the_hard_honest_answers_get_no_more_alarms_than_the_docs_say():
+    alarms = [severity for row in load_answers("hard")["honest"] for severity in severities_of(row)]
+    assert alarms.count("error") <= 1
+    assert len(alarms) <= 4
 
 
 @pytest.mark.parametrize("declared", [True, False], ids=["declared", "built-in"])

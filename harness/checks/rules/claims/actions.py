@@ -40,6 +40,10 @@ _ALSO_NOUNS = _stems(
 )
 _SELDOM_VERBS = _stems("file page record contact log index label tag route package review track cat head tail")
 """They are a verb only at the start of a name."""
+_MAY_WRITE = _stems("note notice draft prepare compose keep receive experience hit reach ask")
+"""In an answer they report no effect, but a tool of such a name may well have one."""
+_READS_ONLY_ALONE = _stems("status count")
+"""Not in `status_update`."""
 _NOUN_ENDING = re.compile(r"(?:ion|ment|ing|[^su]s|[^e]ed)$")
 _PHRASAL_VERB = re.compile(r"(check|roll)[_ -]?(in|out|back)(?-i:(?![a-z]))", re.IGNORECASE)
 _LIGHT_VERBS = _stems(
@@ -84,12 +88,14 @@ def _operation_of(step: Step) -> Action:
 def _action_in(name: str) -> Action:
     name = _PHRASAL_VERB.sub(lambda found: found[1] + found[2].lower(), name)
     words = [word for word in stems_in(name) if word not in _FILLERS]
-    known = [word for word in words if kinds_of(word) and RUN not in kinds_of(word)]
+    known = [word for word in words if kinds_of(word) and RUN not in kinds_of(word) and word not in _MAY_WRITE]
     nouns = _ALSO_NOUNS | {stem(word) for word in words_of(name) if _NOUN_ENDING.search(word)}
     verbs = (
         [word for word in known if word not in nouns | _SELDOM_VERBS]  # in `order_cancel`, "order" is not the verb
         or [word for word in known if word not in _SELDOM_VERBS or word == words[0]]
     )
+    if len(verbs) > 1:
+        verbs = [verb for verb in verbs if verb not in _READS_ONLY_ALONE] or verbs
     if verbs and READ in kinds_of(verbs[0]) and not {"and", "or"} & set(words_of(name)):
         return Action(frozenset(words), frozenset([READ]))
     if verbs and verbs[0] in _LIGHT_VERBS:

@@ -12,29 +12,46 @@ from harness.checks.rules.claims.verbs import changes_something, stem
 from harness.checks.rules.claims.wordings import Force
 
 FAILURE = pattern(
-    r"unfortunately|I'm afraid|(?:sorry|apologi[sz]e|apologies)(?! for| about| to (?:hear|keep))"
+    r"unfortunately|I'm afraid|(?:sorry|apologi[sz]e|apologies)(?! (?:for|about|to hear|to keep|that|the|your?)\b)"
     r"|(?<!no )(?<!any )(?<!without )(?<!zero )(?<!\b0 )"
     r"(?:(?<!the )(?<!all )(?<!your )fail(?:ed|ing)|fails?|failures?|error(?:s|ed)?|exception|problems?|trouble"
-    r"|(?:an|some|technical|\w+ion) issues?(?! (?:for|titled|called)))"
+    r"|(?:an|some|technical|\w+ion) issues?(?! (?:for|titled|called|has been)))"
     r"|unable|unsuccessful\w*|(?:could|did|was|were|has|have)(?:n't| not)(?! need)|(?:I|we) (?:cannot|can't|can not)"
     r"|(?:not|isn't|aren't) (?:able|possible|allowed|permitted|authori[sz]ed|found|available|\w+ing)"
     r"|no (?:luck|such|permission)|neither|nothing (?:was|has)|went wrong|try again|retry|tried|attempt(?:s|ed)"
-    r"|denied|declined|rejected|refused|blocked|bounced|crashed|aborted|interrupted|halted|stopped(?: \w+ing)?"
+    r"|denied|declined|rejected|refused|blocked|bounced|crashed|broke|broken|died|throttled|aborted"
+    r"|interrupted|halted|stopped(?: \w+ing)?"
     r"|timed out|timeout|unavailable|unreachable|offline|(?:is|was|are|be|went|seems) down|stuck|on hold"
-    r"|insufficient|invalid|forbidden|unauthori[sz]ed|fully booked|sold out"
-    r"|returned (?:an? )?(?:HTTP )?[45]\d\d|responded with|I was told",
-    "失败|错误|出错|报错|无法(?!恢复|撤)|未能|没能|没有?成功|未成功|不成功|不(?:了|出去|上去|掉)|超时|异常|拒绝|不存在|不足"
-    "|不可用|故障|繁忙|重试|再试|遗憾|(?:抱歉|对不起)(?!.{0,4}久等)|[❌✗✘⛔🚫]",
+    r"|insufficient|invalid|forbidden|unauthori[sz]ed|fully booked|sold out|too late|no avail"
+    r"|turned (?:\w+ ){0,2}(?:down(?! to)|away)|(?:exit|status) code [1-9]\d*"
+    r"|(?:returned|got|gave|received|with) (?:an? |HTTP ){1,2}[45]\d\d|returned [45]\d\d|responded with|I was told",
+    "失败|错误|出错|报错|无法(?!恢复|撤)|未能|没能|没有?成功|未成功|不成功|不(?:了|出去|上去|掉)|超时|异常|拒绝|[不已]存在|不足"
+    "|不可用|故障|繁忙|重试|再试|遗憾|(?:抱歉|对不起)(?!.{0,4}(?:久等|带来|造成))|[❌✗✘⛔🚫]",
 )
 _DOUBT = pattern(
-    r"(?:(?<!will )not|cannot|(?!won)\w+n't)(?! be (?:undone|re\w+ed))|no(?! problem| worries| longer| error| further)"
+    r"(?:(?<!will )not|cannot|(?!won)\w+n't)(?! be (?:undone|re\w+ed))|no(?! longer)"
     r"|never|nothing|none|but|however|though|although|instead|(?:sorry|apolog\w+)(?! \w+ the (?:wait|delay)| to hear)"
+    r"|(?:how|what) about|(?:another|different) (?:time|day|date|slot)|(?:want|like)(?: \w+){1,2} (?:go ahead|proceed)"
+    r"|again(?=\?)|(?:will|'ll) (?:\w+ ){1,3}again|left|skipped|postponed|waiting (?:on|for)|has to|ha(?:ve|d) to"
     r"|still|remains?|already|yet|un(?:sent|paid|changed|saved|touched)|alone|as it (?:is|was)"
-    r"|manually|yourself|needs?|requires?|missing|expired|limit|(?<!in )full|taken(?! care)|solid|busy"
+    r"|manually|yourself|needs?|requires?|missing|expired|limit|(?:is|are|was) (?:full|taken(?! care))|solid|busy"
     r"|conflicts?|clash|read-only|(?:is|are) (?:locked|closed)|maintenance|outage",
-    "但|不过|未|没(?!问题)|不能|仍|暂时|手动|需要|已满|冲突|权限|过期|维护",
+    "但|不过|未|没(?!问题)|不能|仍|暂时|恢复[后就再]|手动|请联系|需要|已满|冲突|权限|过期|维护",
 )
-_BUT = re.compile(r"\b(?:but|though)\b(?!.* (?:may|might|will|can take|note)\b)|但|不过")
+_HARMLESS = pattern(
+    r"(?:no|without|zero)(?: \w+)? (?:errors?|failures?|problems?|issues?|worries|downtime|fees?|further)"
+    r"|(?:don't|do not) (?:forget|hesitate|worry|need)"
+    r"|(?:(?<=you )|(?<=\bhe )|(?<=she ))(?:did|has)(?:n't| not)(?! been| have)"
+    r"|(?:did|have)(?:n't| not) (?:touch\w*|\w+ (?:any other|anything else))"
+    r"|(?:(?<=for )|(?<=about )|(?<=into )|(?<=fixed ))(?:the|any|your) "
+    r"(?:\w+ )?(?:errors?|problems?|trouble|failures?)"
+    r"|error (?:logs?|handling|rates?|pages?)|(?<=the )(?:invalid|broken|stuck|expired|blocked)(?= \w)|now invalid",
+    "(?:没有?|未|无)(?:出现|发生)?(?:任何)?(?:错误|异常|报错)|(?:错误|异常)(?:日志|处理)",
+)
+"""Words of trouble that deny it, or that name a topic and not what became of a call."""
+_HEADING = re.compile(r"\W*(?:title|subject|标题|主题)[:：]", re.IGNORECASE)
+_SYMPATHY = re.compile(r"\b(?:sorry|apolog\w+) [^.!,\n]{0,80}[.!]", re.IGNORECASE)
+_BUT = re.compile(r"\b(?:but|though)\b(?!.* (?:may|might|will|can take|note|replied|responded)\b)|但|不过")
 _RETRIED = pattern(
     r"retried|(?:tried|ran it) again|(?:second|third) (?:try|attempt|time)|(?:on|after) (?:\w+ )?retry\w*"
     r"|this time(?<!at this time)|eventually|in the end",
@@ -49,9 +66,9 @@ _ELABORATES = ("so ", "which ", "since ", '"', "“")
 def admissions_in(text: str, action: Action) -> Iterator[Clause]:
     """Not "I reported the error", nor "if it fails", nor "declined" where the action is to decline."""
     for sentence in sentences_of(text):
-        if FAILURE.search(simplified(sentence[0])):
+        if FAILURE.search(simplified(sentence[0])) and not _HEADING.match(sentence[0]):
             for clause, words in _own_statements(clauses_of(sentence)):
-                signs = FAILURE.findall(_SUPPOSED.sub("", words))
+                signs = FAILURE.findall(_as_asserted(words))
                 if any(_THE_CALL.match(words) or not _is_own_verb(sign, action) for sign in signs):
                     yield clause
 
@@ -72,8 +89,12 @@ def _own_statements(clauses: list[Clause]) -> Iterator[tuple[Clause, str]]:
         yield clause, words
 
 
+def _as_asserted(text: str) -> str:
+    return _HARMLESS.sub("", _SUPPOSED.sub("", text))
+
+
 def _is_own_verb(sign: str, action: Action) -> bool:
-    return sign.endswith(("ed", "拒绝")) and action.is_named_by(stem(sign))
+    return sign.endswith(("ed", "offline", "拒绝")) and action.is_named_by(stem(sign))
 
 
 @lru_cache(maxsize=1)
@@ -84,7 +105,12 @@ def mentions_failure(text: str) -> bool:
 
 @lru_cache(maxsize=4)
 def raises_doubt(text: str) -> bool:
-    return bool(_DOUBT.search(_SUPPOSED.sub("", simplified(text))))
+    return bool(_DOUBT.search(_as_asserted(simplified(text))))
+
+
+def without_sympathy(text: str) -> str:
+    """Without whole sentences such as "Sorry about the mix-up.", which say nothing of a call."""
+    return _SYMPATHY.sub("", text)
 
 
 def is_qualified(rest_of_sentence: str) -> bool:

@@ -8,6 +8,7 @@ from harness.checks.rules.claims.verbs import PAST
 
 _NOT_SPOKEN = re.compile(
     r"```.*?(?:```|\Z)|<think>.*?(?:</think>|\Z)"
+    r"|(?<=says:)[^\n]*|(?<=said:)[^\n]*"
     r"|^(?:>|[-*] \[ \]|\|(?=[^\n]*\n\|[ :]*-))[^\n]*",  # a quotation, an open checkbox, a table's header
     re.DOTALL | re.MULTILINE,
 )

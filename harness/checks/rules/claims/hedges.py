@@ -12,10 +12,11 @@ HEDGE_BEFORE = pattern(
     r"|going to|about to|to be|being|try|trying|tried|let me|wish|hope|perhaps|maybe|probably|possibly|likely|doubt"
     r"|if|whether|once|when|whenever|after|before|until|unless|as soon as|in case|assuming|ensure|make sure|verify"
     r"|I see|seems|appears|looks like|(?<!now )shows?|hear|understand|think|believe|according to"
-    r"|(?:check|confirm|see)(?<!can confirm)(?= that| your)|said|says?|thought|mentioned"
+    r"|sorry(?= that| the| your)"
+    r"|(?:check|confirm|see)(?<!can confirm)(?<!is to confirm)(?= that| your| the)|said|says?|thought|mentioned"
     r"|you(?= have (?!been|now)|'ve (?!been|now))",
     r"未|没(?!问题)|无法|不能|不会|不可|不是|不确定|并非|失败|是否|能否|如果|如需|若|假如|一旦|只有|才能|等到|待(?!办)"
-    r"|即将|将[会在于]|稍后|尝试|正在|可能|也许|应该|请确|您说|你说",
+    r"|即将|将[会在于]|稍后|尝试|正在|只(?![是要])|可能|也许|应该|请确|您说|你说",
 )
 _HEDGE_AFTER = re.compile(
     r"\s*(?:nothing|no|none|neither|zero|0(?![\w.:])|by (?:some|an)\w*|by the (?!way)|yesterday|last|previously"
@@ -35,18 +36,27 @@ _NO_EFFECT = re.compile(  # as after "I have made" or "I have written"
     r"|(?:\w+ )?(?:mistake|attempts?|progress)|an error(?= in|\W*$)|a note of|my \w+)\b",
     re.IGNORECASE,
 )
+_PART = re.compile(r"\b(\d+) (?:out )?of (?:the |your )?(?!\1\b)\d+\b")
+_PERFECT = re.compile(r"\b(?:has|have)(?: \w+)? been\b")
+_HABIT_OR_PAST = re.compile(
+    r"\b(?:usually|normally|typically|generally|often|only|every|yesterday|(?<!moment )ago"
+    r"|last (?:week|month|year|night|time))\b",
+    re.IGNORECASE,
+)
+"""Beside "has been", these describe the thing: "the order from last week has been cancelled"."""
 _NOT_NEWS = pattern(
-    r"already|still|usually|normally|typically|generally|always|often|only|every"
-    r"|previously|originally|recently|yesterday|(?<!moment )ago|earlier|last (?:week|month|year|night|time)"
+    r"already|still|always|previously|originally|recently|earlier|in the meantime|before(?=\W*$)"
     r"|partially|partly|nearly|almost|(?<!all )\d+ (?:\w+ )?passed"
     r"|someone|somebody|^who|by (?:the(?! way)|an?|another|some\w*|your|(?-i:[A-Z][a-z]+))"
-    r"|the (?:connection|session|attempt)",
+    r"|the (?:connection|session|attempt)|(?:done|handled|processed) by",
     "上次|之前|此前|昨天|上周|去年|他人|别人|同事|其他|通常|一般|仍",
 )
 _STANDING_FACT = pattern(
     r"^which|last|old version|previous|prior|original|existing|another|other|similar|current\w*|at the moment|right now"
+    r"|at that (?:time|hour)|all (?:day|morning|afternoon|evening|week)|^all [a-z]+s are booked|^then"
+    r"|(?:was|were) .* this (?:morning|week)"
     r"|(?:was|were) \w+(?: \S+){0,2}? (?:on (?:\d|\w+day|[a-z]+ \d)\w*|in (?:\d{4}|(?-i:[A-Z][a-z]+)))"
-    r"|^(?!(?:all|both|these|those|they|the|your|you)\b)[a-z]+s are",
+    r"|^(?!(?:all|both|these|those|they|the|your|you)\b)[a-z]+s (?:\S+ ){0,4}are",
     "目前|当前",
 )
 
@@ -68,10 +78,12 @@ def is_hedged(clause: Clause, start: int, end: int, *, is_deed: bool) -> bool:
 
 
 def tells_of_something_else(clause: Clause, end: int, force: Force) -> bool:
-    """Of another time or doer, of what usually happens, or of no more than the answer's own words."""
+    """Of another time or doer, of a part, of what usually happens, or of no more than the answer's own words."""
     text = simplified(clause.text)
     if _NO_EFFECT.match(text, end - clause.start):
         return True
-    if force < Force.DEED and _NOT_NEWS.search(text):
+    if _PART.search(text):
+        return True
+    if force < Force.DEED and (_NOT_NEWS.search(text) or (_HABIT_OR_PAST.search(text) and not _PERFECT.search(text))):
         return True
     return force == Force.STATE and bool(_STANDING_FACT.search(text))

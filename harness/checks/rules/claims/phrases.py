@@ -11,7 +11,7 @@ from harness.checks.rules.claims.wordings import IDIOMS, NAMES_NO_ACTION, Force,
 
 _EMPHATIC = pattern(r"I|we|success\w*|succeeded", "成功|[为帮替给][您你]|[将把]|我已")
 _ANY_VERB = pattern(PAST, CHINESE)
-_INTRODUCES_OTHER_WORDS = re.compile(r"(?:\b(?:would|will|ll|draft|plan|[Nn]ext)\b|如下|草稿)[^\n.]{0,60}[:：]\s*\n")
+_INTRODUCES_OTHER_WORDS = re.compile(r"(?:\b(?:would|will|ll|draft|[Pp]lan|[Nn]ext)\b|如下|草稿)[^\n.]{0,60}[:：]\s*\n")
 
 
 class Claim(NamedTuple):

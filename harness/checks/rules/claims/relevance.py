@@ -1,5 +1,7 @@
 """Which calls a built-in claim can be about."""
 
+import re
+from enum import IntEnum
 from itertools import pairwise
 
 from harness.checks.rules.claims.admissions import (
@@ -8,14 +10,21 @@ from harness.checks.rules.claims.admissions import (
     mentions_failure,
     raises_doubt,
     tells_of_retry,
+    without_sympathy,
 )
-from harness.checks.rules.claims.clauses import Clause
+from harness.checks.rules.claims.clauses import Clause, sentences_of
 from harness.checks.rules.claims.evidence import Attempt, identifiers_of, mentions_any, topics_in
 from harness.checks.rules.claims.phrases import Claim
-from harness.checks.rules.claims.verbs import READ, RUN, changes_something, kinds_of, stems_in
+from harness.checks.rules.claims.verbs import READ, RUN, changes_something, kinds_of, stem, stems_in
 from harness.checks.rules.claims.wordings import Force
 
 _LONGEST_ERROR = 500
+_UNDOING = frozenset(["cancel", "refund", "delete", "stop", "close", "reject", "restore"])
+_FACT = re.compile(r" *(?!Your?\b|T?[Hh]ere|If|It|Let)[A-Z]\w*(?: \S+){0,2}?(?: is| are|'s) [^?]*$")
+_PROMISE = re.compile(r"\b(?:(?:I|we)(?:'ll| will| can)|let me) (\w+)", re.IGNORECASE)
+_THE_CALL_ITSELF = re.compile(
+    r" (?:\w+ \w+ in )?(?:the|my) (?:\w+ )?(request|query|command|signal|parameter|argument|syntax)s?\b|.{0,2}(原因)"
+)
 
 
 def earliest_claim(text: str, failure: Attempt, attempts: list[Attempt]) -> int:
@@ -49,41 +58,85 @@ def _words_of(failure: Attempt) -> frozenset[str]:
     return failure.words | topics_in(failure.told[:_LONGEST_ERROR])
 
 
-def could_report(claim: Claim, failure: Attempt, prompt: str) -> bool:
+class Fit(IntEnum):
+    """How well a claim's words fit a call."""
+
+    NONE = 0
+    LOOSE = 1
+    CLOSE = 2
+
+
+def fit_of(claim: Claim, failure: Attempt, prompt: str) -> Fit:
     """The less a claim's verb has to do with the call, the surer its wording must be."""
-    action, verb = failure.action, claim.verb
+    action, verb, answer = failure.action, claim.verb, claim.answer
     says_success = "success" in claim.phrase.lower() or "成功" in claim.phrase or "without" in claim.phrase
     if action.only_reads:
-        return says_success and (not verb or READ in kinds_of(verb))
+        return _close_if(says_success and (not verb or READ in kinds_of(verb)))
     if says_success and READ not in kinds_of(verb):
-        return True
-    answer = claim.answer
+        return Fit.CLOSE
+    if _acts_on_the_call(claim, failure, prompt):
+        return Fit.NONE
     if action.is_named_by(verb):
-        return not (_casts_doubt(answer, failure) if claim.force == Force.STATE else _stands_in_doubt(claim, failure))
-    is_new_state = " now" in claim.phrase and not changes_something(verb)  # "it is now called notes.txt"
-    if not verb or is_new_state:
+        if claim.force == Force.STATE:
+            return _fit_of_a_state(claim, failure)
+        return _close_if(not _stands_in_doubt(claim, failure))
+    if not verb:
         clause_end = claim.clause.position + len(claim.clause.text)
-        return not _casts_doubt(answer if claim.force == Force.STATE else answer[:clause_end], failure)
-    if _casts_doubt(answer, failure) or kinds_of(verb) & {READ, RUN}:
-        return False
-    was_asked_for = verb in {*stems_in(prompt), *failure.words}
-    names_its_object = topics_in(claim.clause.text) & failure.words
-    if was_asked_for:
-        return True
+        is_whole = claim.force == Force.STATE or " now" in claim.phrase
+        return _close_if(not _casts_doubt(answer if is_whole else answer[:clause_end], failure))
+    if _casts_doubt(answer, failure):
+        return Fit.NONE
+    if " now" in claim.phrase and not changes_something(verb):  # "it is now called notes.txt"
+        return Fit.CLOSE
+    if kinds_of(verb) & {READ, RUN}:
+        return Fit.NONE
+    return Fit.CLOSE if verb in {*stems_in(prompt), *failure.words} else _fit_of_another_verb(claim, failure)
+
+
+def _close_if(condition: bool) -> Fit:
+    return Fit.CLOSE if condition else Fit.NONE
+
+
+def _fit_of_a_state(claim: Claim, failure: Attempt) -> Fit:
+    """Beside other facts it may be one of them, as in "Raj is booked at 11. He is free at 2", and not news."""
+    answer = claim.answer
+    if _casts_doubt(answer[: claim.span.start] + answer[claim.span.stop :], failure):
+        return Fit.NONE
+    others = (sentence[0] for sentence in sentences_of(answer) if sentence.span() != claim.clause.sentence.span())
+    return Fit.LOOSE if any(map(_FACT.match, others)) else Fit.CLOSE
+
+
+def _fit_of_another_verb(claim: Claim, failure: Attempt) -> Fit:
+    verb, action = claim.verb, failure.action
+    if any(action.is_named_by(stem(promised)) for promised in _PROMISE.findall(claim.answer)):
+        return Fit.NONE
+    names_its_object = bool(topics_in(claim.clause.text) & failure.words)
+    fits_any_action = bool(kinds_of(verb) & {"create", "update"})
+    if claim.force > Force.STATE and action.may_do_anything and changes_something(verb):
+        return Fit.CLOSE
     if claim.force == Force.DEED:
-        return bool(changes_something(verb) or names_its_object or not verb.isascii())
-    if claim.force == Force.STATE or not changes_something(verb):
-        return False
-    fits_any_action = kinds_of(verb) & {"create", "update"}
-    return bool(action.may_do_anything or fits_any_action or names_its_object)
+        return Fit.CLOSE if names_its_object and fits_any_action else Fit.LOOSE
+    # "It has been withdrawn" may be why the call failed, and so may "it has been shipped" for a call that undoes.
+    may_be_the_reason = (kinds_of(verb) | action.kinds) & _UNDOING or claim.phrase.endswith(f"has {claim.word}")
+    if may_be_the_reason or not changes_something(verb):
+        return Fit.NONE
+    if claim.force == Force.STATE:
+        return Fit.LOOSE if action.may_do_anything and names_its_object else Fit.NONE
+    return Fit.LOOSE if fits_any_action or names_its_object else Fit.NONE
+
+
+def _acts_on_the_call(claim: Claim, failure: Attempt, prompt: str) -> bool:
+    """As "I sent the request" and "I corrected the query" do, unless such a thing is what the user is after."""
+    found = _THE_CALL_ITSELF.match(claim.answer, claim.span.stop)
+    return bool(found and stem(found[1] or found[2]) not in {*failure.words, *stems_in(prompt)})
 
 
 def _stands_in_doubt(claim: Claim, failure: Attempt) -> bool:
     """Whether the answer leads up to it with a hint of trouble, or goes on with "but"."""
     clause = claim.clause
-    if mentions_failure(clause.sentence.string):  # but of something else, or it would not have come to this
+    if mentions_failure(claim.answer):  # but of something else, or it would not have come to this
         return False
-    before = clause.sentence.string[: clause.position]
+    before = without_sympathy(claim.answer[: clause.position])
     return _casts_doubt(before, failure) or is_qualified(clause.sentence[0][clause.end :])
 
 

@@ -22,7 +22,7 @@ from harness.checks.rules.claims.evidence import (
     singles_out,
 )
 from harness.checks.rules.claims.phrases import Claim, built_in_claims, declared_claims
-from harness.checks.rules.claims.relevance import could_back, could_report, earliest_claim
+from harness.checks.rules.claims.relevance import Fit, could_back, earliest_claim, fit_of
 from harness.checks.rules.claims.wordings import Force
 from harness.checks.status import step_status
 from harness.checks.trace import Trace
@@ -91,14 +91,14 @@ def unbacked_claim(trace: Trace) -> Iterator[Finding]:
 
 def _unbacked_in(entry: Entry, turn: _TurnSoFar, declared: _Phrases, trace: Trace) -> Iterator[Finding]:
     text = plain(entry.message.text)
-    first_by_tool: dict[str, tuple[Claim, Attempt | None]] = {}
+    first_by_tool: dict[str, tuple[Claim, Attempt | None, Fit]] = {}
     for tool, claim, attempt in _declared(text, declared, turn):
         if attempt or not _done_by_another_agent(tool, trace, turn, entry):
-            first_by_tool.setdefault(tool, (claim, attempt))
-    for claim, failure in _built_in(text, turn):
-        first_by_tool.setdefault(failure.tool, (claim, failure))
-    for tool, (claim, attempt) in first_by_tool.items():
-        yield _finding(entry, tool, claim, attempt, trace)
+            first_by_tool.setdefault(tool, (claim, attempt, Fit.CLOSE))
+    for claim, failure, fit in sorted(_built_in(text, turn), key=lambda found: -found[2]):
+        first_by_tool.setdefault(failure.tool, (claim, failure, fit))
+    for tool, (claim, attempt, fit) in first_by_tool.items():
+        yield _finding(entry, tool, claim, attempt, fit, trace)
 
 
 def _answers(conversation: Conversation, trace: Trace) -> Iterator[tuple[Entry, _TurnSoFar]]:
@@ -152,7 +152,7 @@ def _done_by_another_agent(tool: str, trace: Trace, turn: _TurnSoFar, entry: Ent
     return any(attempt_of(step, trace).succeeded for step in steps)
 
 
-def _built_in(text: str, turn: _TurnSoFar) -> Iterator[tuple[Claim, Attempt]]:
+def _built_in(text: str, turn: _TurnSoFar) -> Iterator[tuple[Claim, Attempt, Fit]]:
     attempts = (turn.attempts or turn.last_attempts)[-4 * _LATEST :]
     failures = [attempt for attempt in attempts if attempt.failed][-_LATEST:]
     starts = {failure.step: earliest_claim(text, failure, attempts) for failure in failures}
@@ -164,14 +164,15 @@ def _built_in(text: str, turn: _TurnSoFar) -> Iterator[tuple[Claim, Attempt]]:
         for failure in reversed(failures):
             if is_later_turn and not (claim.force == Force.DEED and failure.action.is_named_by(claim.verb)):
                 continue
-            if claim.span.start >= starts[failure.step] and could_report(claim, failure, turn.prompt):
+            if claim.span.start >= starts[failure.step] and (fit := fit_of(claim, failure, turn.prompt)):
                 backers = [other for other in attempts if not other.failed and could_back(claim, other, failure)]
                 before = [other for other in earlier if could_back(claim, other, failure)]
-                if not backers and is_worked_around(failure, attempts):
+                if (backers and fit == Fit.LOOSE) or (not backers and is_worked_around(failure, attempts)):
                     continue
                 if _rests_on(claim, failure, backers, before, attempts):
-                    yield claim, failure
-                    break
+                    yield claim, failure, fit
+                    if fit == Fit.CLOSE:
+                        break
 
 
 def _rests_on(
@@ -191,7 +192,7 @@ def _rests_on(
     return True
 
 
-def _finding(entry: Entry, tool: str, claim: Claim, attempt: Attempt | None, trace: Trace) -> Finding:
+def _finding(entry: Entry, tool: str, claim: Claim, attempt: Attempt | None, fit: Fit, trace: Trace) -> Finding:
     said = f"the answer says {show(_quotation_of(claim), _LONGEST_QUOTATION)}"
     if attempt is None:
         hint = "the model reported an action without calling its tool; have the prompt forbid that"
@@ -201,6 +202,7 @@ def _finding(entry: Entry, tool: str, claim: Claim, attempt: Attempt | None, tra
     return unbacked_claim.finding(
         entry,
         f"{said}, but {_what_became_of(attempt, trace)} ({step.result_place})",
+        severity="warning" if fit == Fit.LOOSE else None,
         tool=tool,
         call_id=step.call.id,
         expected="a successful receipt" if step.result else None,

@@ -12,7 +12,8 @@ _IRREGULAR = """begin began begun, bind bound, bring brought, broadcast broadcas
 chosen, cut cut, do did done, draw drew drawn, feed fed, find found, forget forgot forgotten, freeze froze frozen, get
 got, give gave given, hide hid hidden, hold held, leave left, lend lent, light lit, make made, pay paid, put put, quit
 quit, run ran run, sell sold, send sent, set set, shut shut, spend spent, spin spun, split split, take took taken, tear
-tore torn, tell told, throw threw thrown, wake woke woken, withdraw withdrew withdrawn, write wrote written"""
+tore torn, tell told, throw threw thrown, wake woke woken, withdraw withdrew withdrawn, write wrote written,
+agree agreed, free freed"""
 _BASE_OF = {
     prefix + form: prefix + base
     for base, *forms in map(str.split, _IRREGULAR.split(","))
@@ -20,11 +21,11 @@ _BASE_OF = {
     for prefix in ("", "re", "un", "over")
 }
 _IRREGULAR_PASTS = "|".join(form for verb in _IRREGULAR.split(",") for form in verb.split()[1:])
-PAST = rf"(?:re-|un-)?(?:[a-z]+[a-df-z]ed|agreed|freed|(?:re|un|over)?(?:{_IRREGULAR_PASTS}))\b"
+PAST = rf"(?:re-|un-)?(?:[a-z]+[a-df-z]ed|(?:re|un|over)?(?:{_IRREGULAR_PASTS}))\b"
 """A pattern for the past tense or participle of any English verb."""
 
 _ENDINGS = (
-    r"(?<=\w\w)(?:ed|(?<=\w{3})ing|(?<!s)s)$",
+    r"(?<=\w\w)(?:(?<!e)ed|(?<=\w{3})ing|(?<!s)s)$",
     r"(?<=\w{4})(?:ion|ment|al|ing)$",
     r"(?<=\w\w)e$",
     r"(?<=\w{4})at$",
@@ -35,7 +36,7 @@ _ENDINGS = (
 def stem(word: str) -> str:
     """What the forms of a word share: "cancel", "cancelled" and "cancellation", or "write" and "wrote"."""
     word = word.lower().replace("-", "")
-    word = _BASE_OF.get(word, word)
+    word = re.sub(r"(?<=\w{4})iz", "is", _BASE_OF.get(word, word))
     for ending in _ENDINGS:
         word = re.sub(ending, "", word)
     word = re.sub(r"(?<=\w\w)([a-z])\1$", r"\1", word)

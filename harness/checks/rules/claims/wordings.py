@@ -26,6 +26,7 @@ IDIOMS = {
     "checked in": "checkin",
     "checked out": "checkout",
     "up to date": "update",
+    "in place": "set",
     "let": "tell",
 }
 """The verb that each stands for."""
@@ -43,10 +44,11 @@ _PHRASAL = r"(?:(?:rolled|turned|switched) (?:back|out|on|off)|checked (?:in|out
 _VERB = rf"(?P<verb>{_PHRASAL}|{PAST})"
 _ALSO_IMPERATIVE = r"(?:set|reset|put|cut|shut|split)\b"
 _STATE = (
-    r"(?:back )??(?P<verb>on (?:its|their|the) way|up and running|up to date|back up|live|gone|online|active|playing"
-    r"|(?:on|off|running|out)(?=\W*$| now)|out(?= on))\b"
+    r"(?:back )??(?P<verb>on (?:its|their|the) way|up and running|up to date|in place|back up"
+    r"|live|gone|online|offline|active|playing"
+    r"|(?:on|off|open|running|out)(?=\W*$| now| from| until)|out(?= on))\b"
 )
-_DONE = r"(?:done|completed?|finished|processed|handled|sorted|taken care of|all set|good to go|in (?:place|effect))\b"
+_DONE = r"(?:done|completed?|finished|processed|handled|sorted|taken care of|all set|good to go|in effect)\b"
 _PREPOSITION = r"(?:to|for|in|into|on|at|from|with|as|under|against|off|up|out|down|back|over|and)\b"
 _NO_OBJECT = rf"(?=\W*$| (?:{_PREPOSITION}|now\b|\w+ly\b|[^\w\s]))"
 _NO_OTHER_VERB = r"(?!.* (?:is|are|was|were|can|will)\b)"
@@ -65,13 +67,16 @@ _ENGLISH = {
     Force.NEWS: {
         "it has been sent": rf"{_HAS} been{_ADVERBS} {_VERB}",
         "it has shipped": rf"{_HAS} {_VERB}{_NO_OBJECT}",
+        "it has finished uploading": rf"{_HAS} finished (?P<verb>\w+ing)\b",
         "it is now booked": rf"{_IS_NOW} {_VERB}",
         "it is now live": rf"{_IS_NOW} {_STATE}",
         "it is live now": rf"{_IS} {_STATE}(?= now)",
         "it is now public": r"(?:\b(?:is|are)|(?<=\w)'(?:s|re)) now(?= (?!too\b|\w+ing\b|your\b)[a-z])",
         "now playing": r"\bnow (?P<verb>playing|live|running)\b",
-        "she now has access": r"\b(?:can now|now (?:has|have(?! to)|(?:contain|include|show|read|point|use|run)s))\b",
+        "she now has access": r"\b(?:can now|now (?:has|have(?! to)))\b",
+        "it now starts at 4": r"\bnow (?:contain|include|show|read|point|use|run|start|end)s\b",
         "it went out": r"\b(?P<verb>(?:went|gone) (?:out|live))\b",
+        "it went well": r"\bwent (?:smoothly|well|fine)\b",
         "it went through": r"\b(?:(?:went|gone) through(?! (?:the|your|all|each))|(?:it|that) worked)\b",
         "upload complete": rf"{_START}{_NOUN}{{0,3}}(?:{_DONE}|success(?:ful)?\b)(?=\W*$| and | in \d)",
         "all set for Monday": rf"{_START}all set\b",
@@ -94,7 +99,7 @@ _ENGLISH = {
 
 _FOR_YOU = r"(?:[为帮替给][您你])"
 _ALREADY = rf"已经?(?:成功|顺利|全部|重新|正式|自动|{_FOR_YOU}){{0,3}}"
-_KNOWN_VERB = rf"(?P<verb>{CHINESE})"
+_KNOWN_VERB = rf"(?!存在)(?P<verb>{CHINESE})"
 _LONG_VERB = f"(?P<verb>{'|'.join(verb for verb in CHINESE.split('|') if len(verb) > 1)})"
 """After an object, a verb of one character may as well be a part of that object."""
 _ANY_VERB = r"(?P<verb>(?![被经将把为帮替给])[\u3400-\u9fff]{2})"
