@@ -32,5 +32,5 @@ def lint(tools: Any, *, providers: str | Iterable[str] | None = None) -> list[Fi
 def lint_tools(tools: list[ToolSpec], settings: Settings, provider_names: Iterable[str] | None) -> list[Finding]:
     """Every finding, graded, with the errors first."""
     check_rule_names(settings)
-    findings = graded(definition_findings(tools, load_providers(settings, provider_names)), settings)
+    findings = graded(definition_findings(tools, load_providers(settings.providers, provider_names)), settings)
     return sorted(findings, key=lambda found: found.severity != "error")

@@ -27,12 +27,13 @@ from harness.checks.rules import (
 from harness.checks.rules.claims import unbacked
 from harness.checks.rules.definitions import constraints, descriptions, refusals, schemas, similarity
 from harness.checks.rules.fuzzing import rules as fuzzing
+from harness.checks.rules.requests import shapes
 from harness.checks.trials import requests, results
 from harness.settings import Settings
 
 # A module of rules is listed here, and nowhere else. Findings on a Trace are shown in this order.
 _ON_A_TRACE = (names, pairing, history, receipts, arguments, leaks, progress, executions, unbacked)
-_ON_A_RUN = (unmet, playback, cassettes, endings, integrity, crosscheck, requests, results, gates)
+_ON_A_RUN = (shapes, unmet, playback, cassettes, endings, integrity, crosscheck, requests, results, gates)
 _ON_TOOLS = (schemas, constraints, descriptions, similarity, refusals, fuzzing)
 
 

@@ -8,6 +8,7 @@ from harness.checks.expectations.unmet import EXPECTATION
 from harness.checks.findings import Finding, errors_in
 from harness.checks.registry import BUILT_IN, check_rule_names, rules_for
 from harness.checks.review import Review
+from harness.checks.rules.requests import request_findings
 from harness.checks.trace import Trace
 from harness.settings import Settings
 
@@ -50,6 +51,8 @@ def _run_rules(trace: Trace, built_in: bool) -> list[Finding]:
     for name, rule in rules_for(trace.settings).items():
         if rule.function and grades.get(name) != "off" and (built_in or name not in BUILT_IN):
             findings += rule(trace)
+    if built_in:
+        findings += request_findings(trace)
     return list(dict.fromkeys(findings))  # conversations that fork share entries, and so their findings
 
 

@@ -61,7 +61,8 @@ class Responder:
             self.requests += 1
             if route.kind != "model":
                 return self._guarded(http, route, None)
-            exchange = Exchange(read_request(route.format, route.body, http.url), started=now())
+            request = read_request(route.format, route.body, http.url)
+            exchange = Exchange(request, started=now(), scripted=bool(self.script))
             self._exchanges.append(exchange)
             return self._guarded(http, route, exchange)
 

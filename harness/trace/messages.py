@@ -117,6 +117,8 @@ class Request:
     results_follow_calls: bool = True
     """Whether the format forbids other messages between a batch and its results."""
     raw: Json = field(default=None, repr=False, compare=False)
+    host: str = field(default="", compare=False)
+    """Where it was sent. Empty in a log."""
 
 
 @dataclass(slots=True)
@@ -144,6 +146,8 @@ class Exchange:
     started: float | None = None
     """In seconds on a monotonic clock, where the harness saw the exchange happen."""
     finished: float | None = None
+    scripted: bool = False
+    """Whether a script answered it, which accepts any request."""
 
 
 def was_sent(exchange: Exchange) -> bool:

@@ -5,15 +5,19 @@ from harness.wire.exchanges import (
     UNREADABLE,
     ServerState,
     carries_any_arguments,
+    find_flaws,
     most_calls,
     read_reply,
     read_request,
     replay_key,
     stream_framing,
+    title_of,
+    tool_definitions,
     without_retry_delay,
     write_error,
     write_reply,
 )
+from harness.wire.flaws import Flaw
 from harness.wire.http import HttpRequest, HttpResponse
 from harness.wire.providers import (
     base_url_variables,
@@ -26,7 +30,7 @@ from harness.wire.providers import (
 )
 from harness.wire.quirks import QUIRKS, format_has_quirk, quirk_applies
 from harness.wire.routes import Route, api_path, route_of
-from harness.wire.tools import load_tools, read_tools
+from harness.wire.tools import function_tools, load_tools, read_tools
 from harness.wire.transcripts import history_keys, is_message, is_request, read_transcript, unread_part_of
 from harness.wire.unread.keys import names_calls_or_results
 from harness.wire.unsupported import UNSUPPORTED_HISTORY_KEYS
@@ -35,6 +39,7 @@ __all__ = [
     "QUIRKS",
     "UNREADABLE",
     "UNSUPPORTED_HISTORY_KEYS",
+    "Flaw",
     "HttpRequest",
     "HttpResponse",
     "Route",
@@ -43,7 +48,9 @@ __all__ = [
     "base_url_variables",
     "carries_any_arguments",
     "environment_for",
+    "find_flaws",
     "format_has_quirk",
+    "function_tools",
     "history_keys",
     "is_message",
     "is_request",
@@ -62,7 +69,9 @@ __all__ = [
     "stored_request_headers",
     "stored_response_headers",
     "stream_framing",
+    "title_of",
     "to_upstream",
+    "tool_definitions",
     "unread_part_of",
     "without_retry_delay",
     "write_chat_request",

@@ -2,13 +2,18 @@
 
 import json
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
+from contextlib import suppress
 from dataclasses import replace
+from itertools import takewhile
+from operator import eq
+from urllib.parse import urlsplit
 
 from harness.base.jsonvalues import Json, JsonObject
 from harness.base.text import clip
 from harness.trace.messages import Message, Reply, Request
 from harness.wire.fields import as_object, first_object
+from harness.wire.flaws import Flaw
 from harness.wire.formats import all_formats, format_named
 from harness.wire.http import HttpRequest, HttpResponse, json_response
 from harness.wire.protocol import Framing, ResultFilter
@@ -21,7 +26,37 @@ _CONTINUATION_BYTE = re.compile(rb"[\x80-\xbf]")  # in UTF-8, any byte of a char
 
 
 def read_request(format: str, body: Json, url: str = "") -> Request:
-    return format_named(format).read_request(as_object(body), url)
+    request = format_named(format).read_request(as_object(body), url)
+    with suppress(ValueError):
+        request.host = urlsplit(url).hostname or ""
+    return request
+
+
+def find_flaws(request: Request, was_sent: bool, checked: Request | None = None) -> Iterable[Flaw]:
+    """What a provider would refuse in the request's shape, less the history that it shares with `checked`."""
+    if not isinstance(request.raw, dict):
+        return ()
+    format = format_named(request.format)
+    start = _shared_entries(format.in_logs.history_key, request, checked) if checked else 0
+    return format.find_flaws(request, was_sent, start)
+
+
+def _shared_entries(key: str, request: Request, earlier: Request) -> int:
+    """How many open both histories, but for the last of them: what is allowed there depends on what follows."""
+    entries, earlier_entries = request.raw.get(key), as_object(earlier.raw).get(key)
+    if not (isinstance(entries, list) and isinstance(earlier_entries, list)):
+        return 0
+    shared = sum(takewhile(bool, map(eq, entries, earlier_entries)))
+    return max(shared - 1, 0)
+
+
+def tool_definitions(request: Request) -> Json:
+    """The request's own list of tools, as it was written."""
+    return format_named(request.format).tool_definitions(as_object(request.raw))
+
+
+def title_of(format: str) -> str:
+    return format_named(format).title
 
 
 def replay_key(format: str, body: Json, result_filter: ResultFilter, url: str = "") -> JsonObject:

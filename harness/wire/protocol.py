@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from harness.base.jsonvalues import Json, JsonObject
 from harness.trace.messages import Message, Reply, Request
+from harness.wire.flaws import Flaw
 from harness.wire.http import HttpRequest, HttpResponse, ParsedRequest
 
 ResultFilter = Callable[[Json], Json]
@@ -133,6 +134,12 @@ class WireFormat:
     """Whether a written event carries a piece of text or of arguments. `dropped-stream` cuts before the last one."""
     write_error: Callable[[int, str], HttpResponse]
     """From a status and a message. The SDK should retry a transient error without sleeping, and no other at all."""
+
+    find_flaws: Callable[[Request, bool, int], Iterable[Flaw]] = lambda request, was_sent, start: ()
+    """What a provider would refuse in the request's `raw` body, which may be any JSON object. The flag is false for a
+    log, which may hold more or less than was sent. The entries of the history before `start` were checked already."""
+    tool_definitions: Callable[[JsonObject], Json] = lambda body: body.get("tools") or body.get("functions")
+    """From the body, the list of tools as it was written, for lint's rules."""
 
     quirks: frozenset[str] = frozenset({"dropped-stream"})
     """The names in `QUIRKS` that it can play."""

@@ -21,6 +21,13 @@ def offered_tools(definitions: Json) -> dict[str, ToolSpec]:
     return tools
 
 
+def function_tools(definitions: Json) -> list[ToolSpec]:
+    """The tools of a request that the agent defines itself, in order and with any repeats."""
+    entries = _flattened(as_objects(definitions))
+    tools = [_tool(entry) for entry in entries if entry.get("type") in (None, "function", "custom")]
+    return [tool for tool in tools if tool]
+
+
 def read_tools(value: Json, source: str) -> list[ToolSpec]:
     """A user's list of tools: bare, under `tools` or `functions`, or an MCP `tools/list` reply. One tool will do."""
     if isinstance(value, dict):

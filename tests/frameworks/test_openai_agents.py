@@ -93,6 +93,7 @@ def test_a_session_brings_the_history_back(desk, model, kind):
     roles = [message.role for message in model.trace.exchanges[-1].request.messages]
     assert roles == ["system", "user", "assistant", "tool", "assistant", "user"]
     assert calls_by_conversation(model) == [["get_order"]]
+    assert model.finish() == []
 
 
 def test_a_session_that_is_trimmed_between_a_call_and_its_result_is_caught(desk, model):

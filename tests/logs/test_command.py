@@ -14,7 +14,7 @@ from tests.wire.samples import FORMATS, PATHS, body, one_round, said
 
 GOOD, BAD = one_round("chat"), one_round("chat", result_id="c2")
 LINES = f"{json.dumps(GOOD)}\n{json.dumps(BAD)}\n"
-TOOLS = [{"name": "get_order", "input_schema": {"properties": {"order": {"type": "string"}}}}]
+TOOLS = [{"name": "get_order", "input_schema": {"type": "object", "properties": {"order": {"type": "string"}}}}]
 
 
 def write(name, content):

@@ -1,11 +1,12 @@
 """Anthropic Messages."""
 
-from harness.wire.anthropic import read, stream, write
+from harness.wire.anthropic import flaws, read, stream, write
 from harness.wire.anthropic.provider import PROVIDER, write_error
 from harness.wire.anthropic.replay_key import replay_key
 from harness.wire.errors import read_error
+from harness.wire.fields import first_object
 from harness.wire.http import ParsedRequest
-from harness.wire.protocol import LogDetection, WireFormat
+from harness.wire.protocol import LogDetection, LoggedHistory, WireFormat
 from harness.wire.sse import SSE
 from harness.wire.unread.history import unread_part
 
@@ -18,6 +19,10 @@ def _matches(request: ParsedRequest) -> bool:
     return request.path.endswith("/messages") and "model" in request.body
 
 
+def _is_likely(log: LoggedHistory) -> bool:
+    return "system" in log.body or "input_schema" in first_object(log.body.get("tools"))
+
+
 ANTHROPIC = WireFormat(
     name="anthropic",
     title="Anthropic Messages",
@@ -26,12 +31,13 @@ ANTHROPIC = WireFormat(
     in_logs=LogDetection(
         history_key="messages",
         block_types=frozenset({"tool_use", "tool_result", "server_tool_use"}),
-        is_likely=lambda log: "system" in log.body,
         unread_part=unread_part,
+        is_likely=_is_likely,
     ),
     matches=_matches,
     read_request=read.request,
     replay_key=replay_key,
+    find_flaws=flaws.request_flaws,
     read_reply=read.reply,
     assemble=stream.assemble,
     read_error=read_error,

@@ -1,6 +1,6 @@
 """OpenAI Chat Completions, and the many servers that imitate it."""
 
-from harness.wire.chat import read, stream, write
+from harness.wire.chat import flaws, read, stream, write
 from harness.wire.chat.provider import OPENAI, write_error
 from harness.wire.chat.replay_key import replay_key
 from harness.wire.errors import read_error
@@ -33,6 +33,7 @@ CHAT = WireFormat(
     matches=_matches,
     read_request=read.request,
     replay_key=replay_key,
+    find_flaws=flaws.request_flaws,
     read_reply=read.reply,
     assemble=stream.assemble,
     read_error=read_error,

@@ -6,7 +6,7 @@ from harness.wire.errors import read_error
 from harness.wire.fields import as_object
 from harness.wire.http import ParsedRequest
 from harness.wire.protocol import WireFormat
-from harness.wire.responses import read, stream, write
+from harness.wire.responses import flaws, read, stream, write
 from harness.wire.responses.conversations import Conversations
 from harness.wire.responses.in_logs import IN_LOGS
 from harness.wire.responses.replay_key import replay_key
@@ -33,6 +33,7 @@ RESPONSES = WireFormat(
     matches=_matches,
     read_request=read.request,
     replay_key=replay_key,
+    find_flaws=flaws.request_flaws,
     read_reply=read.reply,
     assemble=stream.assemble,
     read_error=read_error,

@@ -58,7 +58,8 @@ class Conversations:
         items = []
         for item in as_objects(body.get("items")):
             self._items_made += 1
-            stored = {"type": "message", **item, "id": item.get("id") or f"item_h{self._items_made:04}"}
+            prefix = "fc" if item.get("type") == "function_call" else "item"  # OpenAI takes a call back only so
+            stored = {"type": "message", **item, "id": item.get("id") or f"{prefix}_h{self._items_made:04}"}
             if stored["type"] == "message" and isinstance(text := item.get("content"), str):
                 kind = "output_text" if item.get("role") == "assistant" else "input_text"
                 stored["content"] = [{"type": kind, "text": text}]

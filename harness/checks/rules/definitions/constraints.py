@@ -9,7 +9,7 @@ from harness.base.subschemas import IN_PLACE, Node
 from harness.base.text import show, unknown
 from harness.checks.findings import Cause, Finding, Severity
 from harness.checks.rule import Rule
-from harness.checks.rules.definitions.places import place_in
+from harness.checks.rules.definitions.places import ANNOTATIONS, place_in
 from harness.trace.messages import ToolSpec
 
 UNDEFINED_REQUIRED = Rule(
@@ -30,7 +30,6 @@ INVALID_DEFAULT = Rule(
 )
 
 BOUNDS = {"minimum": "maximum", "minLength": "maxLength", "minItems": "maxItems", "minProperties": "maxProperties"}
-_ANNOTATIONS = {"default", "description", "title", "examples"}
 
 
 def constraint_findings(tool: ToolSpec, node: Node) -> Iterator[Finding]:
@@ -101,7 +100,7 @@ def _severity_for(value: Json) -> Severity:
 
 def _first_violation(value: Json, subschema: JsonObject, root: JsonObject) -> Violation | None:
     # Without their annotations many small schemas are equal, and so share one cached validator.
-    standalone = {key: member for key, member in subschema.items() if key not in _ANNOTATIONS}
+    standalone = {key: member for key, member in subschema.items() if key not in ANNOTATIONS}
     text = json.dumps(standalone)
     references_to_definitions = text.count('"$ref": "#/$defs/') + text.count('"$ref": "#/definitions/')
     if text.count('"$ref": "#') > references_to_definitions:

@@ -1,8 +1,10 @@
 """Places inside a tool's definition."""
 
 from harness.base.jsonvalues import JsonObject, KeyPath, format_path
-from harness.base.subschemas import Node
+from harness.base.subschemas import IN_PLACE, Node
 from harness.trace.messages import ToolSpec
+
+ANNOTATIONS = {"default", "description", "title", "examples"}
 
 
 def place_in(tool: ToolSpec, path: KeyPath) -> str:
@@ -13,6 +15,15 @@ def place_in(tool: ToolSpec, path: KeyPath) -> str:
 def parameter_name(node: Node) -> str | None:
     """The name of the top-level parameter that this subschema describes, if it describes one."""
     return str(node.path[-1]) if node.path[:-1] == ("properties",) else None
+
+
+def is_shapeless(node: Node) -> bool:
+    """Whether this is a property, or an array's items, of which the schema allows any value at all."""
+    if node.parent is None or node.keyword not in ("properties", "items"):
+        return False
+    # A branch may name a property only to demand it, and leave its shape to the schema around.
+    is_in_a_branch = node.parent.keyword in IN_PLACE and "type" not in node.parent.schema
+    return node.schema.keys() <= ANNOTATIONS and not is_in_a_branch
 
 
 def fields_of(tool: ToolSpec) -> JsonObject:

@@ -1,7 +1,7 @@
-"""Each provider's limits on tool definitions. They are data: providers.toml, overridden by the `providers` setting."""
+"""Each provider's limits on tools and requests: providers.toml, overridden by the `providers` setting."""
 
 import tomllib
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,7 +9,6 @@ from harness.base.errors import UsageError
 from harness.base.jsonvalues import JsonObject
 from harness.base.schemas import compile_pattern
 from harness.base.text import unknown
-from harness.settings import Settings
 
 _BUILT_IN = Path(__file__).with_name("providers.toml")
 _NO_PROVIDER = "none"
@@ -24,16 +23,16 @@ class ProviderLimits(NamedTuple):
     """Whether the user named this provider, which makes each of its limits an error."""
 
 
-def load_providers(settings: Settings, names: Iterable[str] | None) -> list[ProviderLimits]:
-    """The named providers, or all of them if `names` is None."""
+def load_providers(configured: Mapping[str, JsonObject], names: Iterable[str] | None) -> list[ProviderLimits]:
+    """The named providers, or all of them if `names` is None. `configured` is the `providers` setting."""
     built_in = tomllib.loads(_BUILT_IN.read_text(encoding="utf-8"))
-    known = list({**built_in, **settings.providers})
+    known = list({**built_in, **configured})
     wanted = known if names is None else [name for name in dict.fromkeys(names) if name != _NO_PROVIDER]
     providers = []
     for name in wanted:
         if name not in known:
             raise UsageError(unknown("provider", name, [*known, _NO_PROVIDER]))
-        limits, overrides = built_in.get(name, {}), settings.providers.get(name, {})
+        limits, overrides = built_in.get(name, {}), configured.get(name, {})
         _check_patterns(name, overrides)
         sources = limits.get("sources", {}) | dict.fromkeys(overrides, f"[tool.harness.providers.{name}]")
         providers.append(ProviderLimits(name, limits | overrides, sources, is_requested=names is not None))
@@ -41,10 +40,12 @@ def load_providers(settings: Settings, names: Iterable[str] | None) -> list[Prov
 
 
 def _check_patterns(name: str, limits: JsonObject) -> None:
-    import regex
+    for key in limits:
+        if key not in ("tool_name", "property_name") and not key.endswith("_call_id"):
+            continue
+        import regex
 
-    for key in ("tool_name", "property_name"):
         try:
-            compile_pattern(limits.get(key, ""))
+            compile_pattern(limits[key])
         except regex.error as error:
             raise UsageError(f"providers.{name}.{key}: {limits[key]!r} is not a regular expression: {error}") from None

@@ -1,6 +1,7 @@
-"""The rule for tool definitions that are valid, but that a provider refuses."""
+"""The rule for what is valid, but what a provider refuses, and its limits on tool definitions."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from harness.base.jsonvalues import JsonObject, KeyPath
@@ -9,7 +10,7 @@ from harness.base.subschemas import Node, nodes_of
 from harness.base.text import show
 from harness.checks.findings import Cause, Finding
 from harness.checks.rule import Rule
-from harness.checks.rules.definitions.places import fields_of, parameter_name, place_in
+from harness.checks.rules.definitions.places import fields_of, is_shapeless, parameter_name, place_in
 from harness.checks.rules.definitions.providers import ProviderLimits
 from harness.trace.messages import ToolSpec
 
@@ -18,6 +19,12 @@ PROVIDER_REFUSES = Rule(
     cause=Cause.TOOL_DEFINITION,
     hint="change the tool, or the limit under [tool.harness.providers]",
 )
+
+_LIMITS_ON_TOOLS = {
+    *("tool_name", "property_name", "max_tools", "max_description_length", "array_needs_items", "refused_at_root"),
+    *("strict_needs_required", "strict_needs_closed", "strict_needs_type", "strict_needs_bare_ref"),
+    "refused_when_strict",
+}
 
 
 class _BrokenLimit(NamedTuple):
@@ -48,8 +55,9 @@ def refusal_findings(tool: ToolSpec, providers: list[ProviderLimits]) -> Iterato
     for provider in providers:
         for broken in _broken_limits(tool, nodes, provider.limits):
             refused_by.setdefault(broken, []).append(provider)
+    judges = [provider for provider in providers if provider.is_requested or provider.limits.keys() & _LIMITS_ON_TOOLS]
     for broken, refusing in refused_by.items():
-        is_error = refusing == providers or any(_is_meant_for(tool, provider) for provider in refusing)
+        is_error = refusing == judges or any(_is_meant_for(tool, provider) for provider in refusing)
         yield _finding(tool, broken, refusing, is_error=is_error)
 
 
@@ -61,18 +69,23 @@ def _is_meant_for(tool: ToolSpec, provider: ProviderLimits) -> bool:
 def _finding(
     tool: ToolSpec | None, broken: _BrokenLimit, providers: list[ProviderLimits], *, is_error: bool
 ) -> Finding:
+    place = place_in(tool, broken.path) if tool else ""
+    found = refused(place, broken.limit, broken.what, broken.fix, providers)
+    return replace(found, severity="error" if is_error else "warning", tool=tool.name if tool else None)
+
+
+def refused(place: str, limit: str, what: str, fix: str, providers: list[ProviderLimits]) -> Finding:
+    """Says who refuses `what`, and on whose word. It is an error if one of them was asked for."""
     names = [provider.name for provider in providers]
-    sources = [provider.sources[broken.limit] for provider in providers]
+    sources = [provider.sources[limit] for provider in providers]
     who = f"{names[0]} refuses" if len(names) == 1 else f"{', '.join(names[:-1])} and {names[-1]} refuse"
-    limit = f"{broken.limit} = {show(providers[0].limits[broken.limit])}"
     return PROVIDER_REFUSES.finding(
-        place_in(tool, broken.path) if tool else None,
-        f"{who} {broken.what}",
-        severity="error" if is_error else "warning",
-        hint=f"{broken.fix} ({limit}, from {sources[0]})",
-        tool=tool.name if tool else None,
+        place,
+        f"{who} {what}",
+        severity="error" if any(provider.is_requested for provider in providers) else "warning",
+        hint=f"{fix} ({limit} = {show(providers[0].limits[limit])}, from {sources[0]})",
         providers=names,
-        limit=broken.limit,
+        limit=limit,
         sources=sources,
     )
 
@@ -109,6 +122,11 @@ def _broken_strict_limits(node: Node, limits: JsonObject) -> Iterator[_BrokenLim
         if keyword in schema:
             fix = "say it in the description and check it in the tool, or drop `strict`"
             yield _BrokenLimit("refused_when_strict", node.path, f"`{keyword}` in a strict tool", fix)
+    if limits.get("strict_needs_type") and is_shapeless(node):
+        yield _BrokenLimit("strict_needs_type", node.path, "a schema without `type` in a strict tool", "give it a type")
+    if limits.get("strict_needs_bare_ref") and node.path and "$ref" in schema and len(schema) > 1:
+        fix = "put the definition in its place, or wrap the `$ref` in `anyOf`"
+        yield _BrokenLimit("strict_needs_bare_ref", node.path, "keywords beside a `$ref` in a strict tool", fix)
     if not node.has_type("object"):
         return
     if limits.get("strict_needs_closed") and schema.get("additionalProperties") is not False:

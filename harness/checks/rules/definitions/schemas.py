@@ -11,7 +11,7 @@ from harness.base.text import show, unknown
 from harness.checks.findings import Cause, Finding
 from harness.checks.rule import Rule
 from harness.checks.rules.definitions.constraints import BOUNDS, constraint_findings
-from harness.checks.rules.definitions.places import fields_of, place_in
+from harness.checks.rules.definitions.places import fields_of, is_shapeless, place_in
 from harness.trace.messages import ToolSpec
 from harness.wire.tools import SCHEMA_KEYS
 
@@ -31,6 +31,12 @@ UNKNOWN_KEYWORD = Rule(
     cause=Cause.TOOL_DEFINITION,
     hint="a misspelt keyword is ignored, so what it says does not hold",
 )
+SHAPELESS_PARAMETER = Rule(
+    "shapeless-parameter",
+    severity="warning",
+    cause=Cause.TOOL_DEFINITION,
+    hint="give it a type; a missing annotation or a stripped `$ref` leaves a schema like this",
+)
 
 _KEYWORDS = {
     *BOUNDS.keys(),
@@ -46,6 +52,7 @@ def schema_findings(tool: ToolSpec) -> Iterator[Finding]:
     if root is None:
         yield from _schema_under_wrong_key(tool)
         return
+    yield from _schema_under_another_formats_key(tool)
     if not isinstance(root, dict) or root.get("type") != "object":
         yield NON_OBJECT_SCHEMA.finding(tool.name, _why_not_an_object(root), tool=tool.name)
         looks_like_a_schema = isinstance(root, dict) and root.keys() & {"properties", *IN_PLACE}
@@ -62,6 +69,9 @@ def schema_findings(tool: ToolSpec) -> Iterator[Finding]:
     for node in nodes_of(root):
         yield from constraint_findings(tool, node)
         yield from _misspelt_keywords(tool, node)
+        if is_shapeless(node):
+            message = "the schema allows any value, so the model must guess what to send"
+            yield SHAPELESS_PARAMETER.finding(place_in(tool, node.path), message, tool=tool.name)
 
 
 def _schema_under_wrong_key(tool: ToolSpec) -> Iterator[Finding]:
@@ -70,6 +80,16 @@ def _schema_under_wrong_key(tool: ToolSpec) -> Iterator[Finding]:
         if isinstance(value, dict) and "properties" in value and "output" not in key.lower():
             message = f"the schema is not read: {unknown('key', key, SCHEMA_KEYS)}"
             yield UNKNOWN_KEYWORD.finding(tool.name, message, tool=tool.name, severity="error")
+
+
+def _schema_under_another_formats_key(tool: ToolSpec) -> Iterator[Finding]:
+    fields = fields_of(tool)
+    is_wrapped = fields is not tool.raw
+    if (is_wrapped or tool.raw.get("type") == "function") and fields.get("parameters") is None:
+        key = next(key for key in SCHEMA_KEYS if fields.get(key) is not None)
+        message = f"the schema is not read: it is under {key!r}, and OpenAI's formats look under 'parameters'"
+        # Some libraries have a flat layout of their own, which they convert before they send it.
+        yield UNKNOWN_KEYWORD.finding(tool.name, message, tool=tool.name, severity="error" if is_wrapped else "warning")
 
 
 def _why_not_an_object(root: Json) -> str:

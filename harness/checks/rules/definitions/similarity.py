@@ -1,6 +1,7 @@
 """Rules for tools that a model cannot tell apart."""
 
 import math
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -26,6 +27,7 @@ SIMILAR_TOOLS = Rule(
 _MIN_SIMILARITY = 0.8
 """The Jaccard similarity of two descriptions' words from which they read the same."""
 _MIN_SIMILARITY_IF_NAMES_MATCH = 0.5
+_LONGEST_NAME = 64
 
 
 class _ToolWords(NamedTuple):
@@ -41,6 +43,16 @@ def duplicate_findings(tools: Sequence[ToolSpec]) -> Iterator[Finding]:
             yield DUPLICATE_TOOL.finding(tool.name, message, tool=tool.name)
         else:
             first_number[tool.name] = number
+
+
+def collision_findings(tools: Sequence[ToolSpec]) -> Iterator[Finding]:
+    """Clients make a name fit their provider by replacing its punctuation and cutting it, and then two may be one."""
+    first_name: dict[str, str] = {}
+    for name in dict.fromkeys(tool.name for tool in tools):
+        fitted = re.sub(r"\W", "_", name).lower()[:_LONGEST_NAME]
+        if (other := first_name.setdefault(fitted, name)) != name:
+            message = f"this name and {other} both become {fitted} where a client tidies names"
+            yield DUPLICATE_TOOL.finding(name, message, tool=name, severity="warning", other=other)
 
 
 def similarity_findings(tools: Sequence[ToolSpec]) -> Iterator[Finding]:

@@ -17,6 +17,13 @@ CLOSED = {"additionalProperties": False, "required": ["order_id"]}
         (openai(name="q" * 65), "tool_name", ["openai", "gemini"]),
         (openai(schema(additionalProperties=False), strict=True), "strict_needs_required", ["openai"]),
         (openai(schema(required=["order_id"]), strict=True), "strict_needs_closed", ["openai", "anthropic"]),
+        (
+            openai(
+                schema({"order_id": {"$ref": "#/$defs/id", "title": "Id"}}, **CLOSED, **{"$defs": {"id": TEXT}}), True
+            ),
+            "strict_needs_bare_ref",
+            ["openai"],
+        ),
         (anthropic(schema({"ids[]": TEXT})), "property_name", ["anthropic"]),
         (
             anthropic(schema({"order_id": {"maxLength": 9}}, **CLOSED), strict=True),
@@ -32,8 +39,13 @@ def test_what_the_tools_own_provider_refuses_is_one_error_with_its_sources(lint,
     assert [source[:8] for source in found["sources"]] == ["https://"] * len(providers)
 
 
+def test_a_strict_tool_must_give_each_property_a_type(lint):
+    (found, _) = lint([openai(schema({"order_id": {}}, **CLOSED), strict=True)]).json["findings"]
+    assert (found["severity"], found["limit"]) == ("error", "strict_needs_type")
+
+
 def test_near_misses_and_built_in_tools_pass(lint):
-    union = schema({"ids": {"anyOf": [{"type": "array", "items": {}}, TEXT]}})
+    union = schema({"ids": {"anyOf": [{"type": "array", "items": TEXT}, TEXT]}})
     tools = [openai(union, name="q" * 64, description="List ids."), openai(schema(**CLOSED), strict=True)]
     assert graded(lint([*tools, {"type": "web_search"}, {"type": "bash_20250124", "name": "bash"}])) == []
 

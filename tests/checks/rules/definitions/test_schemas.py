@@ -124,3 +124,37 @@ def test_tau_bench_has_one_description_that_was_copied(cli, corpus):
     done = cli("lint", corpus / "tau-bench" / "airline-tools.json", "--json")
     assert (done.returncode, graded(done)) == (0, [("similar-tools", "warning")])
     assert done.json["findings"][0]["tool"] == "search_onestop_flight"
+
+
+@pytest.mark.parametrize(
+    ("parameter", "places"),
+    [
+        ({}, ["properties.card"]),
+        ({"title": "Card", "description": "The card."}, ["properties.card"]),
+        ({"type": "array", "items": {}}, ["properties.card.items"]),
+        ({"enum": ["red"]}, []),
+        ({"type": "object", "additionalProperties": {}}, []),
+        ({"type": "object", "properties": {"a": TEXT}, "anyOf": [{"properties": {"a": {}}, "required": ["a"]}]}, []),
+    ],
+)
+def test_a_parameter_that_allows_any_value_is_a_warning(lint, parameter, places):
+    findings = lint([mcp(schema({"card": parameter}))]).json["findings"]
+    expected = [("shapeless-parameter", "warning", f"query_order, {place}") for place in places]
+    assert [(found["rule"], found["severity"], found["place"]) for found in findings] == expected
+
+
+@pytest.mark.parametrize("key", ["input_schema", "inputSchema"])
+def test_an_openai_function_whose_schema_is_under_another_formats_key(lint, key):
+    function = {"name": "query_order", "description": "Look up an order by its id.", key: schema()}
+    assert graded(lint([{"type": "function", "function": function}])) == [("unknown-keyword", "error")]
+    assert graded(lint([{"type": "function", **function}])) == [("unknown-keyword", "warning")]
+    assert graded(lint([function])) == []
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "collide"),
+    [("read-page", "read_page", True), ("Read_Page", "read_page", True), ("read_page", "read_pages", False)],
+)
+def test_names_that_a_client_may_make_the_same_are_a_warning(lint, one, other, collide):
+    tools = [mcp(name=one, description="Show a wiki article."), mcp(name=other, description="Scan paper to PDF.")]
+    assert graded(lint(tools)) == [("duplicate-tool", "warning")] * collide
