@@ -40,7 +40,7 @@ def parse_quickly(text: str | bytes) -> Json:
     decode, refusal = _msgspec()
     try:
         return decode(text)
-    except (refusal, UnicodeError, RecursionError):
+    except (refusal, UnicodeError, RecursionError, TypeError):  # the last for a subclass of str
         return MISSING
 
 

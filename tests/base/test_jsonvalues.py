@@ -17,6 +17,13 @@ def test_big_numbers_and_lone_surrogates_are_read_exactly(text):
     assert repr(parse(text)) == repr(json.loads(text))
 
 
+def test_a_subclass_of_str_is_read_as_text():
+    class Text(str):
+        pass
+
+    assert parse(Text('{"ok": true}')) == {"ok": True}
+
+
 @given(VALUES, st.booleans())
 def test_any_value_is_read_as_it_was_written(value, escaped):
     assert repr(parse(json.dumps(value, ensure_ascii=escaped))) == repr(value)
