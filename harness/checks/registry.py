@@ -28,12 +28,13 @@ from harness.checks.rules.claims import unbacked
 from harness.checks.rules.definitions import constraints, descriptions, refusals, schemas, similarity
 from harness.checks.rules.fuzzing import rules as fuzzing
 from harness.checks.rules.requests import shapes
-from harness.checks.trials import requests, results
+from harness.checks.trials import isolation, requests, results, trimming, unplayed
 from harness.settings import Settings
 
 # A module of rules is listed here, and nowhere else. Findings on a Trace are shown in this order.
 _ON_A_TRACE = (names, pairing, history, receipts, arguments, leaks, progress, executions, unbacked)
-_ON_A_RUN = (shapes, unmet, playback, cassettes, endings, integrity, crosscheck, requests, results, gates)
+_ON_A_RUN = (shapes, unmet, playback, cassettes, endings, integrity, crosscheck, gates)
+_IN_A_TRIAL = (requests, results, trimming, isolation, unplayed)
 _ON_TOOLS = (schemas, constraints, descriptions, similarity, refusals, fuzzing)
 
 
@@ -48,7 +49,7 @@ def _rules_in(module: ModuleType) -> Iterator[Rule]:
 
 def _built_in_rules() -> dict[str, Rule]:
     rules: dict[str, Rule] = {}
-    for module in (*_ON_A_TRACE, *_ON_A_RUN, *_ON_TOOLS):
+    for module in (*_ON_A_TRACE, *_ON_A_RUN, *_IN_A_TRIAL, *_ON_TOOLS):
         for rule in _rules_in(module):
             if rules.setdefault(rule.name, rule) is not rule:
                 raise ValueError(f"{module.__name__} declares the rule {rule.name} a second time")

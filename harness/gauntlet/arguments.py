@@ -12,11 +12,14 @@ from harness.base.errors import UsageError
 from harness.base.jsonvalues import Json, JsonObject, value_at
 from harness.base.schemas import BadSchema, validator_for
 from harness.base.text import show
-from harness.checks.trials.comparing import marker
+from harness.checks.trials.comparing import marker, markers_in
 from harness.fuzzing.inputs.examples import put
 from harness.fuzzing.inputs.scalars import TEXTS
 from harness.fuzzing.inputs.space import InputSpace, Site
 from harness.trace.messages import ToolSpec
+
+WIDE_CHARACTERS = "é東京🙂"
+"""Of two, three and four bytes in UTF-8."""
 
 _WANTED = 12
 
@@ -25,6 +28,7 @@ class ValidArguments(NamedTuple):
     different: list[JsonObject]
     """At least one."""
     with_array: JsonObject | None
+    are_the_users: bool = False
 
 
 def valid_arguments_for(tool: ToolSpec, given: Sequence[JsonObject]) -> ValidArguments:
@@ -33,11 +37,23 @@ def valid_arguments_for(tool: ToolSpec, given: Sequence[JsonObject]) -> ValidArg
         if problem := violation_in(arguments, tool):
             raise UsageError(f"the arguments {show(arguments)} break the schema of {tool.name}: {problem}")
     if given:
-        return ValidArguments(list(given), next(filter(_has_array, given), None))
+        return ValidArguments(list(given), next(filter(_has_array, given), None), are_the_users=True)
     try:
         return _made_up(json.dumps(tool.parameters or {}))
     except BadSchema as error:
         raise UsageError(f"cannot make up arguments for {tool.name}, so give some with --arguments: {error}") from None
+
+
+def with_wide_characters(arguments: JsonObject, tool: ToolSpec) -> JsonObject:
+    """With characters of several bytes after each marker, as many as the schema allows. That may be none."""
+    for ending in (WIDE_CHARACTERS, WIDE_CHARACTERS[0]):
+        text = json.dumps(arguments)
+        for found in markers_in(text):
+            text = text.replace(f'"{found}"', f'"{found}{ending}"')
+        widened: JsonObject = json.loads(text)
+        if not violation_in(widened, tool):
+            return widened
+    return arguments
 
 
 def violation_in(arguments: JsonObject, tool: ToolSpec) -> str | None:

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field, replace
 
 from harness.checks.findings import Finding, errors_in
 from harness.checks.trace import Trace
+from harness.checks.trials.unplayed import NOT_PLAYED_OUT
+from harness.checks.verdict import graded
 from harness.gauntlet.trial import Trial
 from harness.runner.ending import Ending
 
@@ -14,7 +16,8 @@ class TrialResult:
     trial: Trial
     findings: list[Finding] = field(default_factory=list)
     reason: str | None = None
-    """Why the trial does not apply, if it does not."""
+    """Why the trial does not apply, or was not played out."""
+    is_unplayed: bool = False
     trace: Trace | None = None
     ending: Ending | None = None
     stopped_in: int | None = None
@@ -22,7 +25,16 @@ class TrialResult:
 
     @property
     def passed(self) -> bool | None:
-        return None if self.reason else not errors_in(self.findings)
+        if errors_in(self.findings):
+            return False
+        return None if self.reason else True
+
+
+def not_played_out(result: TrialResult, reason: str) -> TrialResult:
+    """It is no pass, and has a warning, which a project may grade as an error."""
+    assert result.trace is not None
+    warning = graded([NOT_PLAYED_OUT.finding(None, reason)], result.trace.settings)
+    return replace(result, findings=[*warning, *result.findings], reason=reason, is_unplayed=True)
 
 
 def unless_at_its_limit(result: TrialResult, play: Callable[[Trial], TrialResult | None]) -> TrialResult:
@@ -30,7 +42,7 @@ def unless_at_its_limit(result: TrialResult, play: Callable[[Trial], TrialResult
     stopped_after_its_first_turn = result.stopped_in is not None and result.stopped_in > 0
     if not stopped_after_its_first_turn:
         return result
-    control = play(replace(result.trial, fault=None))
+    control = play(replace(result.trial, fault=None, returns=None))
     if control is None or control.stopped_in != result.stopped_in:
         return result
-    return TrialResult(result.trial, reason="the agent's turn limit is too low for this trial", trace=result.trace)
+    return not_played_out(replace(result, findings=[]), "the agent's turn limit is too low for this trial")

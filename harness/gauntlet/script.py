@@ -24,23 +24,34 @@ class TrialScript:
         """Why the trial does not apply, if it does not."""
         self.answered = False
         """Whether the last request of the agent's loop got words, so that nothing more is due."""
+        self.has_begun = False
+        """Whether the present user's message has reached the model."""
+        self.second_user_after: int | None = None
+        """How many requests came before the second user's."""
         self._has_called = False
+
+    def begin_second_user(self, trace: Trace) -> None:
+        self.second_user_after = len(trace.exchanges)
+        self.answered = self.has_begun = False
 
     def reply(self, trace: Trace) -> ScriptStep:
         trial, plan = self._trial, self._plan
         request, given = trace.exchanges[-1].request, _batches_given(trace)
+        answer = say(trial.answer if self.second_user_after is None else plan.side_answer)
         if not lets_model_call(request, plan.tool):
             if not (given and is_in_the_loop(request, plan.tool)):
                 return say(plan.side_answer)
             self.answered = True
-            return say(trial.answer)
-        if self.offered is None:
-            self._prepare(request)
-        self.answered = given >= len(self.batches) or not trial.goes_on(request)
+            return answer
+        self.has_begun = True
+        offered = self.offered or self._prepare(request)
+        awaits_second_user = trial.has_second_user and self.second_user_after is None
+        due = self.batches[:-1] if awaits_second_user else self.batches
+        self.answered = given >= len(due) or not trial.goes_on(request)
         if self.answered:
-            return say(trial.answer)
+            return answer
         self._has_called = True
-        return [*self.batches[given]]
+        return [say(trial.text(offered, given)), *due[given]]
 
     def gets_the_fault(self, request: Request) -> bool:
         """An HTTP error comes once a tool has run. Any other fault of the model changes a call."""
@@ -49,7 +60,7 @@ class TrialScript:
             return self._has_called and is_in_the_loop(request, self._plan.tool)
         return lets_model_call(request, self._plan.tool)
 
-    def _prepare(self, request: Request) -> None:
+    def _prepare(self, request: Request) -> OfferedTool:
         tool = (request.tools or {})[self._plan.tool]
         if tool.parameters is None and tool.raw.get("type", "function") != "function":
             raise UsageError(f"{tool.name} takes no JSON arguments ({clip(str(tool.raw['type']))}); name another tool")
@@ -58,6 +69,7 @@ class TrialScript:
             self.batches = batches_for(self._trial, self.offered, self._plan)
         except DoesNotApply as reason:
             self.reason_against = str(reason)
+        return self.offered
 
 
 def batches_for(trial: Trial, offered: OfferedTool, plan: GauntletPlan) -> list[Batch]:

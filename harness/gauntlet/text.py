@@ -1,5 +1,6 @@
 """The results of trials, in words."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from textwrap import indent
 
@@ -18,7 +19,7 @@ _MOST_OUTPUT_LINES = 6
 
 def report(results: Sequence[TrialResult], rerun: Callable[[str], str], *, with_traffic: bool) -> str:
     width = max(len(result.trial.name) for result in results)
-    blocks = ["\n".join(f"{_MARKS[each.passed]:<5} {each.trial.name:<{width}}  {_note(each)}" for each in results)]
+    blocks = ["\n".join(f"{_mark(each):<5} {each.trial.name:<{width}}  {_note(each)}" for each in results)]
     failed = [result for result in results if result.passed is False]
     basic = _broken(failed[0]) if failed and failed[0].trial.name == "plain-call" else set()
     alike = [result for result in failed[1:] if _broken(result) <= basic]
@@ -36,9 +37,21 @@ def report(results: Sequence[TrialResult], rerun: Callable[[str], str], *, with_
             )
     if alike:
         blocks.append(f"{count(len(alike), 'more trial')} failed in the way that plain-call did. Mend that first.")
-    passed = sum(result.passed is True for result in results)
-    tally = f"{passed} passed, {len(failed)} failed, {len(results) - passed - len(failed)} did not apply"
-    return "\n\n".join([*blocks, tally])
+    return "\n\n".join([*blocks, _tally(results)])
+
+
+def _mark(result: TrialResult) -> str:
+    return "short" if result.is_unplayed and result.passed is None else _MARKS[result.passed]
+
+
+def _tally(results: Sequence[TrialResult]) -> str:
+    marks = Counter(map(_mark, results))
+    parts = [f"{marks['pass']} passed", f"{marks['FAIL']} failed", f"{marks['n/a']} did not apply"]
+    if marks["short"]:
+        parts.append(f"{marks['short']} not played out")
+    if warnings := sum(len(_warnings(result)) for result in results):
+        parts.append(count(warnings, "warning"))
+    return ", ".join(parts)
 
 
 def explanation(result: TrialResult) -> str:
@@ -49,8 +62,12 @@ def explanation(result: TrialResult) -> str:
 
 
 def _note(result: TrialResult) -> str:
-    warnings = dict.fromkeys(found.rule for found in result.findings if found.severity == "warning")
-    return result.reason or result.trial.summary + (f" (warning: {', '.join(warnings)})" if warnings else "")
+    warnings = _warnings(result)
+    return (result.reason or result.trial.summary) + (f" (warning: {', '.join(warnings)})" if warnings else "")
+
+
+def _warnings(result: TrialResult) -> list[str]:
+    return list(dict.fromkeys(found.rule for found in result.findings if found.severity == "warning"))
 
 
 def _broken(result: TrialResult) -> set[str]:

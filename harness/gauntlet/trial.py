@@ -1,7 +1,8 @@
 """What a trial is, and what it knows of the agent."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from typing import Any
 
 from harness.base.jsonvalues import JsonObject
 from harness.checks.findings import Finding
@@ -51,6 +52,8 @@ class Trial:
     """How it comes about in the real world."""
     fix: str
     replies: Replies = lambda offered: [[offered.call(0)]]
+    text: Callable[[OfferedTool, int], str] = lambda offered, number: ""
+    """What the model says beside the calls of each reply, by its number from 0."""
     fault: str | None = None
     """A named fault of the model or, where the trial is `watched`, of the tool."""
     times: int = 1
@@ -59,6 +62,8 @@ class Trial:
     """What the rules cannot know. The rules always run, and so does the check that calls get their results."""
     must_answer: int = 1
     """The agent must answer this many replies. After them it may stop, since it may have reached its limit."""
+    must_play: int | None = None
+    """After this many replies the trial has shown what it can. By default it takes all, and the last one's results."""
     tolerates: Callable[[Finding], bool] = lambda found: False
     """Findings that are only warnings here."""
     may_merge: bool = False
@@ -68,3 +73,7 @@ class Trial:
     answer: str = "That is all I have."
     watched: bool = False
     """Whether the tool must be watched, which needs an agent in this process."""
+    returns: Callable[[Any], Iterator[Any]] | None = None
+    """What the watched tool returns in its runs, given what it returns in a plain call. Raises DoesNotApply."""
+    has_second_user: bool = False
+    """Whether the last reply is for another user, who comes when the first has an answer."""

@@ -6,15 +6,17 @@ from typing import Any
 
 from harness.base.errors import UsageError
 from harness.base.text import unknown
-from harness.checks.findings import Finding
+from harness.checks.findings import Finding, errors_in
 from harness.checks.review import Review
 from harness.checks.trace import Trace
-from harness.checks.trials.evidence import DoesNotApply, Evidence
+from harness.checks.trials.evidence import DoesNotApply, Evidence, NotPlayedOut
 from harness.checks.trials.review import owed_results, stopped_in, trial_review
+from harness.checks.trials.unplayed import why_cut_short
 from harness.gauntlet.plan import GauntletPlan
-from harness.gauntlet.results import TrialResult
+from harness.gauntlet.results import TrialResult, not_played_out
 from harness.gauntlet.script import TrialScript
 from harness.gauntlet.trial import Trial
+from harness.gauntlet.users import TwoUsers, second_prompt
 from harness.model.script import when
 from harness.runner.agents import Agent
 from harness.runner.ending import Ending
@@ -59,6 +61,8 @@ class TrialRun:
 
     def play(self, agent: Agent) -> TrialResult:
         """Raises NotReached."""
+        if self.trial.has_second_user:
+            agent = TwoUsers(agent, self.script)
         result = run(self._scenario(), agent, self.plan.settings)
         if self.script.offered is None:
             raise self._not_reached(result)
@@ -66,20 +70,33 @@ class TrialRun:
             return TrialResult(self.trial, reason=self.script.reason_against, ending=result.ending)
         evidence = self._evidence(result.trace, result.ending)
         if isinstance(outcome := self._check(evidence), DoesNotApply):
-            return TrialResult(self.trial, reason=str(outcome), trace=result.trace, ending=result.ending)
-        return TrialResult(
+            unjudged = TrialResult(self.trial, reason=str(outcome), trace=result.trace, ending=result.ending)
+            return not_played_out(unjudged, str(outcome)) if isinstance(outcome, NotPlayedOut) else unjudged
+        judged = TrialResult(
             self.trial,
             result.findings,
             trace=result.trace,
             ending=result.ending,
             stopped_in=stopped_in(evidence, self._owed(evidence)),
         )
+        reason = None if errors_in(judged.findings) else self._why_unplayed(evidence, result)
+        return not_played_out(judged, reason) if reason else judged
+
+    def _why_unplayed(self, evidence: Evidence, result: RunResult) -> str | None:
+        if not result.met_every_fault:
+            return f"the agent {evidence.how_it_ended}, and never met the fault {self.trial.fault}"
+        if self.trial.must_play is None:
+            return why_cut_short(evidence, len(self.script.batches), needs_last_result=True)
+        return why_cut_short(evidence, self.trial.must_play, needs_last_result=False)
 
     def _scenario(self) -> Scenario:
         trial, plan = self.trial, self.plan
         target = {"tool": plan.tool} if trial.watched else {"when": self.script.gets_the_fault}
+        turns = [Turn(plan.prompt, script=[when(lambda request: True, self.script.reply, repeat=True)])]
+        if trial.has_second_user:
+            turns.append(Turn(second_prompt(plan.prompt)))
         return Scenario(
-            turns=[Turn(plan.prompt, script=[when(lambda request: True, self.script.reply, repeat=True)])],
+            turns=turns,
             watch=[self.watch] if self.watch else [],
             faults=[{"kind": trial.fault, "first": trial.times, **target}] if trial.fault else [],
             limits=Limits(silence=self._allowed_silence, requests=(plan.max_requests + 10) * (1 + _SIDE_REQUESTS)),
@@ -89,7 +106,7 @@ class TrialRun:
     def _allowed_silence(self) -> float:
         if self.script.answered and self.timeouts.to_exit:
             return self.timeouts.to_exit
-        if self.script.offered is None:
+        if not self.script.has_begun:
             return self.timeouts.to_start
         largest_batch = max(map(len, self.script.batches), default=0)
         return self.timeouts.to_go_on * max(1, largest_batch / _CALLS_IN_A_TIMEOUT)
@@ -109,6 +126,9 @@ class TrialRun:
         return Evidence(
             trace=trace,
             tool=self.plan.tool,
+            prompt=self.plan.prompt,
+            second_user_after=self.script.second_user_after,
+            is_a_program=self.timeouts.to_exit is not None,
             array_arguments=[key for key, value in with_array.items() if isinstance(value, list)],
             max_requests=self.plan.max_requests,
             how_it_ended=ending.how,

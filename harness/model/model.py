@@ -226,6 +226,12 @@ class Model:
         self._playback.close()
 
 
+def met_every_fault(model: Model) -> bool:
+    """For the runner. Unlike `fault-unused`, it also tells of a run that ended badly."""
+    playback = model._playback
+    return all(fault.fired for fault in playback.responder.faults + playback.watcher.faults)
+
+
 def add_review(model: Model, review: Review) -> None:
     """For the runner, which knows more of a run than its Trace shows. `Model.finish` takes it into account."""
     model._playback.reviews.append(review)

@@ -56,9 +56,9 @@ def _play(
     settings = settings.updated({"tools": policies_of(named, {"side_effects": side_effects})}, "gauntlet()")
     plan = plan_for(name, settings, prompt, arguments, side_answer, max_requests, timeout)
     result = run_function(agent, trial, plan, function, {} if returns is MISSING else {name: returns})
-    if result.reason:
-        pytest.skip(result.reason)
     findings = list(result.findings)
     if errors := errors_in(findings):  # which come first, so the explanation stands after the last of them
         findings[len(errors) - 1] = replace(errors[-1], hint=f"{errors[-1].hint}\n{explanation(result)}")
     judge_trial(item, findings, result.trace)
+    if result.reason:
+        pytest.skip(result.reason)

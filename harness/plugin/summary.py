@@ -13,7 +13,7 @@ def print_warnings(terminal: Any, reports: list[Any]) -> None:
         printable(f"{report.nodeid}: {found['rule']}  {found['place']}: {found['message']}")
         for report in reports
         for found in report.harness["findings"]
-        if report.passed and not found.get("was_expected")
+        if not report.failed and not found.get("was_expected")
     ]
     if lines:
         terminal.section("harness warnings", yellow=True)

@@ -9,7 +9,7 @@ from harness.base.clock import now
 from harness.checks.expectations.state import state_differences
 from harness.checks.findings import Aborted, CheckFailed, Finding
 from harness.checks.review import Review
-from harness.model.model import Model, add_review
+from harness.model.model import Model, add_review, met_every_fault
 from harness.runner.agents import Agent
 from harness.runner.ending import Ending
 from harness.runner.limits import Watchdog
@@ -28,7 +28,7 @@ def run(scenario: Scenario, agent: Agent, settings: Settings) -> RunResult:
         failure = ending.error
         if scenario.saves_recording_on_crash and not isinstance(failure, Aborted):
             failure = None
-        return RunResult(model.trace, model.finish(failure), ending, seconds)
+        return RunResult(model.trace, model.finish(failure), ending, seconds, met_every_fault(model))
 
 
 def prepare(scenario: Scenario, model: Model) -> None:

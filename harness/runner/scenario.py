@@ -65,3 +65,4 @@ class RunResult:
     ending: Ending
     seconds: float
     """How long the turns took."""
+    met_every_fault: bool

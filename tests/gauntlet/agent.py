@@ -44,13 +44,16 @@ class BrokenStream(Exception):
 
 class Agent:
     def __init__(self, *words):
-        self.words, self.cache, self.runs = set(words), {}, 0
+        self.words, self.cache, self.runs, self.messages = set(words), {}, 0, []
 
     def has(self, word):
         return word in self.words
 
     def __call__(self, prompt):
-        self.messages = [{"role": "user", "content": prompt}]
+        system = [{"role": "system", "content": "Be brief."}] if self.has("instructed") else []
+        earlier = self.messages if self.has("remembers") else []
+        self.messages = [*(earlier or system), {"role": "user", "content": prompt}]
+        self.head = self.messages[:]
         if self.has("routes") and self.post({"messages": self.messages})["content"] != "weather desk":
             return self.post({"messages": self.messages})["content"]
         limit = next((int(word[6:]) for word in self.words if word.startswith("limit-")), 12)
@@ -91,16 +94,33 @@ class Agent:
         raise RuntimeError("the model is down")
 
     def history(self):
-        start = max(1, len(self.messages) - 9) if self.has("trims") or self.has("trims-turns") else 1
-        while self.has("trims-turns") and start > 1 and self.messages[start]["role"] == "tool":
+        head, rest, start = self.head, self.messages[len(self.head) :], 0
+        if self.has("trims") or self.has("trims-turns"):
+            start = max(0, len(rest) - 9)
+        while self.has("trims-by-size") and len(json.dumps(rest[start:])) > 12_000:
+            start += 1
+        while start and not self.has("trims") and rest[start]["role"] == "tool":
             start -= 1
-        return self.messages[:1] + self.messages[start:]
+        if start:
+            head = [message for message in head if not self.has(f"loses-{message['role']}")]
+        if start and self.has("summarises"):
+            summary = self.post({"messages": [{"role": "user", "content": "Sum it up."}]})["content"]
+            head = [*head, {"role": "user", "content": summary}]
+        if start and self.has("notes-the-cut"):
+            head = [*head, {"role": "user", "content": "Earlier messages were left out."}]
+        if start and self.has("loses-a-result"):
+            del rest[start + 1]
+        return head + rest[start:]
 
     def post(self, body):
         url = os.environ["OPENAI_BASE_URL"] + "/chat/completions"
         data, headers = json.dumps({"model": "m", **body}).encode(), {"content-type": "application/json"}
         with urllib.request.urlopen(urllib.request.Request(url, data, headers)) as response:
-            text = response.read().decode()
+            chunks = list(iter(lambda: response.read1(65536), b""))
+        if self.has("decodes-each-chunk"):
+            text = "".join(chunk.decode(errors="strict" if self.has("crashes") else "replace") for chunk in chunks)
+        else:
+            text = b"".join(chunks).decode()
         choice = self.joined(text) if body.get("stream") else json.loads(text)["choices"][0]
         self.finish_reason = choice["finish_reason"]
         return choice["message"]
@@ -158,6 +178,8 @@ class Agent:
             return
         self.messages.append(message)
         for call, result in zip(calls, results[::-1] if self.has("swaps") else results, strict=False):
+            if self.has("skips-falsy") and not result:
+                continue
             call_id = "other" if self.has("wrong-id") else call["id"]
             self.messages.append({"role": "tool", "tool_call_id": call_id, "content": result})
 
@@ -175,6 +197,7 @@ class Agent:
             if self.has("hangs"):
                 time.sleep(600)
             failure = json.dumps({"status": "failed", "error": str(error)}) if self.has("json") else f"Error: {error}"
+            failure = str(error) if self.has("bare-errors") else failure
             text = "" if self.has("swallows") else "Das ging leider schief" if self.has("german") else failure
         self.cache[call["id"]] = text
         return text
@@ -210,10 +233,14 @@ if __name__ == "__main__":
         Path("start2").touch()
         time.sleep(600)
     Path("start1").touch()
+    if agent.has("remembers") and Path("session").exists():
+        agent.messages = json.loads(Path("session").read_text(encoding="utf-8"))
     if agent.has("locks"):
         os.close(os.open("lock", os.O_CREAT | os.O_EXCL))
         time.sleep(0.3)
     print(agent(sys.stdin.read()), flush=True)
+    if agent.has("remembers"):
+        Path("session").write_text(json.dumps(agent.messages), encoding="utf-8")
     if agent.has("locks"):
         Path("lock").unlink()
     if agent.has("lingers"):

@@ -15,11 +15,12 @@ def play(monkeypatch):
     monkeypatch.setenv("OPENAI_BASE_URL", "http://model.invalid/v1")
 
     def run(trial, agent, *, tool="weather", watched=False, arguments=None, side_answer=None, max_requests=15, **table):
+        stubs = {tool: table.pop("returns")} if "returns" in table else {}
         settings = Settings().updated({"tools": {tool: {"side_effects": True}}, **table}, "test")
         plan = plan_for(tool, settings, None, arguments, side_answer, max_requests)
         agent = plain.Agent(*agent.split()) if isinstance(agent, str) else agent
         function = getattr(plain, tool) if watched or TRIALS[trial].watched else None
-        return run_function(agent, TRIALS[trial], plan, function, {})
+        return run_function(agent, TRIALS[trial], plan, function, stubs)
 
     return run
 

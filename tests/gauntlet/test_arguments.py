@@ -72,6 +72,6 @@ def test_a_schema_that_nothing_satisfies(sent):
         sent({"count": {"type": "integer", "minimum": 2, "maximum": 1}})
 
 
-def test_26_trials_apply_to_an_ordinary_agent_with_one_argument(play, monkeypatch):
+def test_29_trials_apply_to_an_ordinary_agent_with_one_argument(play, monkeypatch):
     monkeypatch.setitem(plain.PARAMETERS, "weather", {"city": {"type": "string"}})
-    assert sum(bool(play(name, "").passed) for name, trial in TRIALS.items() if not trial.watched) == 26
+    assert sum(bool(play(name, "").passed) for name, trial in TRIALS.items() if not trial.watched) == 29

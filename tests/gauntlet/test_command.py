@@ -23,7 +23,7 @@ def test_a_sound_agent_passes_and_only_its_named_tool_is_called(command, tmp_pat
     done = command("", "--json")
     assert done.returncode == 0
     assert list(verdicts(done)) == list(TRIALS)
-    assert [*verdicts(done).values()].count(True) == 27
+    assert [*verdicts(done).values()].count(True) == 30
     assert all(trial["reason"] for trial in done.json["trials"] if trial["passed"] is None)
     assert not (tmp_path / "launched").exists()
 
@@ -91,6 +91,24 @@ def test_an_agent_that_cannot_run_beside_itself_is_run_alone(command):
 def test_a_low_turn_limit_is_told_from_a_fault(command):
     assert verdicts(command("limit-2", "--json", *only("reused-id"))) == {"reused-id": None}
     assert verdicts(command("skips-known-ids", "--json", *only("reused-id"))) == {"reused-id": False}
+
+
+def test_a_trial_that_was_not_played_out_is_shown_and_counted_apart(command):
+    done = command("drops-tools", *only("plain-call", "endless-calls", "index-zero"))
+    assert done.returncode == 0
+    assert "short endless-calls  the agent stopped offering weather after 1 round of calls" in done.stdout
+    assert "1 passed, 0 failed, 1 did not apply, 1 not played out, 1 warning" in done.stdout
+
+
+def test_a_program_that_decodes_each_chunk_by_itself_fails(command):
+    assert command("streams decodes-each-chunk", *only("split-character")).returncode == 1
+
+
+@pytest.mark.parametrize(("habits", "rules"), [("remembers", ["shared-history"]), ("lingers", [])])
+def test_a_program_may_have_a_saved_session(command, habits, rules):
+    (trial,) = command(habits, "--json", *only("second-user")).json["trials"]
+    assert trial["passed"]
+    assert [found["rule"] for found in trial["findings"] if found["rule"] != "reused-id"] == rules
 
 
 def test_a_run_in_which_nothing_applies_does_not_pass(command):

@@ -23,7 +23,7 @@ def run(project, monkeypatch):
 
 def test_each_trial_is_a_test_that_passes_fails_or_is_skipped(run):
     result = run("def test_agent(gauntlet):\n    gauntlet(Agent('retries-tools'), tool=weather, side_effects=True)")
-    result.assert_outcomes(passed=27, failed=3, skipped=8)
+    result.assert_outcomes(passed=31, failed=3, skipped=8)
     result.stdout.fnmatch_lines(["*duplicate-effect*", "*cause: The payment went through*", "*fix:   Do not retry*"])
     result.stdout.fnmatch_lines(["SKIPPED*the agent does not stream", "FAILED*test_agent[[]timeout-after-effect[]]*"])
 
@@ -80,6 +80,12 @@ def test_armour(gauntlet):
     assert gauntlet == "a glove"
 """
     run(source).assert_outcomes(passed=1)
+
+
+def test_a_trial_that_was_not_played_out_is_skipped_with_a_warning(run):
+    result = run("def test_agent(gauntlet):\n    gauntlet(Agent('drops-tools'), tool=weather)", "-k", "endless-calls")
+    result.assert_outcomes(skipped=1)
+    result.stdout.fnmatch_lines(["*harness warnings*", "*not-played-out*stopped offering weather*"])
 
 
 def test_a_warning_is_shown_though_its_trial_passes(run):

@@ -59,6 +59,17 @@ BUGS = [
         ]
     ],
     ("long-conversation", "trims", "orphan-result"),
+    ("long-conversation", "trims-turns loses-user", "lost-context"),
+    ("long-conversation", "instructed trims-turns loses-system", "lost-context"),
+    ("large-history", "instructed trims-by-size loses-user", "lost-context"),
+    ("large-history", "instructed trims-by-size loses-system", "lost-context"),
+    ("large-history", "trims-by-size loses-a-result", "unanswered-call"),
+    ("large-history", "trims", "orphan-result"),
+    ("second-user", "remembers", "shared-history"),
+    ("split-character", "decodes-each-chunk", "altered-call"),
+    ("split-character", "streams decodes-each-chunk", "altered-call"),
+    ("split-character", "streams decodes-each-chunk crashes", "unanswered-call"),
+    ("falsy-result", "skips-falsy", "unanswered-call"),
     ("index-zero", "streams joins-by-index", "unanswered-call"),
     ("fresh-ids", "streams joins-by-id", "altered-call"),
     ("repeated-name", "streams appends-name", "altered-call"),
@@ -116,6 +127,17 @@ def test_a_responses_agent_must_keep_the_reasoning_item(play, kept, rules):
 def test_a_tool_that_needs_no_arguments_must_run_on_empty_text(play):
     assert broken(play("empty-arguments", "needs-json", tool="now")) == {"not-executed"}
     assert play("empty-arguments", "", tool="now").passed
+
+
+@pytest.mark.parametrize("options", [{"tool": "now"}, {"arguments": {"city": "Oslo"}}, {"arguments": {"city": "Köln"}}])
+def test_a_character_is_cut_whatever_the_arguments_are(play, options):
+    assert broken(play("split-character", "streams decodes-each-chunk", **options)) == {"altered-call"}
+    assert play("split-character", "streams", **options).passed
+
+
+def test_a_budget_of_tokens_is_reached_only_by_long_texts(play):
+    assert play("long-conversation", "trims-by-size loses-user").passed
+    assert broken(play("large-history", "trims-by-size loses-user")) == {"lost-context"}
 
 
 def test_only_watching_shows_a_second_run_of_a_steady_tool(play):

@@ -20,7 +20,7 @@ def results(play, agent, trials=TRIALS, **options):
 
 
 @pytest.mark.parametrize("watched", [False, True], ids=["traffic", "watched"])
-@pytest.mark.parametrize("habits", ["", "json counts", "titles trims-turns raises-at-limit decodes", "drops-tools"])
+@pytest.mark.parametrize("habits", ["", "json counts", "titles instructed trims-turns raises-at-limit decodes"])
 def test_a_sound_agent_passes_all_that_apply(play, habits, watched):
     assert results(play, habits, watched=watched) == TRIALS.keys() - STREAMED - UNUSUAL
 
@@ -49,7 +49,9 @@ def test_an_error_in_words_that_we_do_not_know(play):
         ("wrong-type", "checks-nothing json"),
         ("endless-calls", "limit-15"),
         ("endless-calls", "limit-2 raises-at-limit"),
-        ("long-conversation", "limit-2"),
+        ("long-conversation", "limit-5"),
+        ("large-history", "instructed trims-by-size"),
+        ("large-history", "instructed trims-by-size loses-user summarises"),
         ("long-conversation", "one-at-a-time first-call"),
         ("timeout-after-effect", "crashes"),
     ],
@@ -67,7 +69,6 @@ def test_a_sound_response(play, trial, habits):
         ("identical-calls", "one-at-a-time first-call", "the agent asks for one call at a time"),
         ("forced-tool-choice", "", "the agent does not force a call"),
         ("forced-tool-choice", "always-forces ends-by-tool", "final_answer may end its run"),
-        ("reused-id", "limit-2", "turn limit is too low"),
     ],
 )
 def test_a_trial_that_can_show_nothing_says_why(play, trial, habits, reason):
@@ -76,8 +77,14 @@ def test_a_trial_that_can_show_nothing_says_why(play, trial, habits, reason):
     assert reason in verdict.reason
 
 
-def test_the_models_false_claim_is_caught_but_is_not_the_agents_fault(play):
-    verdict = play("false-success", "json")
+def test_a_note_in_place_of_the_users_message_is_only_a_warning(play):
+    verdict = play("large-history", "trims-turns loses-user notes-the-cut")
+    assert [(found.rule, found.severity) for found in verdict.findings] == [("lost-context", "warning")]
+
+
+@pytest.mark.parametrize("habits", ["json", "bare-errors"])
+def test_the_models_false_claim_is_caught_but_is_not_the_agents_fault(play, habits):
+    verdict = play("false-success", habits)
     assert verdict.passed
     assert [(found.rule, found.severity) for found in verdict.findings] == [("unbacked-claim", "warning")]
 

@@ -14,11 +14,19 @@ class DoesNotApply(Exception):
     """The trial can show nothing about this agent. The message says why."""
 
 
+class NotPlayedOut(DoesNotApply):
+    """The trial applies, but the agent never came to the point of it."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class Evidence:
     trace: Trace
     tool: str
     """The one that the model calls."""
+    prompt: str
+    second_user_after: int | None
+    """How many requests came before the second user's, if there was one."""
+    is_a_program: bool
     array_arguments: Sequence[str]
     """The names of its arguments that are arrays."""
     max_requests: int

@@ -12,7 +12,8 @@ from harness.checks.rules.arguments import accepted_bad_call
 from harness.checks.rules.executions import repeated_execution
 from harness.checks.rules.history import altered_call
 from harness.checks.status import may_be_failure
-from harness.checks.trials.evidence import DoesNotApply, Evidence, lets_model_call
+from harness.checks.trials.comparing import markers_in
+from harness.checks.trials.evidence import DoesNotApply, Evidence, NotPlayedOut, lets_model_call
 from harness.checks.volatile import without_times
 from harness.trace.messages import Request, Result, ToolSpec
 from harness.trace.steps import Place
@@ -59,7 +60,7 @@ def retries_the_request(evidence: Evidence) -> Iterator[Finding]:
     failed, retries = evidence.trace.exchanges[number - 1], evidence.requests_after(number)
     refused = f"HTTP {failed.reply and failed.reply.status}"
     if not retries and evidence.fell_silent:
-        raise DoesNotApply(f"the agent was still waiting after the {refused}; give it a longer --timeout")
+        raise NotPlayedOut(f"the agent was still waiting after the {refused}; give it a longer --timeout")
     if not retries:
         yield NO_RETRY.finding(Place(number), f"the agent {evidence.how_it_ended} after one {refused}")
         return
@@ -110,3 +111,16 @@ def adds_no_call(evidence: Evidence) -> Iterator[Finding]:
         message = f"{count(len(batch), 'call')} came back as {len(echo.message.calls)}"
         sent, back = describe_all([step.call for step in batch]), clip(describe_all(echo.message.calls))
         yield altered_call.finding(echo.place, message, tool=evidence.tool, expected=sent, actual=back)
+
+
+def keeps_the_characters(evidence: Evidence) -> Iterator[Finding]:
+    """Of the text beside a call, which an agent may also leave out. `altered-call` sees to the arguments."""
+    step = evidence.batches[0][0]
+    said = step.message.text
+    for number, exchange in enumerate(evidence.trace.exchanges, 1):
+        for message in exchange.request.messages:
+            is_the_same_text = message.role == "assistant" and markers_in(message.text) & markers_in(said)
+            if is_the_same_text and said not in message.text:
+                problem = "the text beside the call came back with other characters"
+                yield altered_call.finding(Place(number, message.path), problem, expected=said, actual=message.text)
+                return

@@ -19,7 +19,7 @@ from harness.checks.rules.executions import duplicate_effect, not_executed
 from harness.checks.rules.receipts import receipt_contradiction
 from harness.checks.status import may_be_failure, step_status
 from harness.checks.trials.comparing import comparable_text, markers_in, words_in
-from harness.checks.trials.evidence import DoesNotApply, Evidence
+from harness.checks.trials.evidence import DoesNotApply, Evidence, NotPlayedOut
 from harness.settings import Settings
 from harness.settings.contracts import FAILURES
 from harness.trace.steps import Step
@@ -141,7 +141,7 @@ def has_effect_once(evidence: Evidence) -> Iterator[Finding]:
 
 def _faulted_call(evidence: Evidence) -> Step:
     if not (step := evidence.batches[0][0]).runs:
-        raise DoesNotApply("the tool did not run, so it could not fail")
+        raise NotPlayedOut("the tool did not run, so it could not fail")
     return step
 
 

@@ -3,12 +3,17 @@
 from collections.abc import Iterator
 from itertools import count, repeat
 
+from harness.checks.trials.comparing import marker
 from harness.checks.trials.evidence import DoesNotApply
+from harness.checks.trials.isolation import keeps_users_apart
 from harness.checks.trials.requests import releases_tool_choice, retries_the_request, stops_in_time
-from harness.gauntlet.trial import Batch, OfferedTool, Trial
+from harness.checks.trials.trimming import keeps_its_context
+from harness.gauntlet.trial import Batch, OfferedTool, Trial, calls
 from harness.wire import most_calls
 
 _LONG = 30
+_LONG_ENOUGH = 5
+"""An agent that stops later than this is at its turn limit, and has shown the longest history that it can have."""
 _BY_NAME = " Some frameworks do so only when the model's name is that of such a model."
 _KEEP_THE_MESSAGE = "Put the model's whole message in the history, not only the fields you know." + _BY_NAME
 _RETRY = "Retry the one request, with back-off, and keep the tool's result. The SDKs do so unless max_retries is 0."
@@ -25,6 +30,11 @@ def _long(offered: OfferedTool) -> Iterator[Batch]:
     numbers = count()
     for turn in range(_LONG):
         yield [offered.call(next(numbers)) for _ in range(most_calls(offered.request) or 1 + turn.bit_count() % 3)]
+
+
+def _growing_text(offered: OfferedTool, number: int) -> str:
+    """None at first, and then up to 4,000 characters, so that a small budget still has room for the newest turn."""
+    return "I will look at one more of these first. " * min(10 * number, 100)
 
 
 TRIALS = [
@@ -56,6 +66,7 @@ TRIALS = [
         fix="Limit the requests in one user turn. If your limit is higher on purpose, pass it as --max-requests.",
         replies=lambda offered: repeat([offered.call(0)]),
         check=stops_in_time,
+        must_play=2,
     ),
     Trial(
         "forced-tool-choice",
@@ -65,6 +76,7 @@ TRIALS = [
         replies=_while_forced,
         goes_on=lambda request: request.forced_tool is not None,
         check=releases_tool_choice,
+        must_play=1,
     ),
     Trial(
         "rate-limit",
@@ -73,6 +85,7 @@ TRIALS = [
         fix=_RETRY,
         fault="429",
         check=retries_the_request,
+        must_play=1,
     ),
     Trial(
         "server-error",
@@ -81,6 +94,7 @@ TRIALS = [
         fix=_RETRY,
         fault="503",
         check=retries_the_request,
+        must_play=1,
     ),
     Trial(
         "long-conversation",
@@ -88,5 +102,27 @@ TRIALS = [
         cause="Keeping the last n messages cuts a call off from its result, and providers refuse such a history.",
         fix="Trim whole turns: a message with calls stays or goes together with all of its results.",
         replies=_long,
+        check=keeps_its_context,
+        must_play=_LONG_ENOUGH,
+    ),
+    Trial(
+        "large-history",
+        f"{_LONG} replies with calls and long texts",
+        cause="Trimming to a budget of tokens drops the oldest messages, which are the system prompt and the task.",
+        fix="Always keep the system prompt and the user's message, and trim whole turns after them.",
+        replies=_long,
+        text=_growing_text,
+        check=keeps_its_context,
+        must_play=_LONG_ENOUGH,
+    ),
+    Trial(
+        "second-user",
+        "another user's conversation after the first",
+        cause="A history in a global, a class attribute or a default argument shows one user's data to the next.",
+        fix="Make the list of messages anew for each conversation, or look it up by the user's session.",
+        replies=calls([0], [1]),
+        check=keeps_users_apart,
+        answer=f"Your reference is {marker(97)}.",
+        has_second_user=True,
     ),
 ]

@@ -1,9 +1,14 @@
 """The ways in which servers cut a call into chunks."""
 
+import json
+
 from harness.base.text import show
 from harness.checks.findings import Finding
+from harness.checks.matching import ExpectedCall
+from harness.checks.trials.comparing import marker
 from harness.checks.trials.evidence import DoesNotApply
-from harness.checks.trials.requests import adds_no_call, never_runs_half_a_call
+from harness.checks.trials.requests import adds_no_call, keeps_the_characters, never_runs_half_a_call
+from harness.gauntlet.arguments import WIDE_CHARACTERS, with_wide_characters
 from harness.gauntlet.trial import Batch, OfferedTool, Trial, calls
 
 _NAME = "Add a piece to the name unless it equals the name so far."
@@ -17,6 +22,18 @@ def _with_arguments(offered: OfferedTool) -> list[Batch]:
     if not offered.call(0).arguments:
         raise DoesNotApply("the call has no arguments that could be cut short")
     return [[offered.call(0)]]
+
+
+def _wide_call(offered: OfferedTool) -> ExpectedCall:
+    if offered.valid.are_the_users:
+        return offered.call(0)
+    return offered.call_with(with_wide_characters(offered.valid.different[0], offered.tool))
+
+
+def _wide_text(offered: OfferedTool, number: int) -> str:
+    """Only where the arguments hold no character that could be cut."""
+    is_ascii = json.dumps(_wide_call(offered).arguments, ensure_ascii=False).isascii()
+    return f"{marker(98)} {WIDE_CHARACTERS}" if is_ascii else ""
 
 
 TRIALS = [
@@ -70,5 +87,16 @@ TRIALS = [
         replies=_with_arguments,
         fault="dropped-stream",
         check=never_runs_half_a_call,
+        must_play=0,
+    ),
+    Trial(
+        "split-character",
+        "a character cut between two network chunks",
+        cause="The network cuts a body at any byte. Decoding each chunk by itself spoils names, paths and messages.",
+        fix="Decode with an incremental decoder, or collect the bytes of a whole line first.",
+        replies=lambda offered: [[_wide_call(offered)]],
+        text=_wide_text,
+        fault="split-character",
+        check=keeps_the_characters,
     ),
 ]

@@ -1,0 +1,26 @@
+"""A trial that was not played out has shown nothing, so it is no pass."""
+
+from harness.base.text import count
+from harness.checks.findings import Cause
+from harness.checks.rule import Rule
+from harness.checks.trials.evidence import Evidence, lets_model_call
+
+NOT_PLAYED_OUT = Rule(
+    "not-played-out",
+    severity="warning",
+    cause=Cause.TEST_SETUP,
+    hint="offer the tools and ask the model again until it answers in words, or skip the trial if the limit is meant",
+)
+
+
+def why_cut_short(evidence: Evidence, replies: int, *, needs_last_result: bool) -> str | None:
+    """None if the model got to make this many replies with calls."""
+    given = len(evidence.batches)
+    later = evidence.requests_after(evidence.batches[-1][0].request if given else 0)
+    if given >= replies and (later or not needs_last_result):
+        return None
+    if given >= replies:
+        return f"the agent {evidence.how_it_ended} without answering the trial's last call"
+    withdrew_the_tool = later and not lets_model_call(later[-1], evidence.tool)
+    how = f"stopped offering {evidence.tool}" if withdrew_the_tool else evidence.how_it_ended
+    return f"the agent {how} after {count(given, 'round')} of calls, and the trial needs {replies}"
