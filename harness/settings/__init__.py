@@ -14,7 +14,7 @@ from harness.base.jsonvalues import Json, JsonObject
 from harness.base.redaction import Redactor
 from harness.base.secrets import REDACTED, key_redactor
 from harness.base.usercode import load_object
-from harness.settings.contracts import Contract, build_contract
+from harness.settings.contracts import Contract, build_contract, compile_patterns
 
 
 @dataclass(frozen=True, slots=True)
@@ -100,7 +100,7 @@ class Settings:
         for key in ("rules", "providers"):
             changes[key] = {**getattr(self, key), **table.get(key, {})}
         for key in ("volatile_patterns", "redact"):
-            changes[key] = getattr(self, key) + _compile(table.get(key, ()), f"{source}: {key}")
+            changes[key] = getattr(self, key) + compile_patterns(table.get(key, ()), f"{source}: {key}")
         for key in ("volatile_fields", "plugins"):
             changes[key] = (*getattr(self, key), *table.get(key, ()))
         changes["graded_in"] = {**self.graded_in, **dict.fromkeys(table.get("rules", ()), source)}
@@ -110,7 +110,7 @@ class Settings:
             if "contract" in policy:
                 changes["tool_contracts"][name] = build_contract(policy.pop("contract"), where)
             if "claims" in policy:
-                policy["claims"] = _compile(policy["claims"], f"{where}.claims", re.IGNORECASE)
+                policy["claims"] = compile_patterns(policy["claims"], f"{where}.claims", re.IGNORECASE)
             changes["tools"][name] = replace(self.policy_for(name), **policy)
         return replace(self, **changes)
 
@@ -126,10 +126,3 @@ def load_settings(start: Path | None = None) -> Settings:
                 raise UsageError(f"{path}: tool.harness must be a table, headed [tool.harness]")
             return Settings(root=folder).updated(table, f"{path} [tool.harness]")
     return Settings(root=start)
-
-
-def _compile(patterns: list[str], source: str, flags: int = 0) -> tuple[re.Pattern[str], ...]:
-    try:
-        return tuple(re.compile(pattern, flags) for pattern in patterns)
-    except re.error as error:
-        raise UsageError(f"{source}: {error.pattern!r} is not a regular expression: {error}") from None

@@ -1,6 +1,7 @@
 """Receipt contracts: what every result of a tool must look like."""
 
 import json
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Literal
@@ -38,6 +39,10 @@ class Contract:
     fields: Mapping[str, str] = field(default_factory=dict)
     statuses: Mapping[str, Status] = field(default_factory=dict)
     """From the user's status values to ours."""
+    failure_patterns: tuple[re.Pattern[str], ...] = ()
+    success_patterns: tuple[re.Pattern[str], ...] = ()
+    has_only_patterns: bool = False
+    """Then nothing says that a `status` field is the call's, and not a record's."""
 
     def name_of(self, field: str) -> str:
         return self.fields.get(field, field)
@@ -55,6 +60,21 @@ class Contract:
         word = value if isinstance(value, str) else json.dumps(value)
         return self.statuses.get(word) or STATUS_WORDS.get(word)
 
+    def declared_status(self, text: str, receipt: Json) -> Status | None:
+        """By the project's own patterns, or else by its status field."""
+        if self.failure_patterns or self.success_patterns:
+            texts = [text, _readable(receipt)]
+            if any(pattern.search(each) for pattern in self.failure_patterns for each in texts):
+                return "failed"
+            if any(pattern.search(each) for pattern in self.success_patterns for each in texts):
+                return "success"
+        return None if self.has_only_patterns else self.status_in(receipt)
+
+
+def _readable(receipt: Json) -> str:
+    """Without the quotes and escapes that JSON put on it."""
+    return receipt if isinstance(receipt, str) else json.dumps(receipt, ensure_ascii=False)
+
 
 PRESETS = {
     "standard": Contract(
@@ -65,6 +85,7 @@ PRESETS = {
     "minimal": Contract(("status", "result", "error", "execute_time_ms"), ("success", "error", "timeout")),
     "handoff": Contract(("task_id", "agent_name", "status", "result", "error", "timestamp")),
 }
+_PATTERN_KEYS = {"failure_patterns", "success_patterns"}
 _KNOWN_FIELDS = {name for preset in PRESETS.values() for name in preset.required}
 
 
@@ -84,4 +105,17 @@ def build_contract(setting: Json, source: str) -> Contract | None:
     except BadSchema as error:
         raise UsageError(f"{source}: contract.schema: {error}") from None
     mapping = {key: setting[key] for key in ("max_bytes", "fields", "statuses") if key in setting}
-    return replace(preset, required=required, schema=schema, **mapping)
+    for key in setting.keys() & _PATTERN_KEYS:
+        mapping[key] = compile_patterns(setting[key], f"{source}: contract.{key}")
+        for pattern in mapping[key]:
+            if pattern.search("") and pattern.search("any result"):
+                raise UsageError(f"{source}: contract.{key}: {pattern.pattern!r} matches every result")
+    has_only_patterns = bool(setting) and setting.keys() <= _PATTERN_KEYS
+    return replace(preset, required=required, schema=schema, has_only_patterns=has_only_patterns, **mapping)
+
+
+def compile_patterns(patterns: list[str], source: str, flags: int = 0) -> tuple[re.Pattern[str], ...]:
+    try:
+        return tuple(re.compile(pattern, flags) for pattern in patterns)
+    except re.error as error:
+        raise UsageError(f"{source}: {error.pattern!r} is not a regular expression: {error}") from None

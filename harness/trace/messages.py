@@ -70,6 +70,8 @@ class Result:
     is_error: bool | None = None
     """The format's own error flag, where the format has one and it was sent."""
     _value: Json = field(default=MISSING, init=False, repr=False, compare=False)
+    _status: Json = field(default=MISSING, init=False, repr=False, compare=False)
+    """Kept here by the status reader, which many rules ask."""
 
     @property
     def value(self) -> Json:

@@ -52,9 +52,9 @@ def accepted_bad_call(trace: Trace) -> Iterator[Finding]:
         if not (problem := problem_with(step)):
             continue
         status = step_status(step, trace.settings)
-        if status == "success":
+        if status == "success" and isinstance(step.receipt, dict):  # a plain "ok" may be a stub's answer to anything
             evidence = "the receipt says success for"
-        elif status is None and any(run.took_effect for run in step.runs):
+        elif status in (None, "success") and any(run.took_effect for run in step.runs):
             evidence = "the tool ran on"
         else:
             continue
