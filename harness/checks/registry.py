@@ -13,6 +13,7 @@ from harness.checks.rule import DECLARED, Rule, all_declared
 from harness.checks.rules import (
     arguments,
     cassettes,
+    effects,
     endings,
     executions,
     gates,
@@ -23,6 +24,7 @@ from harness.checks.rules import (
     playback,
     progress,
     receipts,
+    values,
 )
 from harness.checks.rules.claims import unbacked
 from harness.checks.rules.definitions import constraints, descriptions, refusals, schemas, similarity
@@ -32,7 +34,7 @@ from harness.checks.trials import isolation, requests, results, trimming, unplay
 from harness.settings import Settings
 
 # A module of rules is listed here, and nowhere else. Findings on a Trace are shown in this order.
-_ON_A_TRACE = (names, pairing, history, receipts, arguments, leaks, progress, executions, unbacked)
+_ON_A_TRACE = (names, pairing, history, receipts, arguments, leaks, progress, executions, values, effects, unbacked)
 _ON_A_RUN = (shapes, unmet, playback, cassettes, endings, integrity, crosscheck, gates)
 _IN_A_TRIAL = (requests, results, trimming, isolation, unplayed)
 _ON_TOOLS = (schemas, constraints, descriptions, similarity, refusals, fuzzing)

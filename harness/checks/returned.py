@@ -4,7 +4,8 @@ import dataclasses
 import json
 from typing import Any
 
-from harness.trace.messages import Result
+from harness.checks.matching import describe
+from harness.trace.messages import Result, call_from_object
 from harness.trace.steps import Run
 
 
@@ -24,3 +25,7 @@ def result_of(run: Run) -> Result:
         return Result("", receipt_text(run.value, default=str, skipkeys=True))
     except Exception:  # a tool may return any object, and one that is not JSON says nothing of its status
         return Result("", "")
+
+
+def describe_run(run: Run) -> str:
+    return describe(call_from_object(run.tool, run.arguments))

@@ -16,6 +16,8 @@ from harness.checks.expectations.unmet import checked_too_early
 from harness.checks.findings import Finding, require
 from harness.checks.matching import ExpectedCall
 from harness.checks.names.offered import OfferedNames
+from harness.checks.runs.attribution import Attribution
+from harness.checks.runs.stand_ins import StandIns
 from harness.settings import Settings
 from harness.trace.assembler import Assembler
 from harness.trace.assembly import Assembly
@@ -37,7 +39,8 @@ class Trace:
     def __init__(
         self, exchanges: Iterable[Exchange], reality: Executions = _TRAFFIC_ONLY, *, settings: Settings | None = None
     ) -> None:
-        self._assembler = Assembler(exchanges if isinstance(exchanges, list) else list(exchanges), reality)
+        self._assembler = Assembler(exchanges if isinstance(exchanges, list) else list(exchanges))
+        self._attribution = Attribution(self._assembler, reality)
         self._settings = settings or _DEFAULT_SETTINGS
         self._doubts: list[Finding] = []
         """What expectations noticed but did not fail for. The parts of a Trace share the list."""
@@ -64,13 +67,13 @@ class Trace:
     @property
     def executions(self) -> Executions:
         """The watched tools, their runs, and the user's consents."""
-        return self._assembler.executions
+        return self._attribution.executions
 
     reality = executions  # the constructor's name for it
 
     @property
     def assembly(self) -> Assembly:
-        return self._assembler.catch_up()
+        return self._attribution.catch_up()
 
     @property
     def conversations(self) -> list[Conversation]:
@@ -256,6 +259,10 @@ def offered_names(trace: Trace) -> OfferedNames:
 
 def doubts_of(trace: Trace) -> list[Finding]:
     return trace._doubts
+
+
+def stand_ins(trace: Trace) -> StandIns:
+    return trace._attribution.stand_ins()
 
 
 def _request_of(item: Step | Entry) -> int:

@@ -8,7 +8,6 @@ from pathlib import Path
 from types import TracebackType
 from typing import Any, Self
 
-from harness.base.clock import now
 from harness.base.errors import UsageError
 from harness.checks.expectations.state import state_differences
 from harness.checks.expectations.unmet import never_checked
@@ -149,7 +148,7 @@ class Model:
         names = [tool for tool in tools if isinstance(tool, str)]
         names += named_tools(filter(callable, tools))
         for name in names:
-            self._playback.consents.setdefault(name, now())
+            self._playback.consent(name)
 
     def audit_log(
         self,

@@ -2,6 +2,7 @@
 
 from contextlib import closing
 
+from harness.base.clock import now
 from harness.checks.findings import Aborted, CheckFailed, Finding
 from harness.checks.review import Review
 from harness.checks.rules.playback import fault_unused, no_request, script_unused
@@ -22,15 +23,22 @@ class Playback:
     def __init__(self, settings: Settings, recorder: Recorder) -> None:
         self._recorder, self._sleep_patch = recorder, SleepPatch()
         self.watcher = Watcher(self._sleep_patch)
-        self.consents: dict[str, float] = {}
+        self._consents: dict[str, float] = {}
+        self._every_consent: list[tuple[str, float]] = []
         exchanges: list[Exchange] = []
-        executions = Executions(self.watcher.runs, self.watcher.watched, self.consents)
+        watcher = self.watcher
+        executions = Executions(watcher.runs, watcher.watched, self._consents, self._every_consent, watcher.cached)
         self.trace = Trace(exchanges, executions, settings=settings)
         self.responder = Responder(self.trace, exchanges, recorder, self._sleep_patch)
         self.connections = Connections(self.responder.respond, recording=recorder.recording)
         self.audit = AuditCollector()
         self.reviews: list[Review] = []
         self.is_over = False
+
+    def consent(self, tool: str) -> None:
+        moment = now()
+        self._consents.setdefault(tool, moment)
+        self._every_consent.append((tool, moment))
 
     def finish(self, failure: BaseException | None) -> list[Finding]:
         """Stop, save a recording, and judge. `failure` is what the test or the agent raised."""

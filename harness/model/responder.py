@@ -18,6 +18,7 @@ from harness.model.scripted_replies import scripted_reply
 from harness.model.server_history import ServerHistory
 from harness.model.sleep_patch import SleepPatch
 from harness.model.transports.handler import Forward
+from harness.model.watching.origins import note_request
 from harness.trace.messages import Exchange, Reply, Request
 from harness.trace.steps import Place
 from harness.wire import (
@@ -64,6 +65,7 @@ class Responder:
             request = read_request(route.format, route.body, http.url)
             exchange = Exchange(request, started=now(), scripted=bool(self.script))
             self._exchanges.append(exchange)
+            note_request(exchange)
             return self._guarded(http, route, exchange)
 
     def raise_problem(self) -> None:

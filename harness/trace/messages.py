@@ -69,6 +69,8 @@ class Result:
     text: str
     is_error: bool | None = None
     """The format's own error flag, where the format has one and it was sent."""
+    attachments: tuple[Json, ...] = field(default=(), repr=False)
+    """The parts beside its text, such as a screenshot."""
     _value: Json = field(default=MISSING, init=False, repr=False, compare=False)
     _status: Json = field(default=MISSING, init=False, repr=False, compare=False)
     """Kept here by the status reader, which many rules ask."""

@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from harness.base.jsonvalues import Json, JsonObject
-from harness.trace.messages import Call, Message, Result, ToolSpec
+from harness.base.jsonvalues import MISSING, Json, JsonObject
+from harness.trace.messages import Call, Exchange, Message, Result, ToolSpec
 
 
 class Place(NamedTuple):
@@ -18,7 +18,7 @@ class Place(NamedTuple):
         return ", ".join(filter(None, [f"request {self.request}" if self.request else "", self.path]))
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, weakref_slot=True, eq=False)
 class Run:
     """One run of a watched tool function."""
 
@@ -32,6 +32,16 @@ class Run:
     error: BaseException | None = None
     took_effect: bool = False
     """Whether the tool's body ran to its end, whatever its caller saw."""
+    returned: Json = field(default=MISSING, repr=False)
+    """A JSON copy of `value` as it was at the end of the run. The object itself may change later."""
+    defaults: JsonObject = field(default_factory=dict, repr=False)
+    """The parameters that were left to their default values."""
+    parent: "Run | None" = field(default=None, repr=False)
+    """The run of a watched tool that started this one."""
+    follows: Exchange | None = field(default=None, repr=False)
+    """The last request of the thread or task that started it, where that is known."""
+    requests: list[Exchange] = field(default_factory=list, repr=False)
+    """Those that the tool itself sent to the model, as a sub-agent does."""
 
 
 @dataclass(slots=True, eq=False)

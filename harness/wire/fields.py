@@ -2,9 +2,10 @@
 
 import json
 from collections.abc import Callable
+from itertools import filterfalse
 
 from harness.base.jsonvalues import Json, JsonObject
-from harness.trace.messages import Role
+from harness.trace.messages import Result, Role
 
 json_text: Callable[[Json], str] = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), default=str).encode
 
@@ -58,8 +59,8 @@ def _is_text(part: Json) -> bool:
     return isinstance(part, str) or is_text_part(part)
 
 
-def result_text(content: Json) -> str:
-    """A result's text parts. A result without any, such as an image or a log's own list of rows, is its JSON."""
+def read_result(call_id: str, content: Json, is_error: bool | None = None) -> Result:
+    """The text of a result that has no text part, such as an image or a log's own list of rows, is its JSON."""
     if isinstance(content, list) and any(map(is_text_part, content)):
-        return content_text(content)
-    return as_text(content)
+        return Result(call_id, content_text(content), is_error, tuple(filterfalse(_is_text, content)))
+    return Result(call_id, as_text(content), is_error)

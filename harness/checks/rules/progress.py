@@ -6,6 +6,7 @@ from harness.base.jsonvalues import equal
 from harness.checks.findings import Cause
 from harness.checks.matching import describe_all
 from harness.checks.rule import rule
+from harness.checks.status import is_under_way
 from harness.checks.trace import Trace
 from harness.checks.volatile import without_times
 from harness.settings import Settings
@@ -42,4 +43,6 @@ def _is_same(one: Step, other: Step, settings: Settings) -> bool:
     if not (same_text or same_value):
         return False
     contract = settings.contract_for(one.call.name)
+    if one.result.attachments != other.result.attachments or is_under_way(other.result, contract):
+        return False
     return equal(without_times(one.receipt, contract), without_times(other.receipt, contract))

@@ -7,11 +7,14 @@ from harness.base.jsonvalues import MISSING, Json
 from harness.base.text import clip, show
 from harness.checks.contracts import breaches
 from harness.checks.expectations.resilience import cause_of, failure_of
-from harness.checks.findings import Cause, CheckFailed, Finding, require
+from harness.checks.findings import Cause, CheckFailed, Finding, Severity, require
 from harness.checks.matching import describe
 from harness.checks.returned import receipt_text, result_of
 from harness.checks.rule import Rule, rule
+from harness.checks.rules.pretence import hidden_failure
+from harness.checks.runs.mixups import deciding_run
 from harness.checks.status import says_failure, sounds_like_success, status_of
+from harness.checks.status.fields import is_real_error, is_record, normalised, own_fields
 from harness.checks.trace import Trace
 from harness.settings import Settings
 from harness.settings.contracts import FAILURES, Contract
@@ -38,8 +41,11 @@ def receipt_contradiction(trace: Trace) -> Iterator[Finding]:
             continue
         if problem := _self_contradiction(result, settings.contract_for(step.call.name)):
             yield _about_receipt(receipt_contradiction, (step.echo or step).call, result, step.result_place, problem)
+        elif result.is_error is False and _has_failed_status(result):
+            problem = "reports a failure, but is flagged as no error"
+            yield _about_receipt(receipt_contradiction, step.call, result, step.result_place, problem, "warning")
         if step.runs:
-            yield from _contradicts_its_runs(step, result, settings)
+            yield from _contradicts_its_runs(step, result, trace)
 
 
 def receipt_findings(call: Call, result: Result, contract: Contract | None, place: Place | str) -> Iterator[Finding]:
@@ -72,10 +78,17 @@ def _shape_findings(call: Call, result: Result, contract: Contract, place: Place
         yield _about_receipt(receipt_shape, call, result, place, f"breaks its contract: {'; '.join(problems)}")
 
 
-def _about_receipt(broken: Rule, call: Call, result: Result, place: Place | str, problem: str) -> Finding:
+def _about_receipt(
+    broken: Rule, call: Call, result: Result, place: Place | str, problem: str, severity: Severity | None = None
+) -> Finding:
     subject = f"the receipt of {call.name}" if call.name else "the receipt"
     return broken.finding(
-        place, f"{subject} {problem}", tool=call.name or None, call_id=call.id or None, actual=clip(result.text, 300)
+        place,
+        f"{subject} {problem}",
+        severity=severity,
+        tool=call.name or None,
+        call_id=call.id or None,
+        actual=clip(result.text, 300),
     )
 
 
@@ -83,39 +96,59 @@ def _self_contradiction(result: Result, declared: Contract | None) -> str | None
     receipt, contract = result.value, declared or _NO_CONTRACT
     if not isinstance(receipt, dict) or not (status := contract.status_in(receipt)):
         return None
+    is_declared = declared is not None and not declared.has_only_patterns
+    fields = normalised(receipt)
+    if not is_declared and is_record(fields):
+        return None
     says, error = f"says {show(contract.read(receipt, 'status'))}", contract.read(receipt, "error")
     if status == "success":
         if result.is_error:
             return f"{says}, but is flagged as an error"
-        if error is not MISSING and error:
+        if error is not MISSING and (error if is_declared else is_real_error(error)):
             return f"{says}, but carries an error"
         if "task_id" in contract.required and _is_failure(contract.read(receipt, "result")):
             return f"{says}, but passes on a worker's failure"
-    if status in ("failed", "timeout") and error is not MISSING and not error:
+    if (
+        status in ("failed", "timeout")
+        and error is not MISSING
+        and not error
+        and (is_declared or not own_fields(fields))
+    ):
         return f"{says}, but its error is empty"
     return None
+
+
+def _has_failed_status(result: Result) -> bool:
+    """Frameworks set the flag only for a tool that raised, so a wrong one is no more than a warning."""
+    return isinstance(result.value, dict) and says_failure(result)
 
 
 def _is_failure(value: Json) -> bool:
     return value is not MISSING and says_failure(Result("", receipt_text(value)))
 
 
-def _contradicts_its_runs(step: Step, result: Result, settings: Settings) -> Iterator[Finding]:
-    run, cause = step.runs[-1], None
+def _contradicts_its_runs(step: Step, result: Result, trace: Trace) -> Iterator[Finding]:
+    run, settings = deciding_run(step), trace.settings
     contract = settings.contract_for(step.call.name)
-    told = "success" if sounds_like_success(result, contract) else status_of(result, contract)
-    returned = status_of(result_of(run), contract) if told and run.outcome == "returned" else None
-    if told == "success" and not any(other.outcome == "returned" for other in step.runs):
-        problem, cause = f"{failure_of(run)}, but the model was told that it succeeded", cause_of(run)
-    elif told == "success" and returned in FAILURES and not _is_passed_on(run, result):
-        problem = f"returned {show(run.value)}, but the model was told that it succeeded"
-    elif told == "failed" and returned == "success" and settings.policy_for(run.tool).side_effects:
-        problem = "succeeded, but the model was told that it failed"
+    cause: Cause | None = None
+    severity: Severity | None = None
+    if run.outcome != "returned":
+        if not (hidden := hidden_failure(step, trace)):
+            return
+        problem, severity, cause = f"{failure_of(run)}, but {hidden.how}", hidden.severity, cause_of(run)
     else:
-        return
+        told = "success" if sounds_like_success(result, contract, run.tool) else status_of(result, contract)
+        returned = status_of(result_of(run), contract) if told else None
+        if told == "success" and returned in FAILURES and not _is_passed_on(run, result):
+            problem = f"returned {show(run.value)}, but the model was told that it succeeded"
+        elif told == "failed" and returned == "success" and settings.policy_for(run.tool).side_effects:
+            problem = "succeeded, but the model was told that it failed"
+        else:
+            return
     yield receipt_contradiction.finding(
         step.result_place,
         f"{describe(step.call)} {problem}",
+        severity=severity,
         cause=cause,
         tool=run.tool,
         call_id=step.call.id,

@@ -9,6 +9,7 @@ from harness.checks.status.doubt import complaints_in, raises_doubt, receipt_wor
 from harness.checks.status.english import reports_own_action
 from harness.checks.status.prose import is_message
 from harness.checks.status.structure import status_in
+from harness.checks.status.waiting import says_under_way
 from harness.settings import Settings
 from harness.settings.contracts import FAILURES, Contract, Status
 from harness.trace.messages import Result
@@ -16,6 +17,7 @@ from harness.trace.steps import Step
 
 __all__ = [
     "complaints_in",
+    "is_under_way",
     "may_be_failure",
     "receipt_words",
     "says_failure",
@@ -56,6 +58,12 @@ def may_be_failure(step: Step, settings: Settings) -> bool:
 
 def says_failure(result: Result, contract: Contract | None = None) -> bool:
     return status_of(result, contract) in FAILURES
+
+
+def is_under_way(result: Result, contract: Contract | None = None) -> bool:
+    """Whether it tells of a job that has not ended yet."""
+    status = status_of(result, contract)
+    return status in ("pending", "running") or (status not in FAILURES and says_under_way(result.value))
 
 
 def sounds_like_success(result: Result, contract: Contract | None = None, tool: str = "") -> bool:

@@ -15,16 +15,16 @@ from harness.checks.findings import Cause, Finding
 from harness.checks.matching import describe
 from harness.checks.rule import Rule
 from harness.checks.rules.arguments import accepted_bad_call, problem_with
-from harness.checks.rules.executions import duplicate_effect, not_executed
+from harness.checks.rules.effects import duplicate_effect
+from harness.checks.rules.executions import not_executed
 from harness.checks.rules.receipts import receipt_contradiction
+from harness.checks.rules.values import wrong_result
 from harness.checks.status import may_be_failure, step_status
 from harness.checks.trials.comparing import comparable_text, markers_in, words_in
 from harness.checks.trials.evidence import DoesNotApply, Evidence, NotPlayedOut
 from harness.settings import Settings
 from harness.settings.contracts import FAILURES
 from harness.trace.steps import Step
-
-WRONG_RESULT = Rule("wrong-result", cause=Cause.RESULT_NOT_RETURNED, hint="build each result from its own call's run")
 
 _ABOUT_PARSING = re.compile(r"error|json|pars(e|ing)|argument|参数", re.IGNORECASE)
 
@@ -97,7 +97,7 @@ def is_a_new_call(evidence: Evidence) -> Iterator[Finding]:
     a, b, b_again, a_again = (comparable_text(step, evidence.trace.settings) for step in steps)
     is_steady = a == a_again
     if is_steady and b == a and b != b_again:
-        yield _finding(WRONG_RESULT, steps[1], "got the result of the earlier call that had its id")
+        yield _finding(wrong_result, steps[1], "got the result of the earlier call that had its id")
 
 
 def misdirected(evidence: Evidence) -> Iterator[Finding]:
@@ -105,7 +105,7 @@ def misdirected(evidence: Evidence) -> Iterator[Finding]:
     steps = [step for batch in evidence.batches[:2] for step in batch if step.result]
     for step, other in permutations(steps, 2):
         if _is_about(step, other) and (_is_about(other, step) or _same_result(step, other, evidence.trace.settings)):
-            yield _finding(WRONG_RESULT, step, f"got the result of {describe(other.call)}")
+            yield _finding(wrong_result, step, f"got the result of {describe(other.call)}")
             return
 
 

@@ -1,5 +1,6 @@
 """Route a function's calls through a hook, wherever references to it are kept: in a table, a closure, a framework."""
 
+import ast
 import inspect
 from collections.abc import Callable
 from contextlib import suppress
@@ -7,7 +8,7 @@ from types import FunctionType
 from typing import Any
 
 Hook = Callable[[Callable[..., Any], tuple[Any, ...], dict[str, Any]], Any]
-"""Takes the original function and the arguments. For an async function it returns an awaitable."""
+"""Takes the original function and the arguments. It returns what that kind of function does, such as an awaitable."""
 
 _PLACEHOLDER = "the hook"
 _Parameter = inspect.Parameter
@@ -21,15 +22,28 @@ def hook_function(function: FunctionType, hook: Hook) -> Callable[[], None]:
     with suppress(NameError):  # from Python 3.14, an annotation is evaluated only now
         original.__annotations__ = function.__annotations__
     namespace: dict[str, Any] = {}
-    exec(_trampoline_source(original), namespace)
+    exec(compile(_on_one_line(_trampoline_source(original)), code.co_filename, "exec"), namespace)
     trampoline = namespace["enclose"]().__code__
 
     def enter(*arguments: Any) -> Any:
         return hook(original, *arguments)
 
     constants = tuple(enter if constant == _PLACEHOLDER else constant for constant in trampoline.co_consts)
-    function.__code__ = trampoline.replace(co_consts=constants, co_name=code.co_name, co_qualname=code.co_qualname)
+    function.__code__ = trampoline.replace(
+        co_consts=constants,
+        co_name=code.co_name,
+        co_qualname=code.co_qualname,
+        co_firstlineno=code.co_firstlineno,  # with the file's name, this is how `inspect.getsource` finds the function
+    )
     return lambda: setattr(function, "__code__", code)
+
+
+def _on_one_line(source: str) -> ast.Module:
+    """So that a traceback or a coverage report shows the line that defines the tool, and none of its body."""
+    tree = ast.parse(source)
+    for node in ast.walk(tree):
+        vars(node).update(lineno=1, end_lineno=1, col_offset=0, end_col_offset=0)
+    return tree
 
 
 def _trampoline_source(function: FunctionType) -> str:
@@ -47,11 +61,19 @@ def _trampoline_source(function: FunctionType) -> str:
         else:
             positional += f"{parameter}, "
     cells = [f"_cell{index}" for index in range(len(function.__code__.co_freevars))]
-    define, wait = ("async def", "await") if inspect.iscoroutinefunction(function) else ("def", "")
+    hooked = f"{_PLACEHOLDER!r}.__call__(({positional}), {{{keywords}}})"
+    if inspect.isasyncgenfunction(function):
+        define, body = "async def", f"async for item in {hooked}: yield item"
+    elif inspect.iscoroutinefunction(function):
+        define, body = "async def", f"return await {hooked}"
+    elif inspect.isgeneratorfunction(function):
+        define, body = "def", f"return (yield from {hooked})"
+    else:
+        define, body = "def", f"return {hooked}"
     return (
         f"def enclose({', '.join(f'{cell}=None' for cell in cells)}):\n"
         f"    {define} watched{inspect.Signature(parameters)}:\n"
         f"        if False: [{', '.join(cells)}]\n"
-        f"        return {wait} {_PLACEHOLDER!r}.__call__(({positional}), {{{keywords}}})\n"
+        f"        {body}\n"
         f"    return watched"
     )

@@ -1,6 +1,5 @@
 """The many ways in which a test can point at its tools."""
 
-import inspect
 from collections.abc import Callable, Iterable, Mapping
 from types import FunctionType
 from typing import Any
@@ -13,6 +12,7 @@ ToolChoice = bool | str | Callable[..., Any] | Iterable[Any]
 """Some of the watched tools, by name or as themselves; or True for all."""
 
 _HOLDERS = ("function", "func", "coroutine", "fn", "__func__", "__wrapped__")  # where wrappers keep their function
+_SIGNS_OF_A_CACHE = ("cache_info", "cache_clear", "cache", "__cache_key__")
 _POLICY = ("side_effects", "idempotent", "needs_consent", "retries")
 
 
@@ -32,12 +32,22 @@ def named_tools(tools: Iterable[Any]) -> dict[str, Any]:
 
 def function_in(tool: Any) -> FunctionType:
     """The innermost function, so that each attempt of a retrying wrapper counts."""
-    inner = tool
-    while held := next(filter(callable, (getattr(inner, name, None) for name in _HOLDERS)), None):
-        inner = held
-    if not isinstance(inner, FunctionType) or inspect.isgeneratorfunction(inner) or inspect.isasyncgenfunction(inner):
+    inner = _layers_of(tool)[-1]
+    if not isinstance(inner, FunctionType):
         raise UsageError(f"cannot watch {tool!r}: pass the plain function, sync or async, that the tool runs")
     return inner
+
+
+def is_cached(tool: Any) -> bool:
+    """Whether a cache stands around the function, as those of functools, cachetools and diskcache do."""
+    return any(hasattr(layer, name) for layer in _layers_of(tool) for name in _SIGNS_OF_A_CACHE)
+
+
+def _layers_of(tool: Any) -> list[Any]:
+    layers = [tool]
+    while held := next(filter(callable, (getattr(layers[-1], name, None) for name in _HOLDERS)), None):
+        layers.append(held)
+    return layers
 
 
 def names_of(chosen: ToolChoice, named: dict[str, Any]) -> list[str]:

@@ -3,8 +3,8 @@
 import inspect
 import re
 import threading
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from collections.abc import AsyncIterator, Callable, Iterator, Mapping
+from contextlib import ExitStack, aclosing, contextmanager, suppress
 from functools import partial
 from types import FunctionType
 from typing import Any
@@ -12,11 +12,13 @@ from typing import Any
 from harness.base.clock import now
 from harness.base.errors import UsageError
 from harness.base.failures import failure_kind
-from harness.base.jsonvalues import MISSING, Json
+from harness.base.jsonvalues import MISSING, JsonObject
+from harness.base.snapshots import snapshot
 from harness.model.faults import Fault
 from harness.model.sleep_patch import SleepPatch
 from harness.model.watching.hooks import hook_function
-from harness.model.watching.tools import function_in, names_of
+from harness.model.watching.origins import current_origin, following_threads, inside
+from harness.model.watching.tools import function_in, is_cached, names_of
 from harness.trace.steps import Run
 
 OVERSIZED_BYTES = 1_000_000
@@ -43,6 +45,8 @@ class Watcher:
         self.runs: list[Run] = []
         self.faults: list[Fault] = []
         self.watched: set[str] = set()
+        self.cached: set[str] = set()
+        self._own: set[Run] = set()
         self._functions: dict[str, FunctionType] = {}
         self._stubs: dict[str, Any] = {}
         self._sleep_patch = sleep_patch
@@ -50,8 +54,11 @@ class Watcher:
         self._lock = threading.Lock()
 
     def watch(self, named: dict[str, Any], stubs: Mapping[Any, Any]) -> None:
+        self._undo.enter_context(following_threads())
         for name, tool in named.items():
             self._hook(name, function_in(tool))
+            if is_cached(tool):
+                self.cached.add(name)
         for tool, stub in stubs.items():
             self._stubs[names_of(tool, named)[0]] = stub
 
@@ -65,26 +72,57 @@ class Watcher:
             raise UsageError(f"{name} and {other} are one function, {function.__name__}, so their runs look the same")
         self._functions[name] = function
         self.watched.add(name)
-        run = self._run_async if inspect.iscoroutinefunction(function) else self._run
+        run: Callable[..., Any] = self._run
+        if inspect.iscoroutinefunction(function):
+            run = self._run_async
+        elif inspect.isgeneratorfunction(function):
+            run = self._run_generator
+        elif inspect.isasyncgenfunction(function):
+            run = self._run_async_generator
         self._undo.callback(hook_function(function, partial(run, name)))
 
     def _run(self, name: str, original: Any, positional: Any, keywords: Any) -> Any:
-        with self._observed(name, original, positional, keywords) as run:
+        with self._observed(name, original, positional, keywords) as run, inside(run):
             run.value = self._body(run, original)(*positional, **keywords)
         return run.value
 
     async def _run_async(self, name: str, original: Any, positional: Any, keywords: Any) -> Any:
-        with self._observed(name, original, positional, keywords) as run:
+        with self._observed(name, original, positional, keywords) as run, inside(run):
             value = self._body(run, original)(*positional, **keywords)
             run.value = await value if inspect.isawaitable(value) else value
         return run.value
 
+    def _run_generator(self, name: str, original: Any, positional: Any, keywords: Any) -> Iterator[Any]:
+        """The run's value is the list of what it yields."""
+        with self._observed(name, original, positional, keywords) as run, suppress(GeneratorExit):
+            run.value = []
+            items = iter(self._body(run, original)(*positional, **keywords))
+            try:
+                while (item := _next_inside(run, items)) is not MISSING:
+                    run.value.append(item)
+                    yield item
+            finally:
+                if inspect.isgenerator(items):
+                    items.close()
+
+    async def _run_async_generator(self, name: str, original: Any, positional: Any, keywords: Any) -> Any:
+        with self._observed(name, original, positional, keywords) as run, suppress(GeneratorExit):
+            run.value = []
+            async with aclosing(self._body(run, original)(*positional, **keywords)) as items:
+                while (item := await _anext_inside(run, items)) is not MISSING:
+                    run.value.append(item)
+                    yield item
+
     @contextmanager
     def _observed(self, name: str, original: Any, positional: Any, keywords: Any) -> Iterator[Run]:
         """Around the tool's body, which puts its result in the Run."""
-        run = Run(name, _arguments(original, positional, keywords), now())
+        arguments, defaults = _arguments(original, positional, keywords)
+        origin = current_origin()
+        parent = next((outer for outer in reversed(origin.runs) if outer in self._own), None)
         with self._lock:
+            run = Run(name, arguments, now(), defaults=defaults, parent=parent, follows=origin.request)
             self.runs.append(run)
+            self._own.add(run)
             due = [fault for fault in self.faults if fault.tool == name and fault.is_due()]
         kind = due[0].kind if due else None
         error = _error_of(due[0]) if due else None
@@ -97,9 +135,10 @@ class Watcher:
             run.took_effect = True
             if error:
                 raise error
-            run.outcome = "returned"
             if kind == "oversized-result":
                 run.value = _oversized(run.value)
+            run.returned = snapshot(run.value)
+            run.outcome = "returned"
         except BaseException as raised:
             timed_out = failure_kind(raised) == "timeout" or type(raised).__name__ == "CancelledError"
             run.outcome = "timeout" if timed_out else "raised"
@@ -123,31 +162,38 @@ class Watcher:
         return function
 
 
+def _next_inside(run: Run, items: Iterator[Any]) -> Any:
+    """Between two items it is the caller's code that runs, and not the tool's."""
+    with inside(run):
+        return next(items, MISSING)
+
+
+async def _anext_inside(run: Run, items: AsyncIterator[Any]) -> Any:
+    with inside(run):
+        return await anext(items, MISSING)
+
+
 def _error_of(fault: Fault) -> BaseException | None:
     if fault.kind not in _ERRORS:
         return None
     return fault.error or _ERRORS[fault.kind]()
 
 
-def _arguments(function: Callable[..., Any], positional: Any, keywords: Any) -> dict[str, Json]:
-    from pydantic_core import to_jsonable_python
-
+def _arguments(function: Callable[..., Any], positional: Any, keywords: Any) -> tuple[JsonObject, JsonObject]:
+    """Those that were given, and the defaults of the others."""
     bound = inspect.signature(function).bind(*positional, **keywords)
-    arguments: dict[str, Any] = {}
-    for name, value in bound.arguments.items():
-        parameter = bound.signature.parameters[name]
-        if parameter.kind is inspect.Parameter.VAR_KEYWORD:
-            arguments |= value
+    given: dict[str, Any] = {}
+    defaults: dict[str, Any] = {}
+    for name, parameter in bound.signature.parameters.items():
+        value = bound.arguments.get(name, MISSING)
+        if value is MISSING:
+            if parameter.default is not parameter.empty:
+                defaults[name] = parameter.default
+        elif parameter.kind is parameter.VAR_KEYWORD:
+            given |= value
         elif name not in ("self", "cls") and not _INJECTED.search(f"{type(value).__name__} {parameter.annotation}"):
-            arguments[name] = value
-    return {name: _as_json(value, to_jsonable_python) for name, value in arguments.items()}
-
-
-def _as_json(value: Any, convert: Callable[..., Json]) -> Json:
-    try:
-        return None if isinstance(value, Iterator) else convert(value, fallback=lambda other: type(other).__name__)
-    except (ValueError, TypeError, RecursionError):
-        return type(value).__name__
+            given[name] = value
+    return snapshot(given), snapshot(defaults)
 
 
 def _oversized(value: Any) -> Any:

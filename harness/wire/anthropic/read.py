@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from itertools import groupby
 
 from harness.base.jsonvalues import Json, JsonObject
-from harness.trace.messages import Call, Message, Reply, Request, Result
-from harness.wire.fields import as_count, as_object, as_objects, as_role, as_text, content_text, json_text, result_text
+from harness.trace.messages import Call, Message, Reply, Request
+from harness.wire.fields import as_count, as_object, as_objects, as_role, as_text, content_text, json_text, read_result
 from harness.wire.tools import forced_tool, offered_tools
 
 _Numbered = list[tuple[int, JsonObject]]
@@ -132,6 +132,6 @@ def _is_result(block: Json) -> bool:
 
 def _result(block: JsonObject, path: str) -> Message:
     flag = block.get("is_error")
-    call_id, text = as_text(block.get("tool_use_id")), result_text(block.get("content"))
-    result = Result(call_id, text, is_error=flag if isinstance(flag, bool) else None)
+    call_id = as_text(block.get("tool_use_id"))
+    result = read_result(call_id, block.get("content"), flag if isinstance(flag, bool) else None)
     return Message("tool", result=result, path=path, raw=block)

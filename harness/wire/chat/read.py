@@ -12,7 +12,7 @@ from harness.wire.fields import (
     as_text,
     content_text,
     first_object,
-    result_text,
+    read_result,
 )
 from harness.wire.tools import forced_tool, offered_tools
 
@@ -62,7 +62,7 @@ def _messages(entries: Json) -> list[Message]:
             messages.append(_assistant(entry, path, index))
         elif role == "tool" or role == "function":
             call_id = as_text(entry.get("tool_call_id")) if role == "tool" else _legacy_id(entry, index - 1)
-            result = Result(call_id, content if isinstance(content, str) else result_text(content))
+            result = Result(call_id, content) if isinstance(content, str) else read_result(call_id, content)
             messages.append(Message("tool", "", (), result, (), path, entry))
         else:
             text = content if isinstance(content, str) else content_text(content)

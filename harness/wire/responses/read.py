@@ -1,8 +1,8 @@
 """Read requests and whole replies. Consecutive items from the model are one Message."""
 
 from harness.base.jsonvalues import Json, JsonObject
-from harness.trace.messages import Call, Message, Reply, Request, Result, ToolSpec
-from harness.wire.fields import as_count, as_object, as_objects, as_role, as_text, content_text, result_text
+from harness.trace.messages import Call, Message, Reply, Request, ToolSpec
+from harness.wire.fields import as_count, as_object, as_objects, as_role, as_text, content_text, read_result
 from harness.wire.tools import forced_tool, offered_tools
 
 CALLS = {
@@ -107,8 +107,7 @@ class _InputReader:
             return
         if self._has_hidden_calls and call_id not in self._call_ids:
             return
-        text = result_text(item.get("output"))
-        result = Result(call_id, text, is_error=True if item.get("status") == "failed" else None)
+        result = read_result(call_id, item.get("output"), True if item.get("status") == "failed" else None)
         self.messages.append(Message("tool", result=result, path=path, raw=item))
 
     def _end_turn(self) -> None:
