@@ -10,7 +10,7 @@ from harness.checks.matching import describe
 from harness.checks.returned import describe_run
 from harness.checks.rule import rule
 from harness.checks.rules.arguments import problem_with
-from harness.checks.rules.claims.actions import READ, action_of
+from harness.checks.rules.claims.actions import action_of
 from harness.checks.rules.executions import watched_steps
 from harness.checks.runs.arguments import Change, changes, plain
 from harness.checks.runs.losses import loss_in
@@ -98,7 +98,7 @@ def wrong_result(trace: Trace) -> Iterator[Finding]:
             whose = "an earlier, equal call" if describe(source.call) == describe(step.call) else describe(source.call)
             yield _about_result(step, run, f"got the result of {whose}", mixup.severity)
         elif run and run.outcome == "returned" and step_status(step, trace.settings) not in FAILURES:
-            only_reads = action_of(run.tool) == READ and not trace.settings.policy_for(run.tool).side_effects
+            only_reads = action_of(step).only_reads and not trace.settings.policy_for(run.tool).side_effects
             if loss := loss_in(step, run, only_reads=only_reads):
                 problem = f"returned {show(value_of(run), 80)}, but the model {loss.how}"
                 yield _about_result(step, run, problem, loss.severity, loss.hint)
