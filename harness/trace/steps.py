@@ -35,7 +35,7 @@ class Run:
     returned: Json = field(default=MISSING, repr=False)
     """A JSON copy of `value` as it was at the end of the run. The object itself may change later."""
     defaults: JsonObject = field(default_factory=dict, repr=False)
-    """The parameters that were left to their default values."""
+    """The arguments that have their default values."""
     parent: "Run | None" = field(default=None, repr=False)
     """The run of a watched tool that started this one."""
     follows: Exchange | None = field(default=None, repr=False)

@@ -14,3 +14,7 @@ def playing(*steps, **options):
 
 def errors(model):
     return sorted(found.rule for found in model.finish() if found.severity == "error")
+
+
+def findings(model):
+    return sorted((found.rule, found.severity) for found in model.finish())

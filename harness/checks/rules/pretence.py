@@ -13,6 +13,7 @@ from harness.checks.runs.quotes import content_of_run, content_told
 from harness.checks.runs.tokens import decoded, leaves_of
 from harness.checks.status import may_be_failure, sounds_like_success, step_status
 from harness.checks.trace import Trace, stand_ins
+from harness.trace.messages import Result
 from harness.trace.steps import Step
 
 _FROM_ELSEWHERE = re.compile(r"cache|fallback|stale|dry.?run|simulat|last.known|缓存", re.IGNORECASE)
@@ -30,6 +31,8 @@ def hidden_failure(step: Step, trace: Trace) -> Pretence | None:
     run, told = step.runs[-1], content_told(step)
     quotes_the_error = told.quotes(content_of_run(run)) or type(run.error).__name__.casefold() in told.tokens
     if quotes_the_error and step_status(step, trace.settings) != "success":
+        return None
+    if quotes_the_error and sounds_like_success(Result("", str(run.error))):  # as "reset by peer" does
         return None
     if not (found := pretence_in(step, trace)) or stand_ins(trace).fallback_for(step):
         return None

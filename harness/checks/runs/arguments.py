@@ -61,11 +61,12 @@ def plain(value: Json) -> Hashable:
 def _changes(asked: JsonObject, ran: JsonObject, defaults: JsonObject) -> Iterator[Change]:
     for name, value in asked.items():
         got = _value_for(name, ran)
-        is_default = got is MISSING and name in defaults and not _holds(ran, value)
-        if is_default:
-            got = defaults[name]
-        if got is not MISSING and (fit := _fit(value, got)) != "same":
-            yield Change(name, value, got, fit == "different", is_default)
+        if got is MISSING or (fit := _fit(value, got)) == "same":
+            continue
+        is_default = name in defaults
+        added = [ran[other] for other in ran.keys() - asked.keys() - defaults.keys()]
+        may_be_elsewhere = is_default and any(plain(leaf) == plain(value) for _, leaf in leaves_of(added))
+        yield Change(name, value, got, fit == "different" and not may_be_elsewhere, is_default)
 
 
 def _value_for(name: str, ran: JsonObject) -> Json:

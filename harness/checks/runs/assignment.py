@@ -182,7 +182,7 @@ class _Assignment:
 
 def _is_unrelated(call: OpenCall, run: Run) -> bool:
     """Where the tool's parameters have other names, nothing differs. The values must then be there."""
-    if call.arguments.keys() & (run.arguments.keys() | run.defaults.keys()):
+    if call.arguments.keys() & run.arguments.keys():
         return False
     return not fits({"all": list(call.arguments.values())}, Run("", {"all": list(run.arguments.values())}, 0))
 

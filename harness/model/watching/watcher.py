@@ -180,19 +180,18 @@ def _error_of(fault: Fault) -> BaseException | None:
 
 
 def _arguments(function: Callable[..., Any], positional: Any, keywords: Any) -> tuple[JsonObject, JsonObject]:
-    """Those that were given, and the defaults of the others."""
+    """All of them, and those that have their default value."""
     bound = inspect.signature(function).bind(*positional, **keywords)
     given: dict[str, Any] = {}
     defaults: dict[str, Any] = {}
-    for name, parameter in bound.signature.parameters.items():
-        value = bound.arguments.get(name, MISSING)
-        if value is MISSING:
-            if parameter.default is not parameter.empty:
-                defaults[name] = parameter.default
-        elif parameter.kind is parameter.VAR_KEYWORD:
+    for name, value in bound.arguments.items():
+        parameter = bound.signature.parameters[name]
+        if parameter.kind is parameter.VAR_KEYWORD:
             given |= value
         elif name not in ("self", "cls") and not _INJECTED.search(f"{type(value).__name__} {parameter.annotation}"):
             given[name] = value
+        if value is parameter.default:
+            defaults[name] = value
     return snapshot(given), snapshot(defaults)
 
 

@@ -126,3 +126,28 @@ def test_with_no_contract(findings, name, arguments, receipt, expected):
 )
 def test_a_call_as_text_but_not_talk_of_one(findings, text, leaks):
     assert ("leaked-call" in findings({"role": "assistant", "content": text})) == leaks
+
+
+def findings_on(content, **flag):
+    use = {"type": "tool_use", "id": "t1", "name": "get_record", "input": {}}
+    result = {"type": "tool_result", "tool_use_id": "t1", "content": json.dumps(content), **flag}
+    log = [{"role": "assistant", "content": [use]}, {"role": "user", "content": [result]}]
+    return [(found.rule, found.severity) for found in check(log)]
+
+
+@pytest.mark.parametrize(
+    "record",
+    [
+        {"id": "job_4", "status": "timeout", "error": None},
+        {"build": 812, "status": "failed", "error": ""},
+        {"status": "success", "error": {"code": 0, "message": ""}},
+        {"status": "success", "slope": 1.8, "error": 0.02},
+    ],
+)
+def test_a_record_does_not_contradict_itself(record):
+    assert findings_on(record) == []
+
+
+def test_a_failure_flagged_as_no_error_is_a_warning():
+    assert findings_on({"error": "no such record"}, is_error=False) == [("receipt-contradiction", "warning")]
+    assert findings_on({"error": "no such record"}) == []

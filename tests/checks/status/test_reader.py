@@ -5,8 +5,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from harness import call, say
 from harness.checks.status import says_failure, sounds_like_success, status_of
 from harness.trace.messages import Result
+from tests.support.loop import chat
+from tests.support.playing import errors, playing
 
 
 def labelled_results():
@@ -78,3 +81,14 @@ PIECES = [*"{}[]()<>'\"\\:=, \n", "error", "status", "ok", "True", "Result(", "<
 @given(st.lists(st.sampled_from(PIECES), max_size=12).map("".join), st.sampled_from([1, 2000]))
 def test_any_text_gets_an_answer(text, times):
     assert status(text * times) in (None, "success", "failed", "pending", "running", "timeout", "canceled")
+
+
+def test_a_project_declares_its_own_patterns():
+    def errors_after(result):
+        with playing(call("send_invoice"), say("I have sent the invoice.")) as model:
+            model.configure(contract={"failure_patterns": ["fehlgeschlagen"], "success_patterns": ["^0 errors"]})
+            chat(lambda batch: [result])
+            return errors(model)
+
+    assert errors_after("Versand fehlgeschlagen") == ["unbacked-claim"]
+    assert errors_after("Versand erledigt") == []
