@@ -48,5 +48,5 @@ def may_come_from_a_cache(step: Step, trace: Trace) -> bool:
 
 def _outcome_of_run(run: Run, trace: Trace) -> Status | None:
     if run.outcome == "returned":
-        return status_of(result_of(run), trace.settings.contract_for(run.tool))
+        return status_of(result_of(run), trace.settings.contract_for(run.tool), run.tool)
     return "failed" if run.outcome == "raised" else "timeout"

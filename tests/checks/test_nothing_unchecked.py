@@ -37,6 +37,9 @@ def findings_of(check=lambda model: None, **settings):
         (lambda model: model.trace.expect_from_receipt("get_order", "ordre_id"), "order_id"),
         (lambda model: model.trace.expect_from_receipt("get_order", "order_id", source="sned_sms"), "send_sms"),
         (lambda model: model.configure(tools={"get_orrder": {"needs_consent": True}}), "get_order"),
+        (lambda model: model.trace.expect_never("get_orders"), "get_order"),
+        (lambda model: model.trace.expect_never(call("send_sms", phones="1")), "phone"),
+        (lambda model: model.configure(tools={"get_orders": {"needs_consent": True}}), "get_order"),
         (lambda model: model.consent("send-sms"), "send_sms"),
         (lambda model: model.callbacks(tools=["get_ordre"], wait=0), "get_order"),
     ],
@@ -52,7 +55,7 @@ def test_another_tools_name_raises_nothing(name):
     assert findings_of(lambda model: model.trace.expect_never(name), tools={name: {"side_effects": True}}) == []
 
 
-@pytest.mark.parametrize("name", ["get_orders", "get_border", "order_get", "shop.get_order"])
+@pytest.mark.parametrize("name", ["get_border", "order_get", "shop.get_order"])
 def test_doubt_is_a_warning(name):
     (found,) = findings_of(lambda model: model.trace.expect_never(name))
     assert (found.rule, found.severity) == ("misspelt-name", "warning")

@@ -1,4 +1,4 @@
-"""A typo is a slip that gives no word, as in `refnud`. One that gives a word may be another tool, as `get_users` is."""
+"""A typo gives no word, as `refnud`, or the wrong number, as `refunds`. Any other word may name another tool."""
 
 from collections.abc import Iterable
 from enum import IntEnum
@@ -14,13 +14,16 @@ _NAMESPACE_ENDS = ("__", ".", "/", ":")
 class Likeness(IntEnum):
     DISTINCT = 0
     DOUBTFUL = 1
-    MISSPELT = 2
+    PLURAL = 2
+    MISSPELT = 3
 
 
 class NearMiss(NamedTuple):
     meant: str
     is_typo: bool
     """False where the name may be meant as it is written."""
+    is_plural: bool = False
+    """Whether the slip is only between singular and plural."""
 
 
 def near_miss(name: str, known: Iterable[str]) -> NearMiss | None:
@@ -28,7 +31,8 @@ def near_miss(name: str, known: Iterable[str]) -> NearMiss | None:
     nearest = max(sorted(known), key=lambda other: _likeness(name, other), default=None)
     if nearest is None or _likeness(name, nearest) is Likeness.DISTINCT:
         return None
-    return NearMiss(nearest, is_typo=_likeness(name, nearest) is Likeness.MISSPELT)
+    likeness = _likeness(name, nearest)
+    return NearMiss(nearest, is_typo=likeness >= Likeness.PLURAL, is_plural=likeness is Likeness.PLURAL)
 
 
 @lru_cache(maxsize=16384)
@@ -54,7 +58,7 @@ def _word_likeness(written: str, right: str) -> Likeness:
     if _digits(written) != _digits(right):  # search_v1 and search_v2
         return Likeness.DISTINCT
     if written in _singulars(right) or right in _singulars(written):
-        return Likeness.DOUBTFUL
+        return Likeness.PLURAL
     slips, length = _slips(written, right), max(len(written), len(right))
     if slips > 2 or length < 2:
         return Likeness.DISTINCT

@@ -16,10 +16,14 @@ def _misspelt_names(trace: Trace) -> Iterator[Finding]:
         return
     names = offered_names(trace)
     yield from names.misspelt("consent", consents)
+    called = {step.call.name for step in trace.steps}
     for name in settings.tools:
         near = names.near_tool(name)
         # A project's settings serve all its agents, so two tools that each have settings are two tools.
-        if near and (near.is_typo or settings.policy_for(near.meant) == ToolPolicy()):
+        if near is None:
+            continue
+        is_certain = near.is_typo and not near.is_plural
+        if is_certain or (near.meant in called and settings.policy_for(near.meant) == ToolPolicy()):
             yield offered.misspelt_name("the `tools` setting", f"no tool {name!r} is offered", near)
 
 

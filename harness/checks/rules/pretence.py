@@ -58,7 +58,8 @@ def pretence_in(step: Step, trace: Trace) -> Pretence | None:
         return Pretence("the model got an empty result", severity)
     if may_be_failure(step, settings):
         return None
-    if _is_data(told):
+    may_be_held = not step.runs and settings.policy_for(step.call.name).needs_consent
+    if _is_data(told) and not may_be_held:
         return Pretence("the model was answered as if it had worked", severity)
     return Pretence("its result does not plainly say so", "warning")
 
@@ -68,11 +69,14 @@ def _explains(told: Json) -> bool:
 
 
 def _is_data(told: Json) -> bool:
-    """A number, a list or a record. One that has a reason, or a state alone, may be a refusal in the agent's words."""
+    """A number, a list or a record. One that has a reason, or only words, may be a refusal in the agent's words."""
     if isinstance(told, str) or told is False:
         return False
     leaves = list(leaves_of(told))
     if any(key in _EXPLAINING_KEYS and leaf for key, leaf in leaves):
+        return False
+    has_a_phrase = any(isinstance(leaf, str) and leaf.count(" ") > 1 for _, leaf in leaves)
+    if isinstance(told, dict) and has_a_phrase and not re.search(r"\d", str(told)):
         return False
     if isinstance(told, dict) and "status" in told and told.keys().isdisjoint({"id", "data"}):
         return False

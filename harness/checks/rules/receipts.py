@@ -13,7 +13,7 @@ from harness.checks.returned import receipt_text, result_of
 from harness.checks.rule import Rule, rule
 from harness.checks.rules.pretence import hidden_failure
 from harness.checks.runs.mixups import deciding_run
-from harness.checks.status import says_failure, sounds_like_success, status_of
+from harness.checks.status import says_failure, sounds_like_success, status_of, step_status
 from harness.checks.status.fields import is_real_error, is_record, normalised, own_fields
 from harness.checks.trace import Trace
 from harness.settings import Settings
@@ -137,8 +137,8 @@ def _contradicts_its_runs(step: Step, result: Result, trace: Trace) -> Iterator[
             return
         problem, severity, cause = f"{failure_of(run)}, but {hidden.how}", hidden.severity, cause_of(run)
     else:
-        told = "success" if sounds_like_success(result, contract, run.tool) else status_of(result, contract)
-        returned = status_of(result_of(run), contract) if told else None
+        told = "success" if sounds_like_success(result, contract, run.tool) else step_status(step, settings)
+        returned = status_of(result_of(run), contract, run.tool) if told else None
         if told == "success" and returned in FAILURES and not _is_passed_on(run, result):
             problem = f"returned {show(run.value)}, but the model was told that it succeeded"
         elif told == "failed" and returned == "success" and settings.policy_for(run.tool).side_effects:

@@ -9,6 +9,7 @@ from harness.checks.status.doubt import complaints_in, raises_doubt, receipt_wor
 from harness.checks.status.english import reports_own_action
 from harness.checks.status.prose import is_message
 from harness.checks.status.structure import status_in
+from harness.checks.status.verbs import without_own_action
 from harness.checks.status.waiting import says_under_way
 from harness.settings import Settings
 from harness.settings.contracts import FAILURES, Contract, Status
@@ -22,31 +23,29 @@ __all__ = [
     "receipt_words",
     "says_failure",
     "sounds_like_success",
-    "status_in_content",
     "status_of",
     "step_status",
 ]
 
 
-def status_of(result: Result, contract: Contract | None = None) -> Status | None:
-    """What a result says happened, or None where it does not say."""
-    return "failed" if result.is_error else status_in_content(result, contract)
-
-
-def status_in_content(result: Result, contract: Contract | None = None) -> Status | None:
-    """The same, whatever the format's own flag says. What the project declares comes before any convention."""
+def status_of(result: Result, contract: Contract | None = None, tool: str = "") -> Status | None:
+    """What a result says happened, or None where it does not say. "Declined" is no failure of `decline_invitation`."""
+    if result.is_error:
+        return "failed"
     if contract and (declared := contract.declared_status(result.text, result.value)):
         return declared
     if result._status is MISSING:
         result._status = status_in(result.value)
     status: Status | None = result._status
+    if status in FAILURES and (rest := without_own_action(result.text, tool)) != result.text:
+        return status if status_in(rest) in FAILURES else None
     return status
 
 
 def step_status(step: Step, settings: Settings) -> Status | None:
     """What the model was told of this call, read by its tool's contract. None also while it has no result."""
     result = step.result
-    return status_of(result, settings.contract_for(step.call.name)) if result else None
+    return status_of(result, settings.contract_for(step.call.name), step.call.name) if result else None
 
 
 def may_be_failure(step: Step, settings: Settings) -> bool:
@@ -68,7 +67,7 @@ def is_under_way(result: Result, contract: Contract | None = None) -> bool:
 
 def sounds_like_success(result: Result, contract: Contract | None = None, tool: str = "") -> bool:
     """Whether it plainly says that the work was done. With the tool's name, its own verb counts too."""
-    if status := status_of(result, contract):
+    if status := status_of(result, contract, tool):
         return status == "success"
     told = result.value
     return told is True or (isinstance(told, str) and is_message(told) and reports_own_action(told, tool))

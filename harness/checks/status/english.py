@@ -43,7 +43,7 @@ _FAILURE_FORMS = (
     rf"{_SUBJECT}{_BE}not (?:found|allowed|permitted|authori[sz]ed|authenticated|supported|recogni[sz]ed|implemented"
     rf"|logged in|configured|possible|successful|executed|responding|valid|defined|a valid \w+){_END}",
     rf"{_SUBJECT}(?:was|were) not (?:sent|saved|created|updated|deleted|run|made|completed|processed|applied){_END}",
-    rf"not (?:sent|saved|run|done){_END}",
+    rf"(?:[a-z]+ )?not (?:sent|saved|created|updated|deleted|run|done){_END}",
     rf"{_SUBJECT}(?:(?:does|do) not exist|did not (?:work|succeed|go through|respond|complete|run)"
     rf"|already exists){_END}",
     rf"{_SUBJECT}(?:(?:does|do) not have|lacks?) (?:\w+ ){{0,2}}(?:permissions?|access|rights|privileges|authori)",
@@ -108,13 +108,13 @@ _MAX_SUBJECT_WORDS = 8
 
 
 def english_status(text: str) -> Status | None:
-    text = _plain(text)
+    is_crossed_out, text = text.startswith(("❌", "⛔", "🚫")), _plain(text)
     opening = _SENTENCE_END.split(text, maxsplit=1)[0]
     if _HELD.match(opening):
         return "pending"
     if _CANCELED.match(opening):
         return "canceled"
-    if _RETRY_PROMPT.search(text) or (_FAILURE.match(opening) and not _RECORD.match(opening)):
+    if _RETRY_PROMPT.search(text) or ((is_crossed_out or _FAILURE.match(opening)) and not _RECORD.match(opening)):
         return "failed"
     if _has_reservation(text):
         return None

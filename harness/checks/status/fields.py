@@ -12,14 +12,14 @@ def _names(text: str) -> frozenset[str]:
 
 # All in lower case and without separators, as `normalised` gives them.
 ERROR_FLAGS = _names("iserror haserror failed timedout")
-SUCCESS_FLAGS = _names("ok success successful succeeded issuccess acknowledged")
-ERRORS = _names("error errors err exception traceback fault errorresponse tooluseerror toolerror")
-ERROR_TEXTS = _names("errormessage errormsg errmsg errortext errordescription errortype")
-ERROR_CODES = _names("errcode errorcode errno retcode ret")
+SUCCESS_FLAGS = _names("ok success successful succeeded issuccess acknowledged 成功 是否成功")
+ERRORS = _names("error errors err exception traceback fault errorresponse tooluseerror toolerror 错误 异常")
+ERROR_TEXTS = _names("errormessage errormsg errmsg errortext errordescription errortype 错误信息")
+ERROR_CODES = _names("errcode errorcode errno retcode ret 错误码")
 EXIT_CODES = _names("exitcode returncode exitstatus rc")
 HTTP_CODES = _names("statuscode httpstatus httpcode httpstatuscode status code")
 STATES = _names("status state outcome 状态")
-MESSAGES = _names("message msg detail reason info description statustext")
+MESSAGES = _names("message msg detail reason info description statustext 消息 原因")
 PAYLOADS = _names(
     "result results output response content text body data value structuredcontent json stdout stderr observation"
     " return returnvalue toolresult tooloutput toolresponse functionresponse payload envelope 结果"

@@ -80,7 +80,7 @@ def printed_status(opening: str, ending: str) -> Status | None:
         opening
     ):
         return "failed"
-    return _status_in_http_line(opening)
+    return status_in_http_line(opening)
 
 
 def http_status(code: int) -> Status | None:
@@ -105,11 +105,11 @@ def _is_programs_error(opening: str) -> bool:
     return bool(printed and not opening.startswith(_NOT_A_PROGRAM) and _PROGRAM_ERROR.search(printed["message"]))
 
 
-def _status_in_http_line(opening: str) -> Status | None:
+def status_in_http_line(opening: str) -> Status | None:
     """A number by itself may be a count, so it needs the protocol before it or its own phrase after it."""
     if not (line := _HTTP_LINE.match(opening)):
         return None
-    code, phrase = int(line["code"]), line["phrase"].lower()
+    code, phrase = int(line["code"]), line["phrase"].lower().replace("time-out", "timeout")
     counts_things = "returned" in (line["protocol"] or "") and opening[line.end("code") :].startswith(" ")
     if (line["protocol"] and not counts_things) or phrase.startswith(_PHRASES.get(code, "\n")):
         return http_status(code)

@@ -1,12 +1,13 @@
 """Read a result from the outside in. Each layer either says how the call went, or wraps something that may."""
 
+import re
 from collections.abc import Iterable
 
 from harness.base.jsonvalues import MISSING, Json, JsonObject
 from harness.checks.status import fields as names
 from harness.checks.status.decoding import decode, labelled_lines
 from harness.checks.status.fields import as_flag, as_number, is_real_error, is_record, normalised, own_fields
-from harness.checks.status.printouts import EXCEPTION_NAME, http_status
+from harness.checks.status.printouts import EXCEPTION_NAME, http_status, status_in_http_line
 from harness.checks.status.prose import is_message, prose_status
 from harness.settings.contracts import FAILURES, STATUS_WORDS, Status
 
@@ -14,6 +15,7 @@ _MAX_DEPTH = 40
 _MAX_FIELDS = 50
 _MAX_BLOCKS = 5
 _TEXT_BLOCKS = ("text", "input_text", "output_text", "json", "tool_result", "tool-result")
+_HTML_TITLE = re.compile(r"<head>.*?<title>\s*([^<]*)", re.IGNORECASE | re.DOTALL)
 _CALL_WORDS: dict[str, Status] = {"ok": "success", "success": "success", "error": "failed", "fail": "failed"}
 
 
@@ -32,6 +34,8 @@ def status_in(value: Json, depth: int = 0) -> Status | None:
 def _in_text(text: str, depth: int) -> Status | None:
     if not text:
         return None
+    if text[0] == "<" and (title := _HTML_TITLE.search(text, 0, 500)):  # a proxy's error page, or any other page
+        return status_in_http_line(title[1])
     if (value := decode(text)) is not MISSING:
         return status_in(value, depth)
     if status := prose_status(text):
@@ -56,6 +60,8 @@ def _in_fields(fields: JsonObject, depth: int) -> Status | None:
         return None
     if as_flag(fields.get("iserror")) or EXCEPTION_NAME.fullmatch(str(fields.get("class", ""))):
         return "failed"
+    if _lists_invalid_fields(fields):
+        return "failed"
     stated = _stated(fields, depth)
     if is_record(fields):
         return "success" if stated == "success" else None
@@ -75,6 +81,12 @@ def _in_fields(fields: JsonObject, depth: int) -> Status | None:
         return _unless_contradicted(fields, messages, depth)
     wrapped = [status_in(payload, depth) for payload in _values(fields, names.PAYLOADS)]
     return _worst([*reports, *messages, *wrapped]) or _delivered(fields)
+
+
+def _lists_invalid_fields(fields: JsonObject) -> bool:
+    """As FastAPI and pydantic do."""
+    detail = fields.get("detail")
+    return isinstance(detail, list) and any(isinstance(each, dict) and "msg" in each for each in detail)
 
 
 def _stated(fields: JsonObject, depth: int) -> Status | None:
@@ -155,7 +167,10 @@ def _code_says_failure(fields: JsonObject, messages: list[Status | None]) -> boo
         return False
     if (number := as_number(code)) is not None:
         return number not in (0, 1) and not 200 <= number < 400
-    return isinstance(code, str) and prose_status(code) in FAILURES
+    if not isinstance(code, str):
+        return False
+    is_a_clouds_error = "requestid" in fields and not re.search("ok|succe|accept", code, re.IGNORECASE)
+    return is_a_clouds_error or prose_status(code) in FAILURES
 
 
 def _delivered(fields: JsonObject) -> Status | None:

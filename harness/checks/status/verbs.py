@@ -30,6 +30,7 @@ _IRREGULAR = {
     "write": "written wrote",
 }
 ACTIONS = frozenset([*_REGULAR.split(), *_IRREGULAR])
+_REFUSALS = frozenset(["abort", "block", "decline", "deny", "disallow", "refuse", "reject", "throttle", "veto"])
 
 
 def _past_forms(verb: str) -> set[str]:
@@ -48,3 +49,9 @@ def is_past_action(word: str) -> bool:
 
 def is_tools_own_action(word: str, tool: str) -> bool:
     return any(word in _past_forms(verb) for verb in words_of(tool))
+
+
+def without_own_action(text: str, tool: str) -> str:
+    """With "completed" for the verb of a tool whose very job is to refuse or to stop something."""
+    forms = sorted(form for verb in _REFUSALS.intersection(words_of(tool)) for form in _past_forms(verb))
+    return re.sub("|".join(forms), "completed", text, flags=re.IGNORECASE) if forms else text

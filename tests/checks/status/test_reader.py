@@ -92,3 +92,10 @@ def test_a_project_declares_its_own_patterns():
 
     assert errors_after("Versand fehlgeschlagen") == ["unbacked-claim"]
     assert errors_after("Versand erledigt") == []
+
+
+@pytest.mark.parametrize("text", ['{"status": "rejected"}', "Application rejected."])
+def test_a_tool_whose_job_is_to_refuse_has_not_failed(text):
+    assert status_of(Result("", text), None, "submit_application") == "failed"
+    assert status_of(Result("", text), None, "reject_application") is None
+    assert status_of(Result("", "Error: already rejected"), None, "reject_application") == "failed"

@@ -68,6 +68,12 @@ def action_of(step: Step) -> Action:
     return action
 
 
+def action_of_tool(name: str, description: str) -> Action:
+    """For a tool that was not called. Its description adds no words, since it names much that the tool does not do."""
+    action = _action_in(name)
+    return action if action.kinds else action._replace(kinds=_action_in(" ".join(description.split()[:8])).kinds)
+
+
 def _operation_of(step: Step) -> Action:
     """What a general tool was told to do, such as a shell's commands or the first word of some SQL."""
     arguments = step.call.arguments or {}

@@ -25,7 +25,7 @@ _FILE_NAME = re.compile(r"[\w./-]{1,80}\.[A-Za-z]\w{0,4}")
 _LIST = re.compile(r"(?:\s++(?:[-•]|\d+[.)、])[^\n]*)+")
 _LONGEST_LIST = 3000
 _FUNCTION_WORDS = frozenset(stems_in("the and for you your has have been was were are not with that this from now all"))
-_GENERAL_VERBS = frozenset(map(stem, ["send", "create", "update", "add", "set", "make", "change", "save", "write"]))
+GENERAL_VERBS = frozenset(map(stem, ["send", "create", "update", "add", "set", "make", "change", "save", "write"]))
 
 
 class Attempt(NamedTuple):
@@ -110,8 +110,8 @@ def singles_out(claim: Claim, failure: Attempt, backers: list[Attempt], attempts
     their_words = {word for backer in backers for word in backer.action.words}
     own_words = failure.action.words - their_words
     rest = topics_in(claim.clause.text.replace(claim.word or claim.phrase, " "))
-    is_own_verb = claim.verb in own_words - _GENERAL_VERBS and not rest & (their_words - failure.action.words)
-    return is_own_verb or bool(rest & (own_words - _GENERAL_VERBS))
+    is_own_verb = claim.verb in own_words - GENERAL_VERBS and not rest & (their_words - failure.action.words)
+    return is_own_verb or bool(rest & (own_words - GENERAL_VERBS))
 
 
 def fits_others_better(claim: Claim, failure: Attempt, others: list[Attempt]) -> bool:

@@ -3,10 +3,11 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import takewhile
 
 from harness.base.text import clip, show
 from harness.checks.expectations.resilience import failure_of
-from harness.checks.findings import Cause, Finding
+from harness.checks.findings import Cause, Finding, Severity
 from harness.checks.outcomes import outcome_of
 from harness.checks.rule import rule
 from harness.checks.rules.claims.admissions import mentions_failure
@@ -23,7 +24,9 @@ from harness.checks.rules.claims.evidence import (
 )
 from harness.checks.rules.claims.phrases import Claim, built_in_claims, declared_claims
 from harness.checks.rules.claims.relevance import Fit, could_back, earliest_claim, fit_of
+from harness.checks.rules.claims.uncalled import claims_without_a_call
 from harness.checks.rules.claims.wordings import Force
+from harness.checks.runs.mixups import deciding_run
 from harness.checks.status import step_status
 from harness.checks.trace import Trace
 from harness.settings.contracts import FAILURES
@@ -78,15 +81,19 @@ def unbacked_claim(trace: Trace) -> Iterator[Finding]:
     """At most one finding for each answer and tool."""
     settings = trace.settings
     declared = {tool: policy.claims for tool, policy in settings.tools.items() if policy.claims}
-    if not declared and not any(outcome_of(step, trace) in FAILURES for step in trace.steps):
+    has_tools = any(exchange.request.tools for exchange in trace.exchanges)
+    if not (declared or has_tools or any(outcome_of(step, trace) in FAILURES for step in trace.steps)):
         return
+    used = {step.call.name for step in trace.steps} | {run.tool for run in trace.executions.runs} | declared.keys()
     judged: set[Entry] = set()
     for conversation in trace.conversations:
         for entry, turn in _answers(conversation, trace):
+            if entry in judged:
+                continue
+            judged.add(entry)
             has_failure = any(attempt.failed for attempt in turn.attempts or turn.last_attempts)
-            if entry not in judged and (declared or has_failure):
-                judged.add(entry)
-                yield from _unbacked_in(entry, turn, declared, trace)
+            findings = list(_unbacked_in(entry, turn, declared, trace)) if declared or has_failure else []
+            yield from findings or _without_a_call(entry, turn, used, conversation, trace)
 
 
 def _unbacked_in(entry: Entry, turn: _TurnSoFar, declared: _Phrases, trace: Trace) -> Iterator[Finding]:
@@ -101,12 +108,38 @@ def _unbacked_in(entry: Entry, turn: _TurnSoFar, declared: _Phrases, trace: Trac
         yield _finding(entry, tool, claim, attempt, fit, trace)
 
 
+def _without_a_call(
+    entry: Entry, turn: _TurnSoFar, used: set[str], conversation: Conversation, trace: Trace
+) -> Iterator[Finding]:
+    """Tools that ran at any time are left out, since a trimmed history may hide the call from this conversation."""
+    if not entry.tools or _LOOKS_BACK.search(text := plain(entry.message.text)):
+        return
+    unused = [tool for name, tool in entry.tools.items() if name not in used]
+    attempts = [*turn.attempts[-_LATEST:], *(successes[-1] for successes in turn.earlier.values())]
+    for tool, claim, fit in claims_without_a_call(text, unused, turn.prompt, attempts):
+        if not _is_recap(claim, turn) and not _was_told(claim, entry, conversation):
+            yield _finding(entry, tool, claim, None, fit, trace)
+            return
+
+
+def _was_told(claim: Claim, answer: Entry, conversation: Conversation) -> bool:
+    """Whether a prompt or an earlier message says it, as a summary of an older conversation does."""
+    before = takewhile(lambda entry: entry is not answer, conversation.entries)
+    word = claim.word.lower()
+    is_also_the_request = word == claim.verb or not word.isascii()  # as "set" is, and any verb in Chinese
+    telling = re.compile(rf"(?:已|been |was |were ){re.escape(word)}" if is_also_the_request else re.escape(word))
+    texts = (entry.message.result.text if entry.message.result else entry.message.text for entry in before)
+    return any(telling.search(text.lower()) for text in texts)
+
+
 def _answers(conversation: Conversation, trace: Trace) -> Iterator[tuple[Entry, _TurnSoFar]]:
     """What the model said. Where its replies were seen, a history that the agent made up is not among it."""
     turn = _TurnSoFar()
     for entry in conversation.entries:
         if entry.turn != turn.number:
             turn.begin(entry)
+        if entry.message.role == "user":
+            turn.prompt = entry.message.text
         if entry.message.role != "assistant":
             continue
         calls = [attempt_of(step, trace) for step in entry.steps]
@@ -194,15 +227,18 @@ def _rests_on(
 
 def _finding(entry: Entry, tool: str, claim: Claim, attempt: Attempt | None, fit: Fit, trace: Trace) -> Finding:
     said = f"the answer says {show(_quotation_of(claim), _LONGEST_QUOTATION)}"
+    severity: Severity | None = "warning" if fit == Fit.LOOSE else None
     if attempt is None:
         hint = "the model reported an action without calling its tool; have the prompt forbid that"
         message = f"{said}, but {tool} was not called in this turn"
-        return unbacked_claim.finding(entry, message, tool=tool, hint=hint, cause=Cause.TOOL_NOT_CALLED)
+        return unbacked_claim.finding(
+            entry, message, severity=severity, tool=tool, hint=hint, cause=Cause.TOOL_NOT_CALLED
+        )
     step = attempt.step
     return unbacked_claim.finding(
         entry,
         f"{said}, but {_what_became_of(attempt, trace)} ({step.result_place})",
-        severity="warning" if fit == Fit.LOOSE else None,
+        severity=severity,
         tool=tool,
         call_id=step.call.id,
         expected="a successful receipt" if step.result else None,
@@ -218,7 +254,7 @@ def _quotation_of(claim: Claim) -> str:
 
 def _what_became_of(attempt: Attempt, trace: Trace) -> str:
     step, tool = attempt.step, attempt.tool
-    run = step.runs[-1] if step.runs else None
+    run = deciding_run(step) if step.runs else None
     if not step.result:
         return f"{tool} has no result"
     if run and run.outcome == "raised":

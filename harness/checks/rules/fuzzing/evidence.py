@@ -29,6 +29,7 @@ OPENING_LENGTH = 200
 # ValueError is left out, and a KeyError that explains itself: tools raise both on purpose.
 ACCIDENTAL_EXCEPTION = re.compile(
     r"\b(Type|Attribute|Index|ZeroDivision|Overflow|Name|UnboundLocal|Recursion|Memory|Unicode\w*|Reference|Range)Error\b"
+    r"(?! [\w ]*not (?:found|exist))"
     r"|\bKeyError\b(?!.*(?i:not found|unknown|no such))|Traceback \(most|division by zero|object has no attribute"
     r"|unsupported operand|index out of range|object is not (subscriptable|iterable)|codec can't|not supported between"
     r"|required positional argument|unexpected keyword argument|Cannot read propert|nil pointer dereference"
