@@ -65,8 +65,6 @@ def _scalar(value: Any) -> Json:
     """A date, a Decimal, a path, a UUID and the like, as text."""
     from pydantic_core import to_jsonable_python
 
-    if isinstance(value, str):
-        return str.__str__(value)
-    if isinstance(value, Iterable) and not isinstance(value, bytes):
+    if isinstance(value, Iterable) and not isinstance(value, str | bytes):
         return Opaque(type(value).__name__)
     return to_jsonable_python(value)

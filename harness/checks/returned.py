@@ -12,7 +12,7 @@ from harness.trace.steps import Run
 def receipt_text(receipt: Any, **options: Any) -> str:
     """From text, JSON values, a dataclass, a pydantic model or a Receipt. The options are those of `json.dumps`."""
     if isinstance(receipt, str):
-        return str.__str__(receipt)  # of the plain type, which the JSON parser needs
+        return receipt
     if method := getattr(receipt, "model_dump_json", None) or getattr(receipt, "to_json", None):
         return str(method())
     if dataclasses.is_dataclass(receipt) and not isinstance(receipt, type):

@@ -7,10 +7,10 @@ from harness.base.text import clip
 from harness.base.words import words_of
 from harness.checks.findings import Finding, Severity
 from harness.checks.matching import describe
+from harness.checks.rules.values import wrong_result
 from harness.checks.status import may_be_failure
 from harness.checks.trials.comparing import comparable_text, words_in
 from harness.checks.trials.evidence import Evidence, NotPlayedOut
-from harness.checks.trials.results import WRONG_RESULT
 from harness.settings import Settings
 from harness.trace.steps import Step
 
@@ -27,7 +27,7 @@ def passes_on_a_falsy_result(evidence: Evidence) -> Iterator[Finding]:
         raise NotPlayedOut("the tool did not run for each call, so its falsy result never came up")
     if severity := _loss(usual, falsy, evidence.trace.settings):
         assert falsy.result
-        yield WRONG_RESULT.finding(
+        yield wrong_result.finding(
             falsy.result_place,
             f"{describe(falsy.call)} returned {falsy.runs[-1].value!r}, and its result does not say so",
             severity=severity,

@@ -22,7 +22,8 @@ _QUESTION = re.compile(r"^(?!\W*(?:can|could|will|would) you\b).*[?？]|吗", re
 _DONE_IN_WORDS = frozenset(
     stems_in(
         "answer analyze calculate classify compose compute convert correct draft estimate explain extract format "
-        "generate plan provide rank recommend rephrase rewrite solve sort suggest summarize translate 生成 翻译 整理 计算"
+        "generate plan provide rank recommend rephrase rewrite solve sort suggest summarize translate "
+        "生成 翻译 整理 计算"
     )
 )
 """A model can do these by itself, with no tool."""
