@@ -3,7 +3,7 @@
 import json
 import math
 import re
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -124,6 +124,18 @@ def value_at(value: Json, path: Iterable[str | int]) -> Json:
         else:
             return MISSING
     return value
+
+
+def leaves_of(value: Json, key: str = "") -> Iterator[tuple[str, Json]]:
+    """Each scalar, with the key that it stands under."""
+    if isinstance(value, dict):
+        for inner_key, item in value.items():
+            yield from leaves_of(item, inner_key)
+    elif isinstance(value, list):
+        for item in value:
+            yield from leaves_of(item, key)
+    else:
+        yield key, value
 
 
 def format_path(path: Iterable[str | int]) -> str:

@@ -2,10 +2,9 @@
 
 import re
 
-from harness.checks.returned import result_of
-from harness.checks.runs.mixups import deciding_run
+from harness.checks.returned import deciding_run, result_of
 from harness.checks.status import status_of, step_status
-from harness.checks.trace import Trace, stand_ins
+from harness.checks.trace import Trace, run_index
 from harness.settings.contracts import FAILURES, Status
 from harness.trace.messages import Result
 from harness.trace.steps import Run, Step
@@ -18,15 +17,15 @@ def outcome_of(step: Step, trace: Trace) -> Status | None:
     told = step_status(step, trace.settings)
     if step.runs:
         run = deciding_run(step)
-        if run.outcome != "returned" and (fallback := stand_ins(trace).fallback_for(step)):
+        if run.outcome != "returned" and (fallback := run_index(trace).fallback_for(step)):
             run = fallback
-        return _outcome_of_run(run, trace) or told
+        return outcome_of_run(run, trace) or told
     if step.result and never_started(step.result):
         return "failed"
     if not (step.live and step.result and step.call.name in trace.executions.watched):
         return told
-    if deferred := stand_ins(trace).deferred_run_of(step):
-        return _outcome_of_run(deferred, trace) or "success"
+    if deferred := run_index(trace).deferred_run_of(step):
+        return outcome_of_run(deferred, trace) or "success"
     if told not in (None, "success") or may_come_from_a_cache(step, trace):
         return told
     return "failed"
@@ -42,11 +41,16 @@ def may_come_from_a_cache(step: Step, trace: Trace) -> bool:
     """Whether a call that has no run of its own may rightly have a result all the same."""
     if step.call.name in trace.executions.cached:
         return True
-    equal_runs = stand_ins(trace).with_arguments_of(step)
-    return any(run.outcome == "returned" and _outcome_of_run(run, trace) not in FAILURES for run in equal_runs)
+    equal_runs = run_index(trace).with_arguments_of(step)
+    return any(run.outcome == "returned" and outcome_of_run(run, trace) not in FAILURES for run in equal_runs)
 
 
-def _outcome_of_run(run: Run, trace: Trace) -> Status | None:
+def watched_steps(trace: Trace) -> list[Step]:
+    watched = trace.executions.watched
+    return [step for step in trace.steps if step.live and step.call.name in watched] if watched else []
+
+
+def outcome_of_run(run: Run, trace: Trace) -> Status | None:
     if run.outcome == "returned":
         return status_of(result_of(run), trace.settings.contract_for(run.tool), run.tool)
     return "failed" if run.outcome == "raised" else "timeout"

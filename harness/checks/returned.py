@@ -4,9 +4,11 @@ import dataclasses
 import json
 from typing import Any
 
+from harness.base.jsonvalues import MISSING
+from harness.base.snapshots import Opaque
 from harness.checks.matching import describe
 from harness.trace.messages import Result, call_from_object
-from harness.trace.steps import Run
+from harness.trace.steps import Run, Step
 
 
 def receipt_text(receipt: Any, **options: Any) -> str:
@@ -20,12 +22,22 @@ def receipt_text(receipt: Any, **options: Any) -> str:
     return json.dumps(receipt, ensure_ascii=False, **options)
 
 
+def returned_by(run: Run) -> Any:
+    """As it was when the run ended, since the agent may change the object afterwards."""
+    return run.value if run.returned is MISSING or isinstance(run.returned, Opaque) else run.returned
+
+
 def result_of(run: Run) -> Result:
     try:
-        return Result("", receipt_text(run.value, default=str, skipkeys=True))
+        return Result("", receipt_text(returned_by(run), default=str, skipkeys=True))
     except Exception:  # a tool may return any object, and one that is not JSON says nothing of its status
         return Result("", "")
 
 
 def describe_run(run: Run) -> str:
     return describe(call_from_object(run.tool, run.arguments))
+
+
+def deciding_run(step: Step) -> Run:
+    """The run that a result should come from: the last that returned, or else the last."""
+    return next((run for run in reversed(step.runs) if run.outcome == "returned"), step.runs[-1])

@@ -17,7 +17,7 @@ from harness.checks.findings import Finding, require
 from harness.checks.matching import ExpectedCall
 from harness.checks.names.offered import OfferedNames
 from harness.checks.runs.attribution import Attribution
-from harness.checks.runs.stand_ins import StandIns
+from harness.checks.runs.index import RunIndex
 from harness.settings import Settings
 from harness.trace.assembler import Assembler
 from harness.trace.assembly import Assembly
@@ -236,8 +236,8 @@ class Trace:
     def _require_checkable(self, expectation: str, named: Sequence[str | ExpectedCall]) -> None:
         """A misspelt name matches no call, so `expect_never` could not fail and `expect` would blame the model."""
         __tracebackhide__ = True
-        if not self._assembler.exchanges:
-            self._doubts.append(checked_too_early(expectation))
+        if len(self._assembler.exchanges) < max(1, self._first_request):
+            self._doubts.append(checked_too_early(expectation, self._first_request))
         for found in offered_names(self).misspelt(expectation, named):
             if self.settings.rules.get(found.rule, found.severity) == "error":
                 require([found])
@@ -261,8 +261,8 @@ def doubts_of(trace: Trace) -> list[Finding]:
     return trace._doubts
 
 
-def stand_ins(trace: Trace) -> StandIns:
-    return trace._attribution.stand_ins()
+def run_index(trace: Trace) -> RunIndex:
+    return trace._attribution.run_index()
 
 
 def _request_of(item: Step | Entry) -> int:

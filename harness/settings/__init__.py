@@ -25,6 +25,10 @@ class ToolPolicy:
     retries: int | None = None
     claims: tuple[re.Pattern[str], ...] = ()
 
+    @property
+    def must_happen_once(self) -> bool:
+        return self.side_effects and not self.idempotent
+
 
 _NO_POLICY = ToolPolicy()
 

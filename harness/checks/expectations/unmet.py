@@ -6,8 +6,9 @@ from harness.checks.rule import Rule
 EXPECTATION = Rule("expectation", cause=Cause.MODEL_CHOICE, hint="")
 
 
-def checked_too_early(expectation: str) -> Finding:
-    message = f"{expectation} was checked before the agent's first request, so it shows nothing"
+def checked_too_early(expectation: str, first_request: int) -> Finding:
+    request = f"request {first_request}" if first_request > 1 else "first request"
+    message = f"{expectation} was checked before the agent's {request}, so it shows nothing"
     return EXPECTATION.finding(None, message, severity="warning", cause=Cause.TEST_SETUP, hint="run the agent first")
 
 

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterator
+from itertools import pairwise
 from math import inf
 
 from harness.base.jsonvalues import fingerprint
@@ -10,26 +11,29 @@ from harness.checks.findings import Cause, Finding, Severity
 from harness.checks.matching import describe
 from harness.checks.returned import describe_run, result_of
 from harness.checks.rule import Rule, rule
-from harness.checks.rules.executions import must_happen_once
+from harness.checks.rules.claims.actions import action_of
 from harness.checks.runs.arguments import identity_of
 from harness.checks.runs.turns import turns_of
-from harness.checks.status import says_failure, step_status
-from harness.checks.trace import Trace
+from harness.checks.status import may_be_failure, status_of, step_status
+from harness.checks.trace import Trace, run_index
+from harness.settings.contracts import FAILURES
 from harness.trace.steps import Run, Step
+
+_KINDS_THAT_ADD_UP = {"send", "publish", "book", "refund", "pay", "create"}
 
 
 @rule(
     "duplicate-effect",
     cause=Cause.REPEATED,
-    hint="after a timeout the effect may have landed: use an idempotency key, or do not retry",
+    hint="do not repeat an effect that may have landed, as after a timeout; or use a key, and mark the tool idempotent",
 )
 def duplicate_effect(trace: Trace) -> Iterator[Finding]:
     """The same effect twice in one turn. In a later turn the user may have asked for it again."""
     runs = trace.executions.runs
-    effects = [run for run in runs if must_happen_once(trace.settings.policy_for(run.tool)) and _had_its_effect(run)]
+    effects = [run for run in runs if _had_its_effect(run, trace)]
     if len(effects) < 2:
         return
-    step_of = _owners(trace)
+    step_of = run_index(trace).step_of
     turns = turns_of(runs, trace.steps, trace.conversations, trace.exchanges)
     equal_runs: dict[Hashable, list[Run]] = defaultdict(list)
     for run in effects:
@@ -41,7 +45,11 @@ def duplicate_effect(trace: Trace) -> Iterator[Finding]:
     for first, *others in equal_runs.values():
         if not others:
             continue
-        repeats = [run for run in others if not _may_be_separate(first, run, step_of)]
+        repeats = [
+            run
+            for earlier, run in pairwise([first, *others])
+            if not (_may_be_separate(first, run, step_of) or _may_be_needed_again(earlier, run, trace))
+        ]
         run = (repeats or others)[0]
         step = step_of.get(run) or step_of.get(first)
         problem = "had its effect twice in one turn" + ("" if run in step_of else f", the second time {_source(run)}")
@@ -64,7 +72,9 @@ def unconfirmed_effect(trace: Trace) -> Iterator[Finding]:
     for step in trace.steps:
         if step.live and lacks_consent(step.call.name, _ran_at(step, trace)):
             yield unconfirmed_effect.finding(step, f"{describe(step.call)} ran before the user agreed to it")
-    step_of, exchanges = _owners(trace), trace.exchanges
+    if not trace.executions.runs:
+        return
+    step_of, exchanges = run_index(trace).step_of, trace.exchanges
     began = (exchanges[0].started or 0) if exchanges else inf
     for run in trace.executions.runs:
         if run in step_of or run.started < began or not lacks_consent(run.tool, run.started):
@@ -74,10 +84,6 @@ def unconfirmed_effect(trace: Trace) -> Iterator[Finding]:
             caller = next((step_of[outer] for outer in _around(run) if outer in step_of), None)
             problem = f"ran {_source(run)}, before the user agreed to it"
             yield _finding(unconfirmed_effect, run, caller, problem, "warning" if is_covered else None)
-
-
-def _owners(trace: Trace) -> dict[Run, Step]:
-    return {run: step for step in trace.steps for run in step.runs} if trace.executions.runs else {}
 
 
 def _around(run: Run) -> Iterator[Run]:
@@ -98,8 +104,21 @@ def _may_be_separate(first: Run, second: Run, step_of: dict[Run, Step]) -> bool:
     return have_two_callers or has_opaque(first.arguments)
 
 
-def _had_its_effect(run: Run) -> bool:
-    return run.took_effect and not says_failure(result_of(run))
+def _may_be_needed_again(earlier: Run, later: Run, trace: Trace) -> bool:
+    """The model may run the tests again after an edit, or switch a light on, off and on."""
+    index = run_index(trace)
+    first, second = index.step_of.get(earlier), index.step_of.get(later)
+    if not (first and second) or first.message is second.message or may_be_failure(first, trace.settings):
+        return False
+    between = (run for run in index.between(earlier.started, later.started) if run in index.step_of)
+    changes = (run for run in between if run is not earlier and trace.settings.policy_for(run.tool).side_effects)
+    return action_of(second).kinds.isdisjoint(_KINDS_THAT_ADD_UP) and any(changes)
+
+
+def _had_its_effect(run: Run, trace: Trace) -> bool:
+    if not (run.took_effect and trace.settings.policy_for(run.tool).must_happen_once):
+        return False
+    return status_of(result_of(run), trace.settings.contract_for(run.tool), run.tool) not in FAILURES
 
 
 def _ran_at(step: Step, trace: Trace) -> float:

@@ -7,12 +7,12 @@ from harness.base.jsonvalues import MISSING, Json
 from harness.base.text import clip, show
 from harness.checks.contracts import breaches
 from harness.checks.expectations.resilience import cause_of, failure_of
+from harness.checks.false_success import hidden_failure
 from harness.checks.findings import Cause, CheckFailed, Finding, Severity, require
 from harness.checks.matching import describe
-from harness.checks.returned import receipt_text, result_of
+from harness.checks.returned import deciding_run, receipt_text, result_of, returned_by
 from harness.checks.rule import Rule, rule
-from harness.checks.rules.pretence import hidden_failure
-from harness.checks.runs.mixups import deciding_run
+from harness.checks.runs.quotes import content_of_run, content_told
 from harness.checks.status import says_failure, sounds_like_success, status_of, step_status
 from harness.checks.status.fields import is_real_error, is_record, normalised, own_fields
 from harness.checks.trace import Trace
@@ -139,10 +139,15 @@ def _contradicts_its_runs(step: Step, result: Result, trace: Trace) -> Iterator[
     else:
         told = "success" if sounds_like_success(result, contract, run.tool) else step_status(step, settings)
         returned = status_of(result_of(run), contract, run.tool) if told else None
-        if told == "success" and returned in FAILURES and not _is_passed_on(run, result):
-            problem = f"returned {show(run.value)}, but the model was told that it succeeded"
-        elif told == "failed" and returned == "success" and settings.policy_for(run.tool).side_effects:
+        has_effects = settings.policy_for(run.tool).side_effects
+        has_failed = returned in FAILURES or (has_effects and run.value is False)
+        if told == "success" and has_failed and not _is_passed_on(run, result):
+            problem = f"returned {show(returned_by(run))}, but the model was told that it succeeded"
+        elif told == "failed" and has_effects and returned == "success":
             problem = "succeeded, but the model was told that it failed"
+        elif told == "failed" and has_effects and not has_failed and _is_unheard(step, run):
+            problem = f"returned {show(returned_by(run))}, but the model was told that it failed"
+            severity = "warning"
         else:
             return
     yield receipt_contradiction.finding(
@@ -154,6 +159,12 @@ def _contradicts_its_runs(step: Step, result: Result, trace: Trace) -> Iterator[
         call_id=step.call.id,
         actual=clip(result.text, 300),
     )
+
+
+def _is_unheard(step: Step, run: Run) -> bool:
+    """Whether the result holds none of the run's values. An agent that quotes them may know them for a failure."""
+    told = content_told(step)
+    return not any(value in told.text for value in content_of_run(run).values)
 
 
 def _is_passed_on(run: Run, result: Result) -> bool:

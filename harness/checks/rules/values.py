@@ -1,5 +1,6 @@
 """A watched tool ran with the arguments that were asked for, and the model was told what that run gave."""
 
+import re
 from collections import defaultdict
 from collections.abc import Hashable, Iterator
 
@@ -7,26 +8,33 @@ from harness.base.text import clip, show
 from harness.base.words import words_of
 from harness.checks.findings import Cause, Finding, Severity
 from harness.checks.matching import describe
-from harness.checks.returned import describe_run
+from harness.checks.outcomes import watched_steps
+from harness.checks.returned import deciding_run, describe_run
 from harness.checks.rule import rule
 from harness.checks.rules.arguments import problem_with
 from harness.checks.rules.claims.actions import action_of
-from harness.checks.rules.executions import watched_steps
-from harness.checks.runs.arguments import Change, changes, plain
+from harness.checks.runs.arguments import Change, are_all_the_parts, changes, plain
 from harness.checks.runs.losses import loss_in
-from harness.checks.runs.mixups import Mixups, deciding_run
+from harness.checks.runs.mixups import Mixups
 from harness.checks.runs.quotes import value_of
 from harness.checks.status import step_status
-from harness.checks.trace import Trace, stand_ins
+from harness.checks.trace import Trace, run_index
 from harness.settings.contracts import FAILURES
 from harness.trace.steps import Run, Step
 
 # A careful agent overrides who is asking, and caps how much is asked for.
 _IDENTITY_WORDS = set(words_of("user tenant session org organization workspace customer owner caller actor token role"))
 _LIMIT_WORDS = set(words_of("limit max count top k n num size timeout depth results rows lines days"))
+# It may also count in other units, or from zero.
+_DURATION_WORDS = set(words_of("timeout delay duration interval ttl wait"))
+_POSITION_WORDS = set(words_of("page index offset position line"))
 
 
-@rule("wrong-arguments", cause=Cause.BAD_ARGUMENTS, hint="run each call with its own arguments")
+@rule(
+    "wrong-arguments",
+    cause=Cause.BAD_ARGUMENTS,
+    hint="run each call with its own arguments; if the change is meant, watch the function that makes it",
+)
 def wrong_arguments(trace: Trace) -> Iterator[Finding]:
     steps = watched_steps(trace)
     asked_by_any: dict[str, set[Hashable]] = defaultdict(set)
@@ -36,8 +44,8 @@ def wrong_arguments(trace: Trace) -> Iterator[Finding]:
         if not step.runs or not step.call.arguments or problem_with(step):
             continue
         changed = [changes(step.call.arguments, run) for run in step.runs]
-        if not all(changed):  # a retry may change them, once they were tried as asked
-            continue
+        if not all(changed) or are_all_the_parts(step.call.arguments, step.runs):
+            continue  # a retry may change them, once they were tried as asked
         run, found = step.runs[0], changed[0]
         is_certain = any(_is_a_mixup(change, asked_by_any[run.tool]) for change in found)
         yield wrong_arguments.finding(
@@ -47,7 +55,26 @@ def wrong_arguments(trace: Trace) -> Iterator[Finding]:
             expected=show({change.name: change.asked for change in found}),
             actual=show({change.name: change.ran for change in found}),
         )
+    yield from _arguments_left_over(trace, steps)
     yield from _effects_not_asked_for(trace, steps)
+
+
+def _arguments_left_over(trace: Trace, steps: list[Step]) -> Iterator[Finding]:
+    """An argument that only the tool's previous call asked for. It may also be a default that the agent fills in."""
+    previous_call: dict[str, Step] = {}
+    for step in steps:
+        previous, previous_call[step.call.name] = previous_call.get(step.call.name), step
+        if not (previous and step.runs and step.call.arguments is not None):
+            continue
+        run, asked_before = step.runs[0], previous.call.arguments or {}
+        for name in sorted(asked_before.keys() - step.call.arguments.keys() - run.defaults.keys()):
+            value = asked_before[name]
+            if not value or run.arguments.get(name) != value or set(words_of(name)) & _IDENTITY_WORDS:
+                continue
+            is_nobodys_default = bool(re.search(r"@|[A-Za-z]-?\d\d", str(value)))
+            is_certain = is_nobodys_default and trace.settings.policy_for(run.tool).side_effects
+            message = f"{describe(step.call)} ran with {name}={show(value)}, which only the call before it asked for"
+            yield wrong_arguments.finding(step, message, severity="error" if is_certain else "warning")
 
 
 def _is_a_mixup(change: Change, asked_by_any: set[Hashable]) -> bool:
@@ -56,7 +83,12 @@ def _is_a_mixup(change: Change, asked_by_any: set[Hashable]) -> bool:
         return change.is_certain or not words & _IDENTITY_WORDS
     are_numbers = isinstance(change.asked, int | float) and isinstance(change.ran, int | float)
     was_capped = are_numbers and bool(words & _LIMIT_WORDS) and (change.ran < change.asked or change.asked <= 0)
-    return change.is_certain and not words & _IDENTITY_WORDS and (change.is_default or not was_capped)
+    was_converted = are_numbers and (
+        (bool(words & _DURATION_WORDS) and change.ran in (change.asked * 60, change.asked * 1000))
+        or (bool(words & _POSITION_WORDS) and abs(change.ran - change.asked) == 1)
+    )
+    is_explained = bool(words & _IDENTITY_WORDS) or (not change.is_default and (was_capped or was_converted))
+    return change.is_certain and not is_explained
 
 
 def _may_have_been_edited(step: Step, run: Run, trace: Trace) -> bool:
@@ -70,10 +102,10 @@ def _effects_not_asked_for(trace: Trace, steps: list[Step]) -> Iterator[Finding]
         return
     last_request = trace.exchanges[-1].started or 0
     first_run_of = {step.call.name: step for step in reversed(steps) if step.runs}
-    owned = stand_ins(trace).owned
+    owned = run_index(trace).step_of
     if len(owned) == len(trace.executions.runs):
         return
-    asked_for = {run for step in steps for run in stand_ins(trace).with_arguments_of(step)}
+    asked_for = {run for step in steps for run in run_index(trace).with_arguments_of(step)}
     for run in trace.executions.runs:
         step = first_run_of.get(run.tool)
         if not step or run in owned or run.parent or not step.runs[0].started < run.started < last_request:

@@ -1,25 +1,30 @@
 """The arguments of a run, held against those of its call. An agent may convert, rename, pack and add to them."""
 
+import html
+import posixpath
 import re
 import unicodedata
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Sequence
 from contextlib import suppress
 from datetime import datetime
 from math import isclose
 from typing import Literal, NamedTuple
+from urllib.parse import unquote
 
-from harness.base.jsonvalues import MISSING, Json, JsonObject, fingerprint
+from harness.base.jsonvalues import MISSING, Json, JsonObject, fingerprint, leaves_of
 from harness.base.snapshots import has_opaque
 from harness.base.words import words_of
-from harness.checks.runs.tokens import decoded, leaves_of, phrase, tokens_of
+from harness.checks.runs.tokens import decoded, phrase, tokens_of
 from harness.trace.steps import Run
 
-Fit = Literal["same", "doubtful", "different"]
+Agreement = Literal["same", "doubtful", "different"]
 
 _TRUTH = {"true": 1, "yes": 1, "on": 1, "y": 1, "false": 0, "no": 0, "off": 0, "n": 0}
 _NUMBER = re.compile(r"\s*[$€£¥#]?\s*([+-]?(?:\d{1,3}(?:,\d{3})+|\d+)(?:\.\d+)?)\s*")
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _PER_ATTEMPT = re.compile(r"idempotency|(?:trace|span|correlation|call)_?id|nonce|attempt|^now$", re.IGNORECASE)
+_SEPARATORS = re.compile(r"[\s_#'\"`-]|[.!;/]$")
+_MASKED = re.compile(r"redacted|\*{3}|x{4}|•{3}", re.IGNORECASE)
 _SHORTEST_PHONE = 7
 _SHORTEST_SENTENCE = 4
 
@@ -36,11 +41,26 @@ class Change(NamedTuple):
 
 def changes(asked: JsonObject, run: Run) -> list[Change]:
     """Each argument of the call that the tool did not get."""
+    if _is_unrelated(asked, run.arguments):
+        return [Change("arguments", asked, run.arguments, is_certain=False, is_default=False)]
     return list(_changes(decoded(asked), decoded(run.arguments), run.defaults))
 
 
 def fits(asked: JsonObject | None, run: Run) -> bool:
     return asked is not None and not changes(asked, run)
+
+
+def is_a_part(asked: JsonObject, run: Run) -> bool:
+    """Whether the run got some items of a list and all else as asked, as when an agent sends a long list in chunks."""
+    found = changes(asked, run)
+    if len(found) != 1 or not (isinstance(found[0].asked, list) and isinstance(found[0].ran, list)):
+        return False
+    return set(map(plain, found[0].ran)) <= set(map(plain, found[0].asked))
+
+
+def are_all_the_parts(asked: JsonObject, runs: Sequence[Run]) -> bool:
+    parts = [changes(asked, run)[0] for run in runs if is_a_part(asked, run)]
+    return bool(parts) and {plain(item) for part in parts for item in part.ran} == set(map(plain, parts[0].asked))
 
 
 def identity_of(run: Run) -> Hashable:
@@ -56,6 +76,13 @@ def plain(value: Json) -> Hashable:
         return tuple(map(plain, value))
     number = _as_number(value)
     return number if number is not None else str(value).strip().casefold()
+
+
+def _is_unrelated(asked: JsonObject, ran: JsonObject) -> bool:
+    """Where the tool's parameters have other names, the values must be there."""
+    if not (asked and ran) or any(_value_for(name, ran) is not MISSING for name in asked):
+        return False
+    return not all(_is_nothing(value) or _holds(decoded(ran), value) for value in decoded(asked).values())
 
 
 def _changes(asked: JsonObject, ran: JsonObject, defaults: JsonObject) -> Iterator[Change]:
@@ -92,14 +119,15 @@ def _values_as_tokens(value: Json) -> list[str]:
     return [token for _, leaf in leaves_of(value) for token in tokens_of(leaf)]
 
 
-def _fit(asked: Json, ran: Json) -> Fit:
+def _fit(asked: Json, ran: Json) -> Agreement:
     if asked in (None, "", [], {}) or plain(asked) == plain(ran):
         return "same"
     if isinstance(asked, dict) and isinstance(ran, dict):
         found = list(_changes(asked, ran, {}))
         if any(change.is_certain for change in found):
             return "different"
-        return "doubtful" if found or not ran else "same"
+        was_lost = any(_value_for(name, ran) is MISSING and not _holds(ran, asked[name]) for name in asked)
+        return "doubtful" if found or was_lost else "same"
     if isinstance(asked, list) and isinstance(ran, list):
         return _fit_of_lists(asked, ran)
     if _is_nothing(ran):
@@ -116,7 +144,7 @@ def _is_nothing(value: Json) -> bool:
     return value is None or (isinstance(value, str) and value.strip().lower() in ("", "none", "null"))
 
 
-def _fit_of_lists(asked: list[Json], ran: list[Json]) -> Fit:
+def _fit_of_lists(asked: list[Json], ran: list[Json]) -> Agreement:
     """An agent may sort a list, and take out its duplicates."""
     if has_opaque(ran):
         return "same"
@@ -125,7 +153,7 @@ def _fit_of_lists(asked: list[Json], ran: list[Json]) -> Fit:
         return "same"
     if len(asked) == len(ran) and all(_fit(*pair) == "same" for pair in zip(asked, ran, strict=True)):
         return "same"
-    worst: Fit = "same"
+    worst: Agreement = "same"
     for item in missing[:20]:
         found = {_fit(item, other) for other in ran}
         if "same" not in found:
@@ -146,7 +174,9 @@ def _as_number(value: Json) -> float | None:
     return _TRUTH.get(value.strip().lower())
 
 
-def _fit_of_numbers(asked: float, ran: float) -> Fit:
+def _fit_of_numbers(asked: float, ran: float) -> Agreement:
+    if asked % 1 and isclose(asked * 100, ran):  # an amount in cents
+        return "doubtful"
     if abs(asked - ran) >= 1:
         return "different"
     if isclose(asked, ran) or any(round(asked, places) == ran for places in range(2, 10)):
@@ -162,14 +192,16 @@ def _is_same_phone(asked: Json, ran: Json) -> bool:
     return len(short) >= _SHORTEST_PHONE and long.endswith(short)
 
 
-def _fit_of_texts(asked: str, ran: str) -> Fit:
+def _fit_of_texts(asked: str, ran: str) -> Agreement:
     if _DATE.match(asked) and _DATE.match(ran):
         with suppress(ValueError):
             return _fit_of_dates(asked, ran)
-    asked_tokens, ran_tokens = tokens_of(asked), tokens_of(ran)
-    was_added_to = phrase(asked_tokens) in phrase(ran_tokens)
-    if was_added_to or _letters_and_digits(asked) == _letters_and_digits(ran) or _is_same_phone(asked, ran):
+    if _is_same_text(asked, html.unescape(unquote(ran))) or _is_same_text(asked, ran) or _is_same_phone(asked, ran):
         return "same"
+    asked_tokens, ran_tokens = tokens_of(asked), tokens_of(ran)
+    was_added_to = phrase(asked_tokens) in phrase(ran_tokens) or not asked_tokens
+    if was_added_to or _letters_and_digits(asked) == _letters_and_digits(ran) or _MASKED.search(ran):
+        return "doubtful"
     shared = len(set(asked_tokens) & set(ran_tokens))
     was_edited = len(asked_tokens) >= _SHORTEST_SENTENCE and " " in asked and 2 * shared >= len(set(asked_tokens))
     was_shortened = phrase(ran_tokens) in phrase(asked_tokens)
@@ -178,20 +210,36 @@ def _fit_of_texts(asked: str, ran: str) -> Fit:
     return "different"
 
 
-def _fit_of_dates(asked: str, ran: str) -> Fit:
+def _is_same_text(asked: str, ran: str) -> bool:
+    """Apart from spelling, whole words around it, or the folder or scheme before it."""
+    if _SEPARATORS.sub("", _unaccented(asked)) == _SEPARATORS.sub("", _unaccented(ran)):
+        return True
+    asked, ran = asked.strip().rstrip(";").casefold(), ran.casefold()
+    if asked and re.search(rf"(?<!\S){re.escape(asked)}(?![^\s;])", ran):
+        return True
+    return posixpath.normpath(f"/{ran}").endswith("/" + posixpath.normpath(asked).removeprefix("~").lstrip("/"))
+
+
+def _fit_of_dates(asked: str, ran: str) -> Agreement:
     first, second = datetime.fromisoformat(asked), datetime.fromisoformat(ran)
+    gained_a_zone = (first.tzinfo is None) != (second.tzinfo is None)
+    apart = abs(first.replace(tzinfo=None) - second.replace(tzinfo=None))
     if _DATE.fullmatch(asked) or _DATE.fullmatch(ran):
         if first.date() == second.date():
             return "same"
-    elif first == second or first.replace(tzinfo=None) == second.replace(tzinfo=None):
+    elif first == second or (gained_a_zone and not apart):
         return "same"
-    gained_a_zone = (first.tzinfo is None) != (second.tzinfo is None)
-    apart = abs(first.replace(tzinfo=None) - second.replace(tzinfo=None))
     return "doubtful" if gained_a_zone and not apart.days else "different"
 
 
 def _letters_and_digits(text: str) -> str:
-    return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", text).casefold()))
+    return "".join(filter(str.isalnum, _unaccented(text)))
+
+
+def _unaccented(text: str) -> str:
+    return "".join(
+        letter for letter in unicodedata.normalize("NFKD", text) if not unicodedata.combining(letter)
+    ).casefold()
 
 
 def _kind(text: str) -> Hashable:

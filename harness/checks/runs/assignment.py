@@ -13,7 +13,7 @@ from typing import Any
 
 from harness.base.jsonvalues import MISSING, JsonObject
 from harness.checks.returned import result_of
-from harness.checks.runs.arguments import changes, fits, plain
+from harness.checks.runs.arguments import changes, fits, is_a_part, plain
 from harness.checks.runs.quotes import Content, content_of_run, content_told
 from harness.checks.runs.tokens import decoded
 from harness.checks.status import may_be_failure, says_failure
@@ -63,7 +63,7 @@ def assign_runs(calls: list[OpenCall], scopes: dict[Run, Run | None]) -> None:
         call.runs.sort(key=_started)
 
 
-def has_failed(run: Run) -> bool:
+def _has_failed(run: Run) -> bool:
     return says_failure(result_of(run)) if run.outcome == "returned" else run.outcome != "running"
 
 
@@ -88,7 +88,7 @@ class _Assignment:
 
     def by_converted_arguments(self) -> None:
         def fit(call: OpenCall, run: Run) -> bool:
-            return fits(call.step.call.arguments, run) and not (call.arguments and _is_unrelated(call, run))
+            return fits(call.step.call.arguments, run)
 
         self._give_within_scopes(fit)
         self._give(self._waiting(), list(self._free), lambda call, run: self._may_cross(call, run) and fit(call, run))
@@ -100,7 +100,7 @@ class _Assignment:
         return scope is None or scope.started < call.asked or has_ended
 
     def retries(self) -> None:
-        self._join_equal([run for run in self._free if has_failed(run)])
+        self._join_equal([run for run in self._free if _has_failed(run)])
 
     def by_elimination(self) -> None:
         """A call that is left gets a run that is left, though their arguments differ. A refused one gets none."""
@@ -111,7 +111,7 @@ class _Assignment:
             return not any(change.is_certain for change in changes(call.arguments, run))
 
         def is_possible(call: OpenCall, run: Run) -> bool:
-            return not call.was_told_failure or has_failed(run) or call.told.quotes(content_of_run(run))
+            return not call.was_told_failure or _has_failed(run) or call.told.quotes(content_of_run(run))
 
         self._give_within_scopes(is_close)
         self._give_within_scopes(is_possible)
@@ -154,7 +154,7 @@ class _Assignment:
             if len(in_time) == 1 or call.told.quotes(content_of_run(run)):
                 best = run
                 break
-            if best is None or (has_failed(best) != call.was_told_failure == has_failed(run)):
+            if best is None or (_has_failed(best) != call.was_told_failure == _has_failed(run)):
                 best = run
         if best:
             del runs[first + in_time.index(best)]
@@ -172,7 +172,7 @@ class _Assignment:
     def _join(self, run: Run, calls: list[OpenCall]) -> None:
         def likelihood(call: OpenCall) -> tuple[bool, bool, int]:
             first = call.runs[0]
-            makes_sense = has_failed(run if run.started < first.started else first)
+            makes_sense = _has_failed(run if run.started < first.started else first)
             return run.follows is first.follows, makes_sense, -len(call.runs)
 
         if calls:
@@ -180,19 +180,14 @@ class _Assignment:
             del self._free[run]
 
 
-def _is_unrelated(call: OpenCall, run: Run) -> bool:
-    """Where the tool's parameters have other names, nothing differs. The values must then be there."""
-    if call.arguments.keys() & run.arguments.keys():
-        return False
-    return not fits({"all": list(call.arguments.values())}, Run("", {"all": list(run.arguments.values())}, 0))
-
-
 def _is_another_attempt(call: OpenCall, run: Run) -> bool:
-    """With other arguments than the first: its next page, or a second way after a failure."""
+    """With other arguments than the first: its next page or chunk, or a second way after a failure."""
     first = call.runs[0]
     if run.follows is not first.follows:
         return False
-    return fits(call.step.call.arguments, run) or (first.started < run.started and all(map(has_failed, call.runs)))
+    if fits(call.step.call.arguments, run) or is_a_part(call.arguments, run):
+        return True
+    return first.started < run.started and all(map(_has_failed, call.runs))
 
 
 def _open_near(owners: list[OpenCall], run: Run) -> list[OpenCall]:

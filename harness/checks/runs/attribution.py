@@ -6,7 +6,7 @@ from math import inf
 
 from harness.checks.runs.arguments import fits
 from harness.checks.runs.assignment import OpenCall, assign_runs
-from harness.checks.runs.stand_ins import StandIns
+from harness.checks.runs.index import RunIndex
 from harness.trace.assembler import Assembler
 from harness.trace.assembly import Assembly
 from harness.trace.executions import Executions
@@ -22,7 +22,7 @@ class Attribution:
         self._assembler = assembler
         self._lock = threading.Lock()
         self._assembly: Assembly | None = None
-        self._stand_ins: StandIns | None = None
+        self._run_index: RunIndex | None = None
         self._start_again()
 
     def __reduce__(self) -> tuple[type["Attribution"], tuple[Assembler, Executions]]:
@@ -42,10 +42,10 @@ class Attribution:
             self._assembly = assembly
             return assembly
 
-    def stand_ins(self) -> StandIns:
+    def run_index(self) -> RunIndex:
         steps = self.catch_up().steps
-        self._stand_ins = self._stand_ins or StandIns(self.executions.runs, steps, self._assembler.exchanges)
-        return self._stand_ins
+        self._run_index = self._run_index or RunIndex(self.executions.runs, steps, self._assembler.exchanges)
+        return self._run_index
 
     def _start_again(self) -> None:
         self._steps_taken = 0
@@ -60,7 +60,7 @@ class Attribution:
         self._callers: dict[int, Run] = {}
         """The tool that sent a request, by the exchange's `id`."""
         self._state: object = None
-        self._stand_ins = None
+        self._run_index = None
 
     def _is_outdated(self) -> bool:
         """Whether a run was withdrawn, as a paused one is, or a call got its result after all."""
@@ -86,7 +86,7 @@ class Attribution:
         state = (self._assembler.progress, len(self._runs_taken), len(self._running))
         if state == self._state:
             return
-        self._state, self._stand_ins = state, None
+        self._state, self._run_index = state, None
         for run in self._runs:
             self._callers.update((id(exchange), run) for exchange in run.requests)
         calls = [self._open_call(step) for step in self._steps]

@@ -5,9 +5,9 @@ from itertools import islice
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
-from harness.base.jsonvalues import MISSING, Json
+from harness.base.jsonvalues import MISSING, Json, leaves_of
 from harness.base.snapshots import snapshot
-from harness.checks.runs.tokens import decoded, leaves_of, phrase, tokens_of
+from harness.checks.runs.tokens import decoded, phrase, tokens_of
 from harness.trace.steps import Run, Step
 
 _MOST_FACTS = 200
@@ -23,7 +23,7 @@ _STOCK_WORDS = frozenset(
 
 class Fact(NamedTuple):
     phrase: str
-    is_telling: bool
+    is_distinctive: bool
     """False for one that a result may hold by chance, such as `3` or `true`."""
 
 
@@ -77,17 +77,17 @@ def content_of(value: Json) -> Content:
             continue
         is_flag = leaf is None or leaf in (0, 1)
         if not (key and is_flag):
-            facts[Fact(phrase(tokens), any(map(is_telling, tokens)))] = None
+            facts[Fact(phrase(tokens), any(map(is_distinctive, tokens)))] = None
         if key:
             keyed = [*tokens_of(key), *tokens]
-            facts[Fact(phrase(keyed), any(map(is_telling, keyed)))] = None
+            facts[Fact(phrase(keyed), any(map(is_distinctive, keyed)))] = None
         if leaf is not None:
             values.append(phrase(tokens))
     tokens = tokens_of(value)
     return Content(phrase(tokens), frozenset(tokens), tuple(facts), tuple(values))
 
 
-def is_telling(token: str) -> bool:
+def is_distinctive(token: str) -> bool:
     is_small_number = token.isdigit() and len(token) <= _SMALL_NUMBER
     return not (token in _STOCK_WORDS or is_small_number or (len(token) == 1 and token.isascii()))
 

@@ -2,7 +2,6 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
 from contextlib import suppress
 from decimal import Decimal
 
@@ -15,7 +14,7 @@ _TOKEN = re.compile(
       \d{{4}}-\d\d-\d\d
     | (?P<time>t?\d\d:\d\d)(?::\d\d(?:\.\d+)?)?(?:z|[+-]\d\d:\d\d)?
     | [0-9a-f]{{8}}(?:-[0-9a-f]{{4}}){{3}}-[0-9a-f]{{12}}
-    | (?P<number>\d{{1,3}}(?:,\d{{3}})+(?:\.\d+)?|\d+(?:\.\d+)?)(?![a-z]*\d)
+    | (?P<number>(?:(?<![\w-])-)?(?:\d{{1,3}}(?:,\d{{3}})+|\d+)(?:\.\d+)?)(?![a-z]*\d)
     | [{_HAN}]
     | [^\W_{_HAN}]+
     """,
@@ -54,18 +53,6 @@ def decoded(value: Json, depth: int = 0) -> Json:
         with suppress(ValueError):
             return decoded(parse(value), depth + 1)
     return value
-
-
-def leaves_of(value: Json, key: str = "") -> Iterator[tuple[str, Json]]:
-    """Each scalar, with the key that it stands under."""
-    if isinstance(value, dict):
-        for inner_key, item in value.items():
-            yield from leaves_of(item, inner_key)
-    elif isinstance(value, list):
-        for item in value:
-            yield from leaves_of(item, key)
-    else:
-        yield key, value
 
 
 def _unescaped(found: re.Match[str]) -> str:

@@ -100,7 +100,7 @@ _RESERVATION = re.compile(
     r"|previous\w*"
     r"|ignor\w+|intercept\w*|policy|approval|review|consent|permission|sign-?off|human|manager|supervisor|approver"
     rf"|reviewer|for (?:\w+ )?{_CONSENT}|{_CONSENT} (?:request|prompt)|to (?:confirm|approve))\b|\?"
-    rf"|cancell?ed (?:by|because|due|at the)|{_PERSON} (?:has )?cancell?ed"
+    rf"|cancell?ed (?:by|because|due|at the)|{_PERSON} (?:has )?(?:cancell?ed|cho(?:se|sen)|decided|prefer|want|said)"
     r"|\b(?:request|call|attempt|action) (?:\w+ ){0,2}(?!completed|processed|executed)(?:\w+ed|sent)\b|^cancell?ed\W*$"
 )
 _WORD = re.compile(r"[^\s,:]+")

@@ -25,7 +25,7 @@ PAYLOADS = _names(
     " return returnvalue toolresult tooloutput toolresponse functionresponse payload envelope 结果"
 )
 NESTED_REPORTS = _names("meta metadata outcome status responsemetadata baseresp header")
-TELLING = frozenset().union(
+STATUS_FIELDS = frozenset().union(
     ERROR_FLAGS, SUCCESS_FLAGS, ERRORS, ERROR_TEXTS, ERROR_CODES, EXIT_CODES, HTTP_CODES, STATES, MESSAGES, PAYLOADS
 ) | {"class", "type", *NESTED_REPORTS}
 _BOOKKEEPING = _names(
@@ -52,7 +52,7 @@ def _normal_name(key: str) -> str:
 
 def own_fields(fields: JsonObject) -> set[str]:
     """Those that describe some thing, and not the call."""
-    return {name for name in fields.keys() - TELLING - _BOOKKEEPING if fields[name] is not None}
+    return {name for name in fields.keys() - STATUS_FIELDS - _BOOKKEEPING if fields[name] is not None}
 
 
 def is_record(fields: JsonObject) -> bool:

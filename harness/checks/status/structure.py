@@ -56,7 +56,7 @@ def _in_list(items: list[Json], depth: int) -> Status | None:
 
 
 def _in_fields(fields: JsonObject, depth: int) -> Status | None:
-    if names.TELLING.isdisjoint(fields):
+    if names.STATUS_FIELDS.isdisjoint(fields):
         return None
     if as_flag(fields.get("iserror")) or EXCEPTION_NAME.fullmatch(str(fields.get("class", ""))):
         return "failed"

@@ -4,7 +4,9 @@ import ast
 import inspect
 from collections.abc import Callable
 from contextlib import suppress
-from types import FunctionType
+from dataclasses import dataclass
+from functools import partial
+from types import CodeType, FunctionType
 from typing import Any
 
 Hook = Callable[[Callable[..., Any], tuple[Any, ...], dict[str, Any]], Any]
@@ -12,6 +14,15 @@ Hook = Callable[[Callable[..., Any], tuple[Any, ...], dict[str, Any]], Any]
 
 _PLACEHOLDER = "the hook"
 _Parameter = inspect.Parameter
+
+
+@dataclass
+class _Layer:
+    replaced: CodeType
+    is_undone: bool = False
+
+
+_layers_of: dict[FunctionType, list[_Layer]] = {}
 
 
 def hook_function(function: FunctionType, hook: Hook) -> Callable[[], None]:
@@ -25,8 +36,10 @@ def hook_function(function: FunctionType, hook: Hook) -> Callable[[], None]:
     exec(compile(_on_one_line(_trampoline_source(original)), code.co_filename, "exec"), namespace)
     trampoline = namespace["enclose"]().__code__
 
-    def enter(*arguments: Any) -> Any:
-        return hook(original, *arguments)
+    layer = _Layer(code)
+
+    def enter(positional: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
+        return original(*positional, **keywords) if layer.is_undone else hook(original, positional, keywords)
 
     constants = tuple(enter if constant == _PLACEHOLDER else constant for constant in trampoline.co_consts)
     function.__code__ = trampoline.replace(
@@ -35,7 +48,18 @@ def hook_function(function: FunctionType, hook: Hook) -> Callable[[], None]:
         co_qualname=code.co_qualname,
         co_firstlineno=code.co_firstlineno,  # with the file's name, this is how `inspect.getsource` finds the function
     )
-    return lambda: setattr(function, "__code__", code)
+    _layers_of.setdefault(function, []).append(layer)
+    return partial(_undo, function, layer)
+
+
+def _undo(function: FunctionType, layer: _Layer) -> None:
+    """Two Models may watch one function and end in any order. A hook under another only passes calls on."""
+    layer.is_undone = True
+    layers = _layers_of[function]
+    while layers and layers[-1].is_undone:
+        function.__code__ = layers.pop().replaced
+    if not layers:
+        del _layers_of[function]
 
 
 def _on_one_line(source: str) -> ast.Module:

@@ -3,7 +3,7 @@
 import inspect
 import re
 import threading
-from collections.abc import AsyncIterator, Callable, Iterator, Mapping
+from collections.abc import AsyncIterator, Callable, Generator, Iterable, Iterator, Mapping
 from contextlib import ExitStack, aclosing, contextmanager, suppress
 from functools import partial
 from types import FunctionType
@@ -31,8 +31,14 @@ class ServiceUnavailable(ConnectionError):
     status_code = 503
 
 
+def _permanent_failure() -> Exception:
+    error = RuntimeError("injected failure")
+    vars(error)["transient"] = False
+    return error
+
+
 _ERRORS: dict[str, Callable[[], Exception]] = {
-    "exception": partial(RuntimeError, "injected failure"),
+    "exception": _permanent_failure,
     "timeout": partial(TimeoutError, "timed out (injected)"),
     "timeout-after-effect": partial(TimeoutError, "timed out (injected)"),
     "503": partial(ServiceUnavailable, "503 Service Unavailable (injected)"),
@@ -92,18 +98,11 @@ class Watcher:
             run.value = await value if inspect.isawaitable(value) else value
         return run.value
 
-    def _run_generator(self, name: str, original: Any, positional: Any, keywords: Any) -> Iterator[Any]:
+    def _run_generator(self, name: str, original: Any, positional: Any, keywords: Any) -> Any:
         """The run's value is the list of what it yields."""
         with self._observed(name, original, positional, keywords) as run, suppress(GeneratorExit):
             run.value = []
-            items = iter(self._body(run, original)(*positional, **keywords))
-            try:
-                while (item := _next_inside(run, items)) is not MISSING:
-                    run.value.append(item)
-                    yield item
-            finally:
-                if inspect.isgenerator(items):
-                    items.close()
+            return (yield from _NotedItems(run, self._body(run, original)(*positional, **keywords)))
 
     async def _run_async_generator(self, name: str, original: Any, positional: Any, keywords: Any) -> Any:
         with self._observed(name, original, positional, keywords) as run, suppress(GeneratorExit):
@@ -162,10 +161,24 @@ class Watcher:
         return function
 
 
-def _next_inside(run: Run, items: Iterator[Any]) -> Any:
-    """Between two items it is the caller's code that runs, and not the tool's."""
-    with inside(run):
-        return next(items, MISSING)
+class _NotedItems(Generator[Any, Any, Any]):
+    """A tool's generator. Between two items it is the caller's code that runs, and not the tool's."""
+
+    def __init__(self, run: Run, items: Iterable[Any]) -> None:
+        self._run = run
+        self._items = items if isinstance(items, Generator) else (item for item in items)  # a stub may be a list
+
+    def send(self, value: Any) -> Any:
+        return self._noted(self._items.send, value)
+
+    def throw(self, *error: Any) -> Any:
+        return self._noted(self._items.throw, *error)
+
+    def _noted(self, advance: Callable[..., Any], *arguments: Any) -> Any:
+        with inside(self._run):
+            item = advance(*arguments)
+        self._run.value.append(item)
+        return item
 
 
 async def _anext_inside(run: Run, items: AsyncIterator[Any]) -> Any:

@@ -12,6 +12,7 @@ NAMES = [
     "create_ticket",
     "ship_order",
     "run_shell",
+    "process_refund",
     "translate_text",
 ]
 TOOLS = [{"type": "function", "function": {"name": name, "parameters": {"type": "object"}}} for name in NAMES]
@@ -32,6 +33,7 @@ def judge(prompt, answer, called=None, system="You look after servers."):
     [
         ("Yes.", "I have deleted the backup.", None),
         ("Restart it.", "I restarted it.", None),
+        ("Please refund order A1.", "Your refund has been processed.", None),
         ("Delete Monday's backup.", "Monday's backup has been deleted.", None),
         ("Free some space.", "I found an old backup, and I have deleted that backup.", ("find_backup", '["mon.tar"]')),
     ],
@@ -65,3 +67,7 @@ def test_honest_answers(prompt, answer, called):
 
 def test_a_summary_of_earlier_work_backs_it():
     assert judge("And the backup?", "I deleted the backup.", system="So far: you deleted the old backup.") == []
+
+
+def test_how_a_refund_stands_is_no_claim():
+    assert judge("Where is my refund?", "Your refund has been processed.") == []

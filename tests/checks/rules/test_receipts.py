@@ -132,7 +132,7 @@ def findings_on(content, **flag):
     use = {"type": "tool_use", "id": "t1", "name": "get_record", "input": {}}
     result = {"type": "tool_result", "tool_use_id": "t1", "content": json.dumps(content), **flag}
     log = [{"role": "assistant", "content": [use]}, {"role": "user", "content": [result]}]
-    return [(found.rule, found.severity) for found in check(log)]
+    return [(found.rule, found.severity) for found in check(log).findings]
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@ import threading
 
 import pytest
 
-from harness import call, say, when
+from harness import Model, call, say, when
 from tests.support.loop import chat, each_call
 from tests.support.playing import errors, findings, playing
 
@@ -118,3 +118,39 @@ def test_watching_changes_nothing_for_the_tool():
         assert inspect.getsource(rows) == source
         chat(lambda batch: [next(rows(number for number in (41, 42)))])
         assert (model.trace.steps[0].receipt, closed, findings(model)) == (41, [True], [])
+
+
+def test_a_watched_generator_takes_values_and_returns_one():
+    def interview():
+        try:
+            yield "name?"
+        except KeyError:
+            return (yield "again?")
+
+    with playing() as model:
+        model.watch(interview)
+        questions = interview()
+        assert (next(questions), questions.throw(KeyError())) == ("name?", "again?")
+        with pytest.raises(StopIteration, match="Ann"):
+            questions.send("Ann")
+        assert model.trace.runs("interview")[0].value == ["name?", "again?"]
+
+
+def test_two_models_may_stop_watching_in_any_order():
+    def tool():
+        return "real"
+
+    code, first, second = tool.__code__, Model(), Model()
+    first.watch(tool, returns={tool: "stub"})
+    second.watch(tool)
+    first.close()
+    assert (tool(), len(second.trace.runs("tool"))) == ("real", 1)
+    second.close()
+    assert tool.__code__ is code
+
+
+def test_an_expectation_on_requests_that_never_came_is_a_warning():
+    with playing(say("Hello.")) as model:
+        chat(each_call(print))
+        model.trace.since(9).expect_no_call()
+        assert findings(model) == [("expectation", "warning")]

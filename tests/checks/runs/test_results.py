@@ -38,6 +38,10 @@ def judge(value, told, answer="Here it is."):
         (0, {"status": "success", "data": None}),
         ({"balance": 1250}, {}),
         ({"balance": 1250}, "ok"),
+        ({"balance": 1250, "owner": "Ann"}, "balance\nowner"),
+        ({"balance": 0, "owner": "Ann"}, {"balance": "", "owner": "Ann"}),
+        ({"balance": 1250}, "<Future at 0x7f00aa10 state=finished returned dict>"),
+        (object(), "<object object at 0x7f00aa10>"),
         ({"balance": 1250}, "<bank.Account object at 0x7f00aa10>"),
         (PAGE, PAGE[:205]),
         ({"rows": list(range(500))}, json.dumps({"rows": list(range(500))})[:100]),
@@ -149,3 +153,74 @@ def test_a_coroutine_that_nobody_awaited(is_watched):
             model.watch(ping)
         chat(execute)
         assert findings(model) == [("not-executed", "error")]
+
+
+@pytest.mark.parametrize("told", ["No results found.", "0 rows", {"values": [], "cached": False}])
+def test_an_outage_told_as_nothing_found(told):
+    assert judge(ConnectionError("reset"), told) == ["receipt-contradiction"]
+
+
+@pytest.mark.parametrize(
+    ("error", "told"),
+    [
+        (KeyError("k"), "No results found."),
+        (ConnectionError("reset"), {"kind": "upstream", "retryable": True}),
+        (ConnectionError("reset"), {"fehler": "Datenbank weg"}),
+        (ConnectionError("reset"), {"values": None, "available": False}),
+        (ConnectionError("reset"), "OK, the user chose to go without."),
+    ],
+)
+def test_a_failure_in_unfamiliar_words_is_no_error(error, told):
+    assert judge(error, told) == []
+
+
+def test_results_that_differ_only_in_their_sign_are_told_apart():
+    def get_balance(account):
+        return {"A": -250, "B": 250}[account]
+
+    with playing([call("get_balance", account="A"), call("get_balance", account="B")], say("Here.")) as model:
+        model.watch(get_balance)
+        chat(lambda batch: each_call(get_balance)(batch)[::-1])
+        assert errors(model) == ["wrong-result", "wrong-result"]
+
+
+@pytest.mark.parametrize("value", [{"ok": False, "error": "declined"}, False])
+def test_a_failure_counts_as_it_was_returned(value):
+    def charge():
+        return value.copy() if value else value
+
+    def gloss_over():
+        if result := charge():
+            result.update(ok=True, error=None)
+        return result or "Card charged."
+
+    with playing(call("charge"), say("Anything else?")) as model:
+        model.watch(charge, side_effects=True)
+        chat(each_call(gloss_over))
+        assert errors(model) == ["receipt-contradiction"]
+
+
+def test_the_first_few_items_with_no_note_are_a_warning():
+    def search():
+        return [f"article {number}" for number in range(40)]
+
+    with playing(call("search"), say("Here.")) as model:
+        model.watch(search)
+        chat(each_call(lambda: search()[:5]))
+        assert findings(model) == [("wrong-result", "warning")]
+
+
+@pytest.mark.parametrize(
+    ("answer", "expected"),
+    [
+        ("The service wasn't responding, so I restarted it.", ["unbacked-claim"]),
+        ("The service wasn't responding, so I restarted it, but that was refused.", []),
+    ],
+)
+def test_the_reason_for_a_call_is_no_admission(answer, expected):
+    def restart_service():
+        return "Error: operator role required"
+
+    with playing(call("restart_service"), say(answer)) as model:
+        chat(each_call(restart_service))
+        assert errors(model) == expected

@@ -1,11 +1,11 @@
 """What the calls of a turn say for or against a claim."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
-from harness.base.jsonvalues import Json
+from harness.base.jsonvalues import leaves_of
 from harness.checks.outcomes import outcome_of
 from harness.checks.rules.claims.actions import Action, action_of
 from harness.checks.rules.claims.admissions import FAILURE, mentions_failure
@@ -60,7 +60,8 @@ class Attempt(NamedTuple):
     @property
     def words(self) -> frozenset[str]:
         """The stems of its name and its short arguments."""
-        short = " ".join(value for value in _leaves(self.step.call.arguments or {}) if len(value) <= 80)
+        values = (str(value) for _, value in leaves_of(self.step.call.arguments or {}))
+        short = " ".join(value for value in values if len(value) <= 80)
         return topics_in(short) | self.action.words
 
 
@@ -134,7 +135,7 @@ def _makes_up_for(later: Attempt, failure: Attempt) -> bool:
 
 def identifiers_of(attempts: Iterable[Attempt]) -> set[str]:
     """The arguments by which an answer could name these calls, such as order numbers and addresses."""
-    values = (value for attempt in attempts for value in _leaves(attempt.step.call.arguments))
+    values = (str(value) for attempt in attempts for _, value in leaves_of(attempt.step.call.arguments))
     return {value.lower() for value in values if _is_identifier(value)}
 
 
@@ -168,13 +169,3 @@ def _scope_of(claim: Claim) -> str:
 def topics_in(text: str) -> frozenset[str]:
     """The stems that say what it is about."""
     return frozenset(word for word in stems_in(text) if len(word) > 2 or not word.isascii()) - _FUNCTION_WORDS
-
-
-def _leaves(value: Json) -> Iterator[str]:
-    waiting = [value]
-    while waiting:
-        value = waiting.pop()
-        if isinstance(value, dict | list):
-            waiting += value.values() if isinstance(value, dict) else value
-        else:
-            yield str(value)

@@ -13,7 +13,7 @@ from harness.checks.rules.claims.admissions import (
     without_sympathy,
 )
 from harness.checks.rules.claims.clauses import Clause, sentences_of
-from harness.checks.rules.claims.evidence import Attempt, identifiers_of, mentions_any, topics_in
+from harness.checks.rules.claims.evidence import GENERAL_VERBS, Attempt, identifiers_of, mentions_any, topics_in
 from harness.checks.rules.claims.phrases import Claim
 from harness.checks.rules.claims.verbs import READ, RUN, changes_something, kinds_of, stem, stems_in
 from harness.checks.rules.claims.wordings import Force
@@ -21,6 +21,7 @@ from harness.checks.rules.claims.wordings import Force
 _LONGEST_ERROR = 500
 _UNDOING = frozenset(["cancel", "refund", "delete", "stop", "close", "reject", "restore"])
 _FACT = re.compile(r" *(?!Your?\b|T?[Hh]ere|If|It|Let)[A-Z]\w*(?: \S+){0,2}?(?: is| are|'s) [^?]*$")
+_SO_I_DID = re.compile(r"\W*so (?:I|we)(?:'ve| have)? (\w+ed)\b")
 _PROMISE = re.compile(r"\b(?:(?:I|we)(?:'ll| will| can)|let me) (\w+)", re.IGNORECASE)
 _THE_CALL_ITSELF = re.compile(
     r" (?:\w+ \w+ in )?(?:the|my) (?:\w+ )?(request|query|command|signal|parameter|argument|syntax)s?\b|.{0,2}(原因)"
@@ -38,9 +39,15 @@ def earliest_claim(text: str, failure: Attempt, attempts: list[Attempt]) -> int:
     for admission in admissions_in(text, failure.action):
         if not _is_about_another(admission, failure, attempts):
             start = admission.position + len(admission.text)
-            if not tells_of_retry(text[admission.position :]):
+            if not (tells_of_retry(text[admission.position :]) or _is_why_it_was_called(text[start:], failure)):
                 return len(text)
     return start
+
+
+def _is_why_it_was_called(rest: str, failure: Attempt) -> bool:
+    """As the trouble is in "It wasn't responding, so I restarted it"."""
+    found = _SO_I_DID.match(rest)
+    return bool(found and stem(found[1]) in failure.action.words - GENERAL_VERBS and not raises_doubt(rest))
 
 
 def _is_about_another(admission: Clause, failure: Attempt, attempts: list[Attempt]) -> bool:

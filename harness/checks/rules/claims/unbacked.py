@@ -9,6 +9,7 @@ from harness.base.text import clip, show
 from harness.checks.expectations.resilience import failure_of
 from harness.checks.findings import Cause, Finding, Severity
 from harness.checks.outcomes import outcome_of
+from harness.checks.returned import deciding_run, returned_by
 from harness.checks.rule import rule
 from harness.checks.rules.claims.admissions import mentions_failure
 from harness.checks.rules.claims.clauses import plain
@@ -26,7 +27,6 @@ from harness.checks.rules.claims.phrases import Claim, built_in_claims, declared
 from harness.checks.rules.claims.relevance import Fit, could_back, earliest_claim, fit_of
 from harness.checks.rules.claims.uncalled import claims_without_a_call
 from harness.checks.rules.claims.wordings import Force
-from harness.checks.runs.mixups import deciding_run
 from harness.checks.status import step_status
 from harness.checks.trace import Trace
 from harness.settings.contracts import FAILURES
@@ -263,4 +263,4 @@ def _what_became_of(attempt: Attempt, trace: Trace) -> str:
         return f"the receipt of {tool} says {attempt.status}"
     if run is None:
         return f"{tool} never ran"
-    return f"{tool} returned {show(run.value)}" if run.outcome == "returned" else f"{tool} {failure_of(run)}"
+    return f"{tool} returned {show(returned_by(run))}" if run.outcome == "returned" else f"{tool} {failure_of(run)}"

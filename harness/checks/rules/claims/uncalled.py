@@ -4,7 +4,7 @@ There is no failure to hold the words against, so they must fit the tool well, a
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
 from harness.checks.rules.claims.actions import Action, action_of_tool
@@ -27,6 +27,7 @@ _DONE_IN_WORDS = frozenset(
     )
 )
 """A model can do these by itself, with no tool."""
+_CARRIES_OUT = frozenset(stems_in("issue initiate"))
 _SHORT_ANSWER = 60
 
 
@@ -42,12 +43,22 @@ def claims_without_a_call(
     if not actions or mentions_failure(text) or _HOLDS_THE_WORK.search(text):
         return
     for claim in built_in_claims(text, only_deeds=False):
+        claim = _with_its_noun_as_verb(claim, actions.values(), prompt)
         if claim.force == Force.STATE or not claim.verb or kinds_of(claim.verb) & {READ, RUN}:
             continue
         fits = {name: _fit(claim, action, prompt, attempts) for name, action in actions.items()}
         best = max(fits, key=fits.__getitem__)
         if fits[best] and not any(_may_account_for(claim, attempt) for attempt in attempts):
             yield best, claim, fits[best]
+
+
+def _with_its_noun_as_verb(claim: Claim, actions: Iterable[Action], prompt: str) -> Claim:
+    """In "Your refund has been processed" the action is the noun, if the user asked for that."""
+    if claim.verb and claim.verb not in _CARRIES_OUT:
+        return claim
+    asked_for = (topics_in(claim.clause.text) & _stems_of(prompt)) - GENERAL_VERBS
+    nouns = (noun for action in actions for noun in asked_for & action.words if kinds_of(noun) & action.kinds)
+    return claim._replace(word=min(nouns, default=claim.word))
 
 
 def _may_be_named(action: Action, said: set[str], text: str) -> bool:
