@@ -1,5 +1,6 @@
 """Hold the names in an expectation or a setting against those that the traffic shows."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence, Set
 from functools import cached_property
 
@@ -25,6 +26,13 @@ class OfferedNames:
     def _called(self) -> set[str]:
         return {step.call.name for step in self._steps}
 
+    @cached_property
+    def _keys_sent(self) -> dict[str, set[str]]:
+        keys: dict[str, set[str]] = defaultdict(set)
+        for step in self._steps:
+            keys[step.call.name].update(_keys_in(step.call.arguments))
+        return keys
+
     def misspelt(self, source: str, named: Iterable[str | ExpectedCall]) -> Iterator[Finding]:
         """An error for a typo. A name that may be another tool's gets a warning, if its near miss was called."""
         for each in named:
@@ -44,18 +52,20 @@ class OfferedNames:
         return near if near and (near.is_typo or near.meant in self._called) else None
 
     def _misspelt_arguments(self, source: str, call: ExpectedCall) -> Iterator[Finding]:
-        sent = [step.call.arguments or {} for step in self._steps if step.call.name == call.name]
+        sent = self._keys_sent[call.name]
+        if sent.issuperset(_keys_in(call.arguments)):
+            return
         offers = (exchange.request.tools or {} for exchange in reversed(self._exchanges))
         schema = next((tools[call.name].parameters for tools in offers if call.name in tools), None)
         for name, near in near_arguments(call.arguments, schema, sent):
             yield misspelt_name(source, f"{call.name} has no argument {name!r}", near)
 
 
-def near_arguments(expected: Json, schema: Json, sent: Sequence[Json] = ()) -> Iterator[tuple[str, NearMiss]]:
+def near_arguments(expected: Json, schema: Json, sent: Iterable[str] = ()) -> Iterator[tuple[str, NearMiss]]:
     """Nested keys may be data, such as users' names, so they are held only against a schema."""
     properties = (node.schema.get("properties") for node in nodes_of(schema))
     declared = {name for each in properties if isinstance(each, dict) for name in each}
-    known = declared.union(*map(_keys_in, sent))
+    known = declared.union(sent)
     for name in dict.fromkeys(_keys_in(expected) if declared else expected):
         if name not in known and (near := near_miss(name, declared or known)):
             yield name, near
