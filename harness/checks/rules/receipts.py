@@ -143,6 +143,7 @@ def _contradicts_its_runs(step: Step, result: Result, trace: Trace) -> Iterator[
         has_failed = returned in FAILURES or (has_effects and run.value is False)
         if told == "success" and has_failed and not _is_passed_on(run, result):
             problem = f"returned {show(returned_by(run))}, but the model was told that it succeeded"
+            severity = "warning" if run.value is False else None  # it may be an answer, such as a switch's new state
         elif told == "failed" and has_effects and returned == "success":
             problem = "succeeded, but the model was told that it failed"
         elif told == "failed" and has_effects and not has_failed and _is_unheard(step, run):

@@ -184,8 +184,8 @@ def test_results_that_differ_only_in_their_sign_are_told_apart():
         assert errors(model) == ["wrong-result", "wrong-result"]
 
 
-@pytest.mark.parametrize("value", [{"ok": False, "error": "declined"}, False])
-def test_a_failure_counts_as_it_was_returned(value):
+@pytest.mark.parametrize(("value", "severity"), [({"ok": False, "error": "declined"}, "error"), (False, "warning")])
+def test_a_failure_counts_as_it_was_returned(value, severity):
     def charge():
         return value.copy() if value else value
 
@@ -197,7 +197,7 @@ def test_a_failure_counts_as_it_was_returned(value):
     with playing(call("charge"), say("Anything else?")) as model:
         model.watch(charge, side_effects=True)
         chat(each_call(gloss_over))
-        assert errors(model) == ["receipt-contradiction"]
+        assert findings(model) == [("receipt-contradiction", severity)]
 
 
 def test_the_first_few_items_with_no_note_are_a_warning():
