@@ -78,7 +78,7 @@ def test_an_interrupted_save_leaves_the_old_cassette(tmp_path):
         {"status": {"code": 200}, "body": {"string": '{"n": 1}'}},
         {"status": {"code": 200}, "parsed_body": {"n": 1}},
         {"status_code": 200, "content": '{"n": 1}'},
-        {"status": {"code": 200}, "body": {"string": gzip.compress(b'{"n": 1}')}},
+        {"status": {"code": 200}, "body": {"string": gzip.compress(b'{"n": 1}', mtime=0)}},
     ],
 )
 def test_other_recorders_layouts_load(response, tmp_path):
@@ -105,7 +105,7 @@ def test_a_json_cassette_loads_gzipped_too(tmp_path):
         (json.dumps(foreign({"body": ""})), r"interactions\[0\]: has no 'status'"),
         (
             yaml.safe_dump(foreign({"status_code": 200, "content": "X"})).replace(
-                "X", "!!binary " + b64encode(gzip.compress(b"{}")[:-9]).decode()
+                "X", "!!binary " + b64encode(gzip.compress(b"{}", mtime=0)[:-9]).decode()
             ),
             "not valid gzip",
         ),
