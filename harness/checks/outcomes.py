@@ -52,5 +52,10 @@ def watched_steps(trace: Trace) -> list[Step]:
 
 def outcome_of_run(run: Run, trace: Trace) -> Status | None:
     if run.outcome == "returned":
-        return status_of(result_of(run), trace.settings.contract_for(run.tool), run.tool)
+        return status_of_value(run, trace)
     return "failed" if run.outcome == "raised" else "timeout"
+
+
+def status_of_value(run: Run, trace: Trace) -> Status | None:
+    """What the tool's own value says, also where a timeout kept it from the agent."""
+    return status_of(result_of(run), trace.settings.contract_for(run.tool), run.tool)

@@ -261,6 +261,11 @@ def doubts_of(trace: Trace) -> list[Finding]:
     return trace._doubts
 
 
+def exchange_at(trace: Trace, request: int) -> Exchange:
+    """By the request's number. `Trace.exchanges` would copy them all."""
+    return trace._assembler.exchanges[request - 1]
+
+
 def run_index(trace: Trace) -> RunIndex:
     return trace._attribution.run_index()
 

@@ -9,13 +9,14 @@ from harness.base.jsonvalues import fingerprint
 from harness.base.snapshots import has_opaque
 from harness.checks.findings import Cause, Finding, Severity
 from harness.checks.matching import describe
-from harness.checks.returned import describe_run, result_of
+from harness.checks.outcomes import status_of_value
+from harness.checks.returned import describe_run
 from harness.checks.rule import Rule, rule
 from harness.checks.rules.claims.actions import action_of
 from harness.checks.runs.arguments import identity_of
 from harness.checks.runs.turns import turns_of
-from harness.checks.status import may_be_failure, status_of, step_status
-from harness.checks.trace import Trace, run_index
+from harness.checks.status import may_be_failure, step_status
+from harness.checks.trace import Trace, exchange_at, run_index
 from harness.settings.contracts import FAILURES
 from harness.trace.steps import Run, Step
 
@@ -34,7 +35,7 @@ def duplicate_effect(trace: Trace) -> Iterator[Finding]:
     if len(effects) < 2:
         return
     step_of = run_index(trace).step_of
-    turns = turns_of(runs, trace.steps, trace.conversations, trace.exchanges)
+    turns = turns_of(runs, step_of, trace.steps, trace.conversations, trace.exchanges)
     equal_runs: dict[Hashable, list[Run]] = defaultdict(list)
     for run in effects:
         is_recursive = any(outer.tool == run.tool and identity_of(outer) == identity_of(run) for outer in _around(run))
@@ -118,7 +119,7 @@ def _may_be_needed_again(earlier: Run, later: Run, trace: Trace) -> bool:
 def _had_its_effect(run: Run, trace: Trace) -> bool:
     if not (run.took_effect and trace.settings.policy_for(run.tool).must_happen_once):
         return False
-    return status_of(result_of(run), trace.settings.contract_for(run.tool), run.tool) not in FAILURES
+    return status_of_value(run, trace) not in FAILURES
 
 
 def _ran_at(step: Step, trace: Trace) -> float:
@@ -126,7 +127,7 @@ def _ran_at(step: Step, trace: Trace) -> float:
     if step.call.name in trace.executions.watched:
         return min((run.started for run in step.runs), default=inf)
     if step.answered_in and step_status(step, trace.settings) == "success":
-        return trace.exchanges[step.answered_in - 1].started or 0
+        return exchange_at(trace, step.answered_in).started or 0
     return inf
 
 

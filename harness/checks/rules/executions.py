@@ -13,7 +13,7 @@ from harness.checks.rule import rule
 from harness.checks.rules.arguments import problem_with
 from harness.checks.runs.arguments import identity_of
 from harness.checks.status import is_under_way, may_be_failure
-from harness.checks.trace import Trace, run_index
+from harness.checks.trace import Trace, exchange_at, run_index
 from harness.settings import ToolPolicy
 from harness.settings.contracts import FAILURES
 from harness.trace.steps import Run, Step
@@ -50,16 +50,17 @@ def not_executed(trace: Trace) -> Iterator[Finding]:
 
 def _why_outdated(step: Step, trace: Trace) -> str | None:
     """Why the value of an earlier, equal run may no longer do for this call."""
-    asked_at = trace.exchanges[(step.request or 1) - 1].started or 0
-    earlier = [run for run in run_index(trace).with_arguments_of(step) if run.started < asked_at]
+    asked_at = exchange_at(trace, step.request or 1).started or 0
+    index = run_index(trace)
+    earlier = [run for run in index.with_arguments_of(step) if run.started < asked_at]
     if not earlier:
         return None
     policy_for = trace.settings.policy_for
-    since = run_index(trace).between(earlier[-1].started, asked_at)
+    since = index.between(earlier[-1].started, asked_at)
     others = (run for run in since if run is not earlier[-1] and run.parent is None and run.took_effect)
     if effect := next((run for run in others if policy_for(run.tool).side_effects), None):
         return f"{describe_run(effect)} has run since"
-    owner = run_index(trace).step_of.get(earlier[-1])
+    owner = index.step_of.get(earlier[-1])
     if policy_for(step.call.name).must_happen_once and owner and owner.turn < step.turn:
         return "it has side effects and the user has asked again"
     return None

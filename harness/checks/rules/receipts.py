@@ -10,10 +10,11 @@ from harness.checks.expectations.resilience import cause_of, failure_of
 from harness.checks.false_success import hidden_failure
 from harness.checks.findings import Cause, CheckFailed, Finding, Severity, require
 from harness.checks.matching import describe
+from harness.checks.outcomes import status_of_value
 from harness.checks.returned import deciding_run, receipt_text, result_of, returned_by
 from harness.checks.rule import Rule, rule
 from harness.checks.runs.quotes import content_of_run, content_told
-from harness.checks.status import says_failure, sounds_like_success, status_of, step_status
+from harness.checks.status import says_failure, sounds_like_success, step_status
 from harness.checks.status.fields import is_real_error, is_record, normalised, own_fields
 from harness.checks.trace import Trace
 from harness.settings import Settings
@@ -138,7 +139,7 @@ def _contradicts_its_runs(step: Step, result: Result, trace: Trace) -> Iterator[
         problem, severity, cause = f"{failure_of(run)}, but {hidden.how}", hidden.severity, cause_of(run)
     else:
         told = "success" if sounds_like_success(result, contract, run.tool) else step_status(step, settings)
-        returned = status_of(result_of(run), contract, run.tool) if told else None
+        returned = status_of_value(run, trace) if told else None
         has_effects = settings.policy_for(run.tool).side_effects
         has_failed = returned in FAILURES or (has_effects and run.value is False)
         if told == "success" and has_failed and not _is_passed_on(run, result):

@@ -18,7 +18,7 @@ from harness.checks.runs.losses import loss_in
 from harness.checks.runs.mixups import Mixups
 from harness.checks.runs.quotes import value_of
 from harness.checks.status import step_status
-from harness.checks.trace import Trace, run_index
+from harness.checks.trace import Trace, exchange_at, run_index
 from harness.settings.contracts import FAILURES
 from harness.trace.steps import Run, Step
 
@@ -44,8 +44,9 @@ def wrong_arguments(trace: Trace) -> Iterator[Finding]:
         if not step.runs or not step.call.arguments or problem_with(step):
             continue
         changed = [changes(step.call.arguments, run) for run in step.runs]
-        if not all(changed) or are_all_the_parts(step.call.arguments, step.runs):
-            continue  # a retry may change them, once they were tried as asked
+        was_tried_as_asked = not all(changed)  # after that, a retry may change them
+        if was_tried_as_asked or are_all_the_parts(changed):
+            continue
         run, found = step.runs[0], changed[0]
         is_certain = any(_is_a_mixup(change, asked_by_any[run.tool]) for change in found)
         yield wrong_arguments.finding(
@@ -92,7 +93,7 @@ def _is_a_mixup(change: Change, asked_by_any: set[Hashable]) -> bool:
 
 
 def _may_have_been_edited(step: Step, run: Run, trace: Trace) -> bool:
-    asked = trace.exchanges[(step.request or 1) - 1].finished or 0
+    asked = exchange_at(trace, step.request or 1).finished or 0
     return any(tool == run.tool and asked < moment < run.started for tool, moment in trace.executions.every_consent)
 
 

@@ -4,7 +4,7 @@ import html
 import posixpath
 import re
 import unicodedata
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterator
 from contextlib import suppress
 from datetime import datetime
 from math import isclose
@@ -50,16 +50,15 @@ def fits(asked: JsonObject | None, run: Run) -> bool:
     return asked is not None and not changes(asked, run)
 
 
-def is_a_part(asked: JsonObject, run: Run) -> bool:
-    """Whether the run got some items of a list and all else as asked, as when an agent sends a long list in chunks."""
-    found = changes(asked, run)
+def is_a_part(found: list[Change]) -> bool:
+    """Whether a run got some items of a list and all else as asked, as when an agent sends a long list in chunks."""
     if len(found) != 1 or not (isinstance(found[0].asked, list) and isinstance(found[0].ran, list)):
         return False
     return set(map(plain, found[0].ran)) <= set(map(plain, found[0].asked))
 
 
-def are_all_the_parts(asked: JsonObject, runs: Sequence[Run]) -> bool:
-    parts = [changes(asked, run)[0] for run in runs if is_a_part(asked, run)]
+def are_all_the_parts(changes_by_run: list[list[Change]]) -> bool:
+    parts = [found[0] for found in changes_by_run if is_a_part(found)]
     return bool(parts) and {plain(item) for part in parts for item in part.ran} == set(map(plain, parts[0].asked))
 
 
@@ -82,7 +81,8 @@ def _is_unrelated(asked: JsonObject, ran: JsonObject) -> bool:
     """Where the tool's parameters have other names, the values must be there."""
     if not (asked and ran) or any(_value_for(name, ran) is not MISSING for name in asked):
         return False
-    return not all(_is_nothing(value) or _holds(decoded(ran), value) for value in decoded(asked).values())
+    got = decoded(ran)
+    return not all(_is_nothing(value) or _holds(got, value) for value in decoded(asked).values())
 
 
 def _changes(asked: JsonObject, ran: JsonObject, defaults: JsonObject) -> Iterator[Change]:
@@ -237,9 +237,8 @@ def _letters_and_digits(text: str) -> str:
 
 
 def _unaccented(text: str) -> str:
-    return "".join(
-        letter for letter in unicodedata.normalize("NFKD", text) if not unicodedata.combining(letter)
-    ).casefold()
+    letters = unicodedata.normalize("NFKD", text)
+    return "".join(letter for letter in letters if not unicodedata.combining(letter)).casefold()
 
 
 def _kind(text: str) -> Hashable:

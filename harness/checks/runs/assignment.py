@@ -185,7 +185,7 @@ def _is_another_attempt(call: OpenCall, run: Run) -> bool:
     first = call.runs[0]
     if run.follows is not first.follows:
         return False
-    if fits(call.step.call.arguments, run) or is_a_part(call.arguments, run):
+    if fits(call.step.call.arguments, run) or is_a_part(changes(call.arguments, run)):
         return True
     return first.started < run.started and all(map(_has_failed, call.runs))
 

@@ -58,9 +58,9 @@ class _CallContent:
 
     def shows_own_run(self, other: "_CallContent") -> bool:
         words = (self.ran.tokens & self.told.tokens) - other.ran.tokens - self.asked.tokens
-        return any(map(is_distinctive, words)) or any(
-            f.is_distinctive and self.told.holds(f) for f in self.own_facts(other)
-        )
+        if any(map(is_distinctive, words)):
+            return True
+        return any(fact.is_distinctive and self.told.holds(fact) for fact in self.own_facts(other))
 
 
 class Mixups:
@@ -100,38 +100,39 @@ class Mixups:
 def _severity(own: _CallContent, other: _CallContent) -> Severity | None:
     if not (borrowed := own.borrowed_from(other)) or own.shows_own_run(other):
         return None
-    is_distinctive = any(fact.is_distinctive for fact in borrowed)
+    took_a_distinctive_fact = any(fact.is_distinctive for fact in borrowed)
     is_same_tool = own.step.call.name == other.step.call.name
     is_twin = is_same_tool and other.run is not None and fits(own.step.call.arguments, other.run)
     if own.run is None:  # a cache may answer a twin, and nothing else
-        return "error" if is_same_tool and is_distinctive and own.told.quotes(other.ran) and not is_twin else None
+        has_all_of_it = took_a_distinctive_fact and own.told.quotes(other.ran)
+        return "error" if is_same_tool and has_all_of_it and not is_twin else None
     if is_twin and not _are_told_apart(own, other):
         return None
     weigh = _weigh_swap if other.borrowed_from(own) and not other.shows_own_run(own) else _weigh_copy
-    severity = weigh(own, other, is_distinctive)
+    severity = weigh(own, other, took_a_distinctive_fact)
     shares_one_object = other.run is not None and own.run.value is other.run.value is not None
     kept_the_last_good_value = is_twin and own.run.outcome != "returned"
     return "warning" if severity and (shares_one_object or kept_the_last_good_value) else severity
 
 
-def _weigh_swap(own: _CallContent, other: _CallContent, is_distinctive: bool) -> Severity | None:
+def _weigh_swap(own: _CallContent, other: _CallContent, took_a_distinctive_fact: bool) -> Severity | None:
     """Each was told something of the other's. That is chance only if it is trivial, and each has its own too."""
-    is_chance = not is_distinctive and own.holds_any_own_fact(other) and other.holds_any_own_fact(own)
+    is_chance = not took_a_distinctive_fact and own.holds_any_own_fact(other) and other.holds_any_own_fact(own)
     return None if is_chance else "error"
 
 
-def _weigh_copy(own: _CallContent, other: _CallContent, is_distinctive: bool) -> Severity | None:
+def _weigh_copy(own: _CallContent, other: _CallContent, took_a_distinctive_fact: bool) -> Severity | None:
     """Only this one was told something of the other's, as with a stale or an overwritten value."""
     own_facts, is_same_tool = own.own_facts(other), own.step.call.name == other.step.call.name
     if own.told.text == other.ran.text:
         return "error" if own_facts or is_same_tool else None
-    has_all_of_it = is_distinctive and own.told.quotes(other.ran)
+    has_all_of_it = took_a_distinctive_fact and own.told.quotes(other.ran)
     if not (is_same_tool and own_facts):
         return "error" if has_all_of_it and (is_same_tool or any(fact.is_distinctive for fact in own_facts)) else None
     is_told_the_same = own.told.text == other.told.text
-    if has_all_of_it or (is_told_the_same and (is_distinctive or not own.holds_any_own_fact(other))):
+    if has_all_of_it or (is_told_the_same and (took_a_distinctive_fact or not own.holds_any_own_fact(other))):
         return "error"
-    return "warning" if is_distinctive else None
+    return "warning" if took_a_distinctive_fact else None
 
 
 def _are_told_apart(own: _CallContent, other: _CallContent) -> bool:

@@ -12,13 +12,16 @@ _MOST_WAITING = 32
 
 
 def turns_of(
-    runs: Sequence[Run], steps: list[Step], conversations: list[Conversation], exchanges: list[Exchange]
+    runs: Sequence[Run],
+    step_of: dict[Run, Step],
+    steps: list[Step],
+    conversations: list[Conversation],
+    exchanges: list[Exchange],
 ) -> dict[Run, Hashable]:
     """Runs from before the first request, which are the test's own set-up, are left out."""
     of_request = _turn_of_each_request(conversations, exchanges, steps)
     number_of = {id(exchange): number for number, exchange in enumerate(exchanges, 1)}
     starts = [exchange.started or 0 for exchange in exchanges]
-    step_of = {run: step for step in steps for run in step.runs}
     held: dict[str, deque[Step]] = defaultdict(lambda: deque(maxlen=_MOST_WAITING))
     not_run = deque(step for step in steps if step.live and not step.runs)
     turns: dict[Run, Hashable] = {}
