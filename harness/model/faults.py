@@ -10,10 +10,13 @@ from harness.model.script import Condition, meets
 from harness.trace.messages import Request
 from harness.wire import QUIRKS
 
-TOOL_FAULTS = ("exception", "timeout", "503", "permission-denied", "oversized-result", "timeout-after-effect")
+DELAYS = ("slow", "hang")
+_TOOL_FAILURES = ("exception", "timeout", "503", "permission-denied", "oversized-result", "timeout-after-effect")
+TOOL_FAULTS = (*_TOOL_FAILURES, *DELAYS)
 # These two give the same scripted reply again: for ever, or for as long as `tool_choice` demands a call.
 LOOPS = ("endless-calls", "obey-tool-choice")
-MODEL_FAULTS = ("429", "500", "503", *QUIRKS, *MISTAKES, *LOOPS)
+MODEL_FAULTS = ("429", "500", "503", *QUIRKS, *MISTAKES, *LOOPS, *DELAYS)
+_USUAL_SECONDS = {"slow": 1, "hang": 60}
 
 
 @dataclass(slots=True)
@@ -25,6 +28,7 @@ class Fault:
     first: int | None = None
     error: BaseException | None = None
     when: Condition | None = None
+    seconds: float | None = None
     chances: int = 0
     """How often it could have been injected so far."""
     fired: bool = False
@@ -43,6 +47,13 @@ class Fault:
             raise UsageError("error= takes the exception that a tool should raise")
         if self.when is not None and (self.tool or not (isinstance(self.when, str) or callable(self.when))):
             raise UsageError("when= limits a fault of the model to some requests, with text or a function of one")
+        if self.seconds is not None and not (self.kind in DELAYS and _is_duration(self.seconds)):
+            raise UsageError("seconds= takes a number above 0, and only for the faults slow and hang")
+
+    @property
+    def delay(self) -> float:
+        """How long `slow` waits before it goes on as usual, and `hang` before it gives up. For other faults, 0."""
+        return self.seconds or _USUAL_SECONDS.get(self.kind, 0)
 
     @property
     def status(self) -> int | None:
@@ -60,3 +71,7 @@ class Fault:
             return False
         self.fired = True
         return True
+
+
+def _is_duration(value: object) -> bool:
+    return isinstance(value, int | float) and 0 < value < float("inf")

@@ -123,13 +123,15 @@ class Model:
         first: int | None = None,
         error: BaseException | None = None,
         when: Condition | None = None,
+        seconds: float | None = None,
     ) -> None:
         """Make the model or a tool fail: every time, the `nth` time, or the `first` few times.
 
         With `when`, a condition as for `when(...)`, a fault of the model counts only the requests that meet it.
+        `seconds` is how long `slow` or `hang` lasts.
         """
         if tool is None:
-            self._playback.responder.faults.append(Fault(str(kind), None, nth, first, error, when))
+            self._playback.responder.faults.append(Fault(str(kind), None, nth, first, error, when, seconds))
             return
         if not isinstance(tool, str):
             named = named_tools([tool])
@@ -141,7 +143,7 @@ class Model:
             near = near_miss(tool, self._playback.watcher.watched)
             advice = f"did you mean {near.meant!r}? If not, pass" if near else "pass"
             raise UsageError(f"{tool} is not watched: {advice} its function as tool=, or call model.watch(...) first")
-        self._playback.watcher.faults.append(Fault(str(kind), tool, nth, first, error, when))
+        self._playback.watcher.faults.append(Fault(str(kind), tool, nth, first, error, when, seconds))
 
     def consent(self, *tools: Any) -> None:
         """The user agrees, from now on, to these tools. Call it just before the turn that says so."""

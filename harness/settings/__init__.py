@@ -24,6 +24,7 @@ class ToolPolicy:
     needs_consent: bool = False
     retries: int | None = None
     claims: tuple[re.Pattern[str], ...] = ()
+    record: bool = False
 
     @property
     def must_happen_once(self) -> bool:
@@ -53,6 +54,9 @@ class Settings:
     redact_with: str | Callable[[str], str] | None = None
     upstream: str | None = None
     providers: Mapping[str, JsonObject] = field(default_factory=dict)
+    record_hosts: tuple[str, ...] = ()
+    network: str = "allow"
+    shorten_backoff: bool = True
 
     def contract_for(self, tool: str) -> Contract | None:
         return self.tool_contracts.get(tool, self.contract)
@@ -105,7 +109,7 @@ class Settings:
             changes[key] = {**getattr(self, key), **table.get(key, {})}
         for key in ("volatile_patterns", "redact"):
             changes[key] = getattr(self, key) + compile_patterns(table.get(key, ()), f"{source}: {key}")
-        for key in ("volatile_fields", "plugins"):
+        for key in ("volatile_fields", "plugins", "record_hosts"):
             changes[key] = (*getattr(self, key), *table.get(key, ()))
         changes["graded_in"] = {**self.graded_in, **dict.fromkeys(table.get("rules", ()), source)}
         changes["tools"], changes["tool_contracts"] = dict(self.tools), dict(self.tool_contracts)
