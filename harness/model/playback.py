@@ -75,7 +75,7 @@ class Playback:
     def _leftovers(self) -> list[Finding]:
         """Replies that nobody asked for, and faults that were never injected. With those a test has shown less."""
         responder = self.responder
-        if not responder.requests:
+        if not responder.requests and (responder.script or not responder.tool_requests):
             return [no_request()]
         if responder.refusals.keys() - self.trace.settings.rules.keys():
             return []  # the agent was refused, which is why it stopped

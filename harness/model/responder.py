@@ -17,7 +17,7 @@ from harness.model.script import Script
 from harness.model.scripted_replies import scripted_reply
 from harness.model.server_history import ServerHistory
 from harness.model.sleep_patch import SleepPatch
-from harness.model.transports.handler import Forward
+from harness.model.transports.handler import Forward, refusal_for
 from harness.model.watching.origins import note_request
 from harness.trace.messages import Exchange, Reply, Request
 from harness.trace.steps import Place
@@ -44,6 +44,7 @@ class Responder:
         self.faults: list[Fault] = []
         self.requests = 0
         """To the provider, whether or not for the model."""
+        self.tool_requests = 0
         self.refusals: dict[str, Finding] = {}
         """The first of each rule: what an agent does after a refusal says nothing new."""
         self._trace, self._exchanges, self._recorder, self._sleep_patch = trace, exchanges, recorder, sleep_patch
@@ -68,6 +69,21 @@ class Responder:
             note_request(exchange)
             return self._guarded(http, route, exchange)
 
+    def respond_to_tool(self, http: HttpRequest) -> HttpResponse | Forward:
+        """For a tool's own traffic, which shares the cassette and stays out of the Trace."""
+        with self._lock:
+            self.tool_requests += 1
+            if self._recorder.recording:
+                return Forward(partial(self._take_tool_outcome, http))
+            try:
+                return self._replayed(http, Route("other", "", route_of(http).body), _place_of(http))
+            except Exception as error:
+                return self._note_misuse("", error)
+
+    def refuse(self, format: str, found: Finding) -> HttpResponse:
+        self.refusals.setdefault(found.rule, found)
+        return refusal_for(format, f"{found.rule}: {found.message}")
+
     def raise_problem(self) -> None:
         """Raise the misuse or the outage that was kept from the agent, if there was one."""
         if problem := self._misuse or next(iter(self._outages.values()), None):
@@ -77,9 +93,8 @@ class Responder:
         request = self._server_history.completed(exchange.request) if exchange else None
         try:
             response = self._model_response(http, route, request) if request else self._other_response(http, route)
-        except Exception as error:  # raised here, it would reach the agent as a connection error, and be lost
-            self._misuse = self._misuse or _as_misuse(error)
-            response = write_error(route.format, 400, f"harness: {error}")
+        except Exception as error:
+            response = self._note_misuse(route.format, error)
         if response is None:
             return Forward(partial(self._take_live_outcome, http, route, exchange, request))
         if exchange and request:
@@ -96,17 +111,17 @@ class Responder:
             return write_error(route.format, statuses[0], "injected by the test")
         if self.script:
             response = scripted_reply(self.script, faults, request, number, self._trace)
-            return response or self._refuse(route, script_exhausted(Place(number), self.script.given))
+            return response or self.refuse(route.format, script_exhausted(Place(number), self.script.given))
         if not all(fault.status for fault in self.faults):
             raise UsageError("a quirk changes a scripted reply, and this test has no script; see model.script(...)")
         return self._recorded_response(http, route, Place(number))
 
     def _other_response(self, http: HttpRequest, route: Route) -> HttpResponse | None:
         """For the rest of a provider's API, such as embeddings, and for a model API that is not read."""
-        place = Place(None, f"{http.method} {url_without_keys(http.url)}")
+        place = _place_of(http)
         if route.kind == "unsupported":
             found = unsupported_api(place, route.format)
-            refusal = self._refuse(route, found)
+            refusal = self.refuse(route.format, found)
             if errors_in(graded([found], self._trace.settings)):
                 return refusal
         has_no_server = self.script or self._recorder.is_blank
@@ -115,15 +130,19 @@ class Responder:
         return self._recorded_response(http, route, place)
 
     def _recorded_response(self, http: HttpRequest, route: Route, place: Place) -> HttpResponse | None:
-        if self._recorder.recording:
-            return None
-        response, found = self._recorder.play(http, route, self._trace.settings, place)
-        refusal = self._refuse(route, found) if found else None
-        return response or refusal
+        return None if self._recorder.recording else self._replayed(http, route, place)
 
-    def _refuse(self, route: Route, found: Finding) -> HttpResponse:
-        self.refusals.setdefault(found.rule, found)
-        return write_error(route.format, 400, f"harness: {found.rule}: {found.message}")
+    def _replayed(self, http: HttpRequest, route: Route, place: Place) -> HttpResponse:
+        response, found = self._recorder.play(http, route, self._trace.settings, place)
+        refusal = self.refuse(route.format, found) if found else None
+        answer = response or refusal
+        assert answer
+        return answer
+
+    def _note_misuse(self, format: str, error: Exception) -> HttpResponse:
+        """Raised at once, it would reach the agent as a connection error, and be lost."""
+        self._misuse = self._misuse or _as_misuse(error)
+        return refusal_for(format, str(error))
 
     def _complete(self, exchange: Exchange, request: Request, reply: Reply) -> None:
         exchange.finished = now()
@@ -158,6 +177,20 @@ class Responder:
                 self._outages[http.body] = ProviderError(problem)
             else:
                 self._outages.pop(http.body, None)
+
+    def _take_tool_outcome(self, http: HttpRequest, outcome: HttpResponse | BaseException) -> None:
+        """Any status is the tool's answer. A connection that failed cannot be replayed."""
+        with self._lock:
+            if isinstance(outcome, HttpResponse):
+                self._recorder.recorded.append(Interaction(http, outcome))
+                self._outages.pop(http.url.encode() + http.body, None)
+            elif isinstance(outcome, Exception):
+                problem = f"{url_without_keys(http.url)} failed, so nothing was recorded: {type(outcome).__name__}"
+                self._outages[http.url.encode() + http.body] = ProviderError(problem)
+
+
+def _place_of(http: HttpRequest) -> Place:
+    return Place(None, f"{http.method} {url_without_keys(http.url)}")
 
 
 def _live_reply(route: Route, outcome: HttpResponse | Exception) -> Reply:

@@ -1,5 +1,6 @@
 """The agent's requests and their recording were out of step. The recorder reports these."""
 
+import json
 import shlex
 from pathlib import Path
 
@@ -34,15 +35,19 @@ def cassette_mismatch(
     recorded: str,
     sent: str,
     setting: str | None,
+    live_hosts: list[str],
 ) -> Finding:
     """`closest` is the index of the recorded request that the one sent is compared with.
 
-    `setting` is the one that would make replay ignore the difference.
+    `setting` is the one that would make replay ignore the difference, and `live_hosts` may have caused it.
     """
     message = f"differs from request {closest + 1} of the recording{_at(path)}"
     hint = _hint(_RECORD_AGAIN, command)
     if setting:
         hint = f"if it changes on every run, declare it in [tool.harness] with {setting}; {hint}"
+    if live_hosts:
+        advice = f"to replay that too, add record_hosts = {json.dumps(live_hosts[:5])} to [tool.harness] and record"
+        hint = f"a tool's result has changed, and the test really reached {', '.join(live_hosts[:5])}; {advice}\n{hint}"
     return CASSETTE_MISMATCH.finding(place, message, hint=hint, expected=recorded, actual=sent)
 
 

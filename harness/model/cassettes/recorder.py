@@ -25,6 +25,8 @@ class Recorder:
         self.path = path
         self.recording = record == "all" or (record == "missing" and not self._file_exists())
         self.recorded: list[Interaction] = []
+        self.live_hosts: dict[str, None] = {}
+        """Those that tools reached unrecorded, in order. They may be why a result differs from its recording."""
         self._command = record_command
         self._replay: Replay | None = None
 
@@ -46,10 +48,10 @@ class Recorder:
             return found, None
         if found is None:
             return None, rules.cassette_exhausted(place, self.path, self._command)
-        mismatch = self._mismatch(found, place)
+        mismatch = self._mismatch(found, place, self._replay.has_other_results(found.position, request))
         if settings.rules.get(mismatch.rule, mismatch.severity) == "error":
             return None, mismatch
-        return self._replay.take(found.position), mismatch
+        return self._replay.take(found.position, route), mismatch
 
     def leftovers(self) -> list[Finding]:
         if not (self._replay and self._replay.unused):
@@ -63,10 +65,17 @@ class Recorder:
     def _file_exists(self) -> bool:
         return self.path is not None and self.path.exists()
 
-    def _mismatch(self, found: Mismatch, place: Place) -> Finding:
+    def _mismatch(self, found: Mismatch, place: Place, has_other_results: bool) -> Finding:
         recorded, sent = excerpts(found.difference)
         place = place._replace(path=format_path(found.difference.path))
         setting = volatile_setting(found.difference)
         return rules.cassette_mismatch(
-            place, self.path, self._command, closest=found.position, recorded=recorded, sent=sent, setting=setting
+            place,
+            self.path,
+            self._command,
+            closest=found.position,
+            recorded=recorded,
+            sent=sent,
+            setting=setting,
+            live_hosts=list(self.live_hosts) if has_other_results else [],
         )

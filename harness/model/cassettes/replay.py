@@ -1,23 +1,23 @@
-"""Find the recorded reply to a request: all that the model would see must match, and nothing else."""
+"""Find the recorded reply to a request, or else the recorded request that is closest to it."""
 
 import json
 from collections import defaultdict, deque
-from functools import partial
+from collections.abc import Callable
 from hashlib import sha256
 from itertools import islice
 from typing import NamedTuple
 
 from harness.base.jsonvalues import MISSING, Difference, Json, JsonObject, first_difference
-from harness.base.redaction import map_text, redacted_value
-from harness.checks.volatile import without_times
+from harness.model.cassettes.comparable import Comparables
 from harness.model.cassettes.store import Interaction
 from harness.settings import Settings
-from harness.wire import HttpRequest, HttpResponse, Route, api_path, replay_key, route_of, without_retry_delay
+from harness.wire import HttpRequest, HttpResponse, Route, read_request, route_of, without_retry_delay
 
-_VOLATILE = "<volatile>"
 _CONTENT_KEYS = ("content", "output", "text", "system", "instructions", "input")
 _MOST_COMPARED = 100
 _canonical = json.JSONEncoder(sort_keys=True, ensure_ascii=False, separators=(",", ":")).encode
+
+_Comparable = Callable[[HttpRequest, Route], JsonObject]
 
 
 class Mismatch(NamedTuple):
@@ -32,84 +32,58 @@ class Replay:
 
     def __init__(self, interactions: list[Interaction], settings: Settings) -> None:
         self._interactions = interactions
-        self._settings = settings
-        self._redact = settings.redactor()
-        self._contracts = [settings.contract, *filter(None, settings.tool_contracts.values())]
-        self._volatile_paths = [tuple(name.split(".")) for name in settings.volatile_fields]
+        self._comparables = comparables = Comparables(settings)
         self.unused = dict.fromkeys(range(len(interactions)))
+        self._kinds: list[str] = []
         self._waiting: dict[bytes, deque[int]] = defaultdict(deque)
         for index, (request, _) in enumerate(interactions):
-            self._waiting[self._key(request, route_of(request))].append(index)
+            route = route_of(request)
+            self._kinds.append(route.kind)
+            self._waiting[_key(comparables.for_provider(request, route))].append(index)
+            if route.kind != "model":  # without its headers, a request for embeddings may look like a tool's
+                self._waiting[_key(comparables.for_tool(request, route))].append(index)
 
     def reply_to(self, request: HttpRequest, route: Route) -> HttpResponse | Mismatch | None:
-        """None where the cassette has no replies left."""
-        queue = self._waiting.get(self._key(request, route))
+        """None where the cassette has no replies of this kind left. The route "other" is that of a tool."""
+        comparable = self._comparables.for_tool if route.kind == "other" else self._comparables.for_provider
+        sent = comparable(request, route)
+        queue = self._waiting.get(_key(sent))
         while queue:
             if (index := queue.popleft()) in self.unused:
-                return self.take(index)
-        return self._closest(self._comparable(request, route)) if self.unused else None
+                return self.take(index, route)
+        unlike = {"model": "other", "other": "model"}.get(route.kind)
+        alike = list(islice((index for index in self.unused if self._kinds[index] != unlike), _MOST_COMPARED))
+        return self._closest(sent, alike, comparable) if alike else None
 
-    def take(self, index: int) -> HttpResponse:
+    def take(self, index: int, route: Route) -> HttpResponse:
         del self.unused[index]
-        request, response = self._interactions[index]
-        return response if response.status < 400 else without_retry_delay(route_of(request).format, response)
+        response = self._interactions[index].response
+        if response.status < 400 or route.kind == "other":
+            return response
+        return without_retry_delay(route.format, response)
 
-    def _closest(self, sent: JsonObject) -> Mismatch:
-        requests = {index: self._interactions[index].request for index in islice(self.unused, _MOST_COMPARED)}
-        recorded = {index: self._comparable(request, route_of(request)) for index, request in requests.items()}
+    def has_other_results(self, index: int, request: HttpRequest) -> bool:
+        """Whether a tool told the model something else than it did in this recorded request."""
+        recorded, sent = _results_in(self._interactions[index].request), _results_in(request)
+        return any(one != other for one, other in zip(recorded, sent, strict=False))
+
+    def _closest(self, sent: JsonObject, candidates: list[int], comparable: _Comparable) -> Mismatch:
+        requests = {index: self._interactions[index].request for index in candidates}
+        recorded = {index: comparable(request, route_of(request)) for index, request in requests.items()}
         text = _canonical(sent)
         index = max(recorded, key=lambda candidate: _common_prefix_length(text, _canonical(recorded[candidate])))
         difference = first_difference(recorded[index], sent) or Difference((), recorded[index], sent)
         return Mismatch(index, difference)
 
-    def _key(self, request: HttpRequest, route: Route) -> bytes:
-        return sha256(_canonical(self._comparable(request, route)).encode(errors="backslashreplace")).digest()
 
-    def _comparable(self, request: HttpRequest, route: Route) -> JsonObject:
-        """All of a request that counts."""
-        body = route.body
-        if self._settings.redact or self._settings.redact_with or self._holds_a_key(request):
-            body = redacted_value(body, self._redact)
-        if route.kind == "model":
-            compared = {"(API)": route.format, **replay_key(route.format, body, self._without_times, request.url)}
-        else:
-            api = f"{request.method} {api_path(request.url)}"
-            compared = {"(API)": api, "body": self._other_body(request) if body is None else body}
-        if self._volatile_paths:
-            compared = self._without_volatile_fields(compared, ())
-        for pattern in self._settings.volatile_patterns:
-            compared = map_text(compared, partial(pattern.sub, _VOLATILE))
-        return compared
+def _key(compared: JsonObject) -> bytes:
+    return sha256(_canonical(compared).encode(errors="backslashreplace")).digest()
 
-    def _holds_a_key(self, request: HttpRequest) -> bool:
-        text = request.body.decode(errors="replace")
-        return self._redact(text) != text
 
-    def _other_body(self, request: HttpRequest) -> str:
-        boundary = request.headers.get("content-type", "").partition("boundary=")[2].encode()
-        body = request.body.replace(boundary, b"") if boundary else request.body
-        return self._redact(body.decode("latin-1"))
-
-    def _without_times(self, receipt: Json) -> Json:
-        for contract in self._contracts:
-            receipt = without_times(receipt, contract)
-        return receipt
-
-    def _without_volatile_fields(self, value: Json, path: tuple[str, ...]) -> Json:
-        if isinstance(value, list):
-            return [self._without_volatile_fields(item, path) for item in value]
-        if not isinstance(value, dict):
-            return value
-        return {
-            key: self._without_volatile_fields(item, (*path, key))
-            for key, item in value.items()
-            if not self._is_volatile((*path, key))
-        }
-
-    def _is_volatile(self, path: tuple[str, ...]) -> bool:
-        """A volatile field is the end of a path. One that starts with a dot starts with "", which is the root."""
-        from_root = ("", *path)
-        return any(from_root[-len(ending) :] == ending for ending in self._volatile_paths)
+def _results_in(request: HttpRequest) -> list[Json]:
+    route = route_of(request)
+    messages = read_request(route.format, route.body, request.url).messages if route.kind == "model" else []
+    return [message.result.value for message in messages if message.result]
 
 
 def _common_prefix_length(one: str, other: str) -> int:
@@ -124,6 +98,8 @@ def volatile_setting(difference: Difference) -> str | None:
     keys = [key for key in difference.path if isinstance(key, str)]
     if not keys or keys[0] == "tools":
         return None
+    if keys[0] in ("query", "body") and len(keys) > 1:
+        return f"volatile_fields = {json.dumps(['.'.join(keys[-2:])], ensure_ascii=False)}"
     if any(key in ("content", "output") for key in keys[:-1]) and keys[-1] not in _CONTENT_KEYS:
         return f"volatile_fields = {json.dumps(['.'.join(keys[-2:])], ensure_ascii=False)}"
     is_text = isinstance(difference.expected, str) and isinstance(difference.actual, str)

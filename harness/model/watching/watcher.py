@@ -14,10 +14,11 @@ from harness.base.errors import UsageError
 from harness.base.failures import failure_kind
 from harness.base.jsonvalues import MISSING, JsonObject
 from harness.base.snapshots import snapshot
+from harness.base.threads import following_threads
 from harness.model.faults import Fault
 from harness.model.sleep_patch import SleepPatch
 from harness.model.watching.hooks import hook_function
-from harness.model.watching.origins import current_origin, following_threads, inside
+from harness.model.watching.origins import current_origin, inside
 from harness.model.watching.tools import function_in, is_cached, names_of
 from harness.trace.steps import Run
 
@@ -60,7 +61,7 @@ class Watcher:
         self._lock = threading.Lock()
 
     def watch(self, named: dict[str, Any], stubs: Mapping[Any, Any]) -> None:
-        self._undo.enter_context(following_threads())
+        self._undo.enter_context(following_threads)
         for name, tool in named.items():
             self._hook(name, function_in(tool))
             if is_cached(tool):
