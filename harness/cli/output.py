@@ -9,8 +9,7 @@ from contextlib import contextmanager, nullcontext, redirect_stdout, suppress
 
 from harness.base.errors import PROVIDER_FAILED, ProviderError, UsageError
 from harness.base.jsonvalues import JsonObject
-from harness.base.redaction import Redactor
-from harness.base.secrets import key_redactor
+from harness.base.secrets import Redactor, key_redactor
 from harness.base.text import printable
 from harness.cli.outcome import Outcome
 from harness.reports.flags import files_asked

@@ -4,7 +4,8 @@ from collections.abc import Callable
 from functools import cache
 
 from harness.base.jsonvalues import Json
-from harness.base.redaction import Redactor, redacted_value
+from harness.base.redaction import redacted_value
+from harness.base.secrets import Redactor
 from harness.base.text import printable
 
 MAX_TEXT_LENGTH = 20_000

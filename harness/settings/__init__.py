@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -11,8 +12,7 @@ from harness.base.documents import check_document, published_schema
 from harness.base.errors import UsageError
 from harness.base.files import read_env_file, read_toml
 from harness.base.jsonvalues import Json, JsonObject
-from harness.base.redaction import Redactor
-from harness.base.secrets import REDACTED, key_redactor
+from harness.base.secrets import REDACTED, Redactor, key_redactor, keys_among
 from harness.base.usercode import load_object
 from harness.settings.contracts import Contract, build_contract, compile_patterns
 
@@ -70,19 +70,19 @@ class Settings:
         return saved | dict(os.environ)
 
     def redactor(self, *keys: str) -> Redactor:
-        """A function that hides API keys, these `keys`, and whatever `redact` and `redact_with` name."""
-        hide_keys = key_redactor(*keys)
+        """Hides credentials, those of `.env` and these `keys` too, and whatever `redact` and `redact_with` name."""
+        hide_keys = key_redactor(*keys, *_saved_keys(self.root / ".env"))
         # Imported only now, so that reading the settings runs no code.
         custom = load_object(self.redact_with) if isinstance(self.redact_with, str) else self.redact_with
         if not (self.redact or custom):
             return hide_keys
 
-        def redact(text: str) -> str:
+        def own(text: str) -> str:
             for pattern in self.redact:
                 text = pattern.sub(REDACTED, text)
-            return hide_keys(custom(text) if custom else text)
+            return custom(text) if custom else text
 
-        return redact
+        return replace(hide_keys, own=own)
 
     def with_contract(self, given: Json, source: str) -> "Settings":
         """A contract as written in the settings, or the name of a JSON or YAML file."""
@@ -121,6 +121,18 @@ class Settings:
                 policy["claims"] = compile_patterns(policy["claims"], f"{where}.claims", re.IGNORECASE)
             changes["tools"][name] = replace(self.policy_for(name), **policy)
         return replace(self, **changes)
+
+
+def _saved_keys(env_file: Path) -> tuple[str, ...]:
+    try:
+        return _keys_in_file(env_file, env_file.stat().st_mtime_ns) if env_file.is_file() else ()
+    except (OSError, UsageError):  # whatever needs the file says what is wrong with it
+        return ()
+
+
+@lru_cache(8)
+def _keys_in_file(env_file: Path, version: int) -> tuple[str, ...]:
+    return tuple(keys_among(read_env_file(env_file)))
 
 
 def load_settings(start: Path | None = None) -> Settings:

@@ -1,10 +1,22 @@
 """The keys, headers and environment variables of all the providers together."""
 
+import re
+from base64 import b64decode
 from collections.abc import Mapping
 from dataclasses import replace
+from urllib.parse import unquote
 
+from harness.base.credentials import is_credential_header, is_random, is_token_like, without_scheme
+from harness.base.secrets import named_in
 from harness.wire.formats import all_providers
 from harness.wire.http import HttpRequest
+
+_SESSION = re.compile(r"(?i)sess|sid|token|auth|jwt|csrf|key")
+_NEEDED_BY_CLIENTS = re.compile(
+    r"^(?:link|etag|last-modified|allow|accept-ranges|content-(?:disposition|range|language)"
+    r"|mcp-(?:session-id|protocol-version))$|location$|rate-?limit"
+    r"|(?:^|-)(?:pages?|pagination|total|totalpages|count|cursor|offset|next|continuation|has-more)(?:-|$)"
+)
 
 
 def placeholders_for(environment: Mapping[str, str]) -> dict[str, str]:
@@ -30,9 +42,38 @@ def base_url_variables() -> list[str]:
 
 
 def keys_in(request: HttpRequest) -> set[str]:
-    """The credentials in a request's headers."""
-    names = {name for provider in all_providers() for name in provider.key_headers}
-    return {value.removeprefix("Bearer ") for name, value in request.headers.items() if name in names}
+    """The credentials in a request's headers and its URL."""
+    in_url = {unquote(value) for value in named_in(request.url)}
+    return keys_in_headers(request.headers) | set(filter(is_token_like, in_url))
+
+
+def keys_in_headers(headers: Mapping[str, str]) -> set[str]:
+    providers_own = {name for provider in all_providers() for name in provider.key_headers}
+    keys = set()
+    for name, value in headers.items():
+        if name in ("cookie", "set-cookie"):
+            keys.update(_session_cookies(value))
+        elif name in providers_own or is_credential_header(name, value):
+            keys.update([without_scheme(value), *_basic_login(value)])
+    return keys
+
+
+def _session_cookies(header: str) -> list[str]:
+    """Other cookies hold such things as a language or a user's name, which are ordinary data elsewhere."""
+    cookies = re.findall(r'([^\s=;,]+)="?([^\s;,"]+)', header)
+    return [value for name, value in cookies if is_random(value) or (_SESSION.search(name) and is_token_like(value))]
+
+
+def _basic_login(header: str) -> list[str]:
+    """The password of HTTP's basic scheme. Where there is none, the user name is the key."""
+    scheme, _, encoded = header.partition(" ")
+    if scheme.lower() != "basic":
+        return []
+    try:
+        user, _, password = b64decode(encoded).decode().partition(":")
+    except ValueError:
+        return []
+    return [password or user]
 
 
 def stored_request_headers() -> list[str]:
@@ -43,6 +84,11 @@ def stored_request_headers() -> list[str]:
 def stored_response_headers() -> list[str]:
     own = {name for provider in all_providers() for name in provider.stored_response_headers}
     return ["content-type", "retry-after", *sorted(own)]
+
+
+def is_kept_for_tools(header: str) -> bool:
+    """Whether a cassette also keeps this response header of a tool's own request, since a client may act on it."""
+    return bool(_NEEDED_BY_CLIENTS.search(header))
 
 
 def to_upstream(request: HttpRequest, *, upstream: str | None, environment: Mapping[str, str]) -> HttpRequest:

@@ -10,10 +10,11 @@ from collections.abc import Iterable
 from http.client import responses as reason_phrases
 
 from harness.base.jsonvalues import Json, parse
-from harness.base.secrets import url_without_keys
+from harness.base.secrets import url_without_keys, url_without_login
 from harness.wire import (
     HttpRequest,
     HttpResponse,
+    is_kept_for_tools,
     route_of,
     stored_request_headers,
     stored_response_headers,
@@ -33,15 +34,21 @@ def cassette_text(interactions: Iterable[tuple[HttpRequest, HttpResponse]]) -> s
 
 
 def _entry_text(request: HttpRequest, response: HttpResponse) -> str:
-    is_stream = stream_framing(route_of(request).format, response) is not None
+    route = route_of(request)
+    is_stream = stream_framing(route.format, response) is not None
+    url, kept = url_without_login(request.url), stored_response_headers()
+    if route.kind == "other":
+        kept += sorted(name for name in response.headers if is_kept_for_tools(name) and name not in kept)
+    else:
+        url = url_without_keys(url)
     return (
         f"- request:\n"
         f"    method: {_quoted(request.method)}\n"
-        f"    uri: {_quoted(url_without_keys(request.url))}\n"
+        f"    uri: {_quoted(url)}\n"
         f"    headers:{_headers_text(request.headers, stored_request_headers())}\n"
         f"    body: {_body_text(request, ' ' * 6) if request.body else 'null'}\n"
         f"  response:\n"
-        f"    headers:{_headers_text(response.headers, stored_response_headers())}\n"
+        f"    headers:{_headers_text(response.headers, kept)}\n"
         f"    body:\n"
         f"      string: {_body_text(response, ' ' * 8, is_stream=is_stream)}\n"
         f"    status: {{code: {response.status}, message: {_quoted(reason_phrases.get(response.status, ''))}}}\n"
