@@ -21,7 +21,7 @@ from harness.trace.messages import Exchange
 
 class Playback:
     def __init__(self, settings: Settings, recorder: Recorder) -> None:
-        self._recorder, self._sleep_patch = recorder, SleepPatch()
+        self._recorder, self._sleep_patch = recorder, SleepPatch(lambda: self.trace.settings.shorten_backoff)
         self.watcher = Watcher(self._sleep_patch)
         self._consents: dict[str, float] = {}
         self._every_consent: list[tuple[str, float]] = []

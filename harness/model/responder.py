@@ -13,12 +13,12 @@ from harness.checks.verdict import graded
 from harness.model.cassettes.recorder import Recorder
 from harness.model.cassettes.store import Interaction
 from harness.model.faults import Fault
+from harness.model.origins import note_request
 from harness.model.script import Script
 from harness.model.scripted_replies import scripted_reply
 from harness.model.server_history import ServerHistory
 from harness.model.sleep_patch import SleepPatch
 from harness.model.transports.handler import Forward, refusal_for
-from harness.model.watching.origins import note_request
 from harness.trace.messages import Exchange, Reply, Request
 from harness.trace.steps import Place
 from harness.wire import (

@@ -1,5 +1,6 @@
 """The pytest plugin. Every pytest run loads this file, so it imports nothing else until a test uses the harness."""
 
+import sys
 from collections.abc import Generator, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -127,6 +128,12 @@ def pytest_runtest_makereport(item: pytest.Item, call: pytest.CallInfo[None]) ->
 
         annotate(report, item, call, model, level)
     return report
+
+
+def pytest_runtest_logfinish() -> None:
+    """Only now has every fixture undone its mocks."""
+    if sleep_patch := sys.modules.get("harness.model.sleep_patch"):
+        sleep_patch.restore_sleep()
 
 
 def pytest_terminal_summary(terminalreporter: Any) -> None:

@@ -16,9 +16,9 @@ from harness.base.jsonvalues import MISSING, JsonObject
 from harness.base.snapshots import snapshot
 from harness.base.threads import following_threads
 from harness.model.faults import Fault
+from harness.model.origins import current_origin, inside
 from harness.model.sleep_patch import SleepPatch
 from harness.model.watching.hooks import hook_function
-from harness.model.watching.origins import current_origin, inside
 from harness.model.watching.tools import function_in, is_cached, names_of
 from harness.trace.steps import Run
 

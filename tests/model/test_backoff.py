@@ -1,0 +1,270 @@
+"""A back-off after a fault is skipped, and nothing else is. A real sleep of DAY would outlast any CI run."""
+
+import asyncio
+import logging
+import sys
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager, suppress
+from datetime import datetime, timedelta
+from unittest.mock import patch
+
+import httpx2
+import pytest
+from freezegun import freeze_time
+
+from harness import Model, call, say
+from harness.base.clock import now
+from tests.support.loop import chat
+
+DAY = 86_400
+LONG = 1.05
+"""Just too long to be slept for being short."""
+REAL_SLEEP = time.sleep
+
+
+def pay():
+    return {"paid_at": str(datetime.now())}
+
+
+@contextmanager
+def failing(**options):
+    with closing(Model()) as model, model.intercept():
+        model.fault("503", tool=pay, **options)
+        yield model
+    assert time.sleep is REAL_SLEEP
+    assert sys.getprofile() is None
+
+
+def retry(function=pay, wait=DAY, tries=3):
+    for _ in range(tries):
+        try:
+            return function()
+        except ConnectionError:
+            time.sleep(wait)
+    return None
+
+
+async def retry_async(wait=DAY):
+    while True:
+        with suppress(ConnectionError):
+            return await asyncio.to_thread(pay)
+        await asyncio.sleep(wait)
+
+
+def tries(model):
+    return len(model.trace.runs())
+
+
+def nap():
+    """Whether it really slept, by a clock that the harness does not see being read."""
+    began = now()
+    time.sleep(LONG)
+    return now() - began >= LONG
+
+
+def test_a_plain_back_off_is_skipped_and_no_clock_moves():
+    began = time.monotonic()
+    with failing(first=2):
+        assert retry()
+        assert time.monotonic() - began < DAY
+
+
+def test_a_back_off_that_only_logs_its_time_is_skipped():
+    def logged():
+        began = time.perf_counter()
+        try:
+            return pay()
+        finally:
+            took = round(time.perf_counter() - began, 2)
+            logging.getLogger("agent").warning("took %s", took)
+
+    with failing(first=2):
+        assert retry(logged)
+
+
+def test_the_back_off_of_code_that_handed_the_call_on_is_skipped():
+    with failing(first=2), ThreadPoolExecutor() as pool:
+        assert retry(lambda: pool.submit(pay).result(timeout=5))
+    with failing(first=2):
+        assert asyncio.run(asyncio.wait_for(retry_async(), 3 * DAY))
+
+
+def test_the_back_off_of_a_client_of_the_loopback_url_is_skipped():
+    with closing(Model()) as model:
+        model.script(say("Hello"))
+        model.fault(429, first=2)
+        body = {"model": "m", "messages": [{"role": "user", "content": "Hi"}]}
+        while True:
+            if httpx2.post(f"{model.url}/chat/completions", json=body, trust_env=False).is_success:
+                break
+            time.sleep(DAY)
+        assert len(model.trace.exchanges) == 3
+
+
+def until_monotonic():
+    deadline = time.monotonic() + LONG
+    while time.monotonic() < deadline:
+        retry(wait=LONG, tries=1)
+
+
+def until_a_datetime():
+    deadline = datetime.now() + timedelta(seconds=LONG)
+
+    def remaining():
+        return (deadline - datetime.now()).total_seconds()
+
+    while remaining() > 0:
+        retry(wait=LONG, tries=1)
+
+
+def until_a_loop_time():
+    async def once():
+        with suppress(ConnectionError):
+            pay()
+        await asyncio.sleep(LONG)
+
+    async def main():
+        loop = asyncio.get_running_loop()
+        deadline = loop.time() + LONG
+        while loop.time() < deadline:
+            await asyncio.create_task(once())
+
+    asyncio.run(main())
+
+
+def until_a_timer():
+    stop = threading.Event()
+    threading.Timer(0.9, stop.set).start()
+    while not stop.is_set():
+        retry(wait=LONG, tries=1)
+
+
+def until_cancelled():
+    with pytest.raises(TimeoutError):
+        asyncio.run(asyncio.wait_for(retry_async(LONG), 0.9))
+
+
+def until_the_caller_gives_up():
+    with ThreadPoolExecutor() as pool, pytest.raises(TimeoutError):
+        pool.submit(retry, wait=LONG, tries=1).result(timeout=0.5)
+
+
+@pytest.mark.parametrize(
+    "agent",
+    [until_monotonic, until_a_datetime, until_a_loop_time, until_a_timer, until_cancelled, until_the_caller_gives_up],
+)
+def test_a_deadline_allows_as_many_tries_as_in_real_time(agent):
+    with failing() as model:
+        agent()
+    assert tries(model) == 1
+
+
+def test_tenacity_waits_only_if_it_stops_by_the_clock():
+    tenacity = pytest.importorskip("tenacity")
+    by_tries, by_time = tenacity.stop_after_attempt(3), tenacity.stop_after_delay(1)
+    for stop, wait, expected in [(by_tries, DAY, 3), (by_tries | by_time, LONG, 2)]:
+        with failing() as model, pytest.raises(tenacity.RetryError):
+            tenacity.Retrying(stop=stop, wait=tenacity.wait_fixed(wait))(pay)
+        assert tries(model) == expected
+
+
+def test_a_cool_down_starts_when_the_retries_end():
+    opened = []
+
+    def guarded(_batch):
+        if opened and time.monotonic() - opened[0] < 60:
+            return ["Error: the circuit is open"]
+        retry()
+        opened.append(time.monotonic())
+        return ["Error: unavailable"]
+
+    with failing() as model:
+        model.script(call("pay"), call("pay"), say("It is unavailable."))
+        chat(guarded)
+    assert tries(model) == 3
+
+
+@pytest.mark.parametrize("is_watched", [True, False])
+def test_another_tool_really_sleeps(is_watched):
+    slept = []
+
+    def execute(_batch):
+        with suppress(ConnectionError):
+            pay()
+        slept.append(nap())
+        return ["Error: unavailable", "rested"]
+
+    with failing() as model:
+        if is_watched:
+            model.watch({"rest": nap})
+        model.script([call("pay"), call("rest" if is_watched else "nap")], say("It is unavailable."))
+        chat(execute)
+    assert slept == [True]
+
+
+def test_another_thread_and_the_test_really_sleep():
+    with failing(), ThreadPoolExecutor() as pool:
+        retry(wait=0, tries=1)
+        elsewhere = pool.submit(nap)
+        began = now()
+        time.sleep(LONG)
+        assert now() - began >= LONG
+        assert elsewhere.result()
+
+
+def test_it_can_be_switched_off():
+    with failing() as model:
+        model.configure(shorten_backoff=False)
+        with suppress(ConnectionError):
+            pay()
+        assert time.sleep is REAL_SLEEP
+
+
+def test_a_mock_gets_the_waits_and_a_frozen_clock_stays():
+    with failing(), freeze_time("2020-01-01"):
+        with patch("time.sleep") as sleep:
+            retry(tries=2)
+        retry()
+        assert datetime.now() == datetime(2020, 1, 1)
+    assert [each.args for each in sleep.call_args_list] == [(DAY,), (DAY,)]
+
+
+def test_nothing_is_left_whichever_ends_first(pytester):
+    pytester.makepyfile(
+        late="from time import sleep as wait",
+        test_mocks="""
+        import asyncio, time, pytest
+        from unittest.mock import patch
+        from openai import OpenAI
+        from harness import say
+
+        REAL = time.sleep, asyncio.sleep
+
+        def meet_a_fault(model):
+            model.fault(429, first=1)
+            model.script(say("Hello"))
+            OpenAI(api_key="unused").chat.completions.create(model="m", messages=[{"role": "user", "content": "Hi"}])
+
+        @pytest.fixture(autouse=True)
+        def starts_clean():
+            assert (time.sleep, asyncio.sleep) == REAL
+
+        @patch("time.sleep")
+        def test_mocked_before(sleep, model):
+            meet_a_fault(model)
+            sleep.assert_called_once()
+
+        def test_mocked_after_and_undone_last(monkeypatch, model):
+            meet_a_fault(model)
+            import late
+            monkeypatch.setattr(time, "sleep", print)
+            monkeypatch.setattr(asyncio, "sleep", print)
+
+        def test_imported_during_the_fault():
+            import late
+            assert late.wait is time.sleep
+        """,
+    )
+    pytester.runpytest_subprocess().assert_outcomes(passed=3)
