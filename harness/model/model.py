@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Collection, Iterator, Mapping
-from contextlib import AbstractContextManager, ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
 from copy import deepcopy
 from pathlib import Path
 from types import TracebackType
@@ -12,7 +12,6 @@ from harness.base.errors import UsageError
 from harness.checks.expectations.state import state_differences
 from harness.checks.expectations.unmet import never_checked
 from harness.checks.findings import Finding, require
-from harness.checks.names.spelling import near_miss
 from harness.checks.registry import check_rule_names, check_settings
 from harness.checks.review import Review
 from harness.checks.trace import Trace
@@ -23,7 +22,10 @@ from harness.model.failing import raise_verdict
 from harness.model.faults import Fault
 from harness.model.playback import Playback
 from harness.model.script import Condition, Script, ScriptStep, When
-from harness.model.watching.tools import ToolChoice, named_tools, policies_of
+from harness.model.watching.mcp_client.names import refuse_at_once
+from harness.model.watching.mcp_client.patches import listening
+from harness.model.watching.mcp_client.tools import McpTools
+from harness.model.watching.tools import ToolChoice, named_tools, names_of, policies_of
 from harness.settings import Settings, load_settings
 
 
@@ -53,6 +55,8 @@ class Model:
         check_settings(settings)
         recorder = Recorder(Path(cassette).absolute() if cassette else None, record, record_command)
         self._playback = Playback(settings, recorder)
+        self._playback.watcher.delays.trace = self.trace
+        self._mcp = McpTools(self._playback.watcher, self.trace, recorder, self._playback.responder)
         self._block = ExitStack()
 
     def __enter__(self) -> Self:
@@ -102,17 +106,28 @@ class Model:
         idempotent: ToolChoice = False,
         needs_consent: ToolChoice = False,
         returns: Mapping[Any, Any] | None = None,
+        record: ToolChoice = False,
     ) -> None:
-        """Observe the runs of these tool functions. Each option names some of them, or is True for all.
+        """Observe the runs of these tools: functions, or the names of MCP tools. An option names some, or is True.
 
         `returns` maps a tool to a stubbed result, which then stands in for its body.
+        `record` keeps the results of MCP tools in the cassette, so that a replay needs no server.
         """
-        named = named_tools(tools)
+        named, watcher = named_tools(tools), self._playback.watcher
         if not named:
-            raise UsageError("watch() takes tool functions, a table of them by name, or an Executor")
+            raise UsageError("watch() takes tool functions, MCP tools' names, a table of them by name, or an Executor")
+        functions = (watcher.watched - watcher.on_servers.keys()).union(
+            name for name, tool in named.items() if not isinstance(tool, str)
+        )
+        if unrecordable := sorted(functions.intersection(names_of(record, named))):
+            raise UsageError(f"record= is for MCP tools, and {unrecordable[0]} is a function; see record_hosts")
+        for name in sorted(named.keys() - functions):
+            refuse_at_once(name, functions)
         marked = {"side_effects": side_effects, "idempotent": idempotent, "needs_consent": needs_consent}
-        self.configure(tools=policies_of(named, marked))
-        self._playback.watcher.watch(named, stubs=returns or {})
+        self.configure(tools=policies_of(named, marked | {"record": record}))
+        watcher.watch(named, stubs=returns or {})
+        if watcher.on_servers:
+            self._mcp.listen()
 
     def fault(
         self,
@@ -133,17 +148,12 @@ class Model:
         if tool is None:
             self._playback.responder.faults.append(Fault(str(kind), None, nth, first, error, when, seconds))
             return
-        if not isinstance(tool, str):
-            named = named_tools([tool])
-            if len(named) != 1:
-                raise UsageError("a fault is of one tool; give tool= its name or its function")
-            self.watch(named)
-            (tool,) = named
-        if tool not in self._playback.watcher.watched:
-            near = near_miss(tool, self._playback.watcher.watched)
-            advice = f"did you mean {near.meant!r}? If not, pass" if near else "pass"
-            raise UsageError(f"{tool} is not watched: {advice} its function as tool=, or call model.watch(...) first")
-        self._playback.watcher.faults.append(Fault(str(kind), tool, nth, first, error, when, seconds))
+        named = named_tools([tool])
+        if len(named) != 1:
+            raise UsageError("a fault is of one tool; give tool= its name or its function")
+        self.watch(named)
+        (name,) = named
+        self._playback.watcher.faults.append(Fault(str(kind), name, nth, first, error, when, seconds))
 
     def consent(self, *tools: Any) -> None:
         """The user agrees, from now on, to these tools. Call it just before the turn that says so."""
@@ -198,7 +208,7 @@ class Model:
     @contextmanager
     def intercept(self) -> Iterator["Model"]:
         """Serve this process's requests to any provider. Other HTTP goes on as usual."""
-        with self._playback.connections.intercept():
+        with self._playback.connections.intercept(), listening(self._mcp):
             yield self
 
     def transport(self) -> Any:
@@ -220,11 +230,16 @@ class Model:
 
         Raises UsageError if the harness was misused, and ProviderError if a recording failed.
         """
-        return self._playback.finish(failure)
+        with closing(self._mcp):
+            add_review(self, Review([*self._playback.watcher.delays.findings(self.trace), *self._mcp.finish(failure)]))
+            findings = self._playback.finish(failure)
+        self._mcp.check_names(failure)
+        return findings
 
     def close(self) -> None:
         """Stop playing and watching, and save nothing."""
         self._playback.close()
+        self._mcp.close()
 
 
 def met_every_fault(model: Model) -> bool:

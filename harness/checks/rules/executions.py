@@ -97,7 +97,8 @@ def _objection_to_retrying(retried: list[Run], policy: ToolPolicy, trace: Trace)
         allowed = 0 if policy.must_happen_once else _DEFAULT_RETRIES
     if not policy.must_happen_once:
         retried = [run for run in retried if not _was_polled(run, trace)]
-    if any(run.outcome == "returned" and outcome_of_run(run, trace) not in FAILURES for run in retried):
+    heard = (run for run in retried if not (run.was_delayed and _was_overtaken(run, trace)))
+    if any(run.outcome == "returned" and outcome_of_run(run, trace) not in FAILURES for run in heard):
         return "after it had succeeded", "error"
     if len(retried) > allowed:
         return f"where {count(allowed, 'retry is', 'retries are')} allowed", "error"
@@ -111,3 +112,9 @@ def _objection_to_retrying(retried: list[Run], policy: ToolPolicy, trace: Trace)
 
 def _was_polled(run: Run, trace: Trace) -> bool:
     return run.outcome == "returned" and is_under_way(result_of(run), trace.settings.contract_for(run.tool))
+
+
+def _was_overtaken(run: Run, trace: Trace) -> bool:
+    """Whether its call was tried again before it had ended, as after a timeout that left its thread running."""
+    tries = run_index(trace).step_of[run].runs
+    return any(run.started < other.started < (run.finished or 0) for other in tries)

@@ -3,9 +3,10 @@
 import os
 import re
 from collections import defaultdict
+from dataclasses import replace
 from typing import NamedTuple
 
-from harness.base.jsonvalues import Json, leaves_of
+from harness.base.jsonvalues import MISSING, Json, leaves_of
 from harness.base.snapshots import Opaque
 from harness.checks.findings import Severity
 from harness.checks.runs.quotes import Content, content_of_run, content_told, is_stock_word, value_of
@@ -40,6 +41,14 @@ class Loss(NamedTuple):
 
 def loss_in(step: Step, run: Run, *, only_reads: bool) -> Loss | None:
     """A tool that changes something may be answered with a bare "ok". One that `only_reads` may not."""
+    loss = _loss_in(step, run, only_reads)
+    if loss and run.other_form is not MISSING:
+        other = _loss_in(step, replace(run, returned=run.other_form), only_reads)
+        return other if other is None or other.severity == "warning" else loss
+    return loss
+
+
+def _loss_in(step: Step, run: Run, only_reads: bool) -> Loss | None:
     value, told = value_of(run), decoded(step.receipt)
     if value is None or value == "" or not step.result or step.result.attachments:
         return None

@@ -17,11 +17,13 @@ _POLICY = ("side_effects", "idempotent", "needs_consent", "retries")
 
 
 def named_tools(tools: Iterable[Any]) -> dict[str, Any]:
-    """By the name that the model calls: from functions, frameworks' tools, lists, name tables and Executors."""
+    """By the name that the model calls: from functions, frameworks' tools, MCP names, lists, tables and Executors."""
     named: dict[str, Any] = {}
     for tool in tools:
         group = tool if callable(tool) else getattr(tool, "tools", tool)
-        if isinstance(group, Mapping):
+        if isinstance(tool, str):
+            named[tool] = tool
+        elif isinstance(group, Mapping):
             named |= dict(group)
         elif isinstance(group, list | tuple | set):
             named |= named_tools(group)

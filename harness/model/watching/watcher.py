@@ -15,9 +15,10 @@ from harness.base.failures import failure_kind
 from harness.base.jsonvalues import MISSING, JsonObject
 from harness.base.snapshots import snapshot
 from harness.base.threads import following_threads
-from harness.model.faults import Fault
+from harness.model.faults import DELAYS, Fault
 from harness.model.origins import current_origin, inside
 from harness.model.sleep_patch import SleepPatch
+from harness.model.watching.delays import Delays
 from harness.model.watching.hooks import hook_function
 from harness.model.watching.tools import function_in, is_cached, names_of
 from harness.trace.steps import Run
@@ -25,7 +26,8 @@ from harness.trace.steps import Run
 OVERSIZED_BYTES = 1_000_000
 # What a framework hands a tool differs from run to run, and is no argument of the model's.
 _INJECTED = re.compile(r"^\w*(Context|ToolRuntime)|RunnableConfig|Injected[A-Z]")
-_PAUSES = {"GraphInterrupt", "ApprovalRequired"}  # the tool waits for a person, and will be started afresh
+# With these the tool waits for a person, and will be started afresh.
+_PAUSES = {"GraphInterrupt", "ApprovalRequired", "InputRequired"}
 
 
 class ServiceUnavailable(ConnectionError):
@@ -53,8 +55,13 @@ class Watcher:
         self.faults: list[Fault] = []
         self.watched: set[str] = set()
         self.cached: set[str] = set()
+        self.on_servers: dict[str, str] = {}
+        """The watched MCP tools: from the model's name to the server's."""
+        self.delays = Delays()
+        self.is_closed = False
         self._own: set[Run] = set()
         self._functions: dict[str, FunctionType] = {}
+        self._due_errors: dict[Run, BaseException] = {}
         self._stubs: dict[str, Any] = {}
         self._sleep_patch = sleep_patch
         self._undo = ExitStack()
@@ -63,13 +70,20 @@ class Watcher:
     def watch(self, named: dict[str, Any], stubs: Mapping[Any, Any]) -> None:
         self._undo.enter_context(following_threads)
         for name, tool in named.items():
-            self._hook(name, function_in(tool))
+            if not isinstance(tool, str):
+                self._hook(name, function_in(tool))
+                self.on_servers.pop(name, None)
+            elif name not in self.watched or tool != name:
+                self.on_servers[name] = tool
+            self.watched.add(name)
             if is_cached(tool):
                 self.cached.add(name)
         for tool, stub in stubs.items():
             self._stubs[names_of(tool, named)[0]] = stub
 
     def close(self) -> None:
+        self.is_closed = True
+        self.delays.close()
         self._undo.close()
 
     def _hook(self, name: str, function: FunctionType) -> None:
@@ -78,7 +92,6 @@ class Watcher:
         if other := next((other for other, known in self._functions.items() if known is function), None):
             raise UsageError(f"{name} and {other} are one function, {function.__name__}, so their runs look the same")
         self._functions[name] = function
-        self.watched.add(name)
         run: Callable[..., Any] = self._run
         if inspect.iscoroutinefunction(function):
             run = self._run_async
@@ -89,34 +102,37 @@ class Watcher:
         self._undo.callback(hook_function(function, partial(run, name)))
 
     def _run(self, name: str, original: Any, positional: Any, keywords: Any) -> Any:
-        with self._observed(name, original, positional, keywords) as run, inside(run):
-            run.value = self._body(run, original)(*positional, **keywords)
+        with self.observed(name, *_arguments(original, positional, keywords)) as run, inside(run):
+            self.delays.wait(run)
+            run.value = self.body(run, original)(*positional, **keywords)
         return run.value
 
     async def _run_async(self, name: str, original: Any, positional: Any, keywords: Any) -> Any:
-        with self._observed(name, original, positional, keywords) as run, inside(run):
-            value = self._body(run, original)(*positional, **keywords)
+        with self.observed(name, *_arguments(original, positional, keywords)) as run, inside(run):
+            await self.delays.wait_async(run)
+            value = self.body(run, original)(*positional, **keywords)
             run.value = await value if inspect.isawaitable(value) else value
         return run.value
 
     def _run_generator(self, name: str, original: Any, positional: Any, keywords: Any) -> Any:
         """The run's value is the list of what it yields."""
-        with self._observed(name, original, positional, keywords) as run, suppress(GeneratorExit):
+        with self.observed(name, *_arguments(original, positional, keywords)) as run, suppress(GeneratorExit):
             run.value = []
-            return (yield from _NotedItems(run, self._body(run, original)(*positional, **keywords)))
+            self.delays.wait(run)
+            return (yield from _NotedItems(run, self.body(run, original)(*positional, **keywords)))
 
     async def _run_async_generator(self, name: str, original: Any, positional: Any, keywords: Any) -> Any:
-        with self._observed(name, original, positional, keywords) as run, suppress(GeneratorExit):
+        with self.observed(name, *_arguments(original, positional, keywords)) as run, suppress(GeneratorExit):
             run.value = []
-            async with aclosing(self._body(run, original)(*positional, **keywords)) as items:
+            await self.delays.wait_async(run)
+            async with aclosing(self.body(run, original)(*positional, **keywords)) as items:
                 while (item := await _anext_inside(run, items)) is not MISSING:
                     run.value.append(item)
                     yield item
 
     @contextmanager
-    def _observed(self, name: str, original: Any, positional: Any, keywords: Any) -> Iterator[Run]:
+    def observed(self, name: str, arguments: JsonObject, defaults: JsonObject) -> Iterator[Run]:
         """Around the tool's body, which puts its result in the Run."""
-        arguments, defaults = _arguments(original, positional, keywords)
         origin = current_origin()
         parent = next((outer for outer in reversed(origin.runs) if outer in self._own), None)
         with self._lock:
@@ -124,13 +140,16 @@ class Watcher:
             self.runs.append(run)
             self._own.add(run)
             due = [fault for fault in self.faults if fault.tool == name and fault.is_due()]
-        kind = due[0].kind if due else None
-        error = _error_of(due[0]) if due else None
+        if delay := next((fault for fault in due if fault.kind in DELAYS), None):
+            self.delays.add(run, delay)
+        failure = next((fault for fault in due if fault.kind not in DELAYS), None)
+        kind = failure.kind if failure else None
+        error = _error_of(failure) if failure else None
+        if error and kind != "timeout-after-effect":
+            self._due_errors[run] = error
         if self.faults:
             self._sleep_patch.note(name, failing=error is not None)
         try:
-            if error and kind != "timeout-after-effect":
-                raise error
             yield run
             run.took_effect = True
             if error:
@@ -140,7 +159,7 @@ class Watcher:
             run.returned = snapshot(run.value)
             run.outcome = "returned"
         except BaseException as raised:
-            timed_out = failure_kind(raised) == "timeout" or type(raised).__name__ == "CancelledError"
+            timed_out = failure_kind(raised) == "timeout" or type(raised).__name__ in ("CancelledError", "Abandoned")
             run.outcome = "timeout" if timed_out else "raised"
             run.error = raised
             if type(raised).__name__ in _PAUSES:
@@ -149,8 +168,10 @@ class Watcher:
         finally:
             run.finished = now()
 
-    def _body(self, run: Run, original: Callable[..., Any]) -> Callable[..., Any]:
-        """A stub is a value, an exception to raise, a function to call, or an iterator of those."""
+    def body(self, run: Run, original: Callable[..., Any]) -> Callable[..., Any]:
+        """What to call, unless a fault is due. A stub is a value, an exception, a function, or an iterator of those."""
+        if run in self._due_errors:
+            raise self._due_errors.pop(run)
         stub = self._stubs.get(run.tool, original)
         if isinstance(stub, Iterator):
             stub = next(stub, MISSING)

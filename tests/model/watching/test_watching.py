@@ -202,7 +202,6 @@ def test_a_fault_that_never_struck_fails_the_test():
     [
         ({"kind": "timeout"}, "name one with tool="),
         ({"kind": "timeuot", "tool": get_order}, "did you mean 'timeout'"),
-        ({"kind": "timeout", "tool": "other"}, "not watched"),
         ({"kind": 429, "nth": 0}, "count from 1"),
     ],
 )
