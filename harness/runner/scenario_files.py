@@ -72,7 +72,13 @@ def _turn(written: JsonObject, find: Find) -> Turn:
 
 
 def _watch(written: JsonObject, find: Find) -> JsonObject:
-    entry = written | {"tool": find(written["tool"])}
+    name = written["tool"]
+    try:
+        entry = written | {"tool": find(name)}
+    except LookupError as error:
+        if getattr(error, "argname", None) != name:
+            raise
+        entry = dict(written)  # with no fixture of that name, it is an MCP tool's
     if "returns" in written:
         entry["returns"] = dict.fromkeys(named_tools([entry["tool"]]), written["returns"])
     return entry
