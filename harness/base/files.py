@@ -3,7 +3,7 @@
 import json
 import os
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from hashlib import sha256
 from io import BufferedIOBase, StringIO
@@ -127,6 +127,11 @@ def atomic_write(path: Path) -> Iterator[TextIO]:
             temporary.unlink(missing_ok=True)
     except OSError as error:
         raise ProviderError(f"{path}: could not be written: {error.strerror}") from None
+
+
+def drafts_in(folders: Iterable[Path]) -> list[Path]:
+    """The files that `atomic_write` is writing there, or was writing when its process was killed."""
+    return [path for folder in folders for path in folder.glob(f".*.{'[0-9a-f]' * 8}.tmp")]
 
 
 def safe_name(name: str) -> str:

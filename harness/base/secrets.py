@@ -42,16 +42,17 @@ _MOST_REMEMBERED = 100
 _KEY_PARAMETER = re.compile(r"(?i)(?:^|[-_])(?:(?:api)?key|token|secret|sig|signature|password|credential|auth|code)$")
 
 _SIGN_OF_A_NAME = re.compile(
-    rf"""(?:{NAME_ENDING})(?:(?<!token)s)?(?:[\\"'\]]*\s*[:=>]|\\*["'])|bearer |://[^/@\s]*@"""
+    rf"""(?:{NAME_ENDING})(?:(?<!token)s)?(?:[\\"'\]]*\s*[:=>]|\\*["'])|bearer |--[a-z-]+ |://[^/@\s]*@"""
 )
 _NAMED = re.compile(
-    r"""(?<![\w-])(?P<name>[A-Za-z_][\w-]{1,80}+)(?:
+    r"""(?<![\w-])(?P<dashes>--)?(?P<name>[A-Za-z_][\w-]{1,80}+)(?:
           (?:\\*["'])?\]?[ ]*[:=][ ]*(?P<quote>\\*["'])(?=(?P<quoted>(?:(?!(?P=quote))[^\n]){1,8192}+))
         | =(?=(?P<parameter>[^\s"'\\&;,<>()\[\]{}]++)(?![(\[]))
         | :[ ]+(?=(?:(?i:basic|token)[ ])?(?P<plain>[^\s"'\\,;<>()\[\]{}]++)(?![(\[]))
         | >(?=(?P<element>[^<>\n]++)</)
         | "\r\n\r\n(?=(?P<part>[^\r\n]++)\r\n--)
         | (?<=[Bb]earer)[ ](?=(?P<bearer>[\w.~+/=-]++))
+        | (?(dashes)[ ]'?(?=(?P<flag>[^\s"'\\-][^\s"'\\]*+))|(?!))
         | ://[^\s/:@"']*+:(?=(?P<login>[^\s/@"']++)@)
     )""",
     re.VERBOSE | re.ASCII,

@@ -1,4 +1,4 @@
-"""Show a cassette as a conversation, or list the cassettes that no test uses."""
+"""Show a cassette as a conversation, list the cassettes that no test uses, or find the secrets in cassettes."""
 
 import os
 from argparse import ArgumentParser, Namespace
@@ -7,21 +7,28 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from harness.base.errors import PASSED, UsageError
+from harness.base.errors import AGENT_WRONG, MISUSED, PASSED, UsageError
 from harness.base.text import count
 from harness.cli.outcome import Outcome
 
 if TYPE_CHECKING:
     from harness.trace.steps import Entry
 
-EXAMPLE = "harness cassettes show cassettes/tests/test_orders/test_refund.yaml\n  harness cassettes unused --delete"
+EXAMPLE = """harness cassettes show cassettes/tests/test_orders/test_refund.yaml
+  harness cassettes unused --delete
+  harness cassettes secrets"""
 _SPEAKER_WIDTH = 10
 
 
 def configure(parser: ArgumentParser) -> None:
-    actions = "`show` prints a cassette; `unused` runs the whole suite, and lists the cassettes that it did not use"
-    parser.add_argument("action", choices=("show", "unused"), help=actions)
-    parser.add_argument("file", nargs="?", metavar="FILE", help="the cassette to show")
+    actions = (
+        "`show` prints a cassette; `unused` runs the whole suite, and lists the cassettes that it did not use; "
+        "`secrets` names each place that holds a credential, or something that the `redact` setting hides"
+    )
+    parser.add_argument("action", choices=("show", "unused", "secrets"), help=actions)
+    parser.add_argument(
+        "file", nargs="?", metavar="FILE", help="the cassette; for `secrets` also a folder (default: the project's)"
+    )
     parser.add_argument("--delete", action="store_true", help="delete the unused cassettes, if every test passed")
 
 
@@ -30,7 +37,30 @@ def run(arguments: Namespace) -> Outcome:
         return _show(arguments.file)
     if arguments.action == "unused" and not arguments.file:
         return _unused(arguments.delete)
-    raise UsageError("say either `show FILE` or `unused [--delete]`")
+    if arguments.action == "secrets" and not arguments.delete:
+        return _secrets(arguments.file)
+    raise UsageError("say either `show FILE`, `unused [--delete]` or `secrets [FILE]`")
+
+
+def _secrets(given: str | None) -> Outcome:
+    from harness.model.cassettes.leaks import cassettes_under, leaks_in
+    from harness.settings import load_settings
+
+    settings = load_settings()
+    paths = cassettes_under(Path(given) if given else settings.root / settings.cassettes)
+    found: list[dict[str, str]] = []
+    unread: list[str] = []
+    for path in paths:
+        try:
+            found += [{"file": os.path.relpath(path), "place": place} for place in leaks_in(path, settings)]
+        except UsageError as error:
+            unread.append(str(error))
+    lines = [f"{one['file']}: {one['place']}" for one in found] + [f"not read: {problem}" for problem in unread]
+    lines.append(f"{count(len(found), 'secret')} in {count(len(paths) - len(unread), 'cassette')}")
+    if found:
+        lines.append("revoke each credential, since version control keeps the old file, and record these again")
+    exit_code = AGENT_WRONG if found else MISUSED if unread else PASSED
+    return Outcome(exit_code, {"secrets": found, "unread": unread}, "\n".join(lines))
 
 
 def _show(file: str) -> Outcome:

@@ -60,13 +60,15 @@ def run(arguments: Namespace) -> Outcome:
     else:
         exit_code = MISUSED
     data = done.to_json()
-    return Outcome(exit_code, data, str(done), lambda: {"coverage": data["coverage"]})
+    return Outcome(exit_code, data, str(done), lambda: {"coverage": data["coverage"]}, made_up_values=True)
 
 
 def _subject(arguments: Namespace) -> AbstractContextManager[Any]:
     """The user's Python object, or the server, that the flags name."""
+    from harness.base.secrets import remember_keys
     from harness.base.usercode import load_object
     from harness.fuzzing import mcp_server, openapi_server
+    from harness.wire import keys_in_headers
 
     if (arguments.openapi is None) != (arguments.base_url is None):
         raise UsageError("--openapi and --base-url go together: requests go only to a base URL that you give")
@@ -76,6 +78,7 @@ def _subject(arguments: Namespace) -> AbstractContextManager[Any]:
         if not colon:
             raise UsageError("--header takes 'NAME: VALUE'")
         headers[name.strip()] = value.strip()
+    remember_keys(keys_in_headers({name.lower(): value for name, value in headers.items()}))
     if arguments.mcp is not None:
         return mcp_server(arguments.mcp, headers=headers)
     if arguments.openapi is not None:

@@ -20,7 +20,7 @@ COMMANDS = {
     "exec": "run any program against a scripted, replayed or recorded model",
     "gauntlet": "play known failure modes against any agent",
     "doctor": "find out whether an endpoint really calls tools",
-    "cassettes": "show a cassette, or list those that no test uses",
+    "cassettes": "show a cassette, list those that no test uses, or find secrets in them",
     "report": "render a saved JSON report again",
 }
 _REPORTING = ("run", "check", "score", "compare", "fuzz", "lint", "exec", "gauntlet", "report")

@@ -15,3 +15,5 @@ class Outcome:
     """What is printed otherwise."""
     details: Callable[[], JsonObject] = dict
     """More keys for a report than `--json` should print, such as every case or conversation. Called only for one."""
+    made_up_values: bool = False
+    """Whether the values in it are the harness's own, so that one called `password` is no secret."""

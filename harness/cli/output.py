@@ -6,6 +6,7 @@ import sys
 from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, redirect_stdout, suppress
+from dataclasses import replace
 
 from harness.base.errors import PROVIDER_FAILED, ProviderError, UsageError
 from harness.base.jsonvalues import JsonObject
@@ -30,7 +31,7 @@ def run_and_print(arguments: Namespace) -> int:
     with _stdout_to_stderr() if arguments.json else nullcontext():
         outcome: Outcome = arguments.run(arguments)
         settings = load_settings(arguments.project) if arguments.project else settings
-        redact = settings.redactor()
+        redact = replace(settings.redactor(), by_name=not outcome.made_up_values)
         extra = _report(arguments, outcome, settings, redact)
     if arguments.json:
         _print_json(arguments, redacted(outcome.data, redact) | extra)
@@ -75,7 +76,7 @@ def _print_json(arguments: Namespace, data: JsonObject) -> None:
     document = {"version": JSON_VERSION, "command": arguments.subcommand, **data}
     text = json.dumps(document, ensure_ascii=False)
     # JSON leaves some control characters raw, and a key can stand in an object's own keys.
-    _print(key_redactor()(text if printable(text) == text else json.dumps(document)))
+    _print(replace(key_redactor(), by_name=False)(text if printable(text) == text else json.dumps(document)))
 
 
 def _print(text: str) -> None:

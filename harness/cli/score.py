@@ -6,7 +6,9 @@ if its calls are right and no rule finds an error. Failed samples fail the comma
 """
 
 from argparse import ArgumentParser, Namespace
+from dataclasses import replace
 from os.path import relpath
+from pathlib import Path
 from typing import cast
 
 from harness.base.errors import AGENT_WRONG, MISUSED, PASSED, PROVIDER_FAILED, UsageError
@@ -65,12 +67,16 @@ def run(arguments: Namespace) -> Outcome:
         given["parameters"] = _parameters(arguments.param)
     out = arguments.out or _default_folder()
     scored = run_score(arguments.cases, cast(ScoreOptions, given | {"out": out}))
-    parts = [summary_text(scored.summary, scored.results), *map(str, scored.findings), f"every case: {out}/{RESULTS}"]
+    parts = [summary_text(scored.summary, scored.saved), *map(str, scored.findings)]
+    if scored.folder == Path(out):
+        parts.append(f"every case: {out}/{RESULTS}")
+    else:
+        parts.append(f"the earlier run in {out} is kept; every case of this one: {scored.folder}/{RESULTS}")
     return Outcome(
         exit_code=_exit_code(scored),
         data=scored.summary,
         text="\n\n".join(parts),
-        details=lambda: {"results": scored.rows()},
+        details=lambda: {"results": replace(scored, results=scored.saved).rows()},
     )
 
 

@@ -4,36 +4,45 @@ from collections.abc import Callable
 from functools import cache
 
 from harness.base.jsonvalues import Json
-from harness.base.redaction import redacted_value
+from harness.base.redaction import credentials_in, redacted_value
 from harness.base.secrets import Redactor
 from harness.base.text import printable
 
 MAX_TEXT_LENGTH = 20_000
 _KEYS_KEPT_AS_THEY_ARE = {"cause", "command", "kind", "level", "outcome", "rule", "severity", "status", "verdict"}
 """Keys whose values programs rely on, and which hold no text of a user's."""
+_USERS_DATA = {"arguments"}
+"""Keys whose values are the user's own JSON, where numbers, keys and the names of fields count too."""
 
 
 def redacted(value: Json, redact: Redactor) -> Json:
     """A copy in which every text, at any depth, is redacted."""
-    return _map_texts(value, cache(lambda text: redacted_value(text, redact)))
+    return _map_texts(value, redact, cache(lambda text: redacted_value(text, redact)))
 
 
 def fit_to_show(value: Json, redact: Redactor, limit: int = MAX_TEXT_LENGTH) -> Json:
     """Redacted first, since half a key is no longer recognised. Then cut, with control characters escaped."""
-    return _map_texts(value, cache(lambda text: printable(_cut(redacted_value(text, redact), limit))))
+    if redact.by_name:
+        redact = redact.knowing(credentials_in(value))
+    return _map_texts(value, redact, cache(lambda text: printable(_cut(redacted_value(text, redact), limit))))
 
 
-def _map_texts(value: Json, change: Callable[[str], str]) -> Json:
+def _map_texts(value: Json, redact: Redactor, change: Callable[[str], str]) -> Json:
     if isinstance(value, str):
         return change(value)
     if isinstance(value, dict):
-        return {
-            key: item if key in _KEYS_KEPT_AS_THEY_ARE and isinstance(item, str) else _map_texts(item, change)
-            for key, item in value.items()
-        }
+        return {key: _field(key, item, redact, change) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return [_map_texts(item, change) for item in value]
+        return [_map_texts(item, redact, change) for item in value]
     return value
+
+
+def _field(key: str, value: Json, redact: Redactor, change: Callable[[str], str]) -> Json:
+    if key in _KEYS_KEPT_AS_THEY_ARE and isinstance(value, str):
+        return value
+    if key in _USERS_DATA and isinstance(value, dict):
+        value = redacted_value(value, redact)
+    return _map_texts(value, redact, change)
 
 
 def _cut(text: str, limit: int) -> str:

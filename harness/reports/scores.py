@@ -10,6 +10,7 @@ from harness.checks.expectations.calls import CAUSES
 from harness.checks.findings import Cause
 from harness.reports.cases import case
 from harness.scoring.figures import NO_CALL
+from harness.scoring.text import redaction_note
 
 _FIGURES = ("cases", "accuracy", "interval", "name_accuracy", "precision", "recall", "pass_at_k", "pass_hat_k")
 _MOST_LABELS = 14
@@ -41,6 +42,7 @@ def of_score(data: JsonObject, redact: Redactor) -> JsonObject:
     ]
     return {
         "headline": _accuracies([variant for variant in variants if variant["cases"]]),
+        "notes": [note for grade in ("kept", "doubtful") if (note := redaction_note(data, grade))],
         "variants": variants,
         "comparisons": [*data["comparisons"], *data["baseline"]],
         "cases": [*_gates(data), *_unscored(data), *samples],

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from harness.base.errors import UsageError
 from harness.base.jsonvalues import parse_arguments
+from harness.base.redaction import credentials_in, redacted_text
 from harness.base.secrets import key_redactor
 from harness.runtime.invocations import Invocation
 from harness.runtime.receipts import Receipt, json_text, now
@@ -39,9 +40,14 @@ class AuditLog:
             "retry_count": receipt.retry_count,
         }
         try:
-            self._append(f"{self._redact(json_text(record))}\n".encode())
+            self._append(f"{self._redacted(json_text(record))}\n".encode(errors="backslashreplace"))
         except (OSError, RecursionError) as error:
             logging.getLogger("harness").error("%s: no audit record for %s: %s", self._path, invocation.call_id, error)
+
+    def _redacted(self, line: str) -> str:
+        if not self._redact.may_change(line):
+            return line
+        return redacted_text(line, self._redact.knowing(credentials_in(line)))
 
     def _append(self, line: bytes) -> None:
         """One write in append mode, so that the lines of threads and processes do not mix."""

@@ -23,15 +23,11 @@ def read_findings(written: Json) -> list[Finding] | None:
     return None
 
 
-def grade_and_redact(samples: Sequence[Sample], settings: Settings) -> None:
+def grade_and_redact(samples: Sequence[Sample], settings: Settings, redact: Redactor) -> None:
     """Apply the `rules` setting to each sample's findings, and hide the secrets that they quote."""
-    with_findings = [sample for sample in samples if sample.findings]
-    if not with_findings:
-        return
-    keys = [value for name, value in settings.environment().items() if name.endswith("_API_KEY")]  # those of .env too
-    redact = settings.redactor(*keys)
-    for sample in with_findings:
-        sample.findings = redacted_findings(graded(sample.findings or (), settings), redact)
+    for sample in samples:
+        if sample.findings:
+            sample.findings = redacted_findings(graded(sample.findings, settings), redact)
 
 
 def redacted_findings(findings: Iterable[Finding], redact: Redactor) -> list[Finding]:
@@ -57,4 +53,5 @@ def _redacted(found: Finding, redact: Redactor) -> Finding:
     """A project's rule may put any object in a finding. It is made JSON first, or its text would not be redacted."""
     written = {key: str(value) if key in _KEYS else value for key, value in found.to_json().items()}
     plain = json.loads(json.dumps(written, default=repr, skipkeys=True))
-    return _finding_from(redacted_value(plain, redact) | {key: plain[key] for key in _NEVER_REDACTED})
+    hidden = {key: redacted_value(value, redact) for key, value in plain.items() if key not in _NEVER_REDACTED}
+    return _finding_from(plain | hidden)

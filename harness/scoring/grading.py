@@ -12,19 +12,27 @@ from harness.scoring.records import Case, GradedSample, Sample, SampleFailure
 AGENT_CRASHED = "agent crashed"
 
 
-def grade_sample(case: Case, sample: Sample) -> GradedSample:
+def match_sample(case: Case, sample: Sample) -> tuple[SampleFailure | None, bool, tuple[str, ...], tuple[str, ...]]:
+    """Why the calls are wrong if they are, whether the tools are right, and the expected and the called tools."""
     try:
         match, right_tools, expected_tools, called_tools = case.key.grade(sample.calls)
     except BadSchema as error:
         raise UsageError(f"case {case.id}: a tool's JSON Schema is unusable: {error}") from None
-    failure = None
+    if sample.kept:
+        return sample.kept.failure, sample.kept.right_tools, expected_tools, called_tools
+    if match.passed:
+        return None, right_tools, expected_tools, called_tools
+    failure = SampleFailure(str(match.reason), match.message, match.path, match.expected, match.actual)
+    return failure, right_tools, expected_tools, called_tools
+
+
+def grade_sample(case: Case, sample: Sample) -> GradedSample:
+    failure, right_tools, expected_tools, called_tools = match_sample(case, sample)
     if sample.crash:
         has_hung = any(found.rule == AGENT_HUNG.name for found in sample.findings or ())
         failure = _failure(case, sample, AGENT_HUNG.name if has_hung else AGENT_CRASHED, sample.crash)
         right_tools = False
-    elif not match.passed:
-        failure = SampleFailure(str(match.reason), match.message, match.path, match.expected, match.actual)
-    elif sample.findings and (errors := _failing_findings(case, sample)):
+    elif not failure and sample.findings and (errors := _failing_findings(case, sample)):
         failure = _failure(case, sample, errors[0].rule, errors[0].message)
     return GradedSample(case, sample, failure, right_tools, expected_tools, called_tools)
 

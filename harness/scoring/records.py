@@ -1,6 +1,6 @@
 """The data of scoring: a variant answers a case, which gives a sample, which is then graded."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
 
@@ -53,6 +53,27 @@ class Variant:
     descriptions: Mapping[str, str] = field(default_factory=dict)
 
 
+class SampleFailure(NamedTuple):
+    """The one reason why a sample failed."""
+
+    reason: str
+    """That the agent crashed, the matcher's reason, or the name of a rule."""
+    message: str
+    path: str
+    """Which argument is wrong, if one is."""
+    expected: str
+    actual: str
+
+
+class KeptGrade(NamedTuple):
+    """How a sample's calls were graded before a secret in it was hidden."""
+
+    answer_key: str
+    """What the case expected then, redacted too."""
+    failure: SampleFailure | None
+    right_tools: bool
+
+
 @dataclass(slots=True)
 class Sample:
     """One answer of one variant to one case."""
@@ -73,18 +94,9 @@ class Sample:
     latency: float | None = None
     findings: Sequence[Finding] | None = None
     """What the rules found in the conversation behind the sample. None where they have not run."""
-
-
-class SampleFailure(NamedTuple):
-    """The one reason why a sample failed."""
-
-    reason: str
-    """That the agent crashed, the matcher's reason, or the name of a rule."""
-    message: str
-    path: str
-    """Which argument is wrong, if one is."""
-    expected: str
-    actual: str
+    kept: KeptGrade | None = None
+    keys: Collection[str] = field(default=(), repr=False)
+    """The credentials that the conversation behind the sample named. They are hidden in it, and never saved."""
 
 
 @dataclass(slots=True)

@@ -1,11 +1,14 @@
 """The two jobs from end to end. A score run loads cases, takes samples, grades them, applies the gates, and saves."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from contextlib import nullcontext
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from harness.base.files import drafts_in
 from harness.base.jsonvalues import JsonObject
+from harness.base.secrets import Redactor
 from harness.checks.findings import Finding
 from harness.checks.matching import describe_all
 from harness.checks.rules.gates import drop_findings, low_accuracy_findings
@@ -14,12 +17,14 @@ from harness.scoring.bfcl.checker import BfclAnswer
 from harness.scoring.comparison import Side, choose, compare_sides, load_sides, sides_of
 from harness.scoring.figures import figures_by_variant
 from harness.scoring.findings import grade_and_redact
+from harness.scoring.folder import discard_unfinished_run, folder_for, writing_to
 from harness.scoring.frames import sample_frame
 from harness.scoring.grading import grade_sample
 from harness.scoring.inputs.outputs import load_outputs
 from harness.scoring.inputs.suite import Suite, chosen, load_suite, select_cases
 from harness.scoring.options import ScoreOptions, check_options
 from harness.scoring.records import Case, GradedSample, Sample, SampleFailure
+from harness.scoring.redaction import holds_hidden_value, is_grade_for, redacted_result, redacted_sample
 from harness.scoring.rules import run_project_rules
 from harness.scoring.store import save_run
 from harness.settings import Settings, load_settings
@@ -36,6 +41,9 @@ class ScoreRun:
     summary: JsonObject
     findings: list[Finding]
     """Those of the gates."""
+    saved: list[GradedSample] = field(default_factory=list)
+    """The results as they were saved, without secrets."""
+    folder: Path | None = None
 
     def columns(self) -> dict[str, list[object]]:
         """Every scored sample in full."""
@@ -96,14 +104,25 @@ def run_score(source: Path | str | Sequence[JsonObject], options: ScoreOptions) 
     baseline = {} if earlier_run is None else load_sides(earlier_run, "baseline")
     suite = load_suite(source, options.get("tools"))
     cases = select_cases(suite, options.get("tag"), options.get("shard"))
-    if (outputs := options.get("outputs")) is not None:
-        return _score_samples(load_outputs(outputs), suite, cases, baseline, options, settings)
+    out = options.get("out")
+    with nullcontext() if out is None else writing_to(Path(out)):
+        if (outputs := options.get("outputs")) is not None:
+            return _score_samples(load_outputs(outputs), suite, cases, baseline, options, settings)
+        return _ask_and_score(suite, cases, baseline, options, settings)
 
+
+def _ask_and_score(
+    suite: Suite, cases: list[Case], baseline: dict[str, Side], options: ScoreOptions, settings: Settings
+) -> ScoreRun:
     from harness.scoring.sampling.jobs import discard_cassettes
     from harness.scoring.sampling.plan import plan_jobs, take_samples
 
     jobs = plan_jobs(suite, cases, options)
+    is_recording = options.get("record") not in (None, "none")
+    drafts = drafts_in({job.cassette.parent for job in jobs if job.cassette}) if is_recording else []
     run = _score_samples(take_samples(jobs, suite, options, settings), suite, cases, baseline, options, settings)
+    for draft in drafts:  # only now: another shard may have been writing it, and has long finished
+        draft.unlink(missing_ok=True)
     if not options.get("cassettes") and not run.summary["provider_failures"]:
         discard_cassettes(jobs)  # they were kept only to resume, and the next run should ask afresh
     return run
@@ -118,7 +137,12 @@ def _score_samples(
     settings: Settings,
 ) -> ScoreRun:
     by_variant, unpaired = _pair_with_cases(samples, suite, cases, options.get("variant"))
-    results, unanswered = _grade([sample for group in by_variant.values() for sample in group], cases, settings)
+    by_id, redact = {case.id: case for case in cases}, settings.redactor()
+    paired = [sample for group in by_variant.values() for sample in group]
+    results, unanswered = _grade(paired, by_id, settings, redact)
+    unanswered = [redacted_sample(by_id[sample.case], sample, redact) for sample in unanswered]
+    out = options.get("out")
+    saved = results if out is None else [redacted_result(result, redact) for result in results]
 
     frame = sample_frame(results)
     variants = figures_by_variant(frame, by_variant)
@@ -138,12 +162,21 @@ def _score_samples(
         **unpaired,
         "findings": [found.to_json() for found in findings],
         "sample_findings": [
-            found.to_json() | _identity(result.sample) for result in results for found in result.sample.findings or ()
+            found.to_json() | _identity(result.sample) for result in saved for found in result.sample.findings or ()
+        ],
+        "redacted_samples": [
+            _identity(result.sample) | {"grade": "kept" if result.sample.kept else "doubtful"}
+            for result in results
+            if result.sample.kept or holds_hidden_value(result.sample)
         ],
     }
-    if (out := options.get("out")) is not None:
-        save_run(Path(out), summary, results, unanswered)
-    return ScoreRun(results, summary, findings)
+    if out is None:
+        return ScoreRun(results, summary, findings)
+    folder = Path(out) if options.get("outputs") is not None else folder_for(Path(out), len(unanswered))
+    save_run(folder, summary, saved, unanswered)
+    if folder == Path(out):
+        discard_unfinished_run(folder)
+    return ScoreRun(results, summary, findings, saved, folder)
 
 
 def _pair_with_cases(
@@ -169,15 +202,18 @@ def _pair_with_cases(
     return by_variant, {"missing_outputs": without_output, "unknown_outputs": without_case}
 
 
-def _grade(samples: list[Sample], cases: list[Case], settings: Settings) -> tuple[list[GradedSample], list[Sample]]:
+def _grade(
+    samples: list[Sample], by_id: dict[str, Case], settings: Settings, redact: Redactor
+) -> tuple[list[GradedSample], list[Sample]]:
     """The graded samples, and those that cannot be graded because the provider failed."""
-    by_id = {case.id: case for case in cases}
     for sample in samples:
+        if sample.kept and not is_grade_for(sample.kept, by_id[sample.case], redact):
+            sample.kept = None
         if sample.inference_error and not isinstance(by_id[sample.case].key, BfclAnswer):
             sample.error = sample.inference_error
     answered = [sample for sample in samples if not sample.error]
     run_project_rules(answered, by_id, settings)
-    grade_and_redact(answered, settings)
+    grade_and_redact(answered, settings, redact)
     results = [grade_sample(by_id[sample.case], sample) for sample in answered]
     return results, [sample for sample in samples if sample.error]
 

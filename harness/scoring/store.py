@@ -35,7 +35,7 @@ def save_run(folder: Path, summary: JsonObject, results: Sequence[GradedSample],
         table.writerow(COLUMNS)
         table.writerows(map(_cells, results))
         results_file.flush()
-        for row in chain(map(_graded_row, results), map(_sample_row, unanswered)):
+        for row in chain(map(_graded_row, results), map(sample_row, unanswered)):
             samples_file.write(_encode(row) + "\n")
 
 
@@ -67,17 +67,19 @@ def scored_rows(folder: Path) -> list[JsonObject]:
     return scored
 
 
-def _sample_row(sample: Sample) -> JsonObject:
+def sample_row(sample: Sample) -> JsonObject:
     calls = [{"name": call.name, "arguments": arguments_as_given(call)} for call in sample.calls]
     row = {"id": sample.case, "variant": sample.variant, "trial": sample.trial, "tool_calls": calls}
     for key in _OPTIONAL_KEYS:
         if (value := getattr(sample, key)) is not None:
             row[key] = value
+    if kept := sample.kept:
+        row["kept_grade"] = kept._asdict() | {"failure": kept.failure and kept.failure._asdict()}
     return row
 
 
 def _graded_row(result: GradedSample) -> JsonObject:
-    row = _sample_row(result.sample)
+    row = sample_row(result.sample)
     row["passed"] = result.passed
     if failure := result.failure:
         row.update(reason=failure.reason, message=failure.message, expected=failure.expected, actual=failure.actual)

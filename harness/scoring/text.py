@@ -9,6 +9,10 @@ from harness.scoring.records import GradedSample
 
 _LISTED_FAILURES = 5
 _LISTED_GROUPS = 15
+_HIDDEN = {
+    "kept": "graded as when they were asked, since part of the answer is redacted",
+    "doubtful": "graded on REDACTED in place of a value, so the score may be wrong; ask these again",
+}
 _VERDICTS = {
     "better": "better, by more than noise",
     "worse": "worse, by more than noise",
@@ -27,7 +31,8 @@ def summary_text(summary: JsonObject, results: Sequence[GradedSample]) -> str:
         if notes := [*_notes(figures), *_finding_counts(own), *_failures(own, figures)]:
             parts.append("\n  ".join([name, *notes]))
     parts += map(comparison_text, [*summary["comparisons"], *summary["baseline"]])
-    return "\n\n".join(filter(None, [*parts, "\n".join(unscored_lines(summary))]))
+    notes_on_hidden = [redaction_note(summary, "kept"), redaction_note(summary, "doubtful")]
+    return "\n\n".join(filter(None, [*parts, *notes_on_hidden, "\n".join(unscored_lines(summary))]))
 
 
 def comparison_text(comparison: JsonObject) -> str:
@@ -50,6 +55,12 @@ def comparison_text(comparison: JsonObject) -> str:
         changes = [f"{rule} {times['base']:,} -> {times['new']:,}" for rule, times in by_rule.items()]
         lines.append(f"findings: {', '.join(changes)}")
     return "\n  ".join(lines)
+
+
+def redaction_note(summary: JsonObject, grade: str) -> str:
+    """Empty unless a sample has that kind of grade."""
+    cases = [one["case"] for one in summary["redacted_samples"] if one["grade"] == grade]
+    return f"{_HIDDEN[grade]} ({len(cases):,}): {some(list(dict.fromkeys(cases)))}" if cases else ""
 
 
 def unscored_lines(summary: JsonObject) -> Iterator[str]:

@@ -7,7 +7,10 @@ from dataclasses import replace
 from urllib.parse import unquote
 
 from harness.base.credentials import is_credential_header, is_random, is_token_like, without_scheme
+from harness.base.jsonvalues import parse_quickly
+from harness.base.redaction import credentials_in
 from harness.base.secrets import named_in
+from harness.wire.fields import as_object
 from harness.wire.formats import all_providers
 from harness.wire.http import HttpRequest
 
@@ -42,9 +45,16 @@ def base_url_variables() -> list[str]:
 
 
 def keys_in(request: HttpRequest) -> set[str]:
-    """The credentials in a request's headers and its URL."""
+    """The credentials in a request's headers, in its URL, and in the settings of the tools that a provider hosts."""
     in_url = {unquote(value) for value in named_in(request.url)}
-    return keys_in_headers(request.headers) | set(filter(is_token_like, in_url))
+    return keys_in_headers(request.headers) | set(filter(is_token_like, in_url)) | _keys_of_hosted_tools(request.body)
+
+
+def _keys_of_hosted_tools(body: bytes) -> set[str]:
+    if b'"mcp' not in body and b'"data_sources"' not in body:
+        return set()
+    fields = as_object(parse_quickly(body))
+    return credentials_in({name: fields.get(name) for name in ("tools", "mcp_servers", "data_sources")})
 
 
 def keys_in_headers(headers: Mapping[str, str]) -> set[str]:

@@ -1,11 +1,10 @@
 """Compare what two sources say about one call, though each wraps the values in its own way."""
 
-import json
 from collections.abc import Callable
 from dataclasses import dataclass
 
 from harness.base.jsonvalues import MISSING, Json, JsonObject, equal
-from harness.base.secrets import key_redactor
+from harness.base.redaction import aligned
 from harness.checks.audit.lifecycles import Lifecycle
 from harness.checks.audit.records import decoded
 from harness.checks.status import status_of
@@ -114,11 +113,10 @@ def _unwrapped(value: Json) -> list[Json]:
 
 
 def _same(one: Json, other: Json) -> bool:
-    """An API key that only one side has redacted is no difference."""
+    """A credential that only one side has redacted is no difference."""
     if equal(one, other):
         return True
-    redact = key_redactor()
-    return redact(json.dumps(one, sort_keys=True)) == redact(json.dumps(other, sort_keys=True))
+    return equal(one, aligned(one, other))
 
 
 COMPARISONS: dict[str, Callable[[CallView, CallView], bool]] = {

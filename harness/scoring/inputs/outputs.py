@@ -13,7 +13,7 @@ from harness.scoring.inputs.bfcl import as_output_row
 from harness.scoring.inputs.cases import read_history
 from harness.scoring.inputs.fields import id_of, optional, refuse_misspelt
 from harness.scoring.inputs.tables import Table, read_table, table_of
-from harness.scoring.records import DEFAULT_VARIANT, Sample
+from harness.scoring.records import DEFAULT_VARIANT, KeptGrade, Sample, SampleFailure
 from harness.scoring.store import samples_path
 from harness.trace.messages import Call, call_from_object
 
@@ -75,6 +75,16 @@ def _read_optional_keys(row: JsonObject, sample: Sample) -> None:
     # An empty list says that the rules have run only in a score run's own row. Elsewhere it may be the user's.
     if row.get("findings") or row.keys() >= _KEYS_OF_A_RUN:
         sample.findings = read_findings(row.get("findings"))
+    if "kept_grade" in row:
+        sample.kept = _kept_grade(row["kept_grade"])
+
+
+def _kept_grade(written: Json) -> KeptGrade:
+    try:
+        failure = written["failure"] and SampleFailure(*(str(written["failure"][key]) for key in SampleFailure._fields))
+        return KeptGrade(str(written["answer_key"]), failure or None, bool(written["right_tools"]))
+    except (KeyError, TypeError):
+        raise UsageError('"kept_grade" is not as a score run writes it') from None
 
 
 def calls_from(written: Sequence[Json]) -> list[Call]:

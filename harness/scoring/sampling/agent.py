@@ -10,6 +10,7 @@ from typing import Any
 
 from harness.base.errors import ProviderError, UsageError
 from harness.base.jsonvalues import JsonObject
+from harness.base.redaction import credentials_in
 from harness.base.secrets import key_redactor
 from harness.base.text import show
 from harness.base.usercode import load_object
@@ -125,6 +126,8 @@ def _sample_from(result: RunResult, job: Job) -> Sample:
     trace, ending, sample = result.trace, result.ending, job.blank_sample()
     replies = [exchange.reply for exchange in trace.exchanges if exchange.reply]
     was_refused = _sent_what_a_provider_refuses(result)
+    messages = [entry.message for conversation in trace.conversations for entry in conversation.entries]
+    sample.keys = credentials_in([message.result.text if message.result else message.text for message in messages])
     if replies and replies[-1].error and not was_refused:
         return replace(sample, error=key_redactor()(f"HTTP {replies[-1].status}: {replies[-1].error}"))
     if ending.stopped_by:

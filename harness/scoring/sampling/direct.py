@@ -8,11 +8,11 @@ from time import perf_counter
 from typing import Any
 
 from harness.base.jsonvalues import JsonObject
-from harness.base.secrets import PLACEHOLDER_KEY, key_redactor
+from harness.base.redaction import credentials_in
+from harness.base.secrets import PLACEHOLDER_KEY
 from harness.model.cassettes.recorder import Recorder
 from harness.model.cassettes.store import Interaction
 from harness.model.endpoint import DEFAULT_BASE_URL, Endpoint
-from harness.scoring.findings import redacted_findings
 from harness.scoring.records import Sample
 from harness.scoring.rules import judge_exchange
 from harness.scoring.sampling.jobs import Job, StaleRecording
@@ -68,8 +68,7 @@ class EndpointSampler:
         recorder.recorded.append(Interaction(replace(request, headers=dict(received.request.headers)), response))
         recorder.save(self.settings)
         sample = self._sample(job, body, reply)  # after saving, so that a rule that raises does not waste the answer
-        findings = redacted_findings(sample.findings or (), key_redactor(self.endpoint.key))
-        return replace(sample, latency=seconds, findings=findings)
+        return replace(sample, latency=seconds)
 
     def _sample(self, job: Job, body: JsonObject, reply: Reply) -> Sample:
         assert reply.message
@@ -79,6 +78,7 @@ class EndpointSampler:
             text=reply.message.text or None,
             input_tokens=reply.input_tokens,
             output_tokens=reply.output_tokens,
+            keys=credentials_in(body["messages"]),
             findings=judge_exchange(job.case, Exchange(read_request("chat", body), reply), self.settings),
         )
 

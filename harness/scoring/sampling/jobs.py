@@ -32,6 +32,11 @@ class Job:
         return self.folder / safe_name(self.variant.name) / f"{safe_name(self.case.id)}.{self.trial}.yaml"
 
     @property
+    def grade_file(self) -> Path | None:
+        """Beside the cassette, and there only if that hides part of the answer."""
+        return self.cassette and self.cassette.with_suffix(".grade.json")
+
+    @property
     def tools(self) -> list[ToolSpec]:
         texts, offered = self.variant.descriptions, self.case.tools or {}
         return [replace(tool, description=texts.get(name, tool.description)) for name, tool in offered.items()]
@@ -94,7 +99,7 @@ def _in_threads(
 
 def discard_cassettes(jobs: Sequence[Job]) -> None:
     """Remove these jobs' own files, and the folders that this leaves empty."""
-    paths = [job.cassette for job in jobs if job.cassette]
+    paths = [path for job in jobs for path in (job.cassette, job.grade_file) if path]
     for path in paths:
         path.unlink(missing_ok=True)
     variant_folders = {path.parent for path in paths}

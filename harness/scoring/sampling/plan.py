@@ -7,17 +7,19 @@ from itertools import product
 from pathlib import Path
 
 from harness.base.errors import UsageError
+from harness.base.redaction import credentials_in
+from harness.base.secrets import Redactor, remember_keys
 from harness.checks.registry import check_rule_names, rules_for
 from harness.model.endpoint import read_endpoint
+from harness.scoring.folder import UNFINISHED
 from harness.scoring.inputs.suite import Suite, all_variants, check_descriptions, chosen
 from harness.scoring.options import DEFAULT_CONCURRENCY, DEFAULT_RETRIES, DEFAULT_TIMEOUT, ScoreOptions
 from harness.scoring.records import Case, Sample
+from harness.scoring.redaction import holds_hidden_value
 from harness.scoring.sampling.direct import EndpointSampler, connected
+from harness.scoring.sampling.graded import keep_grade, with_kept_grade
 from harness.scoring.sampling.jobs import Job, StaleRecording, run_jobs
 from harness.settings import Settings
-
-UNFINISHED = "unfinished"
-"""The folder, within a run's own, that holds its recordings until every sample is in."""
 
 
 def plan_jobs(suite: Suite, cases: Sequence[Case], options: ScoreOptions) -> list[Job]:
@@ -42,6 +44,7 @@ def take_samples(jobs: Sequence[Job], suite: Suite, options: ScoreOptions, setti
     parameters = {**suite.settings.get("parameters", {}), **(options.get("parameters") or {})}
     if parameters.get("stream") or parameters.get("n", 1) != 1:
         raise UsageError("the parameters `stream` and `n` are not supported; for several samples, use repeats")
+    remember_keys(credentials_in(parameters))
     rules_for(settings)  # a broken plugin stops the run before anything is paid for
     check_rule_names(settings)
     if options.get("agent") is not None:
@@ -51,14 +54,15 @@ def take_samples(jobs: Sequence[Job], suite: Suite, options: ScoreOptions, setti
         with running_agent(
             options.get("agent"), jobs, parameters, settings, offline=record == "none", in_threads=threads is not None
         ) as agent:
-            return run_jobs(jobs, partial(_take, agent.ask, record), threads)
+            return run_jobs(jobs, partial(_take, agent.ask, record, settings.redactor()), threads)
     sampler = EndpointSampler(parameters, settings)
     if record == "none":
-        return [sampler.ask(job, record) for job in jobs]
+        return list(map(partial(_take, sampler.ask, record, settings.redactor()), jobs))
     endpoint = read_endpoint(base_url=options.get("base_url"), model=jobs[0].variant.model)
     timeout, retries = options.get("timeout") or DEFAULT_TIMEOUT, options.get("retries")
     with connected(sampler, endpoint, timeout, DEFAULT_RETRIES if retries is None else retries) as live:
-        return run_jobs(jobs, partial(_take, live.ask, record), options.get("concurrency") or DEFAULT_CONCURRENCY)
+        take = partial(_take, live.ask, record, settings.redactor())
+        return run_jobs(jobs, take, options.get("concurrency") or DEFAULT_CONCURRENCY)
 
 
 def _require_tools(cases: Sequence[Case], suite: Suite) -> None:
@@ -78,15 +82,18 @@ def _cassette_folder(options: ScoreOptions) -> Path | None:
     return None
 
 
-def _take(ask: Callable[[Job, str], Sample], record: str, job: Job) -> Sample:
-    """A recording counts as missing also where it is of another request, or of a failure."""
-    if record != "missing":
-        return ask(job, record)
-    if job.cassette and job.cassette.exists():
+def _take(ask: Callable[[Job, str], Sample], record: str, redact: Redactor, job: Job) -> Sample:
+    """A recording counts as missing also where it is of another request or of a failure, or cannot be graded."""
+    if record == "none":
+        return with_kept_grade(job, ask(job, "none"), redact)
+    if record == "missing" and job.cassette and job.cassette.exists():
         with suppress(StaleRecording):
-            if (sample := ask(job, "none")).error is None:
+            sample = with_kept_grade(job, ask(job, "none"), redact)
+            if sample.error is None and (sample.kept or not holds_hidden_value(sample)):
                 return sample
-    return ask(job, "all")
+    sample = ask(job, "all")
+    keep_grade(job, sample, redact)
+    return sample
 
 
 def _default_model(options: ScoreOptions) -> str:

@@ -1,0 +1,77 @@
+"""Find what a stored cassette holds that a new recording would hide."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from urllib.parse import parse_qsl
+
+from harness.base.credentials import is_token_like
+from harness.base.errors import UsageError
+from harness.base.jsonvalues import MISSING, Json, KeyPath, format_path, parse_quickly
+from harness.base.secrets import PLACEHOLDER_KEY, REDACTED
+from harness.model.cassettes.redaction import redacted_interactions
+from harness.model.cassettes.store import load_cassette
+from harness.settings import Settings
+from harness.wire import HttpRequest, HttpResponse, keys_in_headers
+
+_SUFFIXES = (".yaml", ".yml", ".json", ".gz")
+_LIST_OF_REQUESTS = re.compile(rb"""(?m)^(?:interactions|requests):|"interactions"\s*:""")
+_SCRUBBED = re.compile(rf"(?i){PLACEHOLDER_KEY}|{REDACTED}|dummy|filtered|x{{6}}")
+
+
+def cassettes_under(path: Path) -> list[Path]:
+    """The file itself, or the files in the folder, at any depth, that look like cassettes."""
+    if path.is_file():
+        return [path]
+    if not path.is_dir():
+        raise UsageError(f"{path}: there is no such file or folder")
+    return [file for file in sorted(path.rglob("*")) if file.suffix in _SUFFIXES and _may_be_cassette(file)]
+
+
+def leaks_in(path: Path, settings: Settings) -> list[str]:
+    """The places, which quote no value."""
+    stored = load_cassette(path)
+    places: list[str] = []
+    for index, (clear, hidden) in enumerate(zip(stored, redacted_interactions(stored, settings), strict=True)):
+        parts = ["request.uri"] if _url_differs(clear.request.url, hidden.request.url) else []
+        parts += [f"request.{part}" for part in _leaking_parts(clear.request, hidden.request)]
+        parts += [f"response.{part}" for part in _leaking_parts(clear.response, hidden.response)]
+        places += [f"interactions[{index}].{part}" for part in parts]
+    return places
+
+
+def _may_be_cassette(path: Path) -> bool:
+    try:
+        return path.is_file() and (path.suffix == ".gz" or bool(_LIST_OF_REQUESTS.search(path.read_bytes())))
+    except OSError:
+        return True  # so that it is reported as not read
+
+
+def _url_differs(clear: str, hidden: str) -> bool:
+    """A parameter that another recorder has scrubbed is no leak."""
+    (address, _, query), (new_address, _, new_query) = clear.partition("?"), hidden.partition("?")
+    lost = set(parse_qsl(query)) - set(parse_qsl(new_query))
+    return address != new_address or any(not _SCRUBBED.search(value) for _, value in lost)
+
+
+def _leaking_parts(clear: HttpRequest | HttpResponse, hidden: HttpRequest | HttpResponse) -> Iterator[str]:
+    for name, value in clear.headers.items():
+        keys = [key for key in keys_in_headers({name: value}) if is_token_like(key)]
+        if (keys or REDACTED in hidden.headers.get(name, "")) and not _SCRUBBED.search(value):
+            yield f"headers.{name}"
+    if clear.body != hidden.body:
+        before, after = parse_quickly(clear.body), parse_quickly(hidden.body)
+        paths = [()] if before is MISSING or after is MISSING else _differences(before, after, ())
+        yield from (format_path(("body", *path)) for path in paths)
+
+
+def _differences(clear: Json, hidden: Json, path: KeyPath) -> Iterator[KeyPath]:
+    """A path is spelt with the redacted keys."""
+    if isinstance(clear, dict) and isinstance(hidden, dict):
+        for (old_key, old), (key, new) in zip(clear.items(), hidden.items(), strict=False):
+            yield from _differences(old, new, (*path, key)) if old_key == key else [(*path, key)]
+    elif isinstance(clear, list) and isinstance(hidden, list):
+        for index, (old, new) in enumerate(zip(clear, hidden, strict=False)):
+            yield from _differences(old, new, (*path, index))
+    elif clear != hidden:
+        yield path

@@ -1,0 +1,89 @@
+"""Hide secrets in a sample, and keep the grade that it earned with them, so that hiding changes no score."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from harness.base.credentials import is_credential_name
+from harness.base.jsonvalues import Json, parse_arguments
+from harness.base.redaction import aligned, credentials_in, redacted_value
+from harness.base.secrets import REDACTED, Redactor
+from harness.scoring.findings import redacted_findings
+from harness.scoring.grading import match_sample
+from harness.scoring.records import Case, GradedSample, KeptGrade, Sample, SampleFailure
+
+
+def redacted_result(result: GradedSample, redact: Redactor) -> GradedSample:
+    """The same object if it holds nothing to hide."""
+    case, sample, failure = result.case, result.sample, result.failure
+    texts = [case.prompt, *_texts(sample), *(failure or ())]
+    if not (sample.findings or sample.keys or redact.may_change("\n".join(texts))):
+        return result
+    redact = _knowing(case, sample, redact)
+    return replace(
+        result,
+        case=replace(case, prompt=redacted_value(case.prompt, redact)),
+        sample=_redacted_sample(case, sample, redact),
+        failure=failure and _redacted_failure(failure, redact),
+    )
+
+
+def redacted_sample(case: Case, sample: Sample, redact: Redactor) -> Sample:
+    return _redacted_sample(case, sample, _knowing(case, sample, redact))
+
+
+def holds_hidden_value(sample: Sample) -> bool:
+    return any(REDACTED in call.raw_arguments for call in sample.calls)
+
+
+def is_grade_for(kept: KeptGrade, case: Case, redact: Redactor) -> bool:
+    """Whether the case still expects what it did, as far as can be seen without the hidden values."""
+    return _same(kept.answer_key, redact(str(case.key)))
+
+
+def same_calls(one: Sample, other: Sample) -> bool:
+    return _same(*([[call.name, _arguments(call.raw_arguments)] for call in side.calls] for side in (one, other)))
+
+
+def _redacted_sample(case: Case, sample: Sample, redact: Redactor) -> Sample:
+    hidden = replace(
+        sample,
+        calls=[
+            replace(call, name=redact(call.name), raw_arguments=redacted_value(call.raw_arguments, redact))
+            for call in sample.calls
+        ],
+        text=redacted_value(sample.text, redact),
+        error=sample.error and redact(sample.error),
+        crash=sample.crash and redact(sample.crash),
+        inference_error=sample.inference_error and redact(sample.inference_error),
+        findings=sample.findings and redacted_findings(sample.findings, redact),
+    )
+    has_lost_evidence = (hidden.calls, hidden.text) != (list(sample.calls), sample.text)
+    if has_lost_evidence and not (sample.error or sample.kept):
+        failure, right_tools, _, _ = match_sample(case, sample)
+        hidden.kept = KeptGrade(redact(str(case.key)), failure and _redacted_failure(failure, redact), right_tools)
+    return hidden
+
+
+def _redacted_failure(failure: SampleFailure, redact: Redactor) -> SampleFailure:
+    reason, message, path, expected, actual = failure
+    if is_credential_name(path):
+        message = f"{path} is {REDACTED}, expected another value"
+    return SampleFailure(reason, redact(message), redact(path), redact(expected), redact(actual))
+
+
+def _knowing(case: Case, sample: Sample, redact: Redactor) -> Redactor:
+    """A password that a call names also stands in the prompt, with no name."""
+    return redact.knowing([*sample.keys, *credentials_in([case.prompt, str(case.key), *_texts(sample)])])
+
+
+def _texts(sample: Sample) -> Sequence[str]:
+    calls = [text for call in sample.calls for text in (call.name, call.raw_arguments)]
+    return [*calls, sample.text or "", sample.crash or "", sample.inference_error or ""]
+
+
+def _arguments(text: str) -> Json:
+    return parse_arguments(text)[0] or text
+
+
+def _same(one: Json, other: Json) -> bool:
+    return bool(aligned(one, other) == one)
