@@ -78,11 +78,11 @@ def provider(monkeypatch):
 @pytest.fixture(scope="session")
 def loaded_once():
     """pytester forgets whatever is imported during a test, and importing it all again would take seconds each time."""
-    for name in ("scenario_files", "session", "verdicts", "summary", "results", "reporting"):
+    for name in ("lifetime", "scenario_files", "session", "verdicts", "summary", "results", "reporting"):
         import_module(f"harness.plugin.{name}")
     for name in ("document", "junit", "page", "writing"):
         import_module(f"harness.reports.{name}")
-    for name in ("harness.model.transports.vcr_bridge", "openai.resources", "jsonschema", "tests.support.agent"):
+    for name in ("harness.model.transports.vcr_layers", "openai.resources", "jsonschema", "tests.support.agent"):
         import_module(name)
 
 

@@ -32,11 +32,14 @@ class SharedPatch:
 @contextmanager
 def wrapped(owner: Any, name: str, wrap: Callable[[Any], Any]) -> Iterator[None]:
     """A wrapper that somebody has wrapped in turn must stay, so it should pass calls on when it has nothing to do."""
-    original = getattr(owner, name)
+    original, is_inherited = getattr(owner, name), name not in vars(owner)
     wrapper = wraps(original)(wrap(original))
     setattr(owner, name, wrapper)
     try:
         yield
     finally:
         if vars(owner).get(name) is wrapper:
-            setattr(owner, name, original)
+            if is_inherited:
+                delattr(owner, name)
+            else:
+                setattr(owner, name, original)

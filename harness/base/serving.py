@@ -1,5 +1,7 @@
 """An HTTP server on 127.0.0.1, on a free port and in daemon threads."""
 
+import selectors
+import socket
 import threading
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler
@@ -8,9 +10,16 @@ from typing import Any
 
 from harness.base.errors import ProviderError
 from harness.base.files import MAX_FILE_BYTES
+from harness.base.urls import Address
 
 _POLL_SECONDS = 0.01
 _LONGEST_SIZE_LINE = 100
+
+_ports: set[int] = set()
+
+
+def is_own_server(address: Address | None) -> bool:
+    return address is not None and address.host == "localhost" and address.port in _ports
 
 
 class LocalServer(ThreadingTCPServer):
@@ -25,18 +34,26 @@ class LocalServer(ThreadingTCPServer):
         except OSError as error:
             raise ProviderError(f"could not listen on 127.0.0.1: {error.strerror}") from None
         self.port = self.server_address[1]
+        _ports.add(self.port)
         self.origin = f"http://127.0.0.1:{self.port}"
         threading.Thread(target=self.serve_forever, args=[_POLL_SECONDS], daemon=True).start()
 
     def close(self) -> None:
         self.shutdown()
         self.server_close()
+        _ports.discard(self.port)
 
 
 class LocalHandler(BaseHTTPRequestHandler):
     def handle(self) -> None:
         with suppress(ConnectionError):  # the client hung up, or was stopped
             super().handle()
+
+    def has_left(self) -> bool:
+        """Whether the client has hung up without waiting for its response."""
+        with selectors.DefaultSelector() as selector:
+            selector.register(self.connection, selectors.EVENT_READ)
+            return bool(selector.select(0)) and not self.connection.recv(1, socket.MSG_PEEK)
 
     def read_body(self, limit: int = MAX_FILE_BYTES) -> bytes | None:
         """None where its length is not valid, or is above the limit."""

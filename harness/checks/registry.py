@@ -20,6 +20,7 @@ from harness.checks.rules import (
     history,
     leaks,
     names,
+    network,
     pairing,
     playback,
     progress,
@@ -35,7 +36,7 @@ from harness.settings import Settings
 
 # A module of rules is listed here, and nowhere else. Findings on a Trace are shown in this order.
 _ON_A_TRACE = (names, pairing, history, receipts, arguments, leaks, progress, executions, values, effects, unbacked)
-_ON_A_RUN = (shapes, unmet, playback, cassettes, endings, integrity, crosscheck, gates)
+_ON_A_RUN = (shapes, unmet, playback, cassettes, network, endings, integrity, crosscheck, gates)
 _IN_A_TRIAL = (requests, results, trimming, isolation, unplayed)
 _ON_TOOLS = (schemas, constraints, descriptions, similarity, refusals, fuzzing)
 

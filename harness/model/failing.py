@@ -2,11 +2,11 @@
 
 from harness.checks.findings import CheckFailed, Finding, errors_in
 from harness.checks.rules.cassettes import CASSETTE_EXHAUSTED, CASSETTE_MISMATCH, CASSETTE_MISSING
+from harness.checks.rules.network import BLOCKED_CONNECTION
 from harness.checks.rules.playback import SCRIPT_EXHAUSTED, UNSUPPORTED_API
 
-_REFUSALS = {
-    rule.name for rule in (CASSETTE_MISSING, CASSETTE_MISMATCH, CASSETTE_EXHAUSTED, SCRIPT_EXHAUSTED, UNSUPPORTED_API)
-}
+_OF_CASSETTES = (CASSETTE_MISSING, CASSETTE_MISMATCH, CASSETTE_EXHAUSTED)
+_REFUSALS = {rule.name for rule in (*_OF_CASSETTES, SCRIPT_EXHAUSTED, UNSUPPORTED_API, BLOCKED_CONNECTION)}
 
 
 def raise_verdict(findings: list[Finding], failure: BaseException | None) -> None:

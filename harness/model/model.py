@@ -218,12 +218,12 @@ class Model:
     @property
     def url(self) -> str:
         """A base URL on 127.0.0.1, ending in /v1."""
-        return self._playback.connections.loopback(self.settings).url
+        return self._playback.connections.loopback().url
 
     @property
     def env(self) -> dict[str, str]:
         """This process's environment, with base URLs that lead here and placeholder keys, for a subprocess."""
-        return self._playback.connections.loopback(self.settings).environment()
+        return self._playback.connections.loopback().environment()
 
     def finish(self, failure: BaseException | None = None) -> list[Finding]:
         """Stop playing, save a recording, and return every finding. `failure` is what the test raised, if anything.
@@ -251,3 +251,8 @@ def met_every_fault(model: Model) -> bool:
 def add_review(model: Model, review: Review) -> None:
     """For the runner, which knows more of a run than its Trace shows. `Model.finish` takes it into account."""
     model._playback.reviews.append(review)
+
+
+def playback_of(model: Model) -> Playback:
+    """For pytest, which judges a test before its fixtures are torn down, and goes on serving those."""
+    return model._playback

@@ -3,11 +3,11 @@
 from contextlib import closing
 
 from harness.base.clock import now
-from harness.checks.findings import Aborted, CheckFailed, Finding
+from harness.checks.findings import Aborted, CheckFailed, Finding, errors_in
 from harness.checks.review import Review
 from harness.checks.rules.playback import fault_unused, no_request, script_unused
 from harness.checks.trace import Trace
-from harness.checks.verdict import judge
+from harness.checks.verdict import graded, judge
 from harness.model.audit import AuditCollector
 from harness.model.cassettes.recorder import Recorder
 from harness.model.connections import Connections
@@ -30,10 +30,11 @@ class Playback:
         executions = Executions(watcher.runs, watcher.watched, self._consents, self._every_consent, watcher.cached)
         self.trace = Trace(exchanges, executions, settings=settings)
         self.responder = Responder(self.trace, exchanges, recorder, self._sleep_patch)
-        self.connections = Connections(self.responder.respond, recording=recorder.recording)
+        self.connections = Connections(self.responder, recorder, self.trace)
         self.audit = AuditCollector()
         self.reviews: list[Review] = []
         self.is_over = False
+        self._is_saved = False
 
     def consent(self, tool: str) -> None:
         moment = now()
@@ -42,6 +43,12 @@ class Playback:
 
     def finish(self, failure: BaseException | None) -> list[Finding]:
         """Stop, save a recording, and judge. `failure` is what the test or the agent raised."""
+        self.connections.drain()
+        self.connections.close()
+        return self.verdict(failure)
+
+    def verdict(self, failure: BaseException | None) -> list[Finding]:
+        """The same, but requests are still answered, since a test's fixtures have yet to be torn down."""
         settings = self.trace.settings
         self.connections.drain()
         self._stop()
@@ -53,6 +60,7 @@ class Playback:
         cassette = self._recorder.path
         if ran_to_its_end or not (cassette and cassette.exists()):  # half a run must not replace a whole one
             self._recorder.save(settings)
+            self._is_saved = True
 
         findings = [
             *audited,
@@ -62,27 +70,39 @@ class Playback:
         ]
         return judge(self.trace, Review(findings), *self.reviews)
 
+    def findings_of_fixtures(self, failure: BaseException | None) -> list[Finding]:
+        """For the requests before or after the test itself. No rule reads those that come after its verdict."""
+        settings = self.trace.settings
+        self.connections.drain()
+        self.responder.raise_problem()
+        if self._is_saved and self._recorder.has_unsaved and failure is None:
+            self._recorder.save(settings)
+        expected = {name for review in self.reviews for name in review.expected}
+        refusals = [found for found in self.responder.refusals.values() if found.rule not in expected]
+        return graded(refusals, settings) + (failure.findings if isinstance(failure, CheckFailed) else [])
+
+    def leftover_replies(self) -> list[Finding]:
+        script = self.responder.script
+        is_endless = any(fault.kind == "endless-calls" for fault in self.responder.faults)
+        unused = script.unused() if script and not is_endless else []
+        return ([script_unused(unused)] if unused else []) + self._recorder.leftovers()
+
     def close(self) -> None:
+        self.connections.close()
         self._stop()
         self.audit.close()
 
     def _stop(self) -> None:
-        self.is_over = True
-        self.connections.close()
+        self.is_over = self.responder.ends_delays = True
         self.watcher.close()
         self._sleep_patch.close()
 
     def _leftovers(self) -> list[Finding]:
         """Replies that nobody asked for, and faults that were never injected. With those a test has shown less."""
         responder = self.responder
+        if any(found.rule not in self.trace.settings.rules for found in errors_in(responder.refusals.values())):
+            return []  # the agent was refused, which is why it stopped
         if not responder.requests and (responder.script or not responder.tool_requests):
             return [no_request()]
-        if responder.refusals.keys() - self.trace.settings.rules.keys():
-            return []  # the agent was refused, which is why it stopped
-        findings = []
-        is_endless = any(fault.kind == "endless-calls" for fault in responder.faults)
-        if responder.script and not is_endless and (unused := responder.script.unused()):
-            findings.append(script_unused(unused))
-        findings += self._recorder.leftovers()
-        faults = responder.faults + self.watcher.faults
-        return findings + [fault_unused(fault.kind, fault.tool) for fault in faults if not fault.fired]
+        unfired = [fault for fault in responder.faults + self.watcher.faults if not fault.fired]
+        return self.leftover_replies() + [fault_unused(fault.kind, fault.tool) for fault in unfired]

@@ -7,6 +7,7 @@ from harness.base.clock import now
 from harness.base.errors import ProviderError, UsageError
 from harness.base.secrets import url_without_keys
 from harness.checks.findings import Finding, errors_in
+from harness.checks.rules.endings import hang_sat_out
 from harness.checks.rules.playback import script_exhausted, unsupported_api
 from harness.checks.trace import Trace, catch_up
 from harness.checks.verdict import graded
@@ -18,7 +19,7 @@ from harness.model.script import Script
 from harness.model.scripted_replies import scripted_reply
 from harness.model.server_history import ServerHistory
 from harness.model.sleep_patch import SleepPatch
-from harness.model.transports.handler import Forward, refusal_for
+from harness.model.transports.handler import Answer, Delayed, Forward, refusal_for
 from harness.trace.messages import Exchange, Reply, Request
 from harness.trace.steps import Place
 from harness.wire import (
@@ -45,6 +46,7 @@ class Responder:
         self.requests = 0
         """To the provider, whether or not for the model."""
         self.tool_requests = 0
+        self.ends_delays = False
         self.refusals: dict[str, Finding] = {}
         """The first of each rule: what an agent does after a refusal says nothing new."""
         self._trace, self._exchanges, self._recorder, self._sleep_patch = trace, exchanges, recorder, sleep_patch
@@ -55,7 +57,7 @@ class Responder:
         self._server_state = ServerState()
         self._lock = threading.RLock()
 
-    def respond(self, http: HttpRequest) -> HttpResponse | Forward | None:
+    def respond(self, http: HttpRequest) -> Answer | Delayed:
         route = route_of(http)
         if route.kind == "other":
             return None
@@ -63,11 +65,14 @@ class Responder:
             self.requests += 1
             if route.kind != "model":
                 return self._guarded(http, route, None)
-            request = read_request(route.format, route.body, http.url)
-            exchange = Exchange(request, started=now(), scripted=bool(self.script))
-            self._exchanges.append(exchange)
-            note_request(exchange)
-            return self._guarded(http, route, exchange)
+            exchange = Exchange(read_request(route.format, route.body, http.url), started=now())
+            try:
+                delays = [each for each in self.faults if each.delay and each.applies_to(exchange.request)]
+            except Exception as error:
+                return self._note_misuse(route.format, error)
+            if due := [fault for fault in delays if not self.ends_delays and fault.is_due()]:
+                return self._delayed(due[0], http, route, exchange)
+            return self._answer(http, route, exchange)
 
     def respond_to_tool(self, http: HttpRequest) -> HttpResponse | Forward:
         """For a tool's own traffic, which shares the cassette and stays out of the Trace."""
@@ -80,14 +85,51 @@ class Responder:
             except Exception as error:
                 return self._note_misuse("", error)
 
-    def refuse(self, format: str, found: Finding) -> HttpResponse:
+    def note(self, found: Finding) -> None:
         self.refusals.setdefault(found.rule, found)
+
+    def refuse(self, format: str, found: Finding) -> HttpResponse:
+        self.note(found)
         return refusal_for(format, f"{found.rule}: {found.message}")
 
     def raise_problem(self) -> None:
         """Raise the misuse or the outage that was kept from the agent, if there was one."""
         if problem := self._misuse or next(iter(self._outages.values()), None):
             raise problem
+
+    def forget_problems(self) -> None:
+        """Those that have been reported, so that any new one is."""
+        self.refusals, self._misuse, self._outages = {}, None, {}
+
+    def _add(self, exchange: Exchange) -> None:
+        exchange.scripted = bool(self.script)
+        self._exchanges.append(exchange)
+        note_request(exchange)
+
+    def _answer(self, http: HttpRequest, route: Route, exchange: Exchange) -> HttpResponse | Forward:
+        with self._lock:
+            self._add(exchange)
+            return self._guarded(http, route, exchange)
+
+    def _delayed(self, fault: Fault, http: HttpRequest, route: Route, exchange: Exchange) -> Delayed:
+        """A request that gets no answer has failed, and the reply is kept for its retry."""
+
+        def fail() -> None:
+            with self._lock:
+                self._add(exchange)
+                self._complete(exchange, exchange.request, Reply(0, error="no answer in time (injected by the test)"))
+
+        def then() -> HttpResponse | Forward:
+            if self.ends_delays:
+                return refusal_for(route.format, "the test is over")
+            if fault.kind == "slow":
+                return self._answer(http, route, exchange)
+            return self.refuse(route.format, hang_sat_out(place, fault.delay))
+
+        place = Place(len(self._exchanges) + 1)
+        if fault.kind == "hang":
+            fail()
+        return Delayed(fault.delay, lambda: self.ends_delays, then, fail if fault.kind == "slow" else lambda: None)
 
     def _guarded(self, http: HttpRequest, route: Route, exchange: Exchange | None) -> HttpResponse | Forward:
         request = self._server_history.completed(exchange.request) if exchange else None
@@ -112,7 +154,7 @@ class Responder:
         if self.script:
             response = scripted_reply(self.script, faults, request, number, self._trace)
             return response or self.refuse(route.format, script_exhausted(Place(number), self.script.given))
-        if not all(fault.status for fault in self.faults):
+        if not all(fault.status or fault.delay for fault in self.faults):
             raise UsageError("a quirk changes a scripted reply, and this test has no script; see model.script(...)")
         return self._recorded_response(http, route, Place(number))
 

@@ -9,6 +9,7 @@ import pytest
 
 if TYPE_CHECKING:
     from harness.model.model import Model
+    from harness.plugin.lifetime import Lifetime
 
 LEVELS = {
     "executor": "level 1: tools and their receipts, with no model",
@@ -16,6 +17,9 @@ LEVELS = {
     "scenario": "level 3: several steps or user turns",
 }
 _MODEL: "pytest.StashKey[Model]" = pytest.StashKey()
+_LIFETIME: "pytest.StashKey[Lifetime | None]" = pytest.StashKey()
+"""On the config, for the test that is running."""
+_NEXT_ITEM: "pytest.StashKey[pytest.Item | None]" = pytest.StashKey()
 _REPORTS = ("html", "junit", "markdown", "report-json")
 
 
@@ -70,12 +74,10 @@ def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Col
 @pytest.fixture
 def harness_model(request: pytest.FixtureRequest) -> Iterator["Model"]:
     """Plays the model for the test's agent, from a script or the test's cassette, and runs the rules afterwards."""
-    from harness.plugin.session import model_for
-
-    with model_for(request.node) as model:
+    lifetime = _lifetime_of(request.node) or _begin(request.node, has_cassette=True)  # as by `getfixturevalue`
+    with lifetime.as_fixture() as model:
         request.node.stash[_MODEL] = model
         yield model
-        del request.node.stash[_MODEL]  # pytest keeps every item to the end of the run
 
 
 @pytest.fixture
@@ -101,6 +103,44 @@ def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
 
 
 @pytest.hookimpl(wrapper=True)
+def pytest_runtest_protocol(item: pytest.Item, nextitem: pytest.Item | None) -> Generator[None, object, object]:
+    item.config.stash[_NEXT_ITEM] = nextitem
+    return (yield)
+
+
+def pytest_runtest_setup(item: pytest.Item) -> None:
+    """This comes after the marks that skip a test, and before its fixtures."""
+    fixtures = getattr(item, "fixturenames", ())
+    if "harness_model" in fixtures or "harness_trial" in fixtures:
+        _begin(item, has_cassette="harness_model" in fixtures)
+
+
+@pytest.hookimpl(wrapper=True, specname="pytest_runtest_setup")
+def pytest_runtest_setup_failure(item: pytest.Item) -> Generator[None, None, None]:
+    __tracebackhide__ = True
+    try:
+        return (yield)
+    except Exception as raised:
+        if not (lifetime := _lifetime_of(item)):
+            raise
+        failure = raised
+    lifetime.judge_fixtures(failure)
+    raise failure
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_fixture_setup(fixturedef: pytest.FixtureDef[Any], request: Any) -> Generator[None, object, object]:
+    """The threads of a fixture that many tests share are not the first test's."""
+    __tracebackhide__ = True
+    if fixturedef.scope == "function" or not request.config.stash.get(_LIFETIME, None):
+        return (yield)
+    from harness.model.transports.owners import unowned
+
+    with unowned():
+        return (yield)
+
+
+@pytest.hookimpl(wrapper=True)
 def pytest_runtest_call(item: pytest.Item) -> Generator[None, None, None]:
     """The rules run here, so that a finding fails the test itself and not its teardown."""
     __tracebackhide__ = True
@@ -111,10 +151,25 @@ def pytest_runtest_call(item: pytest.Item) -> Generator[None, None, None]:
         if _MODEL not in item.stash:
             raise
         failure = raised
-    if _MODEL in item.stash:  # only known now, since the test may have used `getfixturevalue`
-        from harness.plugin.verdicts import judge_test
+    if _MODEL in item.stash and (lifetime := _lifetime_of(item)):  # the test may have used `getfixturevalue`
+        lifetime.judge(failure, item.config.stash.get(_NEXT_ITEM, None))
 
-        judge_test(item, item.stash[_MODEL], failure)
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_teardown(item: pytest.Item) -> Generator[None, None, None]:
+    __tracebackhide__ = True
+    if not (lifetime := _lifetime_of(item)):
+        return (yield)
+    try:
+        with lifetime.teardown():
+            yield
+    finally:
+        _end(item.config)
+
+
+def pytest_unconfigure(config: pytest.Config) -> None:
+    """After an interrupt, the fixtures are torn down only when the session ends."""
+    _end(config)
 
 
 @pytest.hookimpl(wrapper=True)
@@ -122,8 +177,10 @@ def pytest_runtest_makereport(item: pytest.Item, call: pytest.CallInfo[None]) ->
     report = yield
     raised_ours = call.excinfo is not None and call.excinfo.type.__module__.startswith("harness.")
     model = item.stash.get(_MODEL, None)
+    if model and call.when == "teardown":
+        del item.stash[_MODEL]  # pytest keeps every item to the end of the run
     level = next((mark.name for mark in item.iter_markers() if mark.name in LEVELS), None)
-    if raised_ours or model or level or "harness_trial" in getattr(item, "fixturenames", ()):
+    if raised_ours or model or level or _lifetime_of(item) or "harness_trial" in getattr(item, "fixturenames", ()):
         from harness.plugin.verdicts import annotate
 
         annotate(report, item, call, model, level)
@@ -142,3 +199,22 @@ def pytest_terminal_summary(terminalreporter: Any) -> None:
         from harness.plugin.summary import print_warnings
 
         print_warnings(terminalreporter, reports)
+
+
+def _begin(item: pytest.Item, *, has_cassette: bool) -> "Lifetime":
+    from harness.plugin.lifetime import Lifetime
+
+    _end(item.config)
+    lifetime = item.config.stash[_LIFETIME] = Lifetime(item, has_cassette=has_cassette)
+    return lifetime
+
+
+def _lifetime_of(item: pytest.Item) -> "Lifetime | None":
+    lifetime = item.config.stash.get(_LIFETIME, None)
+    return lifetime if lifetime and lifetime.item is item else None
+
+
+def _end(config: pytest.Config) -> None:
+    if lifetime := config.stash.get(_LIFETIME, None):
+        config.stash[_LIFETIME] = None
+        lifetime.close()

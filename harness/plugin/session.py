@@ -1,8 +1,6 @@
 """Set a project and each of its tests up: settings, placeholder keys, and a Model with the test's own cassette."""
 
 import os
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -62,18 +60,14 @@ def marked_settings(item: pytest.Item) -> Settings:
     return settings
 
 
-@contextmanager
-def model_for(item: pytest.Item) -> Iterator["Model"]:
+def model_for(item: pytest.Item) -> "Model":
     from harness.model.model import Model
 
     settings = marked_settings(item)
     record = item.config.getoption("harness_record")
     test_id = f"{os.path.relpath(item.path, item.config.invocation_params.dir)}::{item.nodeid.partition('::')[2]}"
     command = ["pytest", test_id, "--harness-record=all"]
-    model = Model(settings, cassette=cassette_of(item, settings), record=record, record_command=command)
-    with pytest.MonkeyPatch.context() as patch, model.intercept(), closing(model):
-        set_placeholders(patch, settings, record)
-        yield model
+    return Model(settings, cassette=cassette_of(item, settings), record=record, record_command=command)
 
 
 def cassette_of(item: pytest.Item, settings: Settings) -> Path:

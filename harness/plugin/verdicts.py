@@ -1,5 +1,6 @@
 """Turn a test's findings into its verdict, and into plain data on its report, which xdist carries between machines."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -25,8 +26,13 @@ _FROM_RULES = pytest.StashKey[BaseException]()
 """What was raised after the test itself had ended, and so is shown without a traceback."""
 
 
-def judge_test(item: pytest.Item, model: "Model", failure: BaseException | None) -> None:
-    """`failure` is what the test raised."""
+def judge_test(
+    item: pytest.Item,
+    model: "Model",
+    failure: BaseException | None,
+    findings_given: Callable[[BaseException | None], list[Finding]],
+) -> None:
+    """For one phase of a test. `failure` is what it raised."""
     __tracebackhide__ = True
     # For a unittest.TestCase, pytest keeps what the test raised in this list, and reports it in place of ours.
     kept = getattr(item, "_excinfo", None)
@@ -37,7 +43,7 @@ def judge_test(item: pytest.Item, model: "Model", failure: BaseException | None)
         if len(kept) == 1:  # a second one, from tearDown, would take its place
             kept.clear()
     try:
-        findings = item.stash[_FINDINGS] = _redacted(model.finish(failure), item, model)
+        findings = item.stash[_FINDINGS] = _redacted(findings_given(failure), item, model)
     except (UsageError, ProviderError) as problem:
         item.stash[_FROM_RULES] = problem
         raise problem from problem.__cause__
@@ -76,10 +82,10 @@ def _redacted(findings: list[Finding], item: pytest.Item, model: "Model | None")
 def annotate(
     report: Any, item: pytest.Item, call: pytest.CallInfo[None], model: "Model | None", level: str | None
 ) -> None:
-    if call.when == "teardown" and not call.excinfo:
+    findings, item.stash[_FINDINGS] = item.stash.get(_FINDINGS, []), []
+    if call.when == "teardown" and not (call.excinfo or findings):
         return
     raised = call.excinfo.value if call.excinfo else None
-    findings = item.stash.get(_FINDINGS, []) if call.when == "call" else []
     if not findings and isinstance(raised, CheckFailed):
         findings = raised.findings
     report.harness = {

@@ -15,13 +15,12 @@ from harness.base.text import clip
 from harness.checks.findings import Aborted
 from harness.checks.rules.endings import PROGRAM_FAILED
 from harness.model.model import Model
-from harness.model.transports.intercept import intercepting
+from harness.model.transports.intercept import refusing_late_requests
 from harness.runner.caller import Caller
 from harness.runner.ending import Ending
 from harness.runner.interrupts import Overdue
 from harness.runner.limits import Watchdog
 from harness.runner.processes import Children
-from harness.wire import HttpRequest, HttpResponse, route_of, write_error
 
 __tracebackhide__ = True
 
@@ -85,13 +84,8 @@ def caller_for_agents(*, always_in_a_worker: bool = False) -> Iterator[Caller]:
     try:
         yield caller
     finally:
-        with intercepting(_refuse_late_request):
+        with refusing_late_requests:
             caller.close()
-
-
-def _refuse_late_request(request: HttpRequest) -> HttpResponse | None:
-    route = route_of(request)
-    return None if route.kind == "other" else write_error(route.format, 400, "harness: the run is over")
 
 
 def _last_frames(error: BaseException | None) -> str:

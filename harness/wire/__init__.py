@@ -18,6 +18,7 @@ from harness.wire.exchanges import (
     write_reply,
 )
 from harness.wire.flaws import Flaw
+from harness.wire.hosts import configured_addresses, is_provider_host
 from harness.wire.http import HttpRequest, HttpResponse
 from harness.wire.providers import (
     base_url_variables,
@@ -49,6 +50,7 @@ __all__ = [
     "api_path",
     "base_url_variables",
     "carries_any_arguments",
+    "configured_addresses",
     "environment_for",
     "find_flaws",
     "format_has_quirk",
@@ -56,6 +58,7 @@ __all__ = [
     "history_keys",
     "is_kept_for_tools",
     "is_message",
+    "is_provider_host",
     "is_request",
     "keys_in",
     "keys_in_headers",

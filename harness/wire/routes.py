@@ -5,10 +5,14 @@ from typing import Literal, NamedTuple
 from urllib.parse import unquote, urlsplit
 
 from harness.base.jsonvalues import Json
+from harness.base.urls import address
 from harness.wire.fields import as_object
 from harness.wire.formats import all_formats, all_providers
+from harness.wire.hosts import is_provider_host
 from harness.wire.http import HttpRequest, ParsedRequest
 from harness.wire.unsupported import unsupported_api
+
+_TELEMETRY = "/traces/ingest"  # a framework's, sent from a background thread at any time
 
 
 class Route(NamedTuple):
@@ -39,7 +43,9 @@ def route_of(request: HttpRequest) -> Route:
                 return Route("model", format.name, body)
         if name := unsupported_api(parsed):
             return Route("unsupported", name, body)
-    if any(provider.recognises(parsed) for provider in all_providers()):
+    if parsed.path.endswith(_TELEMETRY):
+        return Route("other", "", body)
+    if is_provider_host(address(parsed.host, None)) or any(each.recognises(parsed) for each in all_providers()):
         return Route("provider", "", body)
     return Route("other", "", body)
 

@@ -27,6 +27,7 @@ class Recorder:
         self.recorded: list[Interaction] = []
         self.live_hosts: dict[str, None] = {}
         """Those that tools reached unrecorded, in order. They may be why a result differs from its recording."""
+        self._saved = 0
         self._command = record_command
         self._replay: Replay | None = None
 
@@ -34,6 +35,10 @@ class Recorder:
     def is_blank(self) -> bool:
         """Whether there is nothing to replay and nothing to record."""
         return not (self.recording or self._file_exists())
+
+    @property
+    def has_unsaved(self) -> bool:
+        return len(self.recorded) > self._saved
 
     def play(
         self, request: HttpRequest, route: Route, settings: Settings, place: Place
@@ -59,6 +64,7 @@ class Recorder:
         return [rules.cassette_unused(len(self._replay.unused), self.path, self._command)]
 
     def save(self, settings: Settings) -> None:
+        self._saved = len(self.recorded)
         if self.path and self.recorded:
             save_cassette(self.path, redacted_interactions(self.recorded, settings))
 

@@ -10,13 +10,26 @@ REFUSAL_HEADER = "x-harness-refusal"
 
 
 class Forward(NamedTuple):
-    """Asks the transport to send the request on to the provider, and to call `done` with the outcome."""
+    """Asks the transport to send the request on to its server, and to call `done` with the outcome."""
 
     done: Callable[[HttpResponse | BaseException], None]
 
 
-Respond = Callable[[HttpRequest], HttpResponse | Forward | None]
-"""Answers a request, has it forwarded, or returns None for one that is not meant for a provider."""
+Answer = HttpResponse | Forward | None
+"""None for a request that is no business of the harness."""
+
+
+class Delayed(NamedTuple):
+    """Asks the transport to wait, which it does for no longer than its client would."""
+
+    seconds: float
+    is_cut_short: Callable[[], bool]
+    then: Callable[[], Answer]
+    gave_up: Callable[[], None]
+    """Called in place of `then`, if the client timed out or was cancelled."""
+
+
+Respond = Callable[[HttpRequest], Answer | Delayed]
 
 
 def refusal_for(format: str, reason: str) -> HttpResponse:

@@ -2,12 +2,15 @@
 
 import sys
 from collections.abc import AsyncIterator, Iterator
+from contextlib import contextmanager
 from functools import cache
 from importlib import import_module
 from importlib.util import find_spec
 from typing import Any, Self
 
+from harness.model.transports.delays import awaited, waited
 from harness.model.transports.handler import Forward, Respond
+from harness.model.transports.outgoing import sending
 from harness.wire.http import HttpRequest, HttpResponse
 
 _ENCODING_HEADERS = ("content-encoding", "content-length", "transfer-encoding")
@@ -29,33 +32,29 @@ class Transport:
     def handle_request(self, request: Any) -> Any:
         httpx = _library_of(request)
         answer = self._respond(_plain_request(request, request.read()))
+        answer = waited(answer, _read_timeout(request), httpx.ReadTimeout)
         if isinstance(answer, HttpResponse):
             return _response(httpx, answer)
         self._real = self._real or httpx.HTTPTransport()
-        if answer is None:
-            return self._real.handle_request(request)
-        try:
+        with _sending(request, answer):
             response = self._real.handle_request(request)
+            if answer is None:
+                return response
             response.read()
-        except BaseException as error:
-            answer.done(error)
-            raise
         return _reported(answer, httpx, response)
 
     async def handle_async_request(self, request: Any) -> Any:
         httpx = _library_of(request)
         answer = self._respond(_plain_request(request, await request.aread()))
+        answer = await awaited(answer, _read_timeout(request), httpx.ReadTimeout)
         if isinstance(answer, HttpResponse):
             return _response(httpx, answer)
         self._real = self._real or httpx.AsyncHTTPTransport()
-        if answer is None:
-            return await self._real.handle_async_request(request)
-        try:
+        with _sending(request, answer):
             response = await self._real.handle_async_request(request)
+            if answer is None:
+                return response
             await response.aread()
-        except BaseException as error:
-            answer.done(error)
-            raise
         return _reported(answer, httpx, response)
 
     def close(self) -> None:
@@ -92,6 +91,22 @@ def _plain_request(request: Any, body: bytes) -> HttpRequest:
     return HttpRequest(request.method, str(request.url), dict(request.headers.items()), body)
 
 
+def _read_timeout(request: Any) -> float | None:
+    seconds: float | None = request.extensions.get("timeout", {}).get("read")
+    return seconds
+
+
+@contextmanager
+def _sending(request: Any, forward: Forward | None) -> Iterator[None]:
+    try:
+        with sending(str(request.url), is_ours=bool(forward)):
+            yield
+    except BaseException as error:
+        if forward:
+            forward.done(error)
+        raise
+
+
 def _response(httpx: Any, response: HttpResponse) -> Any:
     return httpx.Response(response.status, headers=response.headers, stream=_stream_class(httpx)(response.pieces()))
 
@@ -113,6 +128,6 @@ def _stream_class(httpx: Any) -> Any:
 
 
 def _reported(forward: Forward, httpx: Any, real: Any) -> Any:
-    response = HttpResponse(real.status_code, plain_headers(real), real.content)
-    forward.done(response)
-    return _response(httpx, response)
+    forward.done(HttpResponse(real.status_code, plain_headers(real), real.content))
+    headers = [(name, value) for name, value in real.headers.multi_items() if name not in _ENCODING_HEADERS]
+    return httpx.Response(real.status_code, headers=headers, stream=_stream_class(httpx)([real.content]))

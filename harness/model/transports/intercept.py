@@ -4,93 +4,75 @@ vcrpy patches `requests`, `urllib` and `aiohttp`. httpx is patched here instead,
 httpx whenever another library's request passes through, which would let a concurrent model request out.
 """
 
-import threading
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
-from contextvars import ContextVar
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from typing import Any
 
+from harness.base.patches import SharedPatch, wrapped
 from harness.base.private import require_private
-from harness.model.transports.handler import Forward, Respond
+from harness.base.threads import following_threads, hand_over
+from harness.model.transports.forks import follow_forks
+from harness.model.transports.handler import Answer, Delayed
 from harness.model.transports.httpx_transport import Transport, http_libraries
-from harness.wire.http import HttpRequest, HttpResponse
+from harness.model.transports.outgoing import current_outgoing
+from harness.model.transports.owners import Owner, current_owner, has_own_tie, owning
+from harness.model.transports.socket_writes import guarded_writes
+from harness.model.transports.sockets import guard_sockets
+from harness.wire import HttpRequest
 
 # These lead to an app in this process, which may be the agent under test behind a model API of its own.
 _IN_PROCESS = ("ASGITransport", "WSGITransport", "_TestClientTransport")
 
-_lock = threading.Lock()
-_patches = ExitStack()
-_responders: list[Respond] = []
-_own_responder: ContextVar[Respond | None] = ContextVar("responder", default=None)
-
 
 @contextmanager
-def intercepting(respond: Respond) -> Iterator[None]:
-    """A thread or task is answered by the responder that it, or its parent task, entered. Any other gets the latest."""
-    with _lock:
-        if not _responders:
-            _patch()
-        _responders.append(respond)
-    outer = _own_responder.get()
-    _own_responder.set(respond)
-    try:
-        yield
-    finally:
-        _own_responder.set(outer)
-        with _lock:
-            _responders.remove(respond)
-            if not _responders:
-                _patches.close()
-
-
-@contextmanager
-def not_intercepted() -> Iterator[None]:
-    """For the harness's own requests."""
-    token = _own_responder.set(_let_through)
-    try:
-        yield
-    finally:
-        _own_responder.reset(token)
-
-
-def _let_through(request: HttpRequest) -> None:
-    return None
-
-
-def _dispatch(request: HttpRequest) -> HttpResponse | Forward | None:
-    own = _own_responder.get()
-    active = list(_responders)  # another thread may leave meanwhile
-    if own is _let_through or not active:
-        return None
-    respond = own if own and own in active else active[-1]
-    return respond(request)
-
-
-def _patch() -> None:
+def intercepting(owner: Owner) -> Iterator[None]:
     """Patches all the libraries or, if one of them has changed, none."""
-    from harness.model.transports.vcr_bridge import vcr_patches
+    from harness.model.transports.vcr_layers import vcr_patches
 
+    for httpx in http_libraries():
+        for client in (httpx.Client, httpx.AsyncClient):
+            require_private(client, "_transport_for_url", package=httpx.__name__)
+    guard_sockets()
+    follow_forks()
+    with refusing_late_requests, vcr_patches(_dispatch), owning(owner):
+        yield
+
+
+def _dispatch(request: HttpRequest) -> Answer | Delayed:
+    """One library may send through another, as httpx can through aiohttp. The request is seen by the outer one."""
+    owner, outgoing = current_owner(), current_outgoing()
+    if owner is None or (outgoing and outgoing.is_for(request.url)):
+        return None
+    return owner.respond(request)
+
+
+@contextmanager
+def _lasting_patches() -> Iterator[None]:
     with ExitStack() as patches:
+        patches.enter_context(following_threads)
+        patches.enter_context(guarded_writes())
         for httpx in http_libraries():
             for client in (httpx.Client, httpx.AsyncClient):
-                require_private(client, "_transport_for_url", package=httpx.__name__)
-                patches.enter_context(_patched_client(client))
-        patches.enter_context(vcr_patches(_dispatch))
-        _patches.enter_context(patches.pop_all())
+                patches.enter_context(wrapped(client, "_transport_for_url", _with_our_transport))
+        yield
 
 
-@contextmanager
-def _patched_client(client: Any) -> Iterator[None]:
-    original = client._transport_for_url
-
-    def transport_for_url(self: Any, url: Any) -> Any:
-        real = original(self, url)
-        if isinstance(real, Transport) or type(real).__name__ in _IN_PROCESS:
+def _with_our_transport(original: Any) -> Any:
+    def transport_for_url(client: Any, url: Any) -> Any:
+        real = original(client, url)
+        if isinstance(real, Transport) or type(real).__name__ in _IN_PROCESS or current_owner() is None:
             return real
         return Transport(_dispatch, real)
 
-    client._transport_for_url = transport_for_url
-    try:
-        yield
-    finally:
-        client._transport_for_url = original
+    return transport_for_url
+
+
+refusing_late_requests = SharedPatch(_lasting_patches)
+"""The patches that stay for as long as any work of an owner's runs. They leave all other code alone."""
+
+
+@hand_over
+def _keep_patches(work: object, lifetime: ExitStack) -> AbstractContextManager[None]:
+    if has_own_tie():
+        lifetime.enter_context(refusing_late_requests)
+    return nullcontext()

@@ -12,6 +12,7 @@ from harness.base.errors import ProviderError, UsageError
 from harness.base.files import MAX_FILE_BYTES
 from harness.base.secrets import LOOPBACK_PREFIX, REDACTED
 from harness.base.serving import LocalHandler, LocalServer
+from harness.model.transports.delays import waited
 from harness.model.transports.handler import Forward, Respond
 from harness.model.transports.upstream import fetch
 from harness.wire import HttpRequest, HttpResponse, environment_for, route_of, write_error
@@ -88,7 +89,7 @@ class _LoopbackHandler(LocalHandler):
         request = HttpRequest(self.command, f"/{path}", headers, self.server.without_secret(body))
         redirect = self.server.redirect
         request = redirect(request) if redirect else replace(request, url=f"http://127.0.0.1{request.url}")
-        answer = self.server.respond(request)
+        answer = waited(self.server.respond(request), error=ConnectionError, has_left=self.has_left)
         if answer is None:
             return self._refuse(404, f"{self.command} /{path} is not a call to a model API")
         if not isinstance(answer, Forward):

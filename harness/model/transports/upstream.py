@@ -7,7 +7,7 @@ from harness.base.errors import ProviderError, UsageError
 from harness.base.secrets import key_redactor, url_without_keys
 from harness.base.urls import http_url
 from harness.model.transports.httpx_transport import http_libraries, plain_headers
-from harness.model.transports.intercept import not_intercepted
+from harness.model.transports.outgoing import sending
 from harness.wire import HttpRequest, HttpResponse, base_url_variables, keys_in
 
 _TIMEOUT_SECONDS = 600
@@ -32,7 +32,7 @@ def fetch(request: HttpRequest) -> Iterator[HttpResponse]:
     sent = {name: value.encode(errors="replace") for name, value in request.headers.items()}
     try:
         with (
-            not_intercepted(),
+            sending(request.url, is_ours=True),
             httpx.Client(timeout=_TIMEOUT_SECONDS, follow_redirects=False) as client,
             client.stream(request.method, request.url, headers=sent, content=request.body) as response,
         ):

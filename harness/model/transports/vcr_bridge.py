@@ -3,54 +3,21 @@
 import http.client
 import json
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
 from typing import Any
 
-import vcr
 from vcr.cassette import Cassette
 from vcr.filters import decode_response
-from vcr.patch import CassettePatcherBuilder
 from vcr.record_mode import RecordMode
-from vcr.stubs import VCRConnection
 
 from harness.base.private import require_private
-from harness.model.transports.handler import Forward, Respond
-from harness.model.transports.vcr_pieces import CutBody, bodies_in_pieces
+from harness.model.transports.delays import waited
+from harness.model.transports.handler import Answer, Forward, Respond
+from harness.model.transports.vcr_calls import current_call
+from harness.model.transports.vcr_pieces import CutBody
 from harness.wire.http import HttpRequest, HttpResponse
 
 
-@contextmanager
-def vcr_patches(respond: Respond) -> Iterator[None]:
-    _require_hooks()
-    outer = getattr(http.client.HTTPConnection, "cassette", None)
-    with ExitStack() as patches:
-        for patcher in _Patchers(_Bridge(respond, outer)).build():
-            patches.enter_context(patcher)
-        patches.enter_context(bodies_in_pieces())
-        yield
-
-
-def _require_hooks() -> None:
-    """An override of a method that vcrpy no longer has would never be called, and requests would get out."""
-    for name in ("_httpx", "_httpx2"):
-        require_private(CassettePatcherBuilder, name, package="vcrpy")
-    for name in ("can_play_response_for", "play_response", "filter_request", "append"):
-        require_private(Cassette, name, package="vcrpy")
-    if int(vcr.__version__.partition(".")[0]) >= 10:
-        require_private(Cassette, "_append_filtered_request", package="vcrpy")
-    require_private(VCRConnection, "cassette", package="vcrpy")  # where the cassette of an outer patch is found
-
-
-class _Patchers(CassettePatcherBuilder):  # type: ignore[misc]
-    """vcrpy's patches, less those for httpx, which intercept.py makes."""
-
-    def _httpx(self) -> tuple[()]:
-        return ()
-
-    _httpx2 = _httpx
-
-
-class _Bridge(Cassette):  # type: ignore[misc]
+class Bridge(Cassette):  # type: ignore[misc]
     """What the responder does not want goes to the cassette that the test was already inside, if there is one."""
 
     def __init__(self, respond: Respond, outer: Any) -> None:
@@ -88,22 +55,31 @@ class _Bridge(Cassette):  # type: ignore[misc]
 
     def append(self, request: Any, response: Any) -> None:
         answer = self._response_to(request)
-        if isinstance(answer, Forward):
-            decoded = decode_response(response)
-            headers = {name.lower(): ", ".join(values) for name, values in decoded["headers"].items()}
-            answer.done(HttpResponse(decoded["status"]["code"], headers, decoded["body"]["string"]))
-        elif self._outer is not None:
-            self._outer.append(request, response)
+        if not isinstance(answer, Forward):
+            if self._outer is not None:
+                self._outer.append(request, response)
+        elif call := current_call.get():
+            call.response = _plain_response(response)
+        else:
+            answer.done(_plain_response(response))
 
     _append_filtered_request = append  # what vcrpy 10 calls in its place
 
-    def _response_to(self, request: Any) -> HttpResponse | Forward | None:
+    def _response_to(self, request: Any) -> Answer:
         """vcrpy asks about one request several times, and the responder must get it only once."""
         if not hasattr(request, "harness_answer"):
             headers = {name.lower(): _header_text(value) for name, value in request.headers.items()}
-            request.harness_answer = self._respond(HttpRequest(request.method, request.uri, headers, _body(request)))
-        answer: HttpResponse | Forward | None = request.harness_answer
+            plain = HttpRequest(request.method.upper(), request.uri, headers, _body(request))
+            call = current_call.get()
+            request.harness_answer = call.answer_for(plain, self._respond) if call else waited(self._respond(plain))
+        answer: Answer = request.harness_answer
         return answer
+
+
+def _plain_response(response: Any) -> HttpResponse:
+    decoded = decode_response({**response, "body": {"string": response["body"].get("string", b"")}})
+    headers = {name.lower(): ", ".join(values) for name, values in decoded["headers"].items()}
+    return HttpResponse(decoded["status"]["code"], headers, decoded["body"]["string"])
 
 
 def _header_text(value: Any) -> str:
@@ -112,6 +88,8 @@ def _header_text(value: Any) -> str:
 
 def _body(request: Any) -> bytes:
     body = request.body
-    if isinstance(body, dict):  # aiohttp's `json=`
+    if isinstance(body, dict | list):  # aiohttp's `json=`, or the fields of its `data=`
         return json.dumps(body, default=str).encode()
+    if isinstance(body, Iterator):  # a file or a generator, of which vcrpy gives a fresh copy each time
+        return b"".join(piece.encode() if isinstance(piece, str) else piece for piece in body)
     return body if isinstance(body, bytes) else b""

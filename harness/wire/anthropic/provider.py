@@ -19,8 +19,7 @@ def write_error(status: int, message: str) -> HttpResponse:
 
 def _recognises(request: ParsedRequest) -> bool:
     return bool(
-        request.host == "api.anthropic.com"
-        or _USER_AGENT.match(request.headers.get("user-agent", ""))
+        _USER_AGENT.match(request.headers.get("user-agent", ""))
         or "anthropic-version" in request.headers
         or ("model" in request.body and request.path.endswith("/count_tokens"))
     )

@@ -8,9 +8,8 @@ from harness.wire.errors import RETRY_AT_ONCE, RETRY_HEADERS, error_type, retry_
 from harness.wire.http import HttpRequest, HttpResponse, ParsedRequest, json_response
 from harness.wire.protocol import Provider
 
-_HOST = re.compile(r"(api\.openai\.com|.+\.openai\.azure\.com)$")
 _USER_AGENT = re.compile(r"(Async)?(Azure)?OpenAI\w*/|Agents/|pydantic-ai/")
-_OWN_PATH = re.compile(r"/openai/deployments/|/conversations/conv_|/responses/resp_|/v1/models$")
+_OWN_PATH = re.compile(r"/chat/completions$|/openai/deployments/|/conversations/conv_|/responses/resp_|/v1/models$")
 _PATH_WITH_MODEL = re.compile(
     r"/(embeddings|moderations|rerank|responses/(input_tokens|compact)|images/generations|audio/speech)$"
 )
@@ -22,11 +21,8 @@ def write_error(status: int, message: str) -> HttpResponse:
 
 
 def _recognises(request: ParsedRequest) -> bool:
-    if request.path.endswith("/traces/ingest"):  # a framework's telemetry, sent from a background thread at any time
-        return False
     return bool(
-        _HOST.match(request.host)
-        or _USER_AGENT.match(request.headers.get("user-agent", ""))
+        _USER_AGENT.match(request.headers.get("user-agent", ""))
         or PLACEHOLDER_KEY in request.headers.get("authorization", "")
         or _OWN_PATH.search(request.path)
         or ("model" in request.body and _PATH_WITH_MODEL.search(request.path))
