@@ -34,7 +34,7 @@ class Playback:
         self.audit = AuditCollector()
         self.reviews: list[Review] = []
         self.is_over = False
-        self._is_saved = False
+        self._saves = False
 
     def consent(self, tool: str) -> None:
         moment = now()
@@ -58,12 +58,11 @@ class Playback:
 
         ran_to_its_end = failure is None or (isinstance(failure, AssertionError) and not isinstance(failure, Aborted))
         cassette = self._recorder.path
-        if ran_to_its_end or not (cassette and cassette.exists()):  # half a run must not replace a whole one
-            self._recorder.save(settings)
-            self._is_saved = True
+        self._saves = ran_to_its_end or not (cassette and cassette.exists())  # half a run must not replace a whole one
 
         findings = [
             *audited,
+            *(self._recorder.save(settings) if self._saves else ()),
             *self.responder.refusals.values(),
             *(failure.findings if isinstance(failure, CheckFailed) else ()),
             *(self._leftovers() if ran_to_its_end else ()),
@@ -75,11 +74,10 @@ class Playback:
         settings = self.trace.settings
         self.connections.drain()
         self.responder.raise_problem()
-        if self._is_saved and self._recorder.has_unsaved and failure is None:
-            self._recorder.save(settings)
+        saved = self._recorder.save(settings) if self._saves and failure is None else []
         expected = {name for review in self.reviews for name in review.expected}
         refusals = [found for found in self.responder.refusals.values() if found.rule not in expected]
-        return graded(refusals, settings) + (failure.findings if isinstance(failure, CheckFailed) else [])
+        return graded(refusals + saved, settings) + (failure.findings if isinstance(failure, CheckFailed) else [])
 
     def leftover_replies(self) -> list[Finding]:
         script = self.responder.script

@@ -5,7 +5,7 @@ from functools import partial
 
 from harness.base.clock import now
 from harness.base.errors import ProviderError, UsageError
-from harness.base.secrets import url_without_keys
+from harness.base.secrets import remember_keys, url_without_keys
 from harness.checks.findings import Finding, errors_in
 from harness.checks.rules.endings import hang_sat_out
 from harness.checks.rules.playback import script_exhausted, unsupported_api
@@ -27,6 +27,7 @@ from harness.wire import (
     HttpResponse,
     Route,
     ServerState,
+    keys_in,
     read_reply,
     read_request,
     route_of,
@@ -58,6 +59,7 @@ class Responder:
         self._lock = threading.RLock()
 
     def respond(self, http: HttpRequest) -> Answer | Delayed:
+        remember_keys(keys_in(http))
         route = route_of(http)
         if route.kind == "other":
             return None

@@ -18,6 +18,12 @@ CASSETTE_MISSING = Rule(
 CASSETTE_MISMATCH = Rule("cassette-mismatch", cause=Cause.TEST_SETUP, hint=_RECORD_AGAIN)
 CASSETTE_EXHAUSTED = Rule("cassette-exhausted", cause=Cause.TEST_SETUP, hint=_RECORD_AGAIN)
 CASSETTE_UNUSED = Rule("cassette-unused", cause=Cause.TEST_SETUP, hint=_RECORD_AGAIN)
+REDACTED_ARGUMENT = Rule(
+    "redacted-argument",
+    severity="warning",
+    cause=Cause.TEST_SETUP,
+    hint="if the tool needs the real value, use made-up data that is not hidden, or stub the tool",
+)
 
 
 def cassette_missing(place: Place, path: Path | None, command: list[str] | None) -> Finding:
@@ -59,6 +65,11 @@ def cassette_exhausted(place: Place, path: Path | None, command: list[str] | Non
 def cassette_unused(left: int, path: Path | None, command: list[str] | None) -> Finding:
     message = f"the agent stopped with {count(left, 'request')} still to come{_at(path)}"
     return CASSETTE_UNUSED.finding(None, message, hint=_hint(_RECORD_AGAIN, command))
+
+
+def redacted_argument(tool: str) -> Finding:
+    message = f"the cassette hides a value in the model's call to {tool}, so a replay hands the tool REDACTED"
+    return REDACTED_ARGUMENT.finding(None, message, tool=tool)
 
 
 def _at(path: Path | None) -> str:

@@ -8,7 +8,7 @@ from harness.base.text import unknown
 from harness.checks.findings import Finding
 from harness.checks.rules import cassettes as rules
 from harness.model.cassettes import RECORD_MODES
-from harness.model.cassettes.redaction import redacted_interactions
+from harness.model.cassettes.redaction import redacted_interactions, tools_given_hidden_values
 from harness.model.cassettes.replay import Mismatch, Replay, excerpts, volatile_setting
 from harness.model.cassettes.store import Interaction, load_cassette, save_cassette
 from harness.settings import Settings
@@ -36,10 +36,6 @@ class Recorder:
         """Whether there is nothing to replay and nothing to record."""
         return not (self.recording or self._file_exists())
 
-    @property
-    def has_unsaved(self) -> bool:
-        return len(self.recorded) > self._saved
-
     def play(
         self, request: HttpRequest, route: Route, settings: Settings, place: Place
     ) -> tuple[HttpResponse | None, Finding | None]:
@@ -63,10 +59,15 @@ class Recorder:
             return []
         return [rules.cassette_unused(len(self._replay.unused), self.path, self._command)]
 
-    def save(self, settings: Settings) -> None:
-        self._saved = len(self.recorded)
-        if self.path and self.recorded:
-            save_cassette(self.path, redacted_interactions(self.recorded, settings))
+    def save(self, settings: Settings) -> list[Finding]:
+        """Returns warnings, of the requests that it had not saved before."""
+        if not self.path or len(self.recorded) == self._saved:
+            return []
+        stored = redacted_interactions(self.recorded, settings)
+        save_cassette(self.path, stored)
+        tools = tools_given_hidden_values(self.recorded[self._saved :], stored[self._saved :])
+        self._saved = len(stored)
+        return list(map(rules.redacted_argument, tools))
 
     def _file_exists(self) -> bool:
         return self.path is not None and self.path.exists()

@@ -4,10 +4,11 @@ import json
 from collections import defaultdict, deque
 from collections.abc import Callable
 from hashlib import sha256
-from itertools import islice
 from typing import NamedTuple
 
-from harness.base.jsonvalues import MISSING, Difference, Json, JsonObject, first_difference
+from harness.base.credentials import REDACTED
+from harness.base.jsonvalues import MISSING, Difference, Json, JsonObject, equal, first_difference
+from harness.base.redaction import aligned
 from harness.model.cassettes.comparable import Comparables
 from harness.model.cassettes.store import Interaction
 from harness.settings import Settings
@@ -52,8 +53,12 @@ class Replay:
             if (index := queue.popleft()) in self.unused:
                 return self.take(index, route)
         unlike = {"model": "other", "other": "model"}.get(route.kind)
-        alike = list(islice((index for index in self.unused if self._kinds[index] != unlike), _MOST_COMPARED))
-        return self._closest(sent, alike, comparable) if alike else None
+        alike = [index for index in self.unused if self._kinds[index] != unlike]
+        for index in alike if REDACTED in _canonical(sent) else filter(self._hides_something, alike):
+            recorded = self._recorded(index, comparable)
+            if equal(aligned(recorded, sent), recorded):
+                return self.take(index, route)
+        return self._closest(sent, alike[:_MOST_COMPARED], comparable) if alike else None
 
     def take(self, index: int, route: Route) -> HttpResponse:
         del self.unused[index]
@@ -67,11 +72,20 @@ class Replay:
         recorded, sent = _results_in(self._interactions[index].request), _results_in(request)
         return any(one != other for one, other in zip(recorded, sent, strict=False))
 
+    def _hides_something(self, index: int) -> bool:
+        """Then its hash may differ though nothing has changed, since a replay need not know the same credentials."""
+        request = self._interactions[index].request
+        return REDACTED in request.url or REDACTED.encode() in request.body
+
+    def _recorded(self, index: int, comparable: _Comparable) -> JsonObject:
+        request = self._interactions[index].request
+        return comparable(request, route_of(request))
+
     def _closest(self, sent: JsonObject, candidates: list[int], comparable: _Comparable) -> Mismatch:
-        requests = {index: self._interactions[index].request for index in candidates}
-        recorded = {index: comparable(request, route_of(request)) for index, request in requests.items()}
+        recorded = {index: self._recorded(index, comparable) for index in candidates}
         text = _canonical(sent)
         index = max(recorded, key=lambda candidate: _common_prefix_length(text, _canonical(recorded[candidate])))
+        sent = aligned(recorded[index], sent)
         difference = first_difference(recorded[index], sent) or Difference((), recorded[index], sent)
         return Mismatch(index, difference)
 
