@@ -4,6 +4,7 @@ import threading
 import warnings
 from contextlib import AbstractContextManager
 from functools import partial
+from urllib.parse import urlsplit
 
 from harness.base.secrets import url_without_keys
 from harness.base.serving import is_own_server
@@ -82,7 +83,7 @@ class Connections:
         if self._is_recorded_host(request):
             return self._responder.respond_to_tool(request)
         if (server := address_of(request.url)) and not is_own_server(server):
-            self._recorder.live_hosts[str(server)] = None
+            self._recorder.live_hosts[urlsplit(request.url).netloc.rpartition("@")[2]] = None
         return None
 
     def _is_recorded_host(self, request: HttpRequest) -> bool:

@@ -13,6 +13,7 @@ from harness.base.errors import UsageError
 from harness.base.files import read_env_file, read_toml
 from harness.base.jsonvalues import Json, JsonObject
 from harness.base.secrets import REDACTED, Redactor, key_redactor, keys_among
+from harness.base.urls import host_pattern
 from harness.base.usercode import load_object
 from harness.settings.contracts import Contract, build_contract, compile_patterns
 
@@ -111,6 +112,9 @@ class Settings:
             changes[key] = getattr(self, key) + compile_patterns(table.get(key, ()), f"{source}: {key}")
         for key in ("volatile_fields", "plugins", "record_hosts"):
             changes[key] = (*getattr(self, key), *table.get(key, ()))
+        for host in table.get("record_hosts", ()):
+            if not host_pattern(host):
+                raise UsageError(f'{source}: record_hosts: {host!r} is not a host such as "shop.example:8080"')
         changes["graded_in"] = {**self.graded_in, **dict.fromkeys(table.get("rules", ()), source)}
         changes["tools"], changes["tool_contracts"] = dict(self.tools), dict(self.tool_contracts)
         for name, options in table.get("tools", {}).items():

@@ -78,6 +78,7 @@ def is_entered(owner: Owner) -> bool:
 
 @contextmanager
 def owning(owner: Owner) -> Iterator[None]:
+    _share_idle_workers()
     outer = _tie.get()
     tie = _Tie(owner, outer.owner if outer else None, threading.current_thread())
     _entered.append(tie)
@@ -85,9 +86,9 @@ def owning(owner: Owner) -> Iterator[None]:
         with setting(_tie, tie):
             yield
     finally:
-        _share_idle_workers(owner)
         if tie in _entered:  # unless this is a forked child
             _entered.remove(tie)
+        _share_idle_workers()
 
 
 def unowned() -> AbstractContextManager[None]:
@@ -111,11 +112,12 @@ def _same_owner(work: object, lifetime: ExitStack) -> AbstractContextManager[Non
     return setting(_tie, tie)
 
 
-def _share_idle_workers(owner: Owner) -> None:
+def _share_idle_workers() -> None:
     """A thread that waits for work has nothing of its owner's left to do. Its next job may be a later test's."""
     for thread, tie in list(_of_threads.items()):
-        frame = sys._current_frames().get(thread.ident or 0) if tie.owner is owner else None
-        if frame and _waits_for_work(frame):
+        if tie.shared_thread or is_entered(tie.owner):
+            continue
+        if (frame := sys._current_frames().get(thread.ident or 0)) and _waits_for_work(frame):
             tie.shared_thread = thread
 
 

@@ -12,6 +12,7 @@ from harness.model.transports.outgoing import current_outgoing
 from harness.model.transports.sockets import check_connection
 from harness.wire import HttpRequest, route_of
 
+_LIKELY_PATHS = ("/v1/responses", ":generateContent")
 _WRITES = ((socket.socket, "send"), (socket.socket, "sendall"), (ssl.SSLSocket, "send"), (ssl.SSLObject, "write"))
 
 
@@ -28,11 +29,16 @@ def _checked(write: Any) -> Any:
         is_bytes = isinstance(data, bytes | bytearray | memoryview)
         if is_bytes and data[:5] == b"POST " and current_outgoing() is None:
             request = _request_in(bytes(data))
-            if route_of(request).kind != "other" and (server := address_of(request.url)):
+            if _is_for_a_model(request) and (server := address_of(request.url)):
                 check_connection(server, asks_a_model=True)
         return write(connection, data, *more, **keywords)
 
     return checked_write
+
+
+def _is_for_a_model(request: HttpRequest) -> bool:
+    """The body often comes in a later write. Then the path must tell, even where a tool could have the same."""
+    return route_of(request).kind != "other" or (not request.body and request.url.endswith(_LIKELY_PATHS))
 
 
 def _request_in(data: bytes) -> HttpRequest:
