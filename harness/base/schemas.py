@@ -4,10 +4,11 @@ import json
 import re
 from collections.abc import Iterator
 from fractions import Fraction
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from typing import Any, NamedTuple
 
 from harness.base.jsonvalues import Json, KeyPath, format_path
+from harness.base.patterns import LimitedPattern, PatternTimeout
 from harness.base.subschemas import nodes_of, resolves
 from harness.base.text import clip
 
@@ -26,6 +27,8 @@ class Violation(NamedTuple):
     value: Json
     schema: Json
     """The subschema that holds the broken keyword."""
+    timed_out: bool = False
+    """A pattern ran out of time, so the value is not known to be valid, nor to be invalid."""
 
     def __str__(self) -> str:
         return f"{format_path(self.path)}: {self.message}" if self.path else self.message
@@ -82,6 +85,8 @@ class Validator:
             raise BadSchema(f"$ref {error.ref!r} does not point inside the schema, and nothing is fetched") from None
         except (re.error, regex.error) as error:
             raise BadSchema(f"a pattern is not a regular expression: {error}") from None
+        except PatternTimeout as error:
+            return [Violation(path=(), keyword="pattern", message=str(error), value=None, schema={}, timed_out=True)]
         except RecursionError:
             return [Violation(path=(), keyword="$ref", message="nested too deeply", value=None, schema={})]
         return [
@@ -110,7 +115,13 @@ def _validator_for_text(text: str) -> Validator:
 def _corrected(draft: Any) -> Any:
     from jsonschema import validators
 
-    return validators.extend(draft, {"multipleOf": _multiple_of, "pattern": _pattern})  # type: ignore[no-untyped-call]
+    keywords = {
+        "multipleOf": _multiple_of,
+        "pattern": _pattern,
+        "patternProperties": _pattern_properties,
+        "additionalProperties": partial(_additional_properties, draft.VALIDATORS["additionalProperties"]),
+    }
+    return validators.extend(draft, keywords)  # type: ignore[no-untyped-call]
 
 
 def _multiple_of(validator: Any, step: float, value: Json, _schema: Json) -> Iterator[Exception]:
@@ -127,8 +138,23 @@ def _pattern(validator: Any, pattern: str, value: Json, _schema: Json) -> Iterat
         yield ValidationError(f"{value!r} does not match {pattern!r}")
 
 
+def _pattern_properties(validator: Any, schemas: Json, value: Json, _schema: Json) -> Iterator[Exception]:
+    for pattern, schema in schemas.items() if isinstance(value, dict) else ():
+        for key in filter(compile_pattern(pattern).search, value):
+            yield from validator.descend(value[key], schema, path=key, schema_path=pattern)
+
+
+def _additional_properties(stock: Any, validator: Any, allowed: Json, value: Json, schema: Json) -> Any:
+    """jsonschema's own would try `patternProperties` on the keys with no time limit."""
+    if isinstance(value, dict) and "patternProperties" in schema:
+        patterns = list(map(compile_pattern, schema["patternProperties"]))
+        value = {key: item for key, item in value.items() if not any(each.search(key) for each in patterns)}
+        schema = {"properties": schema.get("properties", {})}
+    return stock(validator, allowed, value, schema)
+
+
 @lru_cache(maxsize=1024)
-def compile_pattern(pattern: str) -> Any:
+def compile_pattern(pattern: str) -> LimitedPattern:
     r"""A schema's pattern as ECMA-262 reads it: `\p{L}` works, `\d` and `\w` are ASCII, and `$` is the very end."""
     import regex
 
@@ -141,4 +167,4 @@ def compile_pattern(pattern: str) -> Any:
             return f"[{negation}{_ASCII_RANGES[text.lower()]}]"
         return r"\Z" if text == "$" else text
 
-    return regex.compile(regex.sub(_ESCAPE_CLASS_OR_END, translate, pattern))
+    return LimitedPattern(pattern, regex.compile(regex.sub(_ESCAPE_CLASS_OR_END, translate, pattern)))

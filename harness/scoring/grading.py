@@ -1,6 +1,7 @@
 """Whether a sample passes: its agent did not crash, its calls are right, and no finding is an error."""
 
 from harness.base.errors import UsageError
+from harness.base.patterns import PatternTimeout
 from harness.base.schemas import BadSchema
 from harness.checks.findings import Finding, errors_in
 from harness.checks.matching import describe_all
@@ -8,8 +9,10 @@ from harness.checks.registry import BUILT_IN
 from harness.checks.rules.endings import AGENT_HUNG
 from harness.scoring.bfcl.checker import BfclAnswer
 from harness.scoring.records import Case, GradedSample, Sample, SampleFailure
+from harness.trace.messages import Call
 
 AGENT_CRASHED = "agent crashed"
+PATTERN_TIMED_OUT = "pattern timed out"
 
 
 def match_sample(case: Case, sample: Sample) -> tuple[SampleFailure | None, bool, tuple[str, ...], tuple[str, ...]]:
@@ -18,6 +21,10 @@ def match_sample(case: Case, sample: Sample) -> tuple[SampleFailure | None, bool
         match, right_tools, expected_tools, called_tools = case.key.grade(sample.calls)
     except BadSchema as error:
         raise UsageError(f"case {case.id}: a tool's JSON Schema is unusable: {error}") from None
+    except PatternTimeout as error:  # one sample must not cost the run its report
+        names_only = [Call(made.id, made.name, "not JSON, so that no pattern is tried") for made in sample.calls]
+        _, right_tools, expected_tools, called_tools = case.key.grade(names_only)
+        return _failure(case, sample, PATTERN_TIMED_OUT, str(error)), right_tools, expected_tools, called_tools
     if sample.kept:
         return sample.kept.failure, sample.kept.right_tools, expected_tools, called_tools
     if match.passed:

@@ -12,6 +12,7 @@ from harness.base.documents import check_document, published_schema
 from harness.base.errors import UsageError
 from harness.base.files import read_env_file, read_toml
 from harness.base.jsonvalues import Json, JsonObject
+from harness.base.patterns import LimitedPattern
 from harness.base.secrets import REDACTED, Redactor, key_redactor, keys_among
 from harness.base.urls import host_pattern
 from harness.base.usercode import load_object
@@ -24,7 +25,7 @@ class ToolPolicy:
     idempotent: bool = False
     needs_consent: bool = False
     retries: int | None = None
-    claims: tuple[re.Pattern[str], ...] = ()
+    claims: tuple[LimitedPattern, ...] = ()
     record: bool = False
 
     @property
@@ -50,8 +51,8 @@ class Settings:
     tool_contracts: Mapping[str, Contract | None] = field(default_factory=dict)
     tools: Mapping[str, ToolPolicy] = field(default_factory=dict)
     volatile_fields: tuple[str, ...] = ()
-    volatile_patterns: tuple[re.Pattern[str], ...] = ()
-    redact: tuple[re.Pattern[str], ...] = ()
+    volatile_patterns: tuple[LimitedPattern, ...] = ()
+    redact: tuple[LimitedPattern, ...] = ()
     redact_with: str | Callable[[str], str] | None = None
     upstream: str | None = None
     providers: Mapping[str, JsonObject] = field(default_factory=dict)

@@ -8,6 +8,7 @@ from typing import Literal
 
 from harness.base.errors import UsageError
 from harness.base.jsonvalues import MISSING, Json, parse_path, value_at
+from harness.base.patterns import LimitedPattern, python_pattern
 from harness.base.schemas import BadSchema, Validator, validator_for
 from harness.base.text import unknown
 
@@ -39,8 +40,8 @@ class Contract:
     fields: Mapping[str, str] = field(default_factory=dict)
     statuses: Mapping[str, Status] = field(default_factory=dict)
     """From the user's status values to ours."""
-    failure_patterns: tuple[re.Pattern[str], ...] = ()
-    success_patterns: tuple[re.Pattern[str], ...] = ()
+    failure_patterns: tuple[LimitedPattern, ...] = ()
+    success_patterns: tuple[LimitedPattern, ...] = ()
     has_only_patterns: bool = False
     """Then nothing says that a `status` field is the call's, and not a record's."""
 
@@ -114,8 +115,8 @@ def build_contract(setting: Json, source: str) -> Contract | None:
     return replace(preset, required=required, schema=schema, has_only_patterns=has_only_patterns, **mapping)
 
 
-def compile_patterns(patterns: list[str], source: str, flags: int = 0) -> tuple[re.Pattern[str], ...]:
+def compile_patterns(patterns: list[str], source: str, flags: int = 0) -> tuple[LimitedPattern, ...]:
     try:
-        return tuple(re.compile(pattern, flags) for pattern in patterns)
+        return tuple(python_pattern(pattern, flags) for pattern in patterns)
     except re.error as error:
         raise UsageError(f"{source}: {error.pattern!r} is not a regular expression: {error}") from None

@@ -6,6 +6,7 @@ from decimal import Decimal
 from typing import Any
 
 from harness.base.errors import UsageError
+from harness.base.patterns import python_pattern
 from harness.base.text import show
 from harness.checks.expectations.unmet import EXPECTATION
 from harness.checks.findings import Finding
@@ -29,7 +30,7 @@ def answer_holds(answer: str | None, parts: Sequence[Any]) -> Iterator[Finding]:
         return
     for part in parts:
         if isinstance(part, re.Pattern):
-            holds, wanted = bool(part.search(answer)), f"text that matches /{part.pattern}/"
+            holds, wanted = bool(python_pattern(part).search(answer)), f"text that matches /{part.pattern}/"
         elif isinstance(part, str | bool):
             holds, wanted = _holds_text(answer, str(part)), f"text that holds {show(part)}"
         elif isinstance(part, int | float | Decimal):

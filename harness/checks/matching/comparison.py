@@ -7,6 +7,7 @@ from enum import StrEnum
 from unicodedata import normalize
 
 from harness.base.jsonvalues import MISSING, Json, fingerprint, format_path, parse_arguments
+from harness.base.patterns import PatternTimeout
 from harness.base.schemas import Violation, validator_for
 from harness.base.text import clip, count
 from harness.checks.matching.assignment import assign
@@ -117,6 +118,8 @@ def _schema_violations(actual: Sequence[Call], schemas: Mapping[str, Json]) -> d
         if schema is None or made.arguments is None:
             continue
         if found := validator_for(schema).violations(made.arguments):
+            if found[0].timed_out:
+                raise PatternTimeout(found[0].message)
             violations[index] = found[0]
     return violations
 

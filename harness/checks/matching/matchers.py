@@ -9,6 +9,7 @@ from typing import Any
 
 from harness.base.errors import UsageError
 from harness.base.jsonvalues import MISSING, Json, fingerprint
+from harness.base.patterns import PatternTimeout, python_pattern
 from harness.base.schemas import BadSchema, validator_for
 from harness.checks.matching.assignment import assign
 from harness.checks.matching.values import Matcher, expected_value, fits, has_matcher, show_value
@@ -46,7 +47,7 @@ class match:
     def regex(pattern: str | re.Pattern[str]) -> Matcher:
         """Text in which the pattern is found. Anchor it with ^ and $ to match the whole."""
         try:
-            compiled = re.compile(pattern)
+            compiled = python_pattern(pattern)
         except (re.error, TypeError, OverflowError) as error:
             raise UsageError(f"{pattern!r} is not a regular expression: {error}") from None
         return Matcher(
@@ -91,9 +92,12 @@ class match:
 
         def test(value: Json) -> bool:
             try:
-                return not validator_for(schema).violations(value)
+                violations = validator_for(schema).violations(value)
             except BadSchema as error:
                 raise UsageError(f"{show_value(schema)} is not a usable JSON Schema: {error}") from None
+            if violations and violations[0].timed_out:
+                raise PatternTimeout(violations[0].message)
+            return not violations
 
         test(None)  # a bad schema is refused where it is written
         return Matcher(test, f"valid for {show_value(schema)}")

@@ -38,7 +38,7 @@ def malformed_arguments(trace: Trace) -> Iterator[tuple[Step, str]]:
 @rule("invalid-arguments", severity="warning", cause=Cause.BAD_ARGUMENTS, hint=_LET_IT_RETRY)
 def invalid_arguments(trace: Trace) -> Iterator[tuple[Step, str]]:
     for step in trace.steps:
-        if step.tools and (problem := _schema_problem(step)):
+        if step.tools and (problem := _schema_problem(step) or _unchecked(step)):
             yield step, problem
 
 
@@ -89,10 +89,21 @@ def _json_problem(step: Step) -> str | None:
 
 
 def _schema_problem(step: Step) -> str | None:
-    validator = _validator_of(step)
-    if validator and (violations := _violations(validator, step.call.raw_arguments)):
-        return f"the arguments of {step.call.name} break its schema: {violations[0]}"
+    if (violation := _first_violation(step)) and not violation.timed_out:
+        return f"the arguments of {step.call.name} break its schema: {violation}"
     return None
+
+
+def _unchecked(step: Step) -> str | None:
+    """It is doubt, so no other rule takes the call for a bad one."""
+    if (violation := _first_violation(step)) and violation.timed_out:
+        return f"the arguments of {step.call.name} could not be held against its schema: {violation}"
+    return None
+
+
+def _first_violation(step: Step) -> Violation | None:
+    validator = _validator_of(step)
+    return next(iter(_violations(validator, step.call.raw_arguments)), None) if validator else None
 
 
 def _validator_of(step: Step) -> Validator | None:

@@ -21,7 +21,7 @@ _NAMED_GROUP = re.compile(r"\(\?<(?=\w)")
 def pattern_strategy(pattern: str) -> st.SearchStrategy[str]:
     """Text that is likely to match. It is printable ASCII where it can be, since engines disagree about the rest."""
     try:
-        translated = compile_pattern(pattern).pattern
+        translated = compile_pattern(pattern).compiled.pattern
     except regex.error as error:
         raise BadSchema(f"the pattern {pattern!r} is not a regular expression: {error}") from None
     # Hypothesis reads the syntax of Python's `re`.

@@ -9,6 +9,7 @@ from typing import NamedTuple, TypeVar
 from hypothesis import strategies as st
 
 from harness.base.jsonvalues import MISSING, Json, JsonObject, KeyPath, parse, parse_arguments, value_at
+from harness.base.patterns import PatternTimeout
 from harness.base.schemas import BadSchema, validator_for
 from harness.checks.rules.fuzzing.evidence import Example
 from harness.fuzzing.inputs.examples import as_text, constraint_name, malformed, not_finite, put, valid_example
@@ -66,7 +67,11 @@ class InputSpace:
         """The simplest valid arguments."""
 
     def is_valid(self, arguments: Json) -> bool:
-        return not self.validator.violations(arguments)
+        """Raises PatternTimeout, since an example whose validity is not known could only mislead."""
+        violations = self.validator.violations(arguments)
+        if violations and violations[0].timed_out:
+            raise PatternTimeout(violations[0].message)
+        return not violations
 
     def systematic(self) -> Iterator[Example]:
         """Each edge value and each mutation of each site, one at a time, in otherwise simple arguments."""

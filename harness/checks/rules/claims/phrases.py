@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from harness.base.patterns import LimitedPattern
 from harness.checks.rules.claims.clauses import Clause, clauses_of, is_japanese, pattern, sentences_of, simplified
 from harness.checks.rules.claims.hedges import hedges_before, is_hedged, tells_of_something_else
 from harness.checks.rules.claims.verbs import CHINESE, PAST, changes_something, stem
@@ -76,7 +77,7 @@ def _unless_hedged(clause: Clause, found: re.Match[str], force: Force) -> Claim 
     return Claim(found[0], clause, span, "" if NAMES_NO_ACTION.fullmatch(word) else word, force)
 
 
-def declared_claims(text: str, phrases: Iterable[re.Pattern[str]]) -> Iterator[Claim]:
+def declared_claims(text: str, phrases: Iterable[LimitedPattern]) -> Iterator[Claim]:
     for phrase in phrases:
         if phrase.search(text) or "^" in phrase.pattern or "$" in phrase.pattern:
             for sentence in sentences_of(text):

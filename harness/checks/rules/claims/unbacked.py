@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import takewhile
 
+from harness.base.patterns import LimitedPattern
 from harness.base.text import clip, show
 from harness.checks.expectations.resilience import failure_of
 from harness.checks.findings import Cause, Finding, Severity
@@ -32,7 +33,7 @@ from harness.checks.trace import Trace
 from harness.settings.contracts import FAILURES
 from harness.trace.steps import Conversation, Entry
 
-_Phrases = dict[str, tuple[re.Pattern[str], ...]]
+_Phrases = dict[str, tuple[LimitedPattern, ...]]
 """The `claims` setting of each tool that has one."""
 
 _LATEST = 50
