@@ -27,6 +27,13 @@ def configure(parser: ArgumentParser) -> None:
     )
     parser.add_argument("--script", type=Path, metavar="FILE", help="the model's replies, in YAML or JSON")
     parser.add_argument(
+        "--fault",
+        action="append",
+        default=[],
+        metavar="KIND[:OPTIONS]",
+        help="inject a fault of the model, as in 429:first=2 or hang:nth=1,seconds=5; may be repeated",
+    )
+    parser.add_argument(
         "--upstream", metavar="URL", help="where to record from (default: OPENAI_BASE_URL or ANTHROPIC_BASE_URL)"
     )
     parser.add_argument(
@@ -101,6 +108,7 @@ def _settings(arguments: Namespace) -> "Settings":
 
 def _scenario(arguments: Namespace, command: list[str]) -> "Scenario":
     """Every input is read here, so that the program does not start, and have its effects, for nothing."""
+    from harness.cli.exec_faults import check_fault, fault_from_flag
     from harness.model.cassettes.store import load_cassette
     from harness.model.script_files import load_script
     from harness.runner.limits import Limits
@@ -111,8 +119,16 @@ def _scenario(arguments: Namespace, command: list[str]) -> "Scenario":
         raise UsageError(f"{cassette}: there is no such cassette; record it with --record missing")
     if cassette and arguments.record != "all" and cassette.exists():
         load_cassette(cassette)
+    replies, in_the_file = load_script(arguments.script) if arguments.script else (None, [])
+    if replies is None and not cassette:
+        raise UsageError(f"{arguments.script}: holds no replies; add `script`, or give --cassette FILE")
+    faults = [(f"{arguments.script}: faults[{index}]", fault) for index, fault in enumerate(in_the_file)]
+    faults += [(f"--fault {text}", fault_from_flag(text)) for text in arguments.fault]
+    for source, fault in faults:
+        check_fault(fault, source, is_scripted=replies is not None)
     return Scenario(
-        turns=[Turn(user=None, script=load_script(arguments.script) if arguments.script else None)],
+        turns=[Turn(user=None, script=replies)],
+        faults=[fault for _, fault in faults],
         cassette=cassette,
         record=arguments.record,
         record_command=_record_command(arguments, command) if cassette else None,
@@ -126,6 +142,8 @@ def _record_command(arguments: Namespace, command: list[str]) -> list[str]:
     words = ["harness", "exec", "--cassette", str(arguments.cassette)]
     if arguments.script:
         words += ["--script", str(arguments.script)]
+    for fault in arguments.fault:  # what the program sends after one must be in the recording
+        words += ["--fault", fault]
     words += ["--record", "all"]
     if arguments.upstream:
         words += ["--upstream", url_without_keys(arguments.upstream)]

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from harness.base.errors import UsageError
+from harness.base.patterns import PatternTimeout
 from harness.base.schemas import BadSchema
 from harness.base.secrets import key_redactor
 from harness.base.text import unknown
@@ -78,7 +79,7 @@ def _fuzz_tool(name: str, target: Target, plan: FuzzPlan, sandbox: Sandbox, run:
     except NoSafeValue as reason:
         run.skipped[name] = str(reason)
         return []
-    except BadSchema as reason:
+    except (BadSchema, PatternTimeout) as reason:
         return [unusable_schema_finding(name, str(reason))]
     fuzzer, not_fuzzed = ToolFuzzer(name, space, target, sandbox), None
     try:

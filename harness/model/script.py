@@ -11,6 +11,7 @@ from harness.base.text import show
 from harness.checks.matching import ExpectedCall, describe, has_matcher
 from harness.checks.trace import Trace
 from harness.trace.messages import Call, Message, Request
+from harness.trace.usage import TokenUsage, stated_usage
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,6 +19,12 @@ class Say:
     """What `say` gives."""
 
     text: str
+    usage: tuple[int, int] = (0, 0)
+    """The input and output tokens that a script reports."""
+
+    def with_usage(self, *, input_tokens: int = 0, output_tokens: int = 0) -> "Say":
+        """The same answer, for which the script reports these token counts."""
+        return Say(self.text, stated_usage(input_tokens, output_tokens))
 
     def __repr__(self) -> str:
         return f"say({show(self.text, 80)})"
@@ -69,7 +76,7 @@ class Script:
             else:
                 self._plain.append(_checked(step))
 
-    def reply_to(self, request: Request, trace: Trace, *, keep: bool = False) -> Message | None:
+    def reply_to(self, request: Request, trace: Trace, *, keep: bool = False) -> tuple[Message, TokenUsage] | None:
         """The next reply, or None if there is none left. With `keep`, the same step is next again."""
         queue, repeats_last = self._queue_for(request)
         if not queue:
@@ -81,9 +88,11 @@ class Script:
                 queue.popleft()
         if callable(step):
             step = _checked(step(trace))
-        parts = step if isinstance(step, list) else [step]
+        parts: list[Any] = step if isinstance(step, list) else [step]
         text = "".join(part.text for part in parts if isinstance(part, Say))
-        return Message("assistant", text, tuple(self._call(part) for part in parts if isinstance(part, ExpectedCall)))
+        calls = tuple(self._call(part) for part in parts if isinstance(part, ExpectedCall))
+        usage = TokenUsage(sum(part.usage[0] for part in parts), sum(part.usage[1] for part in parts))
+        return Message("assistant", text, calls), usage
 
     def unused(self) -> list[ScriptStep]:
         left = [*self._plain]

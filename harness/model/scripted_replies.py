@@ -17,16 +17,17 @@ def scripted_reply(
     repeating = {fault.kind for fault in faults if _repeats_the_reply(fault, request) and fault.is_due()}
     is_dropped = "dropped-stream" in repeating
     is_looping = not repeating.isdisjoint(LOOPS) and number <= MOST_ENDLESS_REPLIES
-    message = script.reply_to(request, trace, keep=is_dropped or is_looping)
-    if message is None:
+    reply = script.reply_to(request, trace, keep=is_dropped or is_looping)
+    if reply is None:
         return None
+    message, usage = reply
     quirks = {"dropped-stream"} if is_dropped else set()
     if message.calls:  # the other faults count only the replies that hold calls
         for fault in faults:
             message = _with_mistake(fault, message)
             if _is_quirk_of_calls(fault, request) and fault.is_due():
                 quirks.add(fault.kind)
-    return write_reply(request, message, reply_id=f"h{number:04}", quirks=quirks)
+    return write_reply(request, message, reply_id=f"h{number:04}", quirks=quirks, usage=usage)
 
 
 def _repeats_the_reply(fault: Fault, request: Request) -> bool:

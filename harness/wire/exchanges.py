@@ -12,6 +12,7 @@ from urllib.parse import urlsplit
 from harness.base.jsonvalues import Json, JsonObject
 from harness.base.text import clip
 from harness.trace.messages import Message, Reply, Request
+from harness.trace.usage import NO_TOKENS, TokenUsage
 from harness.wire.fields import as_object, first_object
 from harness.wire.flaws import Flaw
 from harness.wire.formats import all_formats, format_named
@@ -99,18 +100,22 @@ def read_reply(format: str, response: HttpResponse) -> Reply:
     return reply
 
 
-def write_reply(request: Request, message: Message, *, reply_id: str, quirks: Collection[str] = ()) -> HttpResponse:
+def write_reply(
+    request: Request, message: Message, *, reply_id: str, quirks: Collection[str] = (), usage: TokenUsage = NO_TOKENS
+) -> HttpResponse:
     """The message's text and calls, streamed if the request asks for that. Quirks that do not apply are left out."""
     quirks = [name for name in quirks if quirk_applies(name, request)]
-    response = _written_reply(request, message, reply_id, quirks)
+    response = _written_reply(request, message, reply_id, quirks, usage)
     if "split-character" not in quirks:
         return response
     return replace(response, cuts=tuple(found.start() for found in _CONTINUATION_BYTE.finditer(response.body)))
 
 
-def _written_reply(request: Request, message: Message, reply_id: str, quirks: Collection[str]) -> HttpResponse:
+def _written_reply(
+    request: Request, message: Message, reply_id: str, quirks: Collection[str], usage: TokenUsage
+) -> HttpResponse:
     wire = format_named(request.format)
-    document = wire.write_document(request, message, reply_id, quirks)
+    document = wire.write_document(request, message, reply_id, quirks) | wire.write_usage(usage)
     if not request.stream:
         return json_response(200, document)
     events = list(wire.write_events(request, document, quirks))

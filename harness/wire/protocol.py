@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from harness.base.jsonvalues import Json, JsonObject
 from harness.trace.messages import Message, Reply, Request
+from harness.trace.usage import TokenUsage
 from harness.wire.flaws import Flaw
 from harness.wire.http import HttpRequest, HttpResponse, ParsedRequest
 
@@ -141,6 +142,8 @@ class WireFormat:
     tool_definitions: Callable[[JsonObject], Json] = lambda body: body.get("tools") or body.get("functions")
     """From the body, the list of tools as it was written, for lint's rules."""
 
+    write_usage: Callable[[TokenUsage], JsonObject] = lambda usage: {}
+    """The keys that state these token counts in a reply's document."""
     quirks: frozenset[str] = frozenset({"dropped-stream"})
     """The names in `QUIRKS` that it can play."""
     most_calls: Callable[[Request], int | None] = lambda request: None

@@ -8,6 +8,7 @@ from harness.base.jsonvalues import JsonObject
 from harness.base.text import clip
 from harness.checks.matching.values import expected_value, named_keys_fit, show_value
 from harness.trace.messages import Call
+from harness.trace.usage import stated_usage
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,6 +19,8 @@ class ExpectedCall:
     arguments: JsonObject
     raw_arguments: str | None = None
     id: str | None = None
+    usage: tuple[int, int] = (0, 0)
+    """The input and output tokens that a script reports."""
 
     def with_raw(self, text: str) -> "ExpectedCall":
         """The same call with exactly this text as its arguments, such as cut-off JSON."""
@@ -26,6 +29,10 @@ class ExpectedCall:
     def with_id(self, id: str) -> "ExpectedCall":
         """The same call with this id in a script. Expectations do not look at ids."""
         return replace(self, id=id)
+
+    def with_usage(self, *, input_tokens: int = 0, output_tokens: int = 0) -> "ExpectedCall":
+        """The same call, for which a script reports these token counts. Expectations do not look at them."""
+        return replace(self, usage=stated_usage(input_tokens, output_tokens))
 
     def __repr__(self) -> str:
         return describe(self)

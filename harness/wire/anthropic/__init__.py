@@ -42,6 +42,7 @@ ANTHROPIC = WireFormat(
     assemble=stream.assemble,
     read_error=read_error,
     write_document=write.document,
+    write_usage=write.usage,
     write_events=write.events,
     is_fragment=write.is_fragment,
     write_error=write_error,

@@ -6,6 +6,7 @@ from harness.base.errors import UsageError
 from harness.base.jsonvalues import JsonObject
 from harness.base.text import show
 from harness.trace.messages import Call, Message, Request
+from harness.trace.usage import TokenUsage
 from harness.wire.scripted import signature_for, thought_for
 from harness.wire.streams import fragments
 
@@ -25,19 +26,23 @@ def document(request: Request, message: Message, reply_id: str, quirks: Collecti
         "content": content,
         "stop_reason": "tool_use" if message.calls else "end_turn",
         "stop_sequence": None,
-        "usage": {"input_tokens": 0, "output_tokens": 0},
     }
 
 
+def usage(tokens: TokenUsage) -> JsonObject:
+    return {"usage": {"input_tokens": tokens.input_tokens, "output_tokens": tokens.output_tokens}}
+
+
 def events(_request: Request, whole: JsonObject, _quirks: Collection[str]) -> Iterator[JsonObject]:
-    yield {"type": "message_start", "message": whole | {"content": [], "stop_reason": None}}
+    so_far = whole["usage"] | {"output_tokens": 0}
+    yield {"type": "message_start", "message": whole | {"content": [], "stop_reason": None, "usage": so_far}}
     for index, block in enumerate(whole["content"]):
         start, deltas = _streamed(block)
         yield {"type": "content_block_start", "index": index, "content_block": start}
         yield from ({"type": "content_block_delta", "index": index, "delta": delta} for delta in deltas)
         yield {"type": "content_block_stop", "index": index}
     ending = {"stop_reason": whole["stop_reason"], "stop_sequence": None}
-    yield {"type": "message_delta", "delta": ending, "usage": {"output_tokens": 0}}
+    yield {"type": "message_delta", "delta": ending, "usage": {"output_tokens": whole["usage"]["output_tokens"]}}
     yield {"type": "message_stop"}
 
 

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Iterator
 from harness.base.errors import UsageError
 from harness.base.jsonvalues import JsonObject
 from harness.trace.messages import Call, Message, Request, ToolSpec
+from harness.trace.usage import TokenUsage
 from harness.wire.fields import as_object
 from harness.wire.scripted import CREATED, signature_for, thought_for
 from harness.wire.sse import DONE
@@ -33,7 +34,16 @@ def document(request: Request, message: Message, reply_id: str, quirks: Collecti
         "created": CREATED,
         "model": request.model or "scripted",
         "choices": [{"index": 0, "message": written, "logprobs": None, "finish_reason": finish_reason}],
-        "usage": {"prompt_tokens": 0, "completion_tokens": 0, "total_tokens": 0},
+    }
+
+
+def usage(tokens: TokenUsage) -> JsonObject:
+    return {
+        "usage": {
+            "prompt_tokens": tokens.input_tokens,
+            "completion_tokens": tokens.output_tokens,
+            "total_tokens": sum(tokens),
+        }
     }
 
 

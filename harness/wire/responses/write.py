@@ -4,16 +4,9 @@ from collections.abc import Collection, Iterator
 
 from harness.base.jsonvalues import JsonObject
 from harness.trace.messages import Call, Message, Request
+from harness.trace.usage import TokenUsage
 from harness.wire.scripted import CREATED, signature_for
 from harness.wire.streams import fragments
-
-_USAGE = {
-    "input_tokens": 0,
-    "input_tokens_details": {"cached_tokens": 0, "cache_write_tokens": 0},
-    "output_tokens": 0,
-    "output_tokens_details": {"reasoning_tokens": 0},
-    "total_tokens": 0,
-}
 
 
 def document(request: Request, message: Message, reply_id: str, quirks: Collection[str]) -> JsonObject:
@@ -40,7 +33,18 @@ def document(request: Request, message: Message, reply_id: str, quirks: Collecti
         "conversation": {"id": request.conversation} if request.conversation else None,
         "tool_choice": "auto",
         "tools": [],
-        "usage": _USAGE,
+    }
+
+
+def usage(tokens: TokenUsage) -> JsonObject:
+    return {
+        "usage": {
+            "input_tokens": tokens.input_tokens,
+            "input_tokens_details": {"cached_tokens": 0, "cache_write_tokens": 0},
+            "output_tokens": tokens.output_tokens,
+            "output_tokens_details": {"reasoning_tokens": 0},
+            "total_tokens": sum(tokens),
+        }
     }
 
 

@@ -228,3 +228,40 @@ def test_a_report_shows_the_conversation(cli, agent):
     page = Path("run.html").read_text(encoding="utf-8")
     assert "id-mismatch" in page
     assert "It has shipped." in page
+
+
+ASK = "openai.OpenAI().chat.completions.create(model='m', messages=[{'role': 'user', 'content': 'Hi'}])"
+RETRYING = ("--", sys.executable, "-c", f"import openai; {ASK}")
+
+
+def test_a_script_file_injects_faults(cli, script):
+    script.write_text("{faults: [{kind: 429, first: 1}], script: [{say: Hello.}]}")
+    done = cli(*SCRIPTED, "--fault", "500:nth=9", *RETRYING)
+    assert (*verdict(done), done.json["requests"]) == (1, ["fault-unused"], 2)
+
+
+def test_faults_strike_a_replay(cli, provider, script):
+    Path(".env").write_text(f"OPENAI_API_KEY={KEY}\n")
+    assert cli(*TAPED, "--record", "all", *RETRYING).json["recorded"]
+    script.write_text("faults: [{kind: 503, nth: 1}]")
+    done = cli(*TAPED, "--script", str(script), "--fault", "429:nth=2", *RETRYING)
+    assert (*verdict(done), done.json["requests"], len(provider.requests)) == (0, [], 3, 1)
+
+
+@pytest.mark.parametrize(
+    ("fault", "complaint"),
+    [
+        ("droped-stream", "dropped-stream"),
+        ("429:2", "NAME=VALUE"),
+        ("429:frist=2", "first"),
+        ("429:nth=two", "takes a whole number"),
+        ("429:seconds=2", "only for the faults slow and hang"),
+        ("timeout", "only the model's faults"),
+        ("empty-id", "changes a scripted reply"),
+    ],
+)
+def test_a_bad_fault_is_refused_before_the_program_starts(cli, fault, complaint):
+    done = cli("exec", "--cassette", "new.yaml", "--record", "all", "--fault", fault, "--", "touch", "started")
+    assert (done.returncode, Path("started").exists()) == (2, False)
+    assert f"--fault {fault}: " in done.stderr
+    assert complaint in done.stderr
