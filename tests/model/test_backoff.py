@@ -103,6 +103,15 @@ def test_the_back_off_of_a_client_of_the_loopback_url_is_skipped():
         assert len(model.trace.exchanges) == 3
 
 
+def test_the_back_off_after_a_hang_is_skipped():
+    with closing(Model()) as model:
+        model.fault("hang", tool=pay, first=1, seconds=0.01)
+        with pytest.raises(TimeoutError):
+            pay()
+        time.sleep(DAY)
+        assert pay()
+
+
 def until_monotonic():
     deadline = time.monotonic() + LONG
     while time.monotonic() < deadline:

@@ -148,7 +148,8 @@ class Watcher:
         if error and kind != "timeout-after-effect":
             self._due_errors[run] = error
         if self.faults:
-            self._sleep_patch.note(name, failing=error is not None)
+            hangs = delay is not None and delay.kind == "hang"
+            self._sleep_patch.note(name, failing=hangs or error is not None)
         try:
             yield run
             run.took_effect = True

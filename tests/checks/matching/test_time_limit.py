@@ -65,7 +65,7 @@ def test_a_compiled_pattern_keeps_its_flags():
 
 
 def test_the_fuzzer_stops_at_the_first_value_that_it_cannot_label():
-    text = {"type": "string", "pattern": ENDLESS, "enum": ["a", TEXT]}
+    text = {"type": "string", "pattern": r"^(\w|\w\w|[a-z ])+$", "minLength": 60}
     tool = {"name": "get_note", "input_schema": {"type": "object", "properties": {"text": text}}}
     with pytest.raises(harness.CheckFailed, match=STOPPED):
         harness.fuzz(lambda name, arguments: {"status": "success"}, tools=[tool])
