@@ -34,9 +34,9 @@ class Run:
     """Whether the tool's body ran to its end, whatever its caller saw."""
     returned: Json = field(default=MISSING, repr=False)
     """A JSON copy of `value` as it was at the end of the run. The object itself may change later."""
-    other_form: Json = field(default=MISSING, repr=False)
+    _other_form: Json = field(default=MISSING, repr=False)
     """The text of an MCP result whose structured content is the value."""
-    was_delayed: bool = field(default=False, repr=False)
+    _was_delayed: bool = field(default=False, repr=False)
     """By an injected `slow` or `hang`."""
     defaults: JsonObject = field(default_factory=dict, repr=False)
     """The arguments that have their default values."""

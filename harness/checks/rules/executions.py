@@ -97,7 +97,7 @@ def _objection_to_retrying(retried: list[Run], policy: ToolPolicy, trace: Trace)
         allowed = 0 if policy.must_happen_once else _DEFAULT_RETRIES
     if not policy.must_happen_once:
         retried = [run for run in retried if not _was_polled(run, trace)]
-    heard = (run for run in retried if not (run.was_delayed and _was_overtaken(run, trace)))
+    heard = (run for run in retried if not (run._was_delayed and _was_overtaken(run, trace)))
     if any(run.outcome == "returned" and outcome_of_run(run, trace) not in FAILURES for run in heard):
         return "after it had succeeded", "error"
     if len(retried) > allowed:

@@ -42,8 +42,8 @@ class Loss(NamedTuple):
 def loss_in(step: Step, run: Run, *, only_reads: bool) -> Loss | None:
     """A tool that changes something may be answered with a bare "ok". One that `only_reads` may not."""
     loss = _loss_in(step, run, only_reads)
-    if loss and run.other_form is not MISSING:
-        other = _loss_in(step, replace(run, returned=run.other_form), only_reads)
+    if loss and run._other_form is not MISSING:
+        other = _loss_in(step, replace(run, returned=run._other_form), only_reads)
         return other if other is None or other.severity == "warning" else loss
     return loss
 

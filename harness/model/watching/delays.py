@@ -33,7 +33,7 @@ class Delays:
     def add(self, run: Run, fault: Fault) -> None:
         self._faults[run] = fault
         self._waiting.add(run)
-        run.was_delayed = True
+        run._was_delayed = True
 
     def wait(self, run: Run) -> None:
         if not (fault := self._faults.get(run)):

@@ -109,11 +109,15 @@ def desk(log):
         yield desk
 
 
+def run_together(result):
+    return as_text(result).replace("\n", "")
+
+
 def structured(result):
     return result["structuredContent"] if "structuredContent" in result else as_text(result)
 
 
-@pytest.mark.parametrize("tell", [as_text, structured, json.dumps, str])
+@pytest.mark.parametrize("tell", [as_text, run_together, structured, json.dumps, str])
 def test_any_form_of_the_result_is_sound(desk, tell):
     calls = [LOOK_UP, CHARGE, call("send_sms", phone="5"), call("get_stock", item="lamp")]
     calls += [call("list_parcels", count=2), call("list_parcels", count=0)]

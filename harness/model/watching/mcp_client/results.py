@@ -14,11 +14,11 @@ class McpToolError(Exception):
 
 def values_in(result: JsonObject) -> tuple[Json, Json]:
     """The tool's value, and its text where that is a second form of it. An agent may pass on either."""
-    texts = [_parsed(text) for text in texts_in(result)]
-    written = texts[0] if len(texts) == 1 else texts or None
+    texts = texts_in(result)
+    written = _parsed("".join(texts)) if texts else None  # as a message of several blocks is read
     structured = result.get("structuredContent")
     if structured is None:
-        return written, MISSING
+        return (list(map(_parsed, texts)), written) if len(texts) > 1 else (written, MISSING)
     if isinstance(structured, dict) and list(structured) == ["result"]:
         structured = structured["result"]
     is_also_written = result.get("content") or structured in ([], {})

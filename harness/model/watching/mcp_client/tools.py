@@ -96,7 +96,7 @@ class McpTools:
         result = real_error = None
         try:
             with self._watcher.observed(name, snapshot(arguments), {}) as run, inside(run):
-                if run.was_delayed:
+                if run._was_delayed:
                     await self._watcher.delays.wait_async(run, versions.read_timeout(request.session, request.timeout))
                 if (stub := self._watcher.body(run, request.send)) is not request.send:
                     value = stub(**arguments)
@@ -119,7 +119,7 @@ class McpTools:
                 raise versions.timeout_error() from None
             return versions.from_json(request.result_type, error_result(parameters["name"], error))
         if run.value is not value:  # a fault has changed it
-            run.other_form = MISSING
+            run._other_form = MISSING
             return await self._result_with(run.value, request, parameters["name"])
         return result
 
@@ -136,5 +136,5 @@ def _take_value(run: Run, result: JsonObject) -> Any:
         raise InputRequired
     if result.get("isError"):
         raise McpToolError("\n".join(texts_in(result)))
-    run.value, run.other_form = values_in(result)
+    run.value, run._other_form = values_in(result)
     return run.value
