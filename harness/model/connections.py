@@ -19,6 +19,7 @@ from harness.model.transports.httpx_transport import Transport
 from harness.model.transports.intercept import intercepting
 from harness.model.transports.loopback import Loopback
 from harness.model.transports.owners import Attempt, is_entered
+from harness.model.watching.mcp_client.streams import is_mcp_traffic
 from harness.wire import HttpRequest, HttpResponse, route_of, to_upstream
 
 
@@ -87,7 +88,7 @@ class Connections:
         return None
 
     def _is_recorded_host(self, request: HttpRequest) -> bool:
-        server = address_of(request.url)
+        server = None if is_mcp_traffic.get() else address_of(request.url)
         return server is not None and is_among(server, self._trace.settings.record_hosts) and not is_own_server(server)
 
     def _refuse_late(self, request: HttpRequest) -> HttpResponse | None:

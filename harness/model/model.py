@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Collection, Iterator, Mapping
-from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from copy import deepcopy
 from pathlib import Path
 from types import TracebackType
@@ -24,7 +24,6 @@ from harness.model.playback import Playback
 from harness.model.script import Condition, Script, ScriptStep, When
 from harness.model.watching.mcp_client.names import refuse_at_once
 from harness.model.watching.mcp_client.patches import listening
-from harness.model.watching.mcp_client.tools import McpTools
 from harness.model.watching.tools import ToolChoice, named_tools, names_of, policies_of
 from harness.settings import Settings, load_settings
 
@@ -55,8 +54,6 @@ class Model:
         check_settings(settings)
         recorder = Recorder(Path(cassette).absolute() if cassette else None, record, record_command)
         self._playback = Playback(settings, recorder)
-        self._playback.watcher.delays.trace = self.trace
-        self._mcp = McpTools(self._playback.watcher, self.trace, recorder, self._playback.responder)
         self._block = ExitStack()
 
     def __enter__(self) -> Self:
@@ -127,7 +124,7 @@ class Model:
         self.configure(tools=policies_of(named, marked | {"record": record}))
         watcher.watch(named, stubs=returns or {})
         if watcher.on_servers:
-            self._mcp.listen()
+            self._playback.mcp.listen()
 
     def fault(
         self,
@@ -208,7 +205,7 @@ class Model:
     @contextmanager
     def intercept(self) -> Iterator["Model"]:
         """Serve this process's requests to any provider. Other HTTP goes on as usual."""
-        with self._playback.connections.intercept(), listening(self._mcp):
+        with self._playback.connections.intercept(), listening(self._playback.mcp):
             yield self
 
     def transport(self) -> Any:
@@ -230,16 +227,11 @@ class Model:
 
         Raises UsageError if the harness was misused, and ProviderError if a recording failed.
         """
-        with closing(self._mcp):
-            add_review(self, Review([*self._playback.watcher.delays.findings(self.trace), *self._mcp.finish(failure)]))
-            findings = self._playback.finish(failure)
-        self._mcp.check_names(failure)
-        return findings
+        return self._playback.finish(failure)
 
     def close(self) -> None:
         """Stop playing and watching, and save nothing."""
         self._playback.close()
-        self._mcp.close()
 
 
 def met_every_fault(model: Model) -> bool:

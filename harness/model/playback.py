@@ -13,6 +13,8 @@ from harness.model.cassettes.recorder import Recorder
 from harness.model.connections import Connections
 from harness.model.responder import Responder
 from harness.model.sleep_patch import SleepPatch
+from harness.model.watching.delays import Delays
+from harness.model.watching.mcp_client.tools import McpTools
 from harness.model.watching.watcher import Watcher
 from harness.settings import Settings
 from harness.trace.executions import Executions
@@ -22,15 +24,16 @@ from harness.trace.messages import Exchange
 class Playback:
     def __init__(self, settings: Settings, recorder: Recorder) -> None:
         self._recorder, self._sleep_patch = recorder, SleepPatch(lambda: self.trace.settings.shorten_backoff)
-        self.watcher = Watcher(self._sleep_patch)
+        self.watcher = Watcher(self._sleep_patch, Delays(lambda: self.trace))
         self._consents: dict[str, float] = {}
         self._every_consent: list[tuple[str, float]] = []
         exchanges: list[Exchange] = []
         watcher = self.watcher
         executions = Executions(watcher.runs, watcher.watched, self._consents, self._every_consent, watcher.cached)
-        self.trace = Trace(exchanges, executions, settings=settings)
+        self.trace: Trace = Trace(exchanges, executions, settings=settings)
         self.responder = Responder(self.trace, exchanges, recorder, self._sleep_patch)
         self.connections = Connections(self.responder, recorder, self.trace)
+        self.mcp = McpTools(watcher, self.trace, recorder, self.responder, self.connections)
         self.audit = AuditCollector()
         self.reviews: list[Review] = []
         self.is_over = False
@@ -58,10 +61,15 @@ class Playback:
 
         ran_to_its_end = failure is None or (isinstance(failure, AssertionError) and not isinstance(failure, Aborted))
         cassette = self._recorder.path
+        self.mcp.finish(failure)
+        if ran_to_its_end and not self.responder.refusals:  # or else the agent may not have come to its servers
+            self.mcp.check_names()
         self._saves = ran_to_its_end or not (cassette and cassette.exists())  # half a run must not replace a whole one
 
         findings = [
             *audited,
+            *self.watcher.delays.findings(),
+            *self.mcp.findings(),
             *(self._recorder.save(settings) if self._saves else ()),
             *self.responder.refusals.values(),
             *(failure.findings if isinstance(failure, CheckFailed) else ()),
@@ -93,6 +101,7 @@ class Playback:
     def _stop(self) -> None:
         self.is_over = self.responder.ends_delays = True
         self.watcher.close()
+        self.mcp.close()
         self._sleep_patch.close()
 
     def _leftovers(self) -> list[Finding]:

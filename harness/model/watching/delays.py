@@ -2,7 +2,7 @@
 
 import asyncio
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from math import inf
 
@@ -22,9 +22,8 @@ class Abandoned(asyncio.CancelledError):
 
 
 class Delays:
-    def __init__(self) -> None:
-        self.trace: Trace | None = None
-        """Shows when the agent has gone on without a run."""
+    def __init__(self, trace: Callable[[], Trace]) -> None:
+        self._trace = trace
         self._is_closed = False
         self._faults: dict[Run, Fault] = {}
         self._waiting: set[Run] = set()
@@ -53,9 +52,9 @@ class Delays:
             raise TimeoutError(_NO_ANSWER)
         self._end(run)
 
-    def findings(self, trace: Trace) -> Iterator[Finding]:
+    def findings(self) -> Iterator[Finding]:
         for run in self._hung_to_the_end:
-            yield from sat_out(run, self._faults[run].delay, trace)
+            yield from sat_out(run, self._faults[run].delay, self._trace())
 
     def close(self) -> None:
         """The outcomes are set here, since the verdict does not wait for the threads to wake."""
@@ -67,7 +66,7 @@ class Delays:
     def _is_abandoned(self, run: Run) -> bool:
         if self._is_closed:
             return True
-        return self._faults[run].kind == "hang" and self.trace is not None and is_given_up(run, self.trace)
+        return self._faults[run].kind == "hang" and is_given_up(run, self._trace())
 
     def _end(self, run: Run) -> None:
         self._waiting.discard(run)

@@ -50,14 +50,14 @@ _ERRORS: dict[str, Callable[[], Exception]] = {
 
 
 class Watcher:
-    def __init__(self, sleep_patch: SleepPatch) -> None:
+    def __init__(self, sleep_patch: SleepPatch, delays: Delays) -> None:
         self.runs: list[Run] = []
         self.faults: list[Fault] = []
         self.watched: set[str] = set()
         self.cached: set[str] = set()
         self.on_servers: dict[str, str] = {}
         """The watched MCP tools: from the model's name to the server's."""
-        self.delays = Delays()
+        self.delays = delays
         self.is_closed = False
         self._own: set[Run] = set()
         self._functions: dict[str, FunctionType] = {}

@@ -263,6 +263,57 @@ def test_a_replay_needs_the_http_server_only_for_a_tool_that_is_not_recorded(tmp
     assert log.read_text().split() == ["charge", "get_order", "get_order"]
 
 
+@pytest.mark.parametrize("by_name", [{}, {"charge": {"record": True}}])
+def test_all_tools_of_a_server_in_record_hosts_are_recorded_once(tmp_path, log, by_name):
+    def play(mode, *steps):
+        settings = {"record_hosts": ["127.0.0.1"], "tools": by_name}
+        with playing(*steps, HM, settings=settings, cassette=tmp_path / "cassette.yaml", record=mode) as model:
+            with desk_on(session_over(streamable_http_client(url))) as desk:
+                desk.chat()
+            return findings(model), [step.receipt for step in model.trace.steps]
+
+    with http_server(log) as url:
+        first = play("all", CHARGE, LOOK_UP)
+        assert ("cassette-mismatch", "error") in play("none", call("get_order", order_id="B2"))[0]
+    assert play("none", CHARGE, LOOK_UP) == first
+    assert (first[0], log.read_text().split()) == ([], ["charge", "get_order"])
+
+
+def test_under_pytest_the_session_of_a_fixture_is_replayed_and_the_verdict_is_whole(
+    pytester, pytestconfig, monkeypatch
+):
+    monkeypatch.setenv("PYTHONPATH", str(pytestconfig.rootpath))
+    monkeypatch.setenv("COMMAND", sys.executable)
+    pytester.makepyfile("""
+        import os, pytest
+        from tests.model.watching.test_mcp_tools import CHARGE, HM, desk_on, over_stdio
+
+        @pytest.fixture(scope="module")
+        def desk():
+            with desk_on(over_stdio("runs.log", os.environ["COMMAND"])) as desk:
+                yield desk
+
+        @pytest.mark.parametrize("again", range(2))
+        def test_charge(desk, model, again):
+            model.watch("charge", record=True)
+            model.script(CHARGE, HM)
+            desk.chat()
+
+        @pytest.mark.parametrize("name", ["charge", "chrage"])
+        def test_hang(desk, model, name):
+            model.watch("charge", returns={"charge": "ch_1"})
+            model.fault("hang", tool=name, seconds=0.01)
+            model.script(CHARGE, HM)
+            desk.chat()
+    """)
+    pytester.runpytest_subprocess("--harness-record=all", "-k", "test_charge").assert_outcomes(passed=2)
+    monkeypatch.setenv("COMMAND", "gone")
+    result = pytester.runpytest_subprocess()
+    result.assert_outcomes(passed=2, failed=2)
+    result.stdout.fnmatch_lines(["*agent-hung*", "*chrage is not watched*did you mean 'charge'*"])
+    assert (pytester.path / "runs.log").read_text() == "charge\ncharge\n"
+
+
 def test_a_recorded_tool_does_not_run_without_its_cassette(tmp_path, log):
     assert recorded(tmp_path / "none.yaml", "none", lambda: in_memory(log), CHARGE)[0] == ["cassette-missing"]
     assert not log.read_text()

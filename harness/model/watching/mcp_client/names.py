@@ -36,7 +36,7 @@ def check_names(on_servers: Mapping[str, str], served: Set[str], faulted: Set[st
 
 def renamed_tools(on_servers: Mapping[str, str], trace: Trace) -> Iterator[Finding]:
     """A framework may put a prefix before a server's names. The runs then belong to no call."""
-    offered = _offered(trace)
+    offered = _offered(trace) if on_servers else set()
     for name in on_servers.keys() - offered:
         if longer := next((tool for tool in sorted(offered - on_servers.keys()) if _is_prefixed(tool, name)), None):
             message = f"the model knows {name} as {longer}, so its runs are not held against the calls"

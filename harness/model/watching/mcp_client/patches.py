@@ -3,7 +3,6 @@
 import sys
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import AbstractAsyncContextManager, ExitStack, contextmanager, suppress
-from contextvars import ContextVar
 from functools import partial
 from importlib import import_module
 from types import FunctionType
@@ -11,7 +10,7 @@ from typing import Any, NamedTuple, Protocol
 
 from harness.base.imports import once_imported
 from harness.base.patches import SharedPatch
-from harness.base.threads import hand_over, setting
+from harness.model.transports.owners import Owner, current_owner
 from harness.model.watching.hooks import hook_function
 from harness.model.watching.mcp_client.versions import is_first_version
 from harness.model.watching.tools import function_in
@@ -41,6 +40,8 @@ class McpConnection(NamedTuple):
 
 
 class McpListener(Protocol):
+    owner: Owner
+
     async def answer(self, request: McpRequest) -> Any: ...
 
     def connect(self, connection: McpConnection) -> AbstractAsyncContextManager[Any]: ...
@@ -49,13 +50,11 @@ class McpListener(Protocol):
 
 
 _listeners: list[McpListener] = []
-_own: ContextVar[McpListener | None] = ContextVar("mcp_listener", default=None)
 
 
 @contextmanager
 def listening(listener: McpListener) -> Iterator[None]:
-    """A thread or task belongs to the listener that it, or its parent, entered. Any other belongs to the latest."""
-    with _patch, setting(_own, listener):
+    with _patch:
         _listeners.append(listener)
         try:
             yield
@@ -63,14 +62,10 @@ def listening(listener: McpListener) -> Iterator[None]:
             _listeners.remove(listener)
 
 
-@hand_over
-def _same_listener(work: object, lifetime: ExitStack) -> Any:
-    return setting(_own, _own.get())
-
-
 def _listener() -> McpListener | None:
-    own, active = _own.get(), list(_listeners)
-    return own if own in active else next(reversed(active), None)
+    """That of the Model that owns this code. A client may outlive its Model, and then belongs to the latest."""
+    owner, active = current_owner(), _listeners[::-1]
+    return next((listener for listener in active if listener.owner is owner), active[0] if active else None)
 
 
 @contextmanager

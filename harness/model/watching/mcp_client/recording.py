@@ -17,6 +17,8 @@ from urllib.parse import urlsplit
 
 from harness.base.errors import UsageError
 from harness.base.jsonvalues import JsonObject, parse
+from harness.base.urls import address_of, is_among
+from harness.checks.trace import Trace
 from harness.model.cassettes.recorder import Recorder
 from harness.model.cassettes.store import load_cassette
 from harness.model.responder import Responder
@@ -32,8 +34,10 @@ _GREETINGS = ("initialize", "server/discover")  # their parameters only describe
 
 
 class McpRecording:
-    def __init__(self, recorder: Recorder, responder: Responder, is_recorded: Callable[[str], bool]) -> None:
-        self._recorder, self._responder, self._is_recorded = recorder, responder, is_recorded
+    def __init__(
+        self, recorder: Recorder, responder: Responder, trace: Trace, is_recorded: Callable[[str], bool]
+    ) -> None:
+        self._recorder, self._responder, self._trace, self._is_recorded = recorder, responder, trace, is_recorded
         self._servers: dict[str, JsonObject] = {}
         """As the cassette holds them, by their full address."""
         self._tools_of: dict[str, set[str]] = {}
@@ -41,36 +45,36 @@ class McpRecording:
 
     @property
     def lacks_a_server(self) -> bool:
-        """Whether the agent has connected in a replay whose cassette knows no server."""
-        return bool(self._servers) and not self._recorder.recording and not self._stored
+        """Whether the agent has connected in a replay that has recorded tools, and whose cassette knows no server."""
+        is_wanted = any(policy.record for policy in self._trace.settings.tools.values())
+        return is_wanted and bool(self._servers) and not self._recorder.recording and not self._stored
 
     def connect(self, connection: McpConnection) -> AbstractAsyncContextManager[Any]:
-        address, label = _address_of(connection.target)
+        address, label = _identity_of(connection.target)
         if address not in self._servers:
             self._servers[address] = self._stored_server(label) or {"server": label, "requests": []}
         if self._recorder.recording:
             return overheard(connection, partial(self._note, address))
-        if self._servers[address]["requests"]:
+        if self._servers[address]["requests"] or self._is_on_a_recorded_host(address):
             return replayed(connection, partial(self._answer, address))
         return connection.open()
 
     async def call(self, request: McpRequest, parameters: JsonObject) -> Any:
-        body = {key: value for key, value in parameters.items() if key != "_meta"}
-        answer = self._responder.respond_to_tool(
-            HttpRequest("POST", "mcp://tools/call", _HEADERS, json.dumps(body).encode())
-        )
-        if isinstance(answer, Forward):
-            return await _recorded_call(request, answer)
-        reply = self._document_in(answer)
-        if REFUSAL_HEADER in answer.headers:
-            raise versions.protocol_error({"code": versions.INTERNAL_ERROR, "message": reply["error"]["message"]})
+        reply = self._ask({"method": "tools/call", "params": parameters})
+        if isinstance(reply, Forward):
+            return await _recorded_call(request, reply)
         if "error" in reply:
             raise versions.protocol_error(reply["error"])
         return versions.from_json(request.result_type, reply["result"])
 
     def save(self) -> None:
         """A server that has no recorded tool is only noted, so that a replay can tell it from the others."""
-        kept = {address for address, tools in self._tools_of.items() if any(map(self._is_recorded, tools))}
+        tools_of, self._tools_of = self._tools_of, {}
+        kept = {
+            address
+            for address, tools in tools_of.items()
+            if self._is_on_a_recorded_host(address) or any(map(self._is_recorded, tools))
+        }
         if kept and isinstance(forward := self.ask_for_servers(), Forward):
             servers = [
                 server | {"requests": list(map(_without_repeats, server["requests"])) if address in kept else []}
@@ -97,6 +101,22 @@ class McpRecording:
         free = [stored for stored in self._stored if all(stored is not taken for taken in self._servers.values())]
         return next((stored for stored in free if stored["server"] == label), free[0] if free else None)
 
+    def _is_on_a_recorded_host(self, address: str) -> bool:
+        """Then all of its tools are recorded."""
+        server = address_of(address) if address.startswith("http") else None
+        return server is not None and is_among(server, self._trace.settings.record_hosts)
+
+    def _ask(self, request: JsonObject) -> JsonObject | Forward:
+        """For a request that is an interaction of its own. Gives its `result` or `error`, as JSON-RPC does."""
+        body = json.dumps(_key_of(request)["params"]).encode()
+        answer = self._responder.respond_to_tool(HttpRequest("POST", f"mcp://{request['method']}", _HEADERS, body))
+        if isinstance(answer, Forward):
+            return answer
+        reply = self._document_in(answer)
+        if REFUSAL_HEADER in answer.headers:
+            return {"error": {"code": versions.INTERNAL_ERROR, "message": reply["error"]["message"]}}
+        return reply
+
     def _document_in(self, response: HttpResponse) -> JsonObject:
         try:
             document = parse(response.body.decode())
@@ -109,7 +129,10 @@ class McpRecording:
     def _note(self, address: str, request: JsonObject, reply: JsonObject) -> None:
         tools = self._tools_of.setdefault(address, set())
         if request["method"] == "tools/call":
-            tools.add(request["params"]["name"])
+            tools.add(name := request["params"]["name"])
+            is_still_to_record = self._is_on_a_recorded_host(address) and not self._is_recorded(name)
+            if is_still_to_record and isinstance(forward := self._ask(request), Forward):
+                forward.done(json_response(200, reply))
         elif request["method"] != "ping":
             tools.update(tool["name"] for tool in reply.get("result", {}).get("tools", ()))
             entries, key = self._servers[address]["requests"], _key_of(request)
@@ -128,7 +151,8 @@ class McpRecording:
                 return reply
         if request["method"] == "server/discover":  # the client then falls back on `initialize`
             return {"error": {"code": versions.METHOD_NOT_FOUND, "message": "Method not found"}}
-        return None
+        answer = self._ask(request) if self._is_on_a_recorded_host(address) else None
+        return None if isinstance(answer, Forward) else answer
 
 
 async def _recorded_call(request: McpRequest, forward: Forward) -> Any:
@@ -143,8 +167,8 @@ async def _recorded_call(request: McpRequest, forward: Forward) -> Any:
     return result
 
 
-def _address_of(target: Any) -> tuple[str, str]:
-    """All of it, and a label that leaves out folders and ports. That is a hash, since an address may hold a key."""
+def _identity_of(target: Any) -> tuple[str, str]:
+    """Its whole address, and a label that leaves out folders and ports. That is a hash, as there may be a key in it."""
     if hasattr(target, "command"):
         whole = repr([target.command, target.args, target.cwd, target.env])
         parts = [re.sub(r"[\d.]+(exe)?$", "", PurePath(part).name) for part in (target.command, *target.args)]

@@ -2,18 +2,22 @@
 
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
+from contextvars import ContextVar
 from importlib import import_module
 from math import inf
 from typing import Any, Self
 
 from harness.base.jsonvalues import JsonObject
+from harness.base.threads import setting
 from harness.model.watching.mcp_client.patches import McpConnection
 from harness.model.watching.mcp_client.versions import CONNECTION_CLOSED, as_sent, session_message
 
-Answer = Callable[[JsonObject], JsonObject | None]
+RecordedReply = Callable[[JsonObject], JsonObject | None]
 """From a request to its `result` or `error`, or to None if it is not recorded."""
 
 _HANDSHAKE = ("initialize", "notifications/initialized")
+is_mcp_traffic = ContextVar("is_mcp_traffic", default=False)
+"""True in the tasks of a transport whose messages are recorded here, and so not once more as HTTP."""
 
 
 @asynccontextmanager
@@ -29,12 +33,12 @@ async def overheard(connection: McpConnection, note: Callable[[JsonObject, JsonO
         if "method" not in message and (request := waiting.pop(message.get("id"), None)):
             note(request, {key: message[key] for key in ("result", "error") if key in message})
 
-    async with connection.open() as (read, write, *extras):
+    async with _opened(connection) as (read, write, *extras):
         yield _Overheard(read, received), _Overheard(write, sent), *extras
 
 
 @asynccontextmanager
-async def replayed(connection: McpConnection, answer: Answer) -> AsyncIterator[Any]:
+async def replayed(connection: McpConnection, answer: RecordedReply) -> AsyncIterator[Any]:
     """The real server is started only for a request that has no answer, such as a call to a tool that runs live."""
     anyio = import_module("anyio")
     to_client, read = anyio.create_memory_object_stream(inf)
@@ -53,7 +57,15 @@ async def replayed(connection: McpConnection, answer: Answer) -> AsyncIterator[A
         raise failure
 
 
-async def _serve(connection: McpConnection, answer: Answer, from_client: Any, to_client: Any) -> None:
+@asynccontextmanager
+async def _opened(connection: McpConnection) -> AsyncIterator[Any]:
+    with setting(is_mcp_traffic, True):
+        async with connection.open() as streams:
+            with setting(is_mcp_traffic, False):
+                yield streams
+
+
+async def _serve(connection: McpConnection, answer: RecordedReply, from_client: Any, to_client: Any) -> None:
     handshake: list[Any] = []
     async for sent in from_client:
         message = _content_of(sent)
@@ -81,7 +93,7 @@ async def _go_live(
         await anyio.lowlevel.checkpoint()
         to_client.close()
 
-    async with connection.open() as (read, write, *_):
+    async with _opened(connection) as (read, write, *_):
         for sent in handshake:
             await write.send(sent)
             while "id" in _content_of(sent) and _content_of(await read.receive()).keys().isdisjoint(
@@ -133,7 +145,8 @@ class _Overheard:
         return self._noted(await self._stream.receive())
 
     async def send(self, item: Any) -> None:
-        await self._stream.send(self._noted(item))
+        with setting(is_mcp_traffic, True):  # mcp 2.x posts a message in the context of its sender
+            await self._stream.send(self._noted(item))
 
     def _noted(self, item: Any) -> Any:
         self._note(_content_of(item))

@@ -7,11 +7,12 @@ from typing import Any
 
 from harness.base.jsonvalues import MISSING, JsonObject
 from harness.base.snapshots import snapshot
-from harness.checks.findings import Aborted, Finding
+from harness.checks.findings import Finding
 from harness.checks.trace import Trace
 from harness.model.cassettes.recorder import Recorder
 from harness.model.origins import inside
 from harness.model.responder import Responder
+from harness.model.transports.owners import Owner
 from harness.model.watching.mcp_client import versions
 from harness.model.watching.mcp_client.names import check_names, renamed_tools
 from harness.model.watching.mcp_client.patches import McpConnection, McpRequest, listening
@@ -26,9 +27,10 @@ class InputRequired(Exception):
 
 
 class McpTools:
-    def __init__(self, watcher: Watcher, trace: Trace, recorder: Recorder, responder: Responder) -> None:
-        self._watcher, self._trace, self._responder = watcher, trace, responder
-        self._recording = McpRecording(recorder, responder, self._is_recorded)
+    def __init__(self, watcher: Watcher, trace: Trace, recorder: Recorder, responder: Responder, owner: Owner) -> None:
+        self.owner = owner
+        self._watcher, self._trace = watcher, trace
+        self._recording = McpRecording(recorder, responder, trace, self._is_recorded)
         self._served: set[str] = set()
         """The names that a server has listed, or that a client has called."""
         self._has_been_answered = False
@@ -63,18 +65,17 @@ class McpTools:
             return await self._run(name, request, parameters)
         return await self._send(request, parameters)
 
-    def finish(self, failure: BaseException | None) -> Iterator[Finding]:
+    def finish(self, failure: BaseException | None) -> None:
         """Before the cassette is saved. An agent that found no server is told of the recording that it lacks."""
         self._recording.save()
-        wants_a_replay = any(policy.record for policy in self._trace.settings.tools.values())
-        if failure and wants_a_replay and not self._has_been_answered and self._recording.lacks_a_server:
+        if failure and not self._has_been_answered and self._recording.lacks_a_server:
             self._recording.ask_for_servers()
+
+    def findings(self) -> Iterator[Finding]:
         return renamed_tools(self._watcher.on_servers, self._trace)
 
-    def check_names(self, failure: BaseException | None) -> None:
-        """An agent that broke off, or was refused, may not have come to its servers."""
-        ran_to_its_end = failure is None or (isinstance(failure, AssertionError) and not isinstance(failure, Aborted))
-        if self._watcher.on_servers and ran_to_its_end and not self._responder.refusals:
+    def check_names(self) -> None:
+        if self._watcher.on_servers:
             faulted = {fault.tool for fault in self._watcher.faults}
             check_names(self._watcher.on_servers, self._served, faulted, self._trace)
 
