@@ -32,7 +32,7 @@ $(BIN)/uv:
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check uv
 
 .venv/.product: pyproject.toml | $(BIN)/uv
-	$(INSTALL) --python .venv -e .
+	$(INSTALL) --python .venv -e ".[mcp]"
 	touch $@
 
 .venv/.test: pyproject.toml | $(BIN)/uv
