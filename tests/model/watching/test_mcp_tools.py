@@ -251,6 +251,16 @@ def test_a_replay_needs_no_stdio_server(tmp_path, log):
     assert "cannot be reached" in told[2]
 
 
+def test_a_server_that_a_fault_kept_every_call_from_is_replayed_too(tmp_path, log):
+    for mode, command in (("all", sys.executable), ("none", str(tmp_path / "gone"))):
+        with playing(CHARGE, HM, cassette=tmp_path / "cassette.yaml", record=mode) as model:
+            model.watch("charge", record=True)
+            model.fault("503", tool="charge")
+            with desk_on(over_stdio(log, command)) as desk:
+                desk.chat()
+            assert findings(model) == []
+
+
 def test_a_replay_needs_the_http_server_only_for_a_tool_that_is_not_recorded(tmp_path, log):
     def connect():
         return session_over(streamable_http_client(url))

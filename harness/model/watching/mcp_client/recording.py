@@ -7,7 +7,7 @@ of tools, is together in one more, so that it does not count how often a client 
 import json
 import re
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Set
 from contextlib import AbstractAsyncContextManager
 from functools import cached_property, partial
 from hashlib import sha256
@@ -67,13 +67,16 @@ class McpRecording:
             raise versions.protocol_error(reply["error"])
         return versions.from_json(request.result_type, reply["result"])
 
-    def save(self) -> None:
-        """A server that has no recorded tool is only noted, so that a replay can tell it from the others."""
+    def save(self, seen: Set[str]) -> None:
+        """A server that has no recorded tool is only noted, so that a replay can tell it from the others.
+
+        One that has shown no tool may have any that were `seen`, as when a fault kept each call from it.
+        """
         tools_of, self._tools_of = self._tools_of, {}
         kept = {
             address
             for address, tools in tools_of.items()
-            if self._is_on_a_recorded_host(address) or any(map(self._is_recorded, tools))
+            if self._is_on_a_recorded_host(address) or any(map(self._is_recorded, tools or seen))
         }
         if kept and isinstance(forward := self.ask_for_servers(), Forward):
             servers = [

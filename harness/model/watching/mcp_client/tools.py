@@ -67,7 +67,7 @@ class McpTools:
 
     def finish(self, failure: BaseException | None) -> None:
         """Before the cassette is saved. An agent that found no server is told of the recording that it lacks."""
-        self._recording.save()
+        self._recording.save(self._served)
         if failure and not self._has_been_answered and self._recording.lacks_a_server:
             self._recording.ask_for_servers()
 
