@@ -18,7 +18,7 @@ from harness.model.transports.handler import Answer, Delayed, refusal_for
 from harness.model.transports.httpx_transport import Transport
 from harness.model.transports.intercept import intercepting
 from harness.model.transports.loopback import Loopback
-from harness.model.transports.owners import Attempt, is_entered
+from harness.model.transports.owners import ConnectionAttempt, is_entered
 from harness.model.watching.mcp_client.streams import is_mcp_traffic
 from harness.wire import HttpRequest, HttpResponse, route_of, to_upstream
 
@@ -61,7 +61,7 @@ class Connections:
             return None
         return self._refuse_late(request) if self._is_late else self._respond_in_process(request)
 
-    def objection_to(self, attempt: Attempt) -> str | None:
+    def objection_to(self, attempt: ConnectionAttempt) -> str | None:
         settings, responder = self._trace.settings, self._responder
         found = finding_for(attempt, settings)
         if found is None or settings.rules.get(BLOCKED_CONNECTION.name) == "off":

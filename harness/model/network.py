@@ -3,12 +3,12 @@
 from harness.base.urls import Address, address_of, is_among
 from harness.checks.findings import Finding
 from harness.checks.rules import network as rules
-from harness.model.transports.owners import Attempt
+from harness.model.transports.owners import ConnectionAttempt
 from harness.settings import Settings
 from harness.wire import configured_addresses, is_provider_host
 
 
-def finding_for(attempt: Attempt, settings: Settings) -> Finding | None:
+def finding_for(attempt: ConnectionAttempt, settings: Settings) -> Finding | None:
     wanted, caller = attempt.address, attempt.caller
     if attempt.is_unseen and (attempt.asks_a_model or _serves_a_model(wanted, settings)):
         return rules.provider_reached(caller, wanted)

@@ -9,7 +9,7 @@ from typing import Any
 
 from harness.model.transports.delays import waited
 from harness.model.transports.handler import Answer, Forward, refusal_for
-from harness.model.transports.owners import Attempt, current_owner, replace_owners
+from harness.model.transports.owners import ConnectionAttempt, current_owner, replace_owners
 from harness.wire import HttpRequest, HttpResponse, route_of
 
 _forking = threading.local()
@@ -59,7 +59,7 @@ class _Parent:
             return None if route.kind == "other" else refusal_for(route.format, "the parent process has ended")
         return Forward(partial(self._report, answer)) if isinstance(answer, int) else answer
 
-    def objection_to(self, attempt: Attempt) -> str | None:
+    def objection_to(self, attempt: ConnectionAttempt) -> str | None:
         try:
             objection: str | None = self._ask(attempt)
         except (OSError, EOFError):
@@ -91,7 +91,7 @@ def _serve(pipe: Connection) -> None:
 def _answer(question: Any, forwards: list[Forward]) -> object:
     """A Forward stays here, and the child gets its number."""
     owner = current_owner()
-    if isinstance(question, Attempt):
+    if isinstance(question, ConnectionAttempt):
         return owner and owner.objection_to(question)
     if not isinstance(question, HttpRequest):
         number, outcome = question

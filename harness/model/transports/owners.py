@@ -20,7 +20,7 @@ from harness.model.transports.handler import Answer, Delayed
 from harness.wire import HttpRequest
 
 
-class Attempt(NamedTuple):
+class ConnectionAttempt(NamedTuple):
     """To open a connection, or to use one."""
 
     address: Address
@@ -36,7 +36,7 @@ class Owner(Protocol):
 
     def respond(self, request: HttpRequest) -> Answer | Delayed: ...
 
-    def objection_to(self, attempt: Attempt) -> str | None:
+    def objection_to(self, attempt: ConnectionAttempt) -> str | None:
         """Why the connection must not be opened, if so."""
 
 

@@ -17,7 +17,7 @@ from harness.base.serving import is_own_server
 from harness.base.threads import hand_over, setting
 from harness.base.urls import Address, address, address_of
 from harness.model.transports.outgoing import current_outgoing
-from harness.model.transports.owners import Attempt, current_owner
+from harness.model.transports.owners import ConnectionAttempt, current_owner
 
 _NOT_CALLERS = (sysconfig.get_path("stdlib"), str(Path(__file__).parents[2]) + os.sep, "<frozen")
 _CARRIERS = {"aiohappyeyeballs", "anyio", "httpcore", "httpcore2", "urllib3", "vcr"}
@@ -49,7 +49,7 @@ def check_connection(wanted: Address, *, asks_a_model: bool = False) -> None:
     if owner is None or is_own_server(wanted) or (outgoing and outgoing.is_ours):
         return
     is_unseen = outgoing is None or address_of(outgoing.url) != wanted
-    attempt = Attempt(wanted, _looked_up_by.get() or _caller(), is_unseen, asks_a_model)
+    attempt = ConnectionAttempt(wanted, _looked_up_by.get() or _caller(), is_unseen, asks_a_model)
     if objection := owner.objection_to(attempt):
         raise ConnectionRefusedError(errno.ECONNREFUSED, f"harness: {objection}")
 

@@ -20,14 +20,14 @@ from harness.model.transports.vcr_pieces import bodies_in_pieces
 
 
 @dataclass
-class _Layer:
+class _PatchSet:
     bridge: Bridge
     patches: ExitStack
     users: int = 0
 
 
 _lock = threading.RLock()
-_layers: list[_Layer] = []
+_layers: list[_PatchSet] = []
 
 
 @contextmanager
@@ -48,21 +48,21 @@ def vcr_patches(respond: Respond) -> Iterator[None]:
                 _layers.pop().patches.close()
 
 
-def _new_layer(respond: Respond) -> _Layer:
+def _new_layer(respond: Respond) -> _PatchSet:
     bridge = Bridge(respond, _top_cassette())
     with ExitStack() as patches:
         for patcher in _Patchers(bridge).build():
             patches.enter_context(patcher)
         patches.enter_context(bodies_in_pieces())
         patches.enter_context(whole_calls())
-        return _Layer(bridge, patches.pop_all())
+        return _PatchSet(bridge, patches.pop_all())
 
 
 def _top_cassette() -> Any:
     return getattr(http.client.HTTPConnection, "cassette", None)
 
 
-def _is_on_top(layer: _Layer) -> bool:
+def _is_on_top(layer: _PatchSet) -> bool:
     """None is there while vcrpy sends a request, or while a library of mocks has the class."""
     top = _top_cassette()
     return top is None or top is layer.bridge
