@@ -61,7 +61,7 @@ _HELD = ("key", "value", "encoded_api_key", "pass")
 _PLAIN_HEADERS = ("accept", "content-type", "user-agent", "mcp-protocol-version")
 
 _SCHEME = re.compile(r"(?i)^(?:bearer|basic|token|bot|api-?key|key) +(?=\S+$)")
-_STAND_IN = re.compile(rf"(?i)|{REDACTED}|str|string|none|null|true|false|[*•.]+|<[\w -]+>|\$?\{{+[\w. ]+\}}+")
+_STAND_IN = re.compile(rf"(?i)|{REDACTED}|str|string|password|none|null|true|false|[*•.]+|<[\w -]+>|\$?\{{+[\w. ]+\}}+")
 _NO_TOKEN = re.compile(rf'[\s"\\]|{REDACTED}|^[/~]\w+/|^\w+://|^0x[0-9a-fA-F]{{40}}$|^[\d.:+-]+$')
 _RANDOM = re.compile(r"(?=[A-Za-z]*\d)(?=\d*[A-Za-z])[A-Za-z0-9]{16}|^[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}$")
 
