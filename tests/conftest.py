@@ -2,6 +2,7 @@ import json
 import os
 import subprocess
 import sys
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 
@@ -18,6 +19,14 @@ def no_provider_settings(monkeypatch):
     for name in list(os.environ):
         if name.startswith(("OPENAI_", "ANTHROPIC_", "AZURE_OPENAI_", "GITHUB_STEP_SUMMARY")):
             monkeypatch.delenv(name)
+
+
+@pytest.fixture(autouse=True)
+def forget_keys(monkeypatch):
+    """A process hides every key that it has met. Each test starts as a new process would, and can do so again."""
+    forget = partial(monkeypatch.setattr, "harness.base.secrets._remembered", ())
+    forget()
+    return forget
 
 
 @pytest.fixture(autouse=True)

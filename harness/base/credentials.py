@@ -32,12 +32,36 @@ _SHAPES = (
 )
 # A shape starts a word. An escape such as \n or %20 ends in a letter or a digit, and is no part of the word.
 SHAPE = re.compile(rf"(?:(?<![\w-])|(?<=\\[nrt])|(?<=%[23][0-9A-F]))(?:{'|'.join(_SHAPES)})", re.ASCII)
-SIGN_OF_A_SHAPE = re.compile(r"[-_.:/](?:[\w-]{16}|(?<=sk-)|--BEGIN )|A(?:KIA|SIA|BSK|Iza|TATT)|dapi|\.eyJ", re.ASCII)
-"""Found in every text that holds a shape, and much quicker to look for."""
+_LONG_TAIL = re.compile(r"[-_.:/][\w-]{16}", re.ASCII)
+_OTHER_SIGNS = re.compile(r"A(?:KIA|SIA|BSK|Iza|TATT)")
 
-NAME_ENDING = r"key|token|secret|pass(?:word|wd|phrase)?|pwd|auth(?:ori[sz]ation|entication)?|credential|cookie|jwt"
-NAME_ENDING += r"|bearer|sig(?:nature)?|code|assertion|verifier|connection_?string|appid"
-"""How every name ends that the functions below know, in lower case and in the singular."""
+_THEN = r"""(?:\s*[:=>]|[\\"'])"""
+_SIGNS_OF_A_NAME = {
+    word: re.compile(word + rest)
+    for word, rest in {
+        "key": rf'(?:=|(?<!"key)s?{_THEN})',
+        "token": rf"(?:{_THEN}|(?<=api.token)s|(?<=access.token)s)",
+        "secret": rf"s?{_THEN}",
+        "pass": rf"(?:words?|wd|phrase)?{_THEN}",
+        "pwd": _THEN,
+        "auth": rf"(?:ori[sz]ation|entication)?{_THEN}",
+        "credential": rf"s?{_THEN}",
+        "cookie": rf"s?{_THEN}",
+        "jwt": _THEN,
+        "bearer": rf"(?: |{_THEN})",
+        "sig": rf"(?:=|nature{_THEN})",
+        "code": "(?:=|.?verifier)",
+        "assertion": _THEN,
+        "appid": "=",
+        "connection": ".?string",
+        "grant_type": "",
+        "headers": _THEN,
+        "server_label": "",
+        "--": "[a-z][a-z-]* ",
+        "://": r"[^/@\s]*@",
+    }.items()
+}
+"""One of these is in any text, in lower case, in which the functions below would find a credential."""
 
 _KINDS_OF_KEY = "api|access|secret|private|subscription|account|functions|signing|encryption|master|auth|app|consumer"
 _KINDS_OF_TOKEN = "access|refresh|id|auth|authorization|api|bearer|session|security|oauth|bot|private|sas"
@@ -64,6 +88,29 @@ _SCHEME = re.compile(r"(?i)^(?:bearer|basic|token|bot|api-?key|key) +(?=\S+$)")
 _STAND_IN = re.compile(rf"(?i)|{REDACTED}|str|string|password|none|null|true|false|[*•.]+|<[\w -]+>|\$?\{{+[\w. ]+\}}+")
 _NO_TOKEN = re.compile(rf'[\s"\\]|{REDACTED}|^[/~]\w+/|^\w+://|^0x[0-9a-fA-F]{{40}}$|^[\d.:+-]+$')
 _RANDOM = re.compile(r"(?=[A-Za-z]*\d)(?=\d*[A-Za-z])[A-Za-z0-9]{16}|^[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}$")
+
+
+def may_hold_shape(text: str) -> bool:
+    """True for every text that holds a shape, and much quicker than the search for one."""
+    if "sk-" in text or "dapi" in text or ".eyJ" in text or "-----BEGIN" in text:
+        return True
+    return bool(_LONG_TAIL.search(text) or _OTHER_SIGNS.search(text))
+
+
+def may_hold_name(text: str) -> bool:
+    """True for every text that gives a value to a credential's name."""
+    return _holds_sign_of_name(text) if len(text) > 200 else _short_text_holds_sign_of_name(text)
+
+
+def _holds_sign_of_name(text: str) -> bool:
+    lowered = text.lower()
+    for word, pattern in _SIGNS_OF_A_NAME.items():  # noqa: SIM110 (a generator would double the time)
+        if word in lowered and pattern.search(lowered):
+            return True
+    return False
+
+
+_short_text_holds_sign_of_name = lru_cache(4096)(_holds_sign_of_name)
 
 
 def is_token_like(value: str) -> bool:
@@ -127,7 +174,7 @@ def credential_fields(fields: JsonObject, name: str, parent: JsonObject) -> list
     holds = is_credential
     if name.endswith("headers"):
         holds = is_credential_header
-    elif name.endswith("query") or "grant_type" in fields:
+    elif name == "form" or "grant_type" in fields:
         holds = is_credential_parameter
     found = [key for key, value in fields.items() if _certainty(key) and _is_scalar(value) and holds(key, str(value))]
     if _is_holder(name) or fields.get("type") == "api_key":

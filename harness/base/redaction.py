@@ -9,6 +9,7 @@ from harness.base.credentials import (
     credential_fields,
     is_credential,
     is_token_like,
+    may_hold_name,
     may_name_credential,
     without_scheme,
 )
@@ -129,7 +130,7 @@ def _named_values(value: Json, name: str, parent: JsonObject, depth: int) -> Ite
     elif isinstance(value, list | tuple):
         for item in value:
             yield from [item] if _is_listed_credential(name, item) else _named_values(item, name, {}, depth + 1)
-    elif isinstance(value, str):
+    elif isinstance(value, str) and may_hold_name(value):
         inner = _parsed(value) if _looks_like_json(value) else MISSING
         yield from named_in(value) if inner is MISSING else _named_values(inner, "", {}, depth + 1)
 
@@ -139,12 +140,14 @@ def _fits(hidden: str, clear: str) -> bool:
     *before, last = hidden.split(REDACTED)
     if not before:
         return False
-    pattern = "".join(re.escape(piece) + r'([^\s"\\]*?)' for piece in before) + re.escape(last)
+    word = r'([^\s"\\]*?)'
+    middle = "".join(f"(?>{word}{re.escape(piece)})" for piece in before[1:])  # atomic, or a miss would take for ever
+    pattern = re.escape(before[0]) + middle + word + re.escape(last)
     if not (clear.startswith(before[0]) and clear.endswith(last) and (found := re.fullmatch(pattern, clear))):
         return False
     return all(
-        word == REDACTED or (is_token_like(word) and "&" not in word) or (_ends_in_name(piece) and "&" not in word)
-        for piece, word in zip(before, found.groups(), strict=True)
+        "&" not in value and (value == REDACTED or is_token_like(value) or _ends_in_name(piece))
+        for piece, value in zip(before, found.groups(), strict=True)
     )
 
 

@@ -4,18 +4,19 @@ import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from os.path import commonprefix
-from urllib.parse import quote, unquote_plus, urlsplit, urlunsplit
+from urllib.parse import quote, unquote, unquote_plus, urlsplit, urlunsplit
 
 from harness.base.credentials import (
-    NAME_ENDING,
     REDACTED,
     SHAPE,
-    SIGN_OF_A_SHAPE,
     is_credential,
     is_credential_parameter,
     is_random,
     is_token_like,
+    may_hold_name,
+    may_hold_shape,
     may_name_credential,
 )
 
@@ -26,6 +27,7 @@ __all__ = [
     "Redactor",
     "key_redactor",
     "keys_among",
+    "keys_in_url",
     "named_in",
     "remember_keys",
     "url_without_keys",
@@ -39,11 +41,9 @@ LOOPBACK_PREFIX = "harness-door-"
 
 _SHORTEST_KEY = 12  # local servers take words such as "ollama" or "unused", which also occur in ordinary text
 _MOST_REMEMBERED = 100
+_BASE_URL_ENDINGS = ("_BASE_URL", "_API_BASE")
 _KEY_PARAMETER = re.compile(r"(?i)(?:^|[-_])(?:(?:api)?key|token|secret|sig|signature|password|credential|auth|code)$")
 
-_SIGN_OF_A_NAME = re.compile(
-    rf"""(?:{NAME_ENDING})(?:(?<!token)s)?(?:[\\"'\]]*\s*[:=>]|\\*["'])|bearer |--[a-z-]+ |://[^/@\s]*@"""
-)
 _NAMED = re.compile(
     r"""(?<![\w-])(?P<dashes>--)?(?P<name>[A-Za-z_][\w-]{1,80}+)(?:
           (?:\\*["'])?\]?[ ]*[:=][ ]*(?P<quote>\\*["'])(?=(?P<quoted>(?:(?!(?P=quote))[^\n]){1,8192}+))
@@ -57,6 +57,9 @@ _NAMED = re.compile(
     )""",
     re.VERBOSE | re.ASCII,
 )
+_BESIDE_A_CUT = re.compile(r"(?<![\w-])[\w-]{8,}+(?=\.\.\.)|(?<=\.\.\.)[\w-]{8,}+")
+"""What is left of a word where pytest has taken the middle out of a long value."""
+_BEFORE_THE_VERSION = re.compile(r"^\w+://[^/]*(/[^?#]*)/v\d(?:[/?]|$)")
 _CODE = re.compile(r"[A-Za-z_.]+")
 
 _remembered: tuple[str, ...] = ()
@@ -77,25 +80,30 @@ class Redactor:
             text = self.own(text)
         if len(text) < 8:
             return text
-        if self.by_name and _SIGN_OF_A_NAME.search(text.lower()):
+        if self.by_name and may_hold_name(text):
             text = _without_named(text)
-        if SIGN_OF_A_SHAPE.search(text):
+        if may_hold_shape(text):
             text = SHAPE.sub(REDACTED, text)
         found = [key for key in self.keys + _remembered if key[:_SHORTEST_KEY] in text]
         for key in sorted(found, key=len, reverse=True):  # one key may begin with another
             text = _without_key(text, key)
+        if "..." in text:
+            text = _BESIDE_A_CUT.sub(lambda found: REDACTED if self._is_part_of_key(found[0]) else found[0], text)
         return text
 
     def may_change(self, text: str) -> bool:
         """A quick look at a text, or at a whole document of JSON. False means that it holds nothing to hide."""
         if self.own or any(key[:_SHORTEST_KEY] in text for key in self.keys + _remembered):
             return True
-        return bool(_SIGN_OF_A_NAME.search(text.lower()) or (SIGN_OF_A_SHAPE.search(text) and SHAPE.search(text)))
+        return may_hold_name(text) or (may_hold_shape(text) and bool(SHAPE.search(text)))
 
     def knowing(self, keys: Iterable[str]) -> "Redactor":
         """One that also hides these."""
         more = _spellings(keys)
         return replace(self, keys=tuple(dict.fromkeys(self.keys + more))) if more else self
+
+    def _is_part_of_key(self, word: str) -> bool:
+        return is_token_like(word) and any(word in key for key in self.keys + _remembered)
 
 
 def key_redactor(*more_keys: str) -> Redactor:
@@ -104,11 +112,21 @@ def key_redactor(*more_keys: str) -> Redactor:
 
 
 def keys_among(variables: Mapping[str, str]) -> Iterator[str]:
-    for name in filter(may_name_credential, variables):
+    for name in filter(_may_hold_key, variables):
         value = variables[name].strip()
+        if name.endswith(_BASE_URL_ENDINGS):
+            yield from keys_in_url(value)
         is_password = is_token_like(value) and is_credential_parameter(name, value) and name != "PWD"
         if is_password or name.endswith(("_API_KEY", "_AUTH_TOKEN")):
             yield value
+
+
+def keys_in_url(url: str) -> list[str]:
+    """Its password, its parameters that name a credential, and what looks like a key in the path of a base URL."""
+    named = map(unquote, named_in(url)) if "=" in url or "@" in url else ()
+    base = _BEFORE_THE_VERSION.search(url)
+    segments = [segment for segment in base[1].split("/") if not segment.startswith(LOOPBACK_PREFIX)] if base else []
+    return [*filter(is_token_like, named), *filter(is_random, segments)]
 
 
 def remember_keys(keys: Iterable[str]) -> None:
@@ -120,7 +138,7 @@ def remember_keys(keys: Iterable[str]) -> None:
 
 def named_in(text: str) -> list[str]:
     """The values that a text gives a credential's name, as in `password="..."`, a header line or a URL."""
-    return [text[start:end] for start, end in _named_spans(text)] if _SIGN_OF_A_NAME.search(text.lower()) else []
+    return [text[start:end] for start, end in _named_spans(text)]
 
 
 def url_without_login(url: str) -> str:
@@ -129,14 +147,19 @@ def url_without_login(url: str) -> str:
     return re.sub(r"^(\w+://)[^/?#]*@", r"\1", url)
 
 
-def url_without_keys(url: str) -> str:
+def url_without_keys(url: str, redact: Redactor | None = None) -> str:
     """For a provider's URL, or one in a message. No query parameter that might hold a key is kept."""
     parts = urlsplit(url_without_login(url))
-    query = "&".join(pair for pair in parts.query.split("&") if not _might_hold_key(pair))
-    return key_redactor()(urlunsplit(parts._replace(query=query)))
+    query = "&".join(pair for pair in parts.query.split("&") if not _is_doubtful_parameter(pair))
+    return (redact or key_redactor(*keys_in_url(url)))(urlunsplit(parts._replace(query=query)))
 
 
-def _might_hold_key(pair: str) -> bool:
+@lru_cache(1024)
+def _may_hold_key(variable: str) -> bool:
+    return may_name_credential(variable) or variable.endswith(_BASE_URL_ENDINGS)
+
+
+def _is_doubtful_parameter(pair: str) -> bool:
     name, _, value = map(unquote_plus, pair.partition("="))
     if _KEY_PARAMETER.search(name) or may_name_credential(name):
         return True

@@ -8,10 +8,9 @@ from urllib.parse import urlsplit
 
 from harness.base.errors import UsageError
 from harness.base.files import read_env_file
-from harness.base.secrets import REDACTED, key_redactor, remember_keys, url_without_keys
+from harness.base.secrets import REDACTED, key_redactor, keys_in_url, remember_keys, url_without_keys
 from harness.base.text import clip
 from harness.base.urls import http_url
-from harness.wire import HttpRequest, keys_in
 
 DEFAULT_BASE_URL = "https://api.openai.com/v1"
 BASE_URL, KEY, MODEL = "OPENAI_BASE_URL", "OPENAI_API_KEY", "OPENAI_MODEL"
@@ -61,7 +60,7 @@ def read_endpoint(env_file: Path | None = None, base_url: str | None = None, mod
     endpoint = Endpoint(values[BASE_URL] or DEFAULT_BASE_URL, values[MODEL], values[KEY], origins)
     if not http_url(endpoint.base_url) or " " in endpoint.base_url:
         raise UsageError(f"{BASE_URL} ({origins[BASE_URL]}) is not a URL such as http://localhost:11434/v1")
-    remember_keys([endpoint.key, *keys_in(HttpRequest("POST", endpoint.base_url, {}, b""))])
+    remember_keys([endpoint.key, *keys_in_url(endpoint.base_url)])
     return endpoint
 
 

@@ -11,20 +11,18 @@ from harness.scoring.findings import redacted_findings
 from harness.scoring.grading import match_sample
 from harness.scoring.records import Case, GradedSample, KeptGrade, Sample, SampleFailure
 
+_BATCH = 50
 
-def redacted_result(result: GradedSample, redact: Redactor) -> GradedSample:
-    """The same object if it holds nothing to hide."""
-    case, sample, failure = result.case, result.sample, result.failure
-    texts = [case.prompt, *_texts(sample), *(failure or ())]
-    if not (sample.findings or sample.keys or redact.may_change("\n".join(texts))):
-        return result
-    redact = _knowing(case, sample, redact)
-    return replace(
-        result,
-        case=replace(case, prompt=redacted_value(case.prompt, redact)),
-        sample=_redacted_sample(case, sample, redact),
-        failure=failure and _redacted_failure(failure, redact),
-    )
+
+def redacted_results(results: Sequence[GradedSample], redact: Redactor) -> list[GradedSample]:
+    """Most hold nothing to hide, which is quicker to see for many at once."""
+    hidden: list[GradedSample] = []
+    for start in range(0, len(results), _BATCH):
+        batch = results[start : start + _BATCH]
+        if _may_change(batch, redact):
+            batch = [_redacted_result(one, redact) if _may_change([one], redact) else one for one in batch]
+        hidden += batch
+    return hidden
 
 
 def redacted_sample(case: Case, sample: Sample, redact: Redactor) -> Sample:
@@ -42,6 +40,26 @@ def is_grade_for(kept: KeptGrade, case: Case, redact: Redactor) -> bool:
 
 def same_calls(one: Sample, other: Sample) -> bool:
     return _same(*([[call.name, _arguments(call.raw_arguments)] for call in side.calls] for side in (one, other)))
+
+
+def _may_change(results: Sequence[GradedSample], redact: Redactor) -> bool:
+    texts: list[str] = []
+    for result in results:
+        if result.sample.findings or result.sample.keys:
+            return True
+        texts += (result.case.prompt, *_texts(result.sample), *(result.failure or ()))
+    return redact.may_change("\n".join(texts))
+
+
+def _redacted_result(result: GradedSample, redact: Redactor) -> GradedSample:
+    case, sample, failure = result.case, result.sample, result.failure
+    redact = _knowing(case, sample, redact)
+    return replace(
+        result,
+        case=replace(case, prompt=redacted_value(case.prompt, redact)),
+        sample=_redacted_sample(case, sample, redact),
+        failure=failure and _redacted_failure(failure, redact),
+    )
 
 
 def _redacted_sample(case: Case, sample: Sample, redact: Redactor) -> Sample:

@@ -24,7 +24,7 @@ from harness.scoring.inputs.outputs import load_outputs
 from harness.scoring.inputs.suite import Suite, chosen, load_suite, select_cases
 from harness.scoring.options import ScoreOptions, check_options
 from harness.scoring.records import Case, GradedSample, Sample, SampleFailure
-from harness.scoring.redaction import holds_hidden_value, is_grade_for, redacted_result, redacted_sample
+from harness.scoring.redaction import holds_hidden_value, is_grade_for, redacted_results, redacted_sample
 from harness.scoring.rules import run_project_rules
 from harness.scoring.store import save_run
 from harness.settings import Settings, load_settings
@@ -142,7 +142,7 @@ def _score_samples(
     results, unanswered = _grade(paired, by_id, settings, redact)
     unanswered = [redacted_sample(by_id[sample.case], sample, redact) for sample in unanswered]
     out = options.get("out")
-    saved = results if out is None else [redacted_result(result, redact) for result in results]
+    saved = results if out is None else redacted_results(results, redact)
 
     frame = sample_frame(results)
     variants = figures_by_variant(frame, by_variant)

@@ -4,12 +4,11 @@ import re
 from base64 import b64decode
 from collections.abc import Mapping
 from dataclasses import replace
-from urllib.parse import unquote
 
 from harness.base.credentials import is_credential_header, is_random, is_token_like, without_scheme
 from harness.base.jsonvalues import parse_quickly
 from harness.base.redaction import credentials_in
-from harness.base.secrets import named_in
+from harness.base.secrets import keys_in_url, remember_keys
 from harness.wire.fields import as_object
 from harness.wire.formats import all_providers
 from harness.wire.http import HttpRequest
@@ -46,8 +45,7 @@ def base_url_variables() -> list[str]:
 
 def keys_in(request: HttpRequest) -> set[str]:
     """The credentials in a request's headers, in its URL, and in the settings of the tools that a provider hosts."""
-    in_url = {unquote(value) for value in named_in(request.url)}
-    return keys_in_headers(request.headers) | set(filter(is_token_like, in_url)) | _keys_of_hosted_tools(request.body)
+    return {*keys_in_headers(request.headers), *keys_in_url(request.url), *_keys_of_hosted_tools(request.body)}
 
 
 def _keys_of_hosted_tools(body: bytes) -> set[str]:
@@ -114,4 +112,6 @@ def to_upstream(request: HttpRequest, *, upstream: str | None, environment: Mapp
     if query := "&".join(filter(None, [base_query, own_query])):
         url += f"?{query}"
     request = replace(request, url=url)
-    return replace(request, headers=provider.upstream_headers(request, environment))
+    request = replace(request, headers=provider.upstream_headers(request, environment))
+    remember_keys(keys_in(request))
+    return request

@@ -31,16 +31,21 @@ _LINK = re.compile(r"(?<=<)[^<>]+(?=>)")
 def redacted_request(request: HttpRequest, settings: Settings, route: Route | None = None) -> HttpRequest:
     """The URL and the body as a cassette would store them. It is the same object if there is nothing to hide."""
     redact = settings.redactor(*keys_in(request))
-    return _redacted_request(request, route or route_of(request), redact.knowing(_named_in_body(request, redact)))
+    if _may_change(request, redact):
+        redact = redact.knowing(_named_in_body(request))
+        request = _with_redacted_body(request, redact)
+    return _with_redacted_url(request, route or route_of(request), redact)
 
 
 def redacted_interactions(interactions: Sequence[Interaction], settings: Settings) -> list[Interaction]:
     """A credential that one of them names is hidden in all."""
     routes = [route_of(request) for request, _ in interactions]
-    redact = settings.redactor()
-    redact = redact.knowing(key for pair in zip(interactions, routes, strict=True) for key in _keys_of(*pair, redact))
+    redact = settings.redactor(*(key for pair in zip(interactions, routes, strict=True) for key in _keys_of(*pair)))
     return [
-        Interaction(_redacted_request(request, route, redact), _redacted_response(response, route, request.url, redact))
+        Interaction(
+            _with_redacted_url(_with_redacted_body(request, redact), route, redact),
+            _redacted_response(response, route, request.url, redact),
+        )
         for (request, response), route in zip(interactions, routes, strict=True)
     ]
 
@@ -58,46 +63,50 @@ def tools_given_hidden_values(recorded: Sequence[Interaction], stored: Sequence[
     return list(names)
 
 
-def _keys_of(interaction: Interaction, route: Route, redact: Redactor) -> Iterator[str]:
+def _keys_of(interaction: Interaction, route: Route) -> Iterator[str]:
     request, response = interaction
     yield from keys_in(request)
-    yield from _named_in_body(request, redact)
+    yield from _named_in_body(request)
     yield from keys_in_headers(response.headers)
     if not (framing := stream_framing(route.format, response)):
-        yield from _named_in_body(response, redact)
+        yield from _named_in_body(response)
     elif route.kind != "model":
         yield from credentials_in(list(framing.read(response.body)))
     elif message := read_reply(route.format, response).message:
         yield from credentials_in([message.text, *(call.raw_arguments for call in message.calls)])
 
 
-def _named_in_body(message: HttpRequest | HttpResponse, redact: Redactor) -> set[str]:
+def _may_change(request: HttpRequest, redact: Redactor) -> bool:
+    return _is_form(request) or redact.may_change(request.body.decode(errors="replace"))
+
+
+def _named_in_body(message: HttpRequest | HttpResponse) -> set[str]:
     text = message.body.decode(errors="replace")
-    if not redact.may_change(text):
-        return set()
     if _is_form(message):
-        return credentials_in({"query": {unquote_plus(name): value for name, value in _parameters(text)}})
+        return credentials_in({"form": {unquote_plus(name): value for name, value in _parameters(text)}})
     return credentials_in(text)
 
 
-def _redacted_request(request: HttpRequest, route: Route, redact: Redactor) -> HttpRequest:
-    url = (
-        _redacted_tool_url(request.url, redact) if route.kind == "other" else _provider_url(request.url, route, redact)
-    )
+def _with_redacted_body(request: HttpRequest, redact: Redactor) -> HttpRequest:
     body = _redacted_body(request, redact)
-    return request if (url, body) == (request.url, request.body) else replace(request, url=url, body=body)
+    return request if body == request.body else replace(request, body=body)
+
+
+def _with_redacted_url(request: HttpRequest, route: Route, redact: Redactor) -> HttpRequest:
+    url = _tool_url(request.url, redact) if route.kind == "other" else _provider_url(request.url, route, redact)
+    return request if url == request.url else replace(request, url=url)
 
 
 def _provider_url(url: str, route: Route, redact: Redactor) -> str:
     """The base URL does not count in a replay, so any part of its path that looks like a key can go."""
-    address, mark, query = url_without_keys(url).partition("?")
+    address, mark, query = url_without_keys(url, Redactor(redact.keys)).partition("?")
     segments = address.split("/")
     own = len(segments) if route.kind == "model" else address.rpartition("/v1/")[0].count("/") + 1
     segments[3:own] = [REDACTED if is_random(segment) else segment for segment in segments[3:own]]
-    return Redactor(redact.keys)("/".join(segments) + mark + query)
+    return "/".join(segments) + mark + query
 
 
-def _redacted_tool_url(url: str, redact: Redactor) -> str:
+def _tool_url(url: str, redact: Redactor) -> str:
     """A parameter that is a credential by its name alone is left out, so that a replay need not send one."""
     address, _, query = url_without_login(url).partition("?")
     kept = "&".join(pair for pair in query.split("&") if not is_credential_name(pair.partition("=")[0]))

@@ -203,3 +203,14 @@ def test_secrets_names_the_places_in_stored_cassettes_and_prints_no_value(cli):
     assert cli("cassettes", "secrets", "cassettes/new.yaml").returncode == 0
     Path("cut.yaml").write_text("interactions:\n- request: {}\n")
     assert cli("cassettes", "secrets", "cut.yaml").returncode == cli("cassettes", "secrets", "absent").returncode == 2
+
+
+SHAPED = ["ghp_" + "a1B2" * 9, "sk_live_" + "a1B2" * 6, "xox" + "b-1234-5678-" + "a1B2" * 6, "hf_" + "a1B2" * 9]
+SHAPED += ["xai-" + "a1B2" * 15, "AKIA" + "A1B2" * 4, "AIza" + "a1-B2" * 7, "eyJhbGciOiJ9.eyJzdWIiOiIx.c2ln"]
+SHAPED += ["123456789:AA" + "a1B2" * 8, "-----BEGIN PRIVATE" + " KEY-----\nMIIB\n-----END PRIVATE KEY-----"]
+
+
+@pytest.mark.parametrize("token", SHAPED, ids=range(len(SHAPED)))
+def test_a_token_is_known_by_its_shape(token):
+    hidden = redacted_request(post(CHAT, said(f"Use {token} for it.")), Settings())
+    assert json.loads(hidden.body) == said("Use REDACTED for it.")
