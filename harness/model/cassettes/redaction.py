@@ -12,6 +12,7 @@ from harness.model.cassettes.store import Interaction
 from harness.model.cassettes.writing import as_utf8
 from harness.settings import Settings
 from harness.trace.messages import Message
+from harness.trace.usage import TokenUsage
 from harness.wire import (
     HttpRequest,
     HttpResponse,
@@ -158,7 +159,8 @@ def _without_split_secrets(route: Route, url: str, stream: HttpResponse, redact:
     reply = read_reply(route.format, stream)
     if reply.message is None or (hidden := _redacted_message(reply.message, redact)) == reply.message:
         return None
-    return write_reply(read_request(route.format, route.body, url), hidden, reply_id=reply.id)
+    usage = TokenUsage(reply.input_tokens or 0, reply.output_tokens or 0)
+    return write_reply(read_request(route.format, route.body, url), hidden, reply_id=reply.id, usage=usage)
 
 
 def _redacted_message(message: Message, redact: Redactor) -> Message:
