@@ -1,5 +1,6 @@
 """Change the process for a while, where others may change the same place before or after us."""
 
+import os
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
@@ -14,6 +15,11 @@ class SharedPatch:
         self._patch = patch
         self._users = 0
         self._undo = ExitStack()
+        self._new_lock()
+        if hasattr(os, "register_at_fork"):  # the thread that holds the lock does not exist in the child
+            os.register_at_fork(after_in_child=self._new_lock)
+
+    def _new_lock(self) -> None:
         self._lock = threading.RLock()
 
     def __enter__(self) -> None:

@@ -59,7 +59,7 @@ def _start_with_context(start: Any) -> Any:
 
 def _submit_with_context(submit: Any) -> Any:
     def submit_job(pool: ThreadPoolExecutor, function: Any, /, *positional: Any, **keywords: Any) -> Any:
-        with ExitStack() as lifetime, setting(_is_submitting, True):
+        with ExitStack() as lifetime, set_temporarily(_is_submitting, True):
             job: Future[Any] = submit(pool, _with_context(function, function, lifetime), *positional, **keywords)
             rest_of_it = lifetime.pop_all()
         job.add_done_callback(lambda _: rest_of_it.close())
@@ -69,7 +69,7 @@ def _submit_with_context(submit: Any) -> Any:
 
 
 @contextmanager
-def setting(variable: ContextVar[Any], value: Any) -> Iterator[None]:
+def set_temporarily(variable: ContextVar[Any], value: Any) -> Iterator[None]:
     """For a variable that has a default."""
     before = variable.get()
     variable.set(value)

@@ -4,7 +4,7 @@ from contextlib import AbstractContextManager, ExitStack
 from contextvars import ContextVar
 from typing import NamedTuple
 
-from harness.base.threads import hand_over, setting
+from harness.base.threads import hand_over, set_temporarily
 from harness.trace.messages import Exchange
 from harness.trace.steps import Run
 
@@ -32,9 +32,9 @@ def note_request(exchange: Exchange) -> None:
 
 def inside(run: Run) -> AbstractContextManager[None]:
     origin = current_origin()
-    return setting(_origin, Origin(origin.request, (*origin.runs, run)))
+    return set_temporarily(_origin, Origin(origin.request, (*origin.runs, run)))
 
 
 @hand_over
 def _same_origin(work: object, lifetime: ExitStack) -> AbstractContextManager[None]:
-    return setting(_origin, current_origin())
+    return set_temporarily(_origin, current_origin())

@@ -33,7 +33,7 @@ class Playback:
         self.trace: Trace = Trace(exchanges, executions, settings=settings)
         self.responder = Responder(self.trace, exchanges, recorder, self._sleep_patch)
         self.connections = Connections(self.responder, recorder, self.trace)
-        self.mcp = McpTools(watcher, self.trace, recorder, self.responder, self.connections)
+        self.mcp = McpTools(watcher, self.trace, recorder, self.responder, self.connections.policy)
         self.audit = AuditCollector()
         self.reviews: list[Review] = []
         self.is_over = False

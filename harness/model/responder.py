@@ -223,12 +223,12 @@ class Responder:
                 self._outages.pop(http.body, None)
 
     def _take_tool_outcome(self, http: HttpRequest, outcome: HttpResponse | BaseException) -> None:
-        """Any status is the tool's answer. A connection that failed cannot be replayed."""
+        """Any status is the tool's answer. A request that failed or was cancelled cannot be replayed."""
         with self._lock:
             if isinstance(outcome, HttpResponse):
                 self._recorder.recorded.append(Interaction(http, outcome))
                 self._outages.pop(http.url.encode() + http.body, None)
-            elif isinstance(outcome, Exception):
+            else:
                 problem = f"{url_without_keys(http.url)} failed, so nothing was recorded: {type(outcome).__name__}"
                 self._outages[http.url.encode() + http.body] = ProviderError(problem)
 

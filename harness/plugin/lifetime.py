@@ -21,7 +21,7 @@ class Lifetime:
         self.item = item
         self.model = model_for(item) if has_cassette else Model(marked_settings(item))
         self._playback = playback_of(self.model)
-        self._playback.connections.name = item.nodeid
+        self._playback.connections.policy.name = item.nodeid
         self._next_item: pytest.Item | None = None
         self._is_tearing_down = False
         self._teardown_error: BaseException | None = None

@@ -3,6 +3,7 @@
 import json
 from collections import defaultdict, deque
 from collections.abc import Callable
+from dataclasses import replace
 from hashlib import sha256
 from typing import NamedTuple
 
@@ -35,6 +36,8 @@ class Replay:
         self._interactions = interactions
         self._comparables = comparables = Comparables(settings)
         self.unused = dict.fromkeys(range(len(interactions)))
+        self._compared: dict[tuple[int, _Comparable], JsonObject] = {}
+        """Those that a request which missed its hash was held against."""
         self._kinds: list[str] = []
         self._waiting: dict[bytes, deque[int]] = defaultdict(deque)
         for index, (request, _) in enumerate(interactions):
@@ -63,9 +66,10 @@ class Replay:
     def take(self, index: int, route: Route) -> HttpResponse:
         del self.unused[index]
         response = self._interactions[index].response
-        if response.status < 400 or route.kind == "other":
-            return response
-        return without_retry_delay(route.format, response)
+        if route.kind == "other":
+            length = {"content-length": str(len(response.body))} if response.body else {}  # a HEAD's is not known
+            return replace(response, headers=response.headers | length)
+        return response if response.status < 400 else without_retry_delay(route.format, response)
 
     def has_other_results(self, index: int, request: HttpRequest) -> bool:
         """Whether a tool told the model something else than it did in this recorded request."""
@@ -78,8 +82,10 @@ class Replay:
         return REDACTED in request.url or REDACTED.encode() in request.body
 
     def _recorded(self, index: int, comparable: _Comparable) -> JsonObject:
-        request = self._interactions[index].request
-        return comparable(request, route_of(request))
+        if (index, comparable) not in self._compared:
+            request = self._interactions[index].request
+            self._compared[index, comparable] = comparable(request, route_of(request))
+        return self._compared[index, comparable]
 
     def _closest(self, sent: JsonObject, candidates: list[int], comparable: _Comparable) -> Mismatch:
         recorded = {index: self._recorded(index, comparable) for index in candidates}

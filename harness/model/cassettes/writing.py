@@ -35,7 +35,9 @@ def cassette_text(interactions: Iterable[tuple[HttpRequest, HttpResponse]]) -> s
 
 def _entry_text(request: HttpRequest, response: HttpResponse) -> str:
     route = route_of(request)
-    is_stream = stream_framing(route.format, response) is not None
+    layout = "indented" if stream_framing(route.format, response) is None else "lines"
+    if route.kind == "other" and request.url.startswith("http"):
+        layout = "exact"  # a tool may hand the text on to the model
     url, kept = url_without_login(request.url), stored_response_headers()
     if route.kind == "other":
         kept += sorted(name for name in response.headers if is_kept_for_tools(name) and name not in kept)
@@ -50,7 +52,7 @@ def _entry_text(request: HttpRequest, response: HttpResponse) -> str:
         f"  response:\n"
         f"    headers:{_headers_text(response.headers, kept)}\n"
         f"    body:\n"
-        f"      string: {_body_text(response, ' ' * 8, is_stream=is_stream)}\n"
+        f"      string: {_body_text(response, ' ' * 8, layout)}\n"
         f"    status: {{code: {response.status}, message: {_quoted(reason_phrases.get(response.status, ''))}}}\n"
     )
 
@@ -59,14 +61,14 @@ def _headers_text(headers: dict[str, str], allowed: list[str]) -> str:
     return "".join(f"\n      {name}: [{_quoted(headers[name])}]" for name in allowed if name in headers) or " {}"
 
 
-def _body_text(message: HttpRequest | HttpResponse, indent: str, *, is_stream: bool = False) -> str:
+def _body_text(message: HttpRequest | HttpResponse, indent: str, layout: str = "indented") -> str:
     text = as_utf8(message.body)
     if text is None:
         return "!!binary " + _literal(encodebytes(message.body).decode(), indent)
     content_type = message.headers.get("content-type", "application/json")
-    if "text/event-stream" in content_type:
+    if "text/event-stream" in content_type and layout != "exact":
         text = text.replace("\r\n", "\n")  # the same to a client, and a literal block cannot hold "\r"
-    elif "json" in content_type and not is_stream:  # indenting would break a stream of JSON lines
+    elif "json" in content_type and layout == "indented":  # indenting would break a stream of JSON lines
         text = _pretty(text)
     fits_literal_block = text and not text[0].isspace() and not _NEEDS_ESCAPE.search(text)
     return _literal(text, indent) if fits_literal_block else _quoted(text)

@@ -1,20 +1,31 @@
 """A forked child has only a copy of its Model. It asks the real one, in the parent, through a pipe."""
 
 import os
+import sys
 import threading
 from contextlib import suppress
 from functools import cache, partial
 from multiprocessing.connection import Connection, Pipe
-from typing import Any
+from typing import Any, NamedTuple
 
-from harness.model.transports.delays import waited
-from harness.model.transports.handler import Answer, Forward, refusal_for
-from harness.model.transports.owners import ConnectionAttempt, current_owner, replace_owners
+from harness.base.frames import module_of, stack_from
+from harness.model.transports.handler import Answer, Delayed, Forward, refusal_for
+from harness.model.transports.owners import ConnectionAttempt, current_owner, replace_owners, share_this_thread
 from harness.wire import HttpRequest, HttpResponse, route_of
+
+_POOLS = ("concurrent.futures.process", "multiprocessing.pool")
+_PARENT_ENDED = "the parent process has ended"
 
 _forking = threading.local()
 _ends: set[Connection] = set()
 """A child closes those that it inherits, or the pipes of other children would never end."""
+
+
+class _Handle(NamedTuple):
+    """Stands for a Forward or a Delayed, whose functions stay in the parent."""
+
+    number: int
+    seconds: float | None
 
 
 @cache
@@ -32,7 +43,8 @@ def _serve_child() -> None:
         ours, theirs = _forking.pipe
         theirs.close()
         _ends.add(ours)
-        threading.Thread(target=_serve, args=[ours], daemon=True).start()
+        is_worker = any(module_of(frame) in _POOLS for frame in stack_from(sys._getframe()))
+        threading.Thread(target=_serve, args=[ours, is_worker], daemon=True).start()
 
 
 def _ask_parent() -> None:
@@ -51,53 +63,66 @@ class _Parent:
         self._pipe = pipe
         self._lock = threading.Lock()
 
-    def respond(self, request: HttpRequest) -> Answer:
-        try:
-            answer = self._ask(request)
-        except (OSError, EOFError):
-            route = route_of(request)
-            return None if route.kind == "other" else refusal_for(route.format, "the parent process has ended")
-        return Forward(partial(self._report, answer)) if isinstance(answer, int) else answer
+    def respond(self, request: HttpRequest) -> Answer | Delayed:
+        route = route_of(request)
+        refusal = None if route.kind == "other" else refusal_for(route.format, _PARENT_ENDED)
+        answer: Answer | Delayed = self._ask(request, refusal)
+        return answer
 
-    def objection_to(self, attempt: ConnectionAttempt) -> str | None:
-        try:
-            objection: str | None = self._ask(attempt)
-        except (OSError, EOFError):
-            return "the parent process has ended" if attempt.is_unseen else None
-        return objection
+    def refusal_reason(self, attempt: ConnectionAttempt) -> str | None:
+        reason: str | None = self._ask(attempt, _PARENT_ENDED if attempt.is_unseen else None)
+        return reason
 
-    def _report(self, number: int, outcome: HttpResponse | BaseException) -> None:
-        if not isinstance(outcome, HttpResponse):  # not every exception can be pickled
-            outcome = ConnectionError(repr(outcome)) if isinstance(outcome, Exception) else BaseException()
+    def _ask(self, question: object, without_a_parent: object = None) -> Any:
+        try:
+            with self._lock:
+                self._pipe.send((os.getpid(), question))
+                answer = self._pipe.recv()
+        except (OSError, EOFError):
+            return without_a_parent
+        return self._behind(answer) if isinstance(answer, _Handle) else answer
+
+    def _behind(self, handle: _Handle) -> Forward | Delayed:
+        if handle.seconds is None:
+            return Forward(lambda outcome: self._ask((handle.number, "done", _picklable(outcome))))
+        return Delayed(
+            handle.seconds,
+            is_cut_short=partial(self._ask, (handle.number, "is_cut_short"), True),
+            then=partial(self._ask, (handle.number, "then"), refusal_for("", _PARENT_ENDED)),
+            gave_up=partial(self._ask, (handle.number, "gave_up")),
+        )
+
+
+def _picklable(outcome: HttpResponse | BaseException) -> HttpResponse | BaseException:
+    if isinstance(outcome, HttpResponse):
+        return outcome
+    return ConnectionError(repr(outcome)) if isinstance(outcome, Exception) else BaseException()
+
+
+def _serve(pipe: Connection, is_worker: bool) -> None:
+    if is_worker:
+        share_this_thread()
+    kept: list[Forward | Delayed] = []
+    try:
         with suppress(OSError, EOFError):
-            self._ask((number, outcome))
-
-    def _ask(self, question: object) -> Any:
-        with self._lock:
-            self._pipe.send((os.getpid(), question))
-            return self._pipe.recv()
-
-
-def _serve(pipe: Connection) -> None:
-    forwards: list[Forward] = []
-    with pipe, suppress(OSError, EOFError):
-        while True:
-            pid, question = pipe.recv()
-            threading.current_thread().name = f"forked child {pid}"
-            pipe.send(_answer(question, forwards))
-    _ends.discard(pipe)
+            while True:
+                pid, question = pipe.recv()
+                threading.current_thread().name = f"forked child {pid}"
+                answer = _answer(question, kept)
+                if isinstance(answer, Forward | Delayed):
+                    kept.append(answer)
+                    answer = _Handle(len(kept) - 1, getattr(answer, "seconds", None))
+                pipe.send(answer)
+    finally:
+        _ends.discard(pipe)  # first, since the next pipe may get its descriptor
+        pipe.close()
 
 
-def _answer(question: Any, forwards: list[Forward]) -> object:
-    """A Forward stays here, and the child gets its number."""
+def _answer(question: Any, kept: list[Forward | Delayed]) -> object:
     owner = current_owner()
     if isinstance(question, ConnectionAttempt):
-        return owner and owner.objection_to(question)
-    if not isinstance(question, HttpRequest):
-        number, outcome = question
-        return forwards[number].done(outcome)
-    answer = waited(owner.respond(question)) if owner else None
-    if not isinstance(answer, Forward):
-        return answer
-    forwards.append(answer)
-    return len(forwards) - 1
+        return owner.refusal_reason(question) if owner else None
+    if isinstance(question, HttpRequest):
+        return owner.respond(question) if owner else None
+    number, function, *arguments = question
+    return getattr(kept[number], function)(*arguments)

@@ -15,7 +15,7 @@ from harness.model.transports.forks import follow_forks
 from harness.model.transports.handler import Answer, Delayed
 from harness.model.transports.httpx_transport import Transport, http_libraries
 from harness.model.transports.outgoing import current_outgoing
-from harness.model.transports.owners import Owner, current_owner, has_own_tie, owning
+from harness.model.transports.owners import Owner, current_owner, is_owned, owning
 from harness.model.transports.socket_writes import guarded_writes
 from harness.model.transports.sockets import guard_sockets
 from harness.wire import HttpRequest
@@ -73,6 +73,6 @@ refusing_late_requests = SharedPatch(_lasting_patches)
 
 @hand_over
 def _keep_patches(work: object, lifetime: ExitStack) -> AbstractContextManager[None]:
-    if has_own_tie():
+    if is_owned():
         lifetime.enter_context(refusing_late_requests)
     return nullcontext()

@@ -6,7 +6,7 @@ from contextvars import ContextVar
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from harness.base.threads import hand_over, setting
+from harness.base.threads import hand_over, set_temporarily
 from harness.base.urls import address_of, http_url
 
 
@@ -29,13 +29,13 @@ def current_outgoing() -> Outgoing | None:
 
 def sending(url: str, *, is_ours: bool) -> AbstractContextManager[None]:
     outer = _outgoing.get()
-    return setting(_outgoing, outer if outer and outer.is_for(url) else Outgoing(url, is_ours))
+    return set_temporarily(_outgoing, outer if outer and outer.is_for(url) else Outgoing(url, is_ours))
 
 
 @hand_over
 def _same_request(work: object, lifetime: ExitStack) -> AbstractContextManager[None]:
     """An event loop looks a host up in its pool."""
-    return setting(_outgoing, None if isinstance(work, threading.Thread) else _outgoing.get())
+    return set_temporarily(_outgoing, None if isinstance(work, threading.Thread) else _outgoing.get())
 
 
 def _path(url: str) -> str:

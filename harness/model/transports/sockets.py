@@ -1,11 +1,8 @@
 """The last guard: ask the owner about each connection, whichever client opens it."""
 
 import errno
-import os
 import socket
 import sys
-import sysconfig
-import traceback
 from contextlib import AbstractContextManager, ExitStack
 from contextvars import ContextVar
 from functools import cache
@@ -13,15 +10,15 @@ from pathlib import Path
 from typing import Any
 
 from harness.base.files import short_path
+from harness.base.frames import is_library, is_standard, package_of, stack_from
 from harness.base.serving import is_own_server
-from harness.base.threads import hand_over, setting
+from harness.base.threads import hand_over, set_temporarily
 from harness.base.urls import Address, address, address_of
 from harness.model.transports.outgoing import current_outgoing
 from harness.model.transports.owners import ConnectionAttempt, current_owner
 
-_NOT_CALLERS = (sysconfig.get_path("stdlib"), str(Path(__file__).parents[2]) + os.sep, "<frozen")
-_CARRIERS = {"aiohappyeyeballs", "anyio", "httpcore", "httpcore2", "urllib3", "vcr"}
-_RUNNERS = {"_pytest", "pluggy", "pytest", "xdist", "execnet"}
+_BENEATH_CLIENTS = {"aiohappyeyeballs", "anyio", "harness", "httpcore", "httpcore2", "urllib3", "vcr"}
+_TEST_RUNNERS = {"_pytest", "pluggy"}
 
 _looked_up_by = ContextVar("looked_up_by", default="")
 
@@ -50,30 +47,29 @@ def check_connection(wanted: Address, *, asks_a_model: bool = False) -> None:
         return
     is_unseen = outgoing is None or address_of(outgoing.url) != wanted
     attempt = ConnectionAttempt(wanted, _looked_up_by.get() or _caller(), is_unseen, asks_a_model)
-    if objection := owner.objection_to(attempt):
-        raise ConnectionRefusedError(errno.ECONNREFUSED, f"harness: {objection}")
+    if reason := owner.refusal_reason(attempt):
+        raise ConnectionRefusedError(errno.ECONNREFUSED, f"harness: {reason}")
 
 
 def _caller() -> str:
     """The innermost line of the user's own code, and the library that it went through."""
     library = None
-    for frame, line in traceback.walk_stack(sys._getframe()):
-        file, package = frame.f_code.co_filename, str(frame.f_globals.get("__name__")).partition(".")[0]
-        if package in _RUNNERS:
+    for frame in stack_from(sys._getframe()):
+        if package_of(frame) in _TEST_RUNNERS:
             break
-        if "site-packages" in file or "dist-packages" in file:
-            if package not in _CARRIERS and package != "harness":
-                library = package
-        elif not file.startswith(_NOT_CALLERS):
-            place = f"{frame.f_code.co_name} at {short_path(Path(file))}:{line}"
+        if not is_library(frame):
+            code = frame.f_code
+            place = f"{code.co_name} at {short_path(Path(code.co_filename))}:{frame.f_lineno}"
             return f"{library}, called from {place}," if library else place
+        if not is_standard(frame) and package_of(frame) not in _BENEATH_CLIENTS:
+            library = package_of(frame)
     return library or "a thread or task"
 
 
 @hand_over
 def _same_caller(work: object, lifetime: ExitStack) -> AbstractContextManager[None]:
     """An event loop looks a host up in its pool, where the stack does not show who asked."""
-    return setting(_looked_up_by, _caller() if "getaddrinfo" in getattr(work, "__name__", "") else "")
+    return set_temporarily(_looked_up_by, _caller() if "getaddrinfo" in getattr(work, "__name__", "") else "")
 
 
 def _text(value: object) -> str:

@@ -1,6 +1,7 @@
 """vcrpy tells its cassette of requests and responses. These wrappers also see a call begin, wait, fail and end."""
 
 import asyncio
+import socket
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -13,7 +14,7 @@ import vcr
 from vcr.stubs import VCRConnection
 
 from harness.base.patches import wrapped
-from harness.base.threads import setting
+from harness.base.threads import set_temporarily
 from harness.model.transports.delays import awaited, waited
 from harness.model.transports.handler import Answer, Delayed, Forward, Respond
 from harness.model.transports.outgoing import sending
@@ -71,7 +72,7 @@ def _one_call(base_url: str = "") -> Iterator[ClientCall]:
     call = ClientCall(base_url)
     failure: BaseException = ConnectionError("no response")
     try:
-        with setting(current_call, call), call.until_its_end:
+        with set_temporarily(current_call, call), call.until_its_end:
             yield call
     except BaseException as error:
         failure = error
@@ -88,8 +89,8 @@ def _around_getresponse(original: Any) -> Any:
                 return original(connection, *positional, **keywords)
             except _MustWait as wait:
                 delayed = wait.delayed
-            timeout = connection.timeout if isinstance(connection.timeout, int | float) else None
-            call.take(waited(delayed, timeout))
+            is_given = isinstance(connection.timeout, int | float | None)
+            call.take(waited(delayed, connection.timeout if is_given else socket.getdefaulttimeout()))
             return original(connection, *positional, **keywords)
 
     return getresponse

@@ -1,6 +1,7 @@
 import asyncio
 import io
 import json
+import socket
 import urllib.request
 from contextlib import closing
 from functools import partial
@@ -79,11 +80,7 @@ def test_a_replay_gives_what_was_recorded_and_reaches_nothing(shop, taped, send)
     with taped("none") as model:
         replayed = traffic()
         assert model.finish() == []
-    assert shop.requests == []
-    assert replayed[-1] == live[-1]
-    assert [(status, json.loads(body)) for status, body in replayed[:-1]] == [
-        (status, json.loads(body)) for status, body in live[:-1]
-    ]
+    assert (shop.requests, replayed) == ([], live)
 
 
 @libraries
@@ -126,6 +123,22 @@ def test_the_order_of_a_query_a_volatile_field_and_a_local_port_do_not_count(sho
     with taped("none", record_hosts=["localhost"], volatile_fields=["query.nonce"]) as model:
         assert json.load(urllib.request.urlopen("http://localhost:9/charges?nonce=8&b=2&a=1")) == {"charge": 1}
         assert model.finish() == []
+
+
+def test_a_replayed_response_has_its_length(shop, taped):
+    for record in ("all", "none"):
+        with taped(record) as model:
+            assert requests.get(f"{shop.url}/picture").headers["content-length"] == "256"
+            assert model.finish() == []
+
+
+def test_a_request_that_is_cancelled_records_nothing(taped):
+    with socket.create_server(("127.0.0.1", 0)) as silent, taped("all", record_hosts=["127.0.0.1"]) as model:
+        request = DefaultAsyncHttpxClient().get(f"http://127.0.0.1:{silent.getsockname()[1]}/slow")
+        with pytest.raises(TimeoutError):
+            asyncio.run(asyncio.wait_for(request, 0.2))
+        with pytest.raises(ProviderError, match="nothing was recorded: CancelledError"):
+            model.finish()
 
 
 def test_cookies_reach_the_client_while_it_records(shop, taped):

@@ -1,5 +1,6 @@
 import asyncio
 import json
+import socket
 import urllib.request
 from concurrent.futures import ThreadPoolExecutor
 
@@ -38,6 +39,14 @@ def with_urllib(url, timeout):
     return json.load(urllib.request.urlopen(f"{url}/chat/completions", json.dumps(HELLO).encode(), timeout))
 
 
+def with_default_timeout(url, timeout):
+    socket.setdefaulttimeout(timeout)
+    try:
+        return json.load(urllib.request.urlopen(f"{url}/chat/completions", json.dumps(HELLO).encode()))
+    finally:
+        socket.setdefaulttimeout(None)
+
+
 def with_aiohttp(url, timeout):
     async def post():
         async with aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(timeout)) as session:
@@ -52,6 +61,7 @@ CLIENTS = {
     with_wait_for: TimeoutError,
     with_requests: requests.ReadTimeout,
     with_urllib: (TimeoutError, urllib.error.URLError),
+    with_default_timeout: (TimeoutError, urllib.error.URLError),
     with_aiohttp: TimeoutError,
 }
 

@@ -1,10 +1,13 @@
 """Threads, pool jobs and forked children, while their Model plays and after it."""
 
+import asyncio
 import multiprocessing
 import queue
 import socket
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from multiprocessing.pool import ThreadPool
 
 import pytest
 import requests
@@ -108,6 +111,55 @@ def test_a_worker_at_a_queue_serves_later_models(provider, kind):
     worker.join()
 
 
+def test_so_does_any_worker_that_waits_in_its_loop(provider):
+    turn, answers = threading.Barrier(2), []
+
+    def work():
+        for _ in range(2):
+            turn.wait(30)
+            answers.append(ask())
+            turn.wait(30)
+
+    worker = threading.Thread(target=work)
+    for reply in ("one", "two"):
+        with playing(say(reply)):
+            if not worker.is_alive():
+                worker.start()
+            turn.wait(30)
+            turn.wait(30)
+    assert answers == ["one", "two"]
+
+
+@pytest.mark.parametrize("make", [partial(ThreadPool, 1), partial(FORK.Pool, 1)])
+def test_a_pool_that_the_first_model_starts_serves_the_second(provider, make):
+    with playing(say("one")):
+        pool = make()
+        assert pool.apply(ask) == "one"
+    with pool, playing(say("two")):
+        assert pool.apply(ask) == "two"
+
+
+def test_a_worker_task_on_a_background_loop_serves_later_models(provider):
+    loop, jobs, answers = asyncio.new_event_loop(), asyncio.Queue(), queue.Queue()
+
+    async def work():
+        while await jobs.get():
+            answers.put(ask())
+        loop.stop()
+
+    thread = threading.Thread(target=loop.run_forever)
+    for reply in ("one", "two"):
+        with playing(say(reply)):
+            if not thread.is_alive():
+                thread.start()
+                asyncio.run_coroutine_threadsafe(work(), loop)
+            loop.call_soon_threadsafe(jobs.put_nowait, True)
+            assert answers.get(timeout=30) == reply
+    loop.call_soon_threadsafe(jobs.put_nowait, False)
+    thread.join()
+    loop.close()
+
+
 def test_the_threads_of_models_that_run_side_by_side_keep_apart(provider):
     together = threading.Barrier(3)
 
@@ -132,6 +184,17 @@ def test_a_forked_child_is_recorded(provider, tmp_path):
         with playing(cassette=tmp_path / "c.yaml", record=record) as model, FORK.Pool(1) as pool:
             assert (pool.apply(ask), errors(model)) == (None, [])
     assert len(provider.requests) == 1
+
+
+def impatiently():
+    client = OpenAI(api_key="unused", timeout=0.05, max_retries=1)
+    return client.chat.completions.create(**HELLO).choices[0].message.content
+
+
+def test_a_forked_childs_timeout_ends_a_hang(provider):
+    with playing(say("Hi")) as model, FORK.Pool(1) as pool:
+        model.fault("hang", first=1, seconds=20)
+        assert (pool.apply(impatiently), errors(model)) == ("Hi", [])
 
 
 def connect(port):

@@ -8,7 +8,7 @@ from math import inf
 from typing import Any, Self
 
 from harness.base.jsonvalues import JsonObject
-from harness.base.threads import setting
+from harness.base.threads import set_temporarily
 from harness.model.watching.mcp_client.patches import McpConnection
 from harness.model.watching.mcp_client.versions import CONNECTION_CLOSED, as_sent, session_message
 
@@ -59,9 +59,9 @@ async def replayed(connection: McpConnection, answer: RecordedReply) -> AsyncIte
 
 @asynccontextmanager
 async def _opened(connection: McpConnection) -> AsyncIterator[Any]:
-    with setting(is_mcp_traffic, True):
+    with set_temporarily(is_mcp_traffic, True):
         async with connection.open() as streams:
-            with setting(is_mcp_traffic, False):
+            with set_temporarily(is_mcp_traffic, False):
                 yield streams
 
 
@@ -145,7 +145,7 @@ class _Overheard:
         return self._noted(await self._stream.receive())
 
     async def send(self, item: Any) -> None:
-        with setting(is_mcp_traffic, True):  # mcp 2.x posts a message in the context of its sender
+        with set_temporarily(is_mcp_traffic, True):  # mcp 2.x posts a message in the context of its sender
             await self._stream.send(self._noted(item))
 
     def _noted(self, item: Any) -> Any:
