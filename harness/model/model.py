@@ -20,10 +20,10 @@ from harness.model.callbacks import Receiver
 from harness.model.cassettes.recorder import Recorder
 from harness.model.failing import raise_verdict
 from harness.model.faults import Fault
+from harness.model.mcp_client.names import refuse_at_once
+from harness.model.mcp_client.patches import listening
 from harness.model.playback import Playback
 from harness.model.script import Condition, Script, ScriptStep, When
-from harness.model.watching.mcp_client.names import refuse_at_once
-from harness.model.watching.mcp_client.patches import listening
 from harness.model.watching.tools import ToolChoice, named_tools, names_of, policies_of
 from harness.settings import Settings, load_settings
 

@@ -11,10 +11,10 @@ from harness.checks.findings import Finding
 from harness.checks.rules import network as rules
 from harness.checks.trace import Trace
 from harness.model.cassettes.recorder import Recorder
+from harness.model.mcp_client.streams import is_mcp_traffic
 from harness.model.responder import Responder
 from harness.model.transports.handler import Answer, Delayed, refusal_for
 from harness.model.transports.owners import ConnectionAttempt, is_entered
-from harness.model.watching.mcp_client.streams import is_mcp_traffic
 from harness.settings import Settings
 from harness.wire import HttpRequest, HttpResponse, configured_addresses, is_provider_host, route_of
 

@@ -11,10 +11,10 @@ from harness.checks.verdict import graded, judge
 from harness.model.audit import AuditCollector
 from harness.model.cassettes.recorder import Recorder
 from harness.model.connections import Connections
+from harness.model.mcp_client.tools import McpTools
 from harness.model.responder import Responder
 from harness.model.sleep_patch import SleepPatch
 from harness.model.watching.delays import Delays
-from harness.model.watching.mcp_client.tools import McpTools
 from harness.model.watching.watcher import Watcher
 from harness.settings import Settings
 from harness.trace.executions import Executions

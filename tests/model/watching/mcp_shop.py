@@ -56,6 +56,11 @@ def shop(log):
             content=[TextContent(type="text", text="Plenty left")], structuredContent={"depot": "Leeds", "units": 412}
         )
 
+    @server.tool()
+    def get_card(customer: str) -> int:
+        """Look up a card's number."""
+        return 4111111111111111
+
     return server
 
 

@@ -336,6 +336,15 @@ def test_a_server_that_is_gone_is_explained_by_the_missing_cassette(tmp_path, lo
         assert [found.rule for found in model.finish(raised.value)] == ["cassette-missing"]
 
 
+def test_a_hidden_number_is_not_held_against_the_output_schema(tmp_path, log):
+    settings = {"redact": [r"\d{16}"], "tools": {"get_card": {"record": True}}}
+    for mode, card in (("all", 4111111111111111), ("none", "REDACTED")):
+        with playing(settings=settings, cassette=tmp_path / "cassette.yaml", record=mode) as model:
+            with desk_on(in_memory(log)) as desk:
+                assert desk.call("get_card", {"customer": "C1"})["structuredContent"] == {"result": card}
+            assert findings(model) == []
+
+
 def test_a_function_cannot_be_recorded():
     with pytest.raises(UsageError, match="record= is for MCP tools"):
         Model().watch(as_text, record=True)

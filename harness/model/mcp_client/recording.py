@@ -21,11 +21,11 @@ from harness.base.urls import address_of, is_among
 from harness.checks.trace import Trace
 from harness.model.cassettes.recorder import Recorder
 from harness.model.cassettes.store import load_cassette
+from harness.model.mcp_client import versions
+from harness.model.mcp_client.patches import McpConnection, McpRequest
+from harness.model.mcp_client.streams import recorded, replayed
 from harness.model.responder import Responder
 from harness.model.transports.handler import REFUSAL_HEADER, Forward
-from harness.model.watching.mcp_client import versions
-from harness.model.watching.mcp_client.patches import McpConnection, McpRequest
-from harness.model.watching.mcp_client.streams import overheard, replayed
 from harness.wire.http import HttpRequest, HttpResponse, json_response
 
 _HEADERS = {"content-type": "application/json"}
@@ -54,7 +54,7 @@ class McpRecording:
         if address not in self._servers:
             self._servers[address] = self._stored_server(label) or {"server": label, "requests": []}
         if self._recorder.recording:
-            return overheard(connection, partial(self._note, address))
+            return recorded(connection, partial(self._note, address))
         if self._servers[address]["requests"] or self._is_on_a_recorded_host(address):
             return replayed(connection, partial(self._answer, address))
         return connection.open()

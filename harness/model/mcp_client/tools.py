@@ -5,19 +5,20 @@ from collections.abc import Iterator
 from contextlib import AbstractAsyncContextManager, ExitStack
 from typing import Any
 
+from harness.base.credentials import REDACTED
 from harness.base.jsonvalues import MISSING, JsonObject
 from harness.base.snapshots import snapshot
 from harness.checks.findings import Finding
 from harness.checks.trace import Trace
 from harness.model.cassettes.recorder import Recorder
+from harness.model.mcp_client import versions
+from harness.model.mcp_client.names import check_names, renamed_tools
+from harness.model.mcp_client.patches import McpConnection, McpRequest, listening
+from harness.model.mcp_client.recording import McpRecording
+from harness.model.mcp_client.results import McpToolError, error_result, result_with, texts_in, values_in
 from harness.model.origins import inside
 from harness.model.responder import Responder
 from harness.model.transports.owners import Owner
-from harness.model.watching.mcp_client import versions
-from harness.model.watching.mcp_client.names import check_names, renamed_tools
-from harness.model.watching.mcp_client.patches import McpConnection, McpRequest, listening
-from harness.model.watching.mcp_client.recording import McpRecording
-from harness.model.watching.mcp_client.results import McpToolError, error_result, result_with, texts_in, values_in
 from harness.model.watching.watcher import Watcher
 from harness.trace.steps import Run
 
@@ -87,9 +88,12 @@ class McpTools:
         return any(self._trace.settings.policy_for(name).record for name in (on_server, self._name_of(on_server)))
 
     async def _send(self, request: McpRequest, parameters: JsonObject) -> Any:
-        if self._is_recorded(parameters["name"]):
-            return await self._recording.call(request, parameters)
-        return await request.send()
+        if not self._is_recorded(parameters["name"]):
+            return await request.send()
+        result = await self._recording.call(request, parameters)
+        if REDACTED in repr(result):  # it may stand where the tool's output schema wants a number
+            self._made.append(result)
+        return result
 
     async def _run(self, name: str, request: McpRequest, parameters: JsonObject) -> Any:
         """A failure reaches the agent as it would from a server: in a result, or as the client's own timeout."""

@@ -10,9 +10,9 @@ from typing import Any, NamedTuple, Protocol
 
 from harness.base.imports import once_imported
 from harness.base.patches import SharedPatch
+from harness.model.mcp_client.versions import is_first_version
 from harness.model.transports.owners import Owner, current_owner
 from harness.model.watching.hooks import hook_function
-from harness.model.watching.mcp_client.versions import is_first_version
 from harness.model.watching.tools import function_in
 
 # Of two names, the second is the older one.

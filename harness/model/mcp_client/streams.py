@@ -1,4 +1,4 @@
-"""The two streams of a connection to a server: overheard while recording, and played in a replay."""
+"""The two streams of a connection to a server: noted while recording, and played in a replay."""
 
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
@@ -9,8 +9,8 @@ from typing import Any, Self
 
 from harness.base.jsonvalues import JsonObject
 from harness.base.threads import set_temporarily
-from harness.model.watching.mcp_client.patches import McpConnection
-from harness.model.watching.mcp_client.versions import CONNECTION_CLOSED, as_sent, session_message
+from harness.model.mcp_client.patches import McpConnection
+from harness.model.mcp_client.versions import CONNECTION_CLOSED, as_sent, session_message
 
 RecordedReply = Callable[[JsonObject], JsonObject | None]
 """From a request to its `result` or `error`, or to None if it is not recorded."""
@@ -21,7 +21,7 @@ is_mcp_traffic = ContextVar("is_mcp_traffic", default=False)
 
 
 @asynccontextmanager
-async def overheard(connection: McpConnection, note: Callable[[JsonObject, JsonObject], None]) -> AsyncIterator[Any]:
+async def recorded(connection: McpConnection, note: Callable[[JsonObject, JsonObject], None]) -> AsyncIterator[Any]:
     """`note` gets each of the client's requests with its reply."""
     waiting: dict[Any, JsonObject] = {}
 
@@ -34,7 +34,7 @@ async def overheard(connection: McpConnection, note: Callable[[JsonObject, JsonO
             note(request, {key: message[key] for key in ("result", "error") if key in message})
 
     async with _opened(connection) as (read, write, *extras):
-        yield _Overheard(read, received), _Overheard(write, sent), *extras
+        yield _NotedStream(read, received), _NotedStream(write, sent), *extras
 
 
 @asynccontextmanager
@@ -119,7 +119,7 @@ def _content_of(item: Any) -> JsonObject:
     return as_sent(item.message) if hasattr(item, "message") and not isinstance(item, Exception) else {}
 
 
-class _Overheard:
+class _NotedStream:
     """Either stream of a transport."""
 
     def __init__(self, stream: Any, note: Callable[[JsonObject], None]) -> None:
