@@ -24,7 +24,7 @@ def no_provider_settings(monkeypatch):
 @pytest.fixture(autouse=True)
 def forget_keys(monkeypatch):
     """A process hides every key that it has met. Each test starts as a new process would, and can do so again."""
-    forget = partial(monkeypatch.setattr, "harness.base.secrets._remembered", ())
+    forget = partial(monkeypatch.setattr, "harness.base.redaction.text._remembered", ())
     forget()
     return forget
 

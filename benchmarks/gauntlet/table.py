@@ -16,7 +16,7 @@ import on_openai_agents
 import on_pydantic_ai
 from desk import get_weather
 
-from harness.base.secrets import PLACEHOLDER_KEY
+from harness.base.redaction import PLACEHOLDER_KEY
 from harness.gauntlet.function import run_function
 from harness.gauntlet.plan import plan_for
 from harness.gauntlet.text import report

@@ -137,7 +137,7 @@ def _scenario(arguments: Namespace, command: list[str]) -> "Scenario":
 
 
 def _record_command(arguments: Namespace, command: list[str]) -> list[str]:
-    from harness.base.secrets import url_without_keys
+    from harness.base.redaction import url_without_keys
 
     words = ["harness", "exec", "--cassette", str(arguments.cassette)]
     if arguments.script:

@@ -65,7 +65,7 @@ def run(arguments: Namespace) -> Outcome:
 
 def _subject(arguments: Namespace) -> AbstractContextManager[Any]:
     """The user's Python object, or the server, that the flags name."""
-    from harness.base.secrets import remember_keys
+    from harness.base.redaction import remember_keys
     from harness.base.usercode import load_object
     from harness.fuzzing import mcp_server, openapi_server
     from harness.wire import keys_in_headers

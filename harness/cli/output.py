@@ -10,7 +10,7 @@ from dataclasses import replace
 
 from harness.base.errors import PROVIDER_FAILED, ProviderError, UsageError
 from harness.base.jsonvalues import JsonObject
-from harness.base.secrets import Redactor, key_redactor
+from harness.base.redaction import Redactor, key_redactor
 from harness.base.text import printable
 from harness.cli.outcome import Outcome
 from harness.reports.flags import files_asked

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 
 from harness.base.errors import UsageError
 from harness.base.patterns import PatternTimeout
+from harness.base.redaction import key_redactor
 from harness.base.schemas import BadSchema
-from harness.base.secrets import key_redactor
 from harness.base.text import unknown
 from harness.checks.findings import Finding
 from harness.checks.registry import check_rule_names

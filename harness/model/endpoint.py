@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 
 from harness.base.errors import UsageError
 from harness.base.files import read_env_file
-from harness.base.secrets import REDACTED, key_redactor, keys_in_url, remember_keys, url_without_keys
+from harness.base.redaction import REDACTED, key_redactor, keys_in_url, remember_keys, url_without_keys
 from harness.base.text import clip
 from harness.base.urls import http_url
 

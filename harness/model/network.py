@@ -4,7 +4,7 @@ import threading
 import warnings
 from urllib.parse import urlsplit
 
-from harness.base.secrets import url_without_keys
+from harness.base.redaction import url_without_keys
 from harness.base.serving import is_own_server
 from harness.base.urls import Address, address_of, is_among
 from harness.checks.findings import Finding

@@ -5,7 +5,7 @@ from functools import partial
 
 from harness.base.clock import now
 from harness.base.errors import ProviderError, UsageError
-from harness.base.secrets import remember_keys, url_without_keys
+from harness.base.redaction import remember_keys, url_without_keys
 from harness.checks.findings import Finding, errors_in
 from harness.checks.rules.endings import hang_sat_out
 from harness.checks.rules.playback import script_exhausted, unsupported_api

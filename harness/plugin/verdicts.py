@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import pytest
 
 from harness.base.errors import ProviderError, UsageError
-from harness.base.secrets import Redactor, key_redactor
+from harness.base.redaction import Redactor, key_redactor
 from harness.base.text import printable
 from harness.checks.findings import CheckFailed, Finding
 from harness.checks.trace import Trace

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable
 
 from harness.base.errors import AGENT_WRONG, PASSED
 from harness.base.jsonvalues import JsonObject
-from harness.base.secrets import Redactor
+from harness.base.redaction import Redactor
 from harness.base.text import count
 from harness.reports.cases import FAILING, STATUSES, case
 from harness.reports.formatting import errors_and_warnings

@@ -6,7 +6,7 @@ from pathlib import Path
 from harness.base.errors import AGENT_WRONG, MISUSED, PASSED, PROVIDER_FAILED, UsageError
 from harness.base.files import read_json
 from harness.base.jsonvalues import JsonObject
-from harness.base.secrets import Redactor
+from harness.base.redaction import Redactor
 from harness.reports import commands, scores
 from harness.reports.cases import STATUSES, problems_of
 from harness.reports.redaction import MAX_TEXT_LENGTH, fit_to_show

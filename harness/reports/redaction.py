@@ -4,8 +4,7 @@ from collections.abc import Callable
 from functools import cache
 
 from harness.base.jsonvalues import Json
-from harness.base.redaction import credentials_in, redacted_value
-from harness.base.secrets import Redactor
+from harness.base.redaction import Redactor, credentials_in, redacted_value
 from harness.base.text import printable
 
 MAX_TEXT_LENGTH = 20_000

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from harness.base.jsonvalues import JsonObject
-from harness.base.secrets import Redactor
+from harness.base.redaction import Redactor
 from harness.base.text import count
 from harness.checks.expectations.calls import CAUSES
 from harness.checks.findings import Cause

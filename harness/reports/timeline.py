@@ -9,7 +9,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from harness.base.jsonvalues import Json, JsonObject
-from harness.base.secrets import Redactor
+from harness.base.redaction import Redactor
 from harness.checks.findings import Finding
 from harness.checks.status import status_of
 from harness.checks.trace import Trace

@@ -6,8 +6,7 @@ from pathlib import Path
 
 from harness.base.errors import UsageError
 from harness.base.jsonvalues import parse_arguments
-from harness.base.redaction import credentials_in, redacted_text
-from harness.base.secrets import key_redactor
+from harness.base.redaction import credentials_in, key_redactor, redacted_text
 from harness.runtime.invocations import Invocation
 from harness.runtime.receipts import Receipt, json_text, now
 

@@ -5,7 +5,7 @@ import logging
 from contextlib import closing
 
 from harness.base.errors import UsageError
-from harness.base.secrets import url_without_keys
+from harness.base.redaction import url_without_keys
 from harness.base.urls import http_url
 from harness.runtime.invocations import Invocation
 from harness.runtime.receipts import Receipt, json_text

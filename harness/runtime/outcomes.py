@@ -12,7 +12,7 @@ from uuid import UUID
 
 from harness.base.failures import failure_kind
 from harness.base.jsonvalues import Json
-from harness.base.secrets import key_redactor
+from harness.base.redaction import key_redactor
 from harness.base.text import clip
 from harness.runtime.receipts import ToolError
 from harness.settings.contracts import Status

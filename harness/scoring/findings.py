@@ -4,8 +4,7 @@ import json
 from collections.abc import Iterable, Sequence
 
 from harness.base.jsonvalues import Json
-from harness.base.redaction import redacted_value
-from harness.base.secrets import Redactor
+from harness.base.redaction import Redactor, redacted_value
 from harness.checks.findings import Finding
 from harness.checks.verdict import graded
 from harness.scoring.records import Sample

@@ -3,10 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from harness.base.credentials import is_credential_name
 from harness.base.jsonvalues import Json, parse_arguments
-from harness.base.redaction import aligned, credentials_in, redacted_value
-from harness.base.secrets import REDACTED, Redactor
+from harness.base.redaction import REDACTED, Redactor, aligned, credentials_in, is_credential_name, redacted_value
 from harness.scoring.findings import redacted_findings
 from harness.scoring.grading import match_sample
 from harness.scoring.records import Case, GradedSample, KeptGrade, Sample, SampleFailure

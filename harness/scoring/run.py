@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from harness.base.files import drafts_in
 from harness.base.jsonvalues import JsonObject
-from harness.base.secrets import Redactor
+from harness.base.redaction import Redactor
 from harness.checks.findings import Finding
 from harness.checks.matching import describe_all
 from harness.checks.rules.gates import drop_findings, low_accuracy_findings

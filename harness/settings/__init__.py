@@ -13,7 +13,7 @@ from harness.base.errors import UsageError
 from harness.base.files import read_env_file, read_toml
 from harness.base.jsonvalues import Json, JsonObject
 from harness.base.patterns import LimitedPattern
-from harness.base.secrets import REDACTED, Redactor, key_redactor, keys_among
+from harness.base.redaction import REDACTED, Redactor, key_redactor, keys_among
 from harness.base.urls import host_pattern
 from harness.base.usercode import load_object
 from harness.settings.contracts import Contract, build_contract, compile_patterns

@@ -5,10 +5,16 @@ from base64 import b64decode
 from collections.abc import Mapping
 from dataclasses import replace
 
-from harness.base.credentials import is_credential_header, is_random, is_token_like, without_scheme
 from harness.base.jsonvalues import parse_quickly
-from harness.base.redaction import credentials_in
-from harness.base.secrets import keys_in_url, remember_keys
+from harness.base.redaction import (
+    credentials_in,
+    is_credential_header,
+    is_random,
+    is_token_like,
+    keys_in_url,
+    remember_keys,
+    without_scheme,
+)
 from harness.wire.fields import as_object
 from harness.wire.formats import all_providers
 from harness.wire.http import HttpRequest

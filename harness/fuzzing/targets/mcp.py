@@ -11,7 +11,7 @@ from typing import IO, TYPE_CHECKING, Any
 
 from harness.base.errors import ProviderError, UsageError
 from harness.base.jsonvalues import Json, JsonObject, parse_arguments
-from harness.base.secrets import url_without_keys
+from harness.base.redaction import url_without_keys
 from harness.base.text import clip
 from harness.checks.rules.fuzzing.evidence import Example
 from harness.fuzzing.answers import code_for

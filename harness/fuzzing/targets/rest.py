@@ -10,7 +10,7 @@ from urllib.parse import SplitResult, quote
 
 from harness.base.errors import ProviderError, UsageError
 from harness.base.jsonvalues import Json, JsonObject
-from harness.base.secrets import url_without_keys
+from harness.base.redaction import url_without_keys
 from harness.base.text import clip
 from harness.base.urls import http_url
 from harness.base.yamlfiles import read_json_or_yaml

@@ -5,10 +5,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from urllib.parse import parse_qsl
 
-from harness.base.credentials import is_token_like
 from harness.base.errors import UsageError
 from harness.base.jsonvalues import MISSING, Json, KeyPath, format_path, parse_quickly
-from harness.base.secrets import PLACEHOLDER_KEY, REDACTED
+from harness.base.redaction import PLACEHOLDER_KEY, REDACTED, is_token_like
 from harness.model.cassettes.redaction import redacted_interactions
 from harness.model.cassettes.store import load_cassette
 from harness.settings import Settings

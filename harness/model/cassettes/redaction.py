@@ -5,9 +5,18 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from urllib.parse import quote_plus, unquote, unquote_plus
 
-from harness.base.credentials import REDACTED, is_credential_name, is_credential_parameter, is_random
-from harness.base.redaction import credentials_in, redacted_text, redacted_value
-from harness.base.secrets import Redactor, url_without_keys, url_without_login
+from harness.base.redaction import (
+    REDACTED,
+    Redactor,
+    credentials_in,
+    is_credential_name,
+    is_credential_parameter,
+    is_random,
+    redacted_text,
+    redacted_value,
+    url_without_keys,
+    url_without_login,
+)
 from harness.model.cassettes.store import Interaction
 from harness.model.cassettes.writing import as_utf8
 from harness.settings import Settings

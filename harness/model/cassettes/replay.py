@@ -7,9 +7,8 @@ from dataclasses import replace
 from hashlib import sha256
 from typing import NamedTuple
 
-from harness.base.credentials import REDACTED
 from harness.base.jsonvalues import MISSING, Difference, Json, JsonObject, equal, first_difference
-from harness.base.redaction import aligned
+from harness.base.redaction import REDACTED, aligned
 from harness.model.cassettes.comparable import Comparables
 from harness.model.cassettes.store import Interaction
 from harness.settings import Settings

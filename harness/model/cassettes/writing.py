@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from http.client import responses as reason_phrases
 
 from harness.base.jsonvalues import Json, parse
-from harness.base.secrets import url_without_keys, url_without_login
+from harness.base.redaction import url_without_keys, url_without_login
 from harness.wire import (
     HttpRequest,
     HttpResponse,

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from contextlib import AbstractAsyncContextManager, ExitStack
 from typing import Any
 
-from harness.base.credentials import REDACTED
 from harness.base.jsonvalues import MISSING, JsonObject
+from harness.base.redaction import REDACTED
 from harness.base.snapshots import snapshot
 from harness.checks.findings import Finding
 from harness.checks.trace import Trace

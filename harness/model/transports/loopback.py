@@ -10,7 +10,7 @@ from urllib.parse import unquote
 
 from harness.base.errors import ProviderError, UsageError
 from harness.base.files import MAX_FILE_BYTES
-from harness.base.secrets import LOOPBACK_PREFIX, REDACTED
+from harness.base.redaction import LOOPBACK_PREFIX, REDACTED
 from harness.base.serving import LocalHandler, LocalServer
 from harness.model.transports.delays import waited
 from harness.model.transports.handler import Forward, Respond

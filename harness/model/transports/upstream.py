@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from harness.base.errors import ProviderError, UsageError
-from harness.base.secrets import key_redactor, url_without_keys
+from harness.base.redaction import key_redactor, url_without_keys
 from harness.base.urls import http_url
 from harness.model.transports.httpx_transport import http_libraries, plain_headers
 from harness.model.transports.outgoing import sending

@@ -10,8 +10,7 @@ from typing import Any
 
 from harness.base.errors import ProviderError, UsageError
 from harness.base.jsonvalues import JsonObject
-from harness.base.redaction import credentials_in
-from harness.base.secrets import key_redactor
+from harness.base.redaction import credentials_in, key_redactor
 from harness.base.text import show
 from harness.base.usercode import load_object
 from harness.checks.findings import errors_in

@@ -8,8 +8,7 @@ from time import perf_counter
 from typing import Any
 
 from harness.base.jsonvalues import JsonObject
-from harness.base.redaction import credentials_in
-from harness.base.secrets import PLACEHOLDER_KEY
+from harness.base.redaction import PLACEHOLDER_KEY, credentials_in
 from harness.model.cassettes.recorder import Recorder
 from harness.model.cassettes.store import Interaction
 from harness.model.endpoint import DEFAULT_BASE_URL, Endpoint

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from harness.base.errors import UsageError
 from harness.base.files import atomic_write, read_json
-from harness.base.secrets import Redactor
+from harness.base.redaction import Redactor
 from harness.scoring.inputs.outputs import sample_from
 from harness.scoring.records import Sample
 from harness.scoring.redaction import is_grade_for, redacted_sample, same_calls

@@ -7,8 +7,7 @@ from itertools import product
 from pathlib import Path
 
 from harness.base.errors import UsageError
-from harness.base.redaction import credentials_in
-from harness.base.secrets import Redactor, remember_keys
+from harness.base.redaction import Redactor, credentials_in, remember_keys
 from harness.checks.registry import check_rule_names, rules_for
 from harness.model.endpoint import read_endpoint
 from harness.scoring.folder import UNFINISHED

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 
-from harness.base.secrets import PLACEHOLDER_KEY
+from harness.base.redaction import PLACEHOLDER_KEY
 from harness.wire.errors import RETRY_AT_ONCE, RETRY_HEADERS, error_type, retry_headers
 from harness.wire.http import HttpRequest, HttpResponse, ParsedRequest, json_response
 from harness.wire.protocol import Provider

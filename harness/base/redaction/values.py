@@ -4,7 +4,8 @@ import json
 import re
 from collections.abc import Callable, Iterator
 
-from harness.base.credentials import (
+from harness.base.jsonvalues import MAX_DEPTH, MISSING, Json, JsonObject
+from harness.base.redaction.names import (
     REDACTED,
     credential_fields,
     is_credential,
@@ -13,8 +14,7 @@ from harness.base.credentials import (
     may_name_credential,
     without_scheme,
 )
-from harness.base.jsonvalues import MAX_DEPTH, MISSING, Json, JsonObject
-from harness.base.secrets import Redactor, named_in
+from harness.base.redaction.text import Redactor, named_in
 
 _COUNTER = re.compile(r"(?:^|_)(?:created|created_at|index|tokens|sequence_number)$")
 """The numbers of the model APIs themselves, which a client needs as numbers."""

@@ -8,7 +8,7 @@ from functools import lru_cache
 from os.path import commonprefix
 from urllib.parse import quote, unquote, unquote_plus, urlsplit, urlunsplit
 
-from harness.base.credentials import (
+from harness.base.redaction.names import (
     REDACTED,
     SHAPE,
     is_credential,
@@ -19,20 +19,6 @@ from harness.base.credentials import (
     may_hold_shape,
     may_name_credential,
 )
-
-__all__ = [
-    "LOOPBACK_PREFIX",
-    "PLACEHOLDER_KEY",
-    "REDACTED",
-    "Redactor",
-    "key_redactor",
-    "keys_among",
-    "keys_in_url",
-    "named_in",
-    "remember_keys",
-    "url_without_keys",
-    "url_without_login",
-]
 
 PLACEHOLDER_KEY = "harness-placeholder"
 """SDKs refuse to start without a key, even for a replay."""
