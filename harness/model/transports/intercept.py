@@ -4,6 +4,7 @@ vcrpy patches `requests`, `urllib` and `aiohttp`. httpx is patched here instead,
 httpx whenever another library's request passes through, which would let a concurrent model request out.
 """
 
+import asyncio
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from typing import Any
@@ -17,7 +18,7 @@ from harness.model.transports.httpx_transport import Transport, http_libraries
 from harness.model.transports.outgoing import current_outgoing
 from harness.model.transports.owners import Owner, current_owner, is_owned, owning
 from harness.model.transports.socket_writes import guarded_writes
-from harness.model.transports.sockets import guard_sockets
+from harness.model.transports.sockets import guarded_connections
 from harness.wire import HttpRequest
 
 # These lead to an app in this process, which may be the agent under test behind a model API of its own.
@@ -32,7 +33,6 @@ def intercepting(owner: Owner) -> Iterator[None]:
     for httpx in http_libraries():
         for client in (httpx.Client, httpx.AsyncClient):
             require_private(client, "_transport_for_url", package=httpx.__name__)
-    guard_sockets()
     follow_forks()
     with refusing_late_requests, vcr_patches(_dispatch), owning(owner):
         yield
@@ -50,6 +50,8 @@ def _dispatch(request: HttpRequest) -> Answer | Delayed:
 def _lasting_patches() -> Iterator[None]:
     with ExitStack() as patches:
         patches.enter_context(following_threads)
+        patches.enter_context(wrapped(asyncio.BaseEventLoop, "create_task", _keeping_patches))
+        patches.enter_context(guarded_connections())
         patches.enter_context(guarded_writes())
         for httpx in http_libraries():
             for client in (httpx.Client, httpx.AsyncClient):
@@ -76,3 +78,15 @@ def _keep_patches(work: object, lifetime: ExitStack) -> AbstractContextManager[N
     if is_owned():
         lifetime.enter_context(refusing_late_requests)
     return nullcontext()
+
+
+def _keeping_patches(create_task: Any) -> Any:
+    def create_task_that_keeps_them(*positional: Any, **keywords: Any) -> Any:
+        task = create_task(*positional, **keywords)
+        if is_owned():
+            lifetime = ExitStack()
+            lifetime.enter_context(refusing_late_requests)
+            task.add_done_callback(lambda _: lifetime.close())
+        return task
+
+    return create_task_that_keeps_them

@@ -3,14 +3,15 @@
 import errno
 import socket
 import sys
-from contextlib import AbstractContextManager, ExitStack
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from contextvars import ContextVar
-from functools import cache
 from pathlib import Path
 from typing import Any
 
 from harness.base.files import short_path
 from harness.base.frames import is_library, is_standard, package_of, stack_from
+from harness.base.patches import wrapped
 from harness.base.serving import is_own_server
 from harness.base.threads import hand_over, set_temporarily
 from harness.base.urls import Address, address, address_of
@@ -18,27 +19,44 @@ from harness.model.transports.outgoing import current_outgoing
 from harness.model.transports.owners import ConnectionAttempt, current_owner
 
 _BENEATH_CLIENTS = {"aiohappyeyeballs", "anyio", "harness", "httpcore", "httpcore2", "urllib3", "vcr"}
+_SERVICES = {"http": 80, "https": 443}
 _TEST_RUNNERS = {"_pytest", "pluggy"}
 
 _looked_up_by = ContextVar("looked_up_by", default="")
 
 
-@cache
-def guard_sockets() -> None:
-    """An audit hook, which no other library's patch can undo. Nor can we, so without an owner it does nothing."""
-    sys.addaudithook(_audit)
+@contextmanager
+def guarded_connections() -> Iterator[None]:
+    """An audit hook would see the same, but it cannot be removed, and slows the whole process down."""
+    with (
+        wrapped(socket.socket, "connect", _checked_connect),
+        wrapped(socket.socket, "connect_ex", _checked_connect),
+        wrapped(socket, "getaddrinfo", _checked_look_up),
+    ):
+        yield
 
 
-def _audit(event: str, arguments: tuple[Any, ...]) -> None:
-    if event == "socket.connect":
-        connection, target = arguments
-        if connection.family in (socket.AF_INET, socket.AF_INET6):
+def _checked_connect(connect: Any) -> Any:
+    def checked_connect(connection: socket.socket, target: Any, /) -> Any:
+        if connection.family in (socket.AF_INET, socket.AF_INET6) and isinstance(target, tuple) and len(target) > 1:
             check_connection(address(_text(target[0]), target[1]))
-    elif event == "socket.getaddrinfo" and arguments[0] and arguments[1]:
-        port = _text(arguments[1])
-        wanted = address(_text(arguments[0]), int(port) if port.isdigit() else {"http": 80, "https": 443}.get(port))
-        if wanted.host not in ("localhost", socket.gethostname().lower()):  # a server looks these up to listen
-            check_connection(wanted)
+        return connect(connection, target)
+
+    return checked_connect
+
+
+def _checked_look_up(getaddrinfo: Any) -> Any:
+    """After it, a connection knows only a number."""
+
+    def checked_look_up(host: Any, port: Any, *more: Any, **keywords: Any) -> Any:
+        if host and port:
+            service = _text(port)
+            wanted = address(_text(host), int(service) if service.isdigit() else _SERVICES.get(service))
+            if wanted.host not in ("localhost", socket.gethostname().lower()):  # a server looks these up to listen
+                check_connection(wanted)
+        return getaddrinfo(host, port, *more, **keywords)
+
+    return checked_look_up
 
 
 def check_connection(wanted: Address, *, asks_a_model: bool = False) -> None:

@@ -10,6 +10,7 @@ from openai import DefaultAsyncHttpxClient, DefaultHttpxClient, OpenAI
 
 from harness import CheckFailed, Model, say
 from harness.base.urls import address_of
+from harness.model.transports.sockets import guarded_connections
 from harness.wire import HttpRequest, is_provider_host, route_of
 from tests.support.playing import errors, findings, playing
 from tests.support.shop import Shop
@@ -152,6 +153,20 @@ def test_a_recording_is_not_blocked_and_warns_of_what_it_misses(provider, tmp_pa
         by_socket(f"{provider.url}/chat/completions")
         assert findings(model) == [("blocked-connection", "warning")]
     assert len(provider.requests) == 2
+
+
+def test_a_name_is_stopped_before_it_is_looked_up(monkeypatch):
+    """The resolver is a mock, so nothing is asked of the network."""
+
+    def getaddrinfo(*_):
+        pytest.fail("it was looked up")
+
+    monkeypatch.setattr(socket, "getaddrinfo", getaddrinfo)
+    with guarded_connections(), playing(say("Hi"), settings={"upstream": "https://models.invalid"}) as model:
+        with pytest.raises(ConnectionRefusedError):
+            by_streams("https://models.invalid:443")
+        (found,) = model.finish()
+    assert found.message.startswith("send at ")
 
 
 def test_the_rule_can_be_switched_off(provider):

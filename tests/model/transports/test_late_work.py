@@ -4,8 +4,11 @@ import asyncio
 import multiprocessing
 import queue
 import socket
+import subprocess
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from functools import partial
 from multiprocessing.pool import ThreadPool
 
@@ -81,6 +84,39 @@ def test_it_is_refused_through_any_library(provider, monkeypatch):
     with pytest.warns(RuntimeWarning, match="outlived"):
         result()
     assert provider.requests == []
+
+
+def test_a_late_task_is_refused(provider):
+    async def late():
+        return ask()
+
+    with closing(asyncio.new_event_loop()) as loop:
+        with playing(say("unused")):
+            task = loop.create_task(late())
+        with pytest.warns(RuntimeWarning, match="outlived"):
+            assert "outlived" in loop.run_until_complete(task)
+    assert provider.requests == []
+
+
+def test_no_patch_is_left_once_all_work_is_over():
+    program = """
+import asyncio, http.client, socket, ssl, threading
+from concurrent.futures import ThreadPoolExecutor
+import aiohttp, harness, openai
+places = [socket, socket.socket, ssl.SSLSocket, ssl.SSLObject, threading.Thread, ThreadPoolExecutor, http.client]
+places += [asyncio.BaseEventLoop, aiohttp.ClientSession, *openai.DefaultHttpxClient.__mro__]
+def state():
+    return [{name: getattr(place, name) for name in vars(place) if name[:2] != "__"} for place in places]
+before, go = state(), threading.Event()
+with harness.Model().intercept():
+    asyncio.run(asyncio.to_thread(print))
+    (late := threading.Thread(target=go.wait)).start()
+is_patched = state() != before
+go.set()
+late.join()
+assert is_patched and state() == before
+"""
+    subprocess.run([sys.executable, "-c", program], check=True)
 
 
 def test_a_pool_serves_whoever_submits_to_it(provider):

@@ -233,7 +233,7 @@ def recorded(cassette, mode, connect, *steps, lists=1):
         with desk_on(connect()) as desk:
             model.watch("charge", "send_sms", side_effects=True, record=True)
             for _ in range(lists):
-                assert len(desk.portal.call(desk.session.list_tools).tools) == 5
+                assert len(desk.portal.call(desk.session.list_tools).tools) == 6
             desk.chat()
         return errors(model), [step.receipt for step in model.trace.steps]
 
