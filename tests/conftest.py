@@ -9,6 +9,8 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from harness.base.redaction.keys import Keys
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
@@ -24,7 +26,7 @@ def no_provider_settings(monkeypatch):
 @pytest.fixture(autouse=True)
 def forget_keys(monkeypatch):
     """A process hides every key that it has met. Each test starts as a new process would, and can do so again."""
-    forget = partial(monkeypatch.setattr, "harness.base.redaction.text._remembered", ())
+    forget = partial(monkeypatch.setattr, "harness.base.redaction.keys._remembered", Keys())
     forget()
     return forget
 

@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 
 from harness.base.errors import UsageError
 from harness.base.files import read_env_file
-from harness.base.redaction import REDACTED, key_redactor, keys_in_url, remember_keys, url_without_keys
+from harness.base.redaction import REDACTED, key_redactor, keys_in_provider_url, remember_keys, url_without_keys
 from harness.base.text import clip
 from harness.base.urls import http_url
 
@@ -60,7 +60,7 @@ def read_endpoint(env_file: Path | None = None, base_url: str | None = None, mod
     endpoint = Endpoint(values[BASE_URL] or DEFAULT_BASE_URL, values[MODEL], values[KEY], origins)
     if not http_url(endpoint.base_url) or " " in endpoint.base_url:
         raise UsageError(f"{BASE_URL} ({origins[BASE_URL]}) is not a URL such as http://localhost:11434/v1")
-    remember_keys([endpoint.key, *keys_in_url(endpoint.base_url)])
+    remember_keys([endpoint.key, *keys_in_provider_url(endpoint.base_url)])
     return endpoint
 
 

@@ -59,8 +59,10 @@ class Responder:
         self._lock = threading.RLock()
 
     def respond(self, http: HttpRequest) -> Answer | Delayed:
-        remember_keys(keys_in(http))
         route = route_of(http)
+        keys = keys_in(http, is_for_provider=route.kind != "other")
+        remember_keys(keys)
+        self._recorder.keys.update(keys)
         if route.kind == "other":
             return None
         with self._lock:

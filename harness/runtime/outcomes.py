@@ -73,7 +73,7 @@ def _message_of(error: BaseException) -> str:
         text = str(error.strerror if isinstance(error, OSError) and error.strerror else error)
     except Exception:
         return ""
-    return clip(key_redactor()(_MEMORY_ADDRESS.sub("", text)), 500)
+    return clip(key_redactor(remembers=False)(_MEMORY_ADDRESS.sub("", text)), 500)
 
 
 def _as_json(value: Any) -> Json:

@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
 
+from harness.base.redaction import Credential
 from harness.checks.findings import Finding
 from harness.checks.matching import CallsMatch
 from harness.trace.messages import Call, Message, ToolSpec
@@ -95,7 +96,7 @@ class Sample:
     findings: Sequence[Finding] | None = None
     """What the rules found in the conversation behind the sample. None where they have not run."""
     kept: KeptGrade | None = None
-    keys: Collection[str] = field(default=(), repr=False)
+    keys: Collection[Credential] = field(default=(), repr=False)
     """The credentials that the conversation behind the sample named. They are hidden in it, and never saved."""
 
 

@@ -1,5 +1,6 @@
 """HTTP messages as plain data, the same for every transport and for cassettes. Header names are lower-case."""
 
+import re
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -46,3 +47,12 @@ class ParsedRequest:
 def json_response(status: int, document: Json, headers: dict[str, str] | None = None) -> HttpResponse:
     body = json_text(document).encode(errors="backslashreplace")
     return HttpResponse(status, {"content-type": "application/json", **(headers or {})}, body)
+
+
+def header_values(name: str, value: str) -> list[str]:
+    """A client reads one cookie from each `Set-Cookie` line, so those that were joined are taken apart."""
+    return re.split(r", (?=[^\s=;,]+=)", value) if name == "set-cookie" else [value]
+
+
+def header_lines(response: HttpResponse) -> list[tuple[str, str]]:
+    return [(name, one) for name, value in response.headers.items() for one in header_values(name, value)]

@@ -1,30 +1,30 @@
 """The keys, headers and environment variables of all the providers together."""
 
 import re
-from base64 import b64decode
 from collections.abc import Mapping
 from dataclasses import replace
 
 from harness.base.jsonvalues import parse_quickly
 from harness.base.redaction import (
     credentials_in,
-    is_credential_header,
-    is_random,
-    is_token_like,
-    keys_in_url,
+    credentials_in_headers,
+    credentials_in_url,
+    keys_in_provider_url,
     remember_keys,
+    sure_values,
     without_scheme,
 )
 from harness.wire.fields import as_object
 from harness.wire.formats import all_providers
 from harness.wire.http import HttpRequest
 
-_SESSION = re.compile(r"(?i)sess|sid|token|auth|jwt|csrf|key")
-_NEEDED_BY_CLIENTS = re.compile(
-    r"^(?:link|etag|last-modified|allow|accept-ranges|content-(?:disposition|range|language)"
-    r"|mcp-(?:session-id|protocol-version))$|location$|rate-?limit"
-    r"|(?:^|-)(?:pages?|pagination|total|totalpages|count|cursor|offset|next|continuation|has-more)(?:-|$)"
+_PLAIN_NAME = re.compile(r"(?!(?:on|off|yes|no|true|false|null)$)[a-z][\w.-]*")  # YAML reads it as text
+_NOT_FOR_A_REPLAY = re.compile(
+    r"^(?:date|age|expires|server|via|vary|connection|keep-alive|alt-svc|nel|report-to|server-timing|x-powered-by"
+    r"|content-(?:length|encoding)|transfer-encoding|x-(?:frame|content-type)-options|x-xss-protection)$"
+    r"|^(?:cf|access-control|cross-origin)-|-(?:policy|security)(?:-|$)|md5|checksum|hash|digest|crc32"
 )
+"""Headers about the connection, for browsers, or that vouch for a body which redaction may have changed."""
 
 
 def placeholders_for(environment: Mapping[str, str]) -> dict[str, str]:
@@ -49,45 +49,24 @@ def base_url_variables() -> list[str]:
     return [name for provider in all_providers() for name in list(provider.base_url_variables)[:1]]
 
 
-def keys_in(request: HttpRequest) -> set[str]:
-    """The credentials in a request's headers, in its URL, and in the settings of the tools that a provider hosts."""
-    return {*keys_in_headers(request.headers), *keys_in_url(request.url), *_keys_of_hosted_tools(request.body)}
+def keys_in(request: HttpRequest, *, is_for_provider: bool = True) -> set[str]:
+    """The sure credentials in a request's headers, in its URL, and in the settings of tools that a provider hosts."""
+    keys = keys_in_headers(request.headers)
+    if not is_for_provider:
+        return keys | sure_values(credentials_in_url(request.url))
+    return {*keys, *keys_in_provider_url(request.url), *_keys_of_hosted_tools(request.body)}
 
 
 def _keys_of_hosted_tools(body: bytes) -> set[str]:
     if b'"mcp' not in body and b'"data_sources"' not in body:
         return set()
     fields = as_object(parse_quickly(body))
-    return credentials_in({name: fields.get(name) for name in ("tools", "mcp_servers", "data_sources")})
+    return sure_values(credentials_in({name: fields.get(name) for name in ("tools", "mcp_servers", "data_sources")}))
 
 
 def keys_in_headers(headers: Mapping[str, str]) -> set[str]:
-    providers_own = {name for provider in all_providers() for name in provider.key_headers}
-    keys = set()
-    for name, value in headers.items():
-        if name in ("cookie", "set-cookie"):
-            keys.update(_session_cookies(value))
-        elif name in providers_own or is_credential_header(name, value):
-            keys.update([without_scheme(value), *_basic_login(value)])
-    return keys
-
-
-def _session_cookies(header: str) -> list[str]:
-    """Other cookies hold such things as a language or a user's name, which are ordinary data elsewhere."""
-    cookies = re.findall(r'([^\s=;,]+)="?([^\s;,"]+)', header)
-    return [value for name, value in cookies if is_random(value) or (_SESSION.search(name) and is_token_like(value))]
-
-
-def _basic_login(header: str) -> list[str]:
-    """The password of HTTP's basic scheme. Where there is none, the user name is the key."""
-    scheme, _, encoded = header.partition(" ")
-    if scheme.lower() != "basic":
-        return []
-    try:
-        user, _, password = b64decode(encoded).decode().partition(":")
-    except ValueError:
-        return []
-    return [password or user]
+    providers_own = [headers[name] for each in all_providers() for name in each.key_headers if name in headers]
+    return {*map(without_scheme, providers_own), *sure_values(credentials_in_headers(headers))}
 
 
 def stored_request_headers() -> list[str]:
@@ -102,7 +81,7 @@ def stored_response_headers() -> list[str]:
 
 def is_kept_for_tools(header: str) -> bool:
     """Whether a cassette also keeps this response header of a tool's own request, since a client may act on it."""
-    return bool(_NEEDED_BY_CLIENTS.search(header))
+    return bool(_PLAIN_NAME.fullmatch(header)) and not _NOT_FOR_A_REPLAY.search(header)
 
 
 def to_upstream(request: HttpRequest, *, upstream: str | None, environment: Mapping[str, str]) -> HttpRequest:

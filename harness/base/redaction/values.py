@@ -1,25 +1,24 @@
-"""Apply a redaction to a JSON value, and compare values of which one has been redacted."""
+"""Find and hide credentials in JSON."""
 
 import json
 import re
 from collections.abc import Callable, Iterator
+from urllib.parse import unquote
 
 from harness.base.jsonvalues import MAX_DEPTH, MISSING, Json, JsonObject
-from harness.base.redaction.names import (
-    REDACTED,
-    credential_fields,
-    is_credential,
-    is_token_like,
-    may_hold_name,
-    may_name_credential,
-    without_scheme,
-)
-from harness.base.redaction.text import Redactor, named_in
+from harness.base.redaction.marks import REDACTED, Credential
+from harness.base.redaction.names import Place, certainty_of
+from harness.base.redaction.shapes import is_random, is_token_like, without_scheme
+from harness.base.redaction.text import Redactor, may_hold_name, named_in
 
 _COUNTER = re.compile(r"(?:^|_)(?:created|created_at|index|tokens|sequence_number)$")
 """The numbers of the model APIs themselves, which a client needs as numbers."""
-_STRING_OR_BARE_WORD = re.compile(rf'"(?:[^"\\]|\\.)*+"|[\w.+-]*{REDACTED}[\w.+-]*')
-_NAME_BEFORE = re.compile(r"""([\w-]+)["']?(?:=|: ?| (?<=earer ))["']?$""")
+_STRING = r'"(?:[^"\\]|\\.)*+"'
+_STRING_OR_BARE_WORD = re.compile(rf"{_STRING}|[\w.+-]*{REDACTED}[\w.+-]*")
+_SCALAR = re.compile(rf"{_STRING}|[^\s,:\[\]{{}}]+")
+_PLAIN_HEADERS = ("accept", "content-type", "user-agent", "mcp-protocol-version")
+_ABOUT_FIELDS = re.compile(r"(?i)(?:errors?|messages|labels|hints|descriptions|warnings|violations)$")
+"""Objects that say something of each field of a form, as in `{"errors": {"password": "is too short"}}`."""
 
 
 def map_text(value: Json, change: Callable[[str], str]) -> Json:
@@ -36,20 +35,106 @@ def redacted_value(value: Json, redact: Redactor, name: str = "", parent: JsonOb
     if isinstance(value, str):
         return _redacted_string(value, redact)
     if isinstance(value, dict):
-        hidden = credential_fields(value, name, parent or {}) if redact.by_name else ()
-        items = [REDACTED if key in hidden else redacted_value(value[key], redact, str(key), value) for key in value]
-        return dict(zip(redacted_keys(value, redact), items, strict=True))
+        found = credential_fields(value, name, parent or {}) if redact.by_name else {}
+        items = [
+            redact.mark_for(found[key]) if key in found else redacted_value(item, redact, str(key), value)
+            for key, item in value.items()
+        ]
+        return dict(zip(_redacted_keys(value, redact), items, strict=True))
     if isinstance(value, list | tuple):
+        listed = [_listed_credential(name, item) if redact.by_name else None for item in value]
         return [
-            REDACTED if redact.by_name and _is_listed_credential(name, item) else redacted_value(item, redact, name)
-            for item in value
+            redact.mark_for(one) if one else redacted_value(item, redact, name)
+            for item, one in zip(value, listed, strict=True)
         ]
     if redact.own and isinstance(value, int | float) and not isinstance(value, bool) and not _COUNTER.search(name):
         return _redacted_number(value, redact)
     return value
 
 
-def redacted_keys(fields: JsonObject, redact: Redactor) -> list[str]:
+def redacted_text(text: str, redact: Redactor) -> str:
+    """A whole document. JSON stays valid, and keeps its layout."""
+    if not redact.may_change(text):
+        return text
+    value = _parsed(text)
+    if value is MISSING:
+        return redact(text)
+    try:
+        hidden = redacted_value(value, redact)
+    except RecursionError:
+        return redact(text)
+    return text if hidden == value else _in_layout_of(text, hidden)
+
+
+def credentials_in(value: Json) -> set[Credential]:
+    """The values that go under a credential's name, if they can also be known where they stand without it."""
+    found = (Credential(without_scheme(text), certainty) for text, certainty in _credentials_in(value, "", {}, 0))
+    return {one for one in found if is_token_like(one.value)}
+
+
+def credential_fields(fields: JsonObject, name: str, parent: JsonObject) -> dict[str, Credential]:
+    """The credentials of an object, by their keys. The object is the field `name` of `parent`."""
+    if name == "headers" and (parent.get("type") == "mcp" or "server_url" in parent):  # sent on to a hosted tool
+        texts = {key: value for key, value in fields.items() if isinstance(value, str)}
+        return {key: Credential(text) for key, text in texts.items() if key.lower() not in _PLAIN_HEADERS}
+    place: Place = "parameter" if name == "form" or "grant_type" in fields else "field"
+    if name.endswith("headers"):
+        place = "header"
+    found = {}
+    for key, value in fields.items():
+        is_scalar = isinstance(value, str) or (isinstance(value, int) and value >= 1000)  # or else a count or a flag
+        if is_scalar and (certainty := certainty_of(_meaning(key, fields, name), text := str(value), place)):
+            is_remark = _ABOUT_FIELDS.search(name) and (" " in without_scheme(text) or text.isalpha())
+            if not is_remark:
+                found[key] = Credential(text, certainty)
+    return found
+
+
+def structure_in(text: str) -> Json:
+    """The object or list that the text is, or MISSING."""
+    return _parsed(text) if _looks_like_json(text) else MISSING
+
+
+def with_bare_words_quoted(text: str) -> str:
+    """The text as valid JSON, if that is all that it takes."""
+    if not _looks_like_json(text):
+        return text
+    quoted = _STRING_OR_BARE_WORD.sub(lambda found: found[0] if found[0][0] == '"' else f'"{found[0]}"', text)
+    return text if _parsed(quoted) is MISSING else quoted
+
+
+def _meaning(key: str, fields: JsonObject, name: str) -> str:
+    """The name that a field would have if it stood alone. The fields beside it, or their object's name, may tell."""
+    if key in ("key", "value", "encoded_api_key") and fields.get("type") == "api_key":
+        return "api_key"
+    if key == "value" and certainty_of(label := str(fields.get("name")), str(fields[key])):
+        return label
+    if key in ("key", "value") and certainty_of(name, str(fields[key])):
+        return name
+    if (
+        (key == "authorization" and ("server_label" in fields or fields.get("type") == "mcp"))
+        or (key == "code" and "grant_type" in fields)
+        or (key == "pass" and (name == "auth" or "user" in fields))
+    ):
+        return "password"
+    return key
+
+
+def _in_layout_of(text: str, hidden: Json) -> str:
+    """Redaction changes no structure, so the keys and scalars of the two pair off, unless the text repeats a key."""
+    written = json.dumps(hidden, ensure_ascii=text.isascii())
+    scalars = _SCALAR.findall(written)[::-1]
+    if len(scalars) != len(_SCALAR.findall(text)):
+        return written
+
+    def spelt(old: re.Match[str]) -> str:
+        new: str = scalars.pop()
+        return old[0] if old[0] == new or json.loads(old[0]) == json.loads(new) else new
+
+    return _SCALAR.sub(spelt, text)
+
+
+def _redacted_keys(fields: JsonObject, redact: Redactor) -> list[str]:
     """Keys that would become the same are numbered, so that no entry is lost."""
     keys: dict[str, None] = {}
     for key in fields:
@@ -62,51 +147,13 @@ def redacted_keys(fields: JsonObject, redact: Redactor) -> list[str]:
     return list(keys)
 
 
-def redacted_text(text: str, redact: Redactor) -> str:
-    """A whole document. JSON stays valid, and keeps its layout if it has nothing to hide."""
-    if not redact.may_change(text):
-        return text
-    value = _parsed(text)
-    if value is MISSING:
-        return redact(text)
-    try:
-        hidden = redacted_value(value, redact)
-    except RecursionError:
-        return redact(text)
-    return text if hidden == value else json.dumps(hidden, ensure_ascii=False)
-
-
-def credentials_in(value: Json) -> set[str]:
-    """The values that go under a credential's name, if they can also be known where they stand without it."""
-    return set(filter(is_token_like, map(without_scheme, _named_values(value, "", {}, 0))))
-
-
-def aligned(recorded: Json, sent: Json, name: str = "") -> Json:
-    """What was sent, with the recorded value wherever the two differ only by a credential that one side hides.
-
-    A recording hides what was known to be a credential when it was made, and a replay may know more or less.
-    """
-    if isinstance(recorded, dict) and isinstance(sent, dict):
-        return {key: aligned(recorded[key], item, key) if key in recorded else item for key, item in sent.items()}
-    if isinstance(recorded, list) and isinstance(sent, list):
-        return [aligned(one, item, name) for one, item in zip(recorded, sent, strict=False)] + sent[len(recorded) :]
-    if REDACTED in (recorded, sent) and may_name_credential(name):
-        return recorded
-    if recorded == sent or not any(isinstance(side, str) and REDACTED in side for side in (recorded, sent)):
-        return sent
-    if isinstance(recorded, str) and isinstance(sent, str) and (_fits(recorded, sent) or _fits(sent, recorded)):
-        return recorded
-    old, new = _as_structure(recorded), _as_structure(sent)
-    return recorded if old is not MISSING and new is not MISSING and aligned(old, new) == old else sent
-
-
 def _redacted_string(text: str, redact: Redactor) -> str:
     """Arguments and results are JSON inside a string, where an escape such as `\\u5f20` must not hide a secret."""
     if not _looks_like_json(text):
         return redact(text)
     text = redacted_text(text, redact)
     hidden = redact(text) if redact.own else text  # the user's pattern may take in a key and its value
-    return text if hidden == text else _with_bare_words_quoted(hidden)
+    return text if hidden == text else with_bare_words_quoted(hidden)
 
 
 def _redacted_number(number: float, redact: Redactor) -> Json:
@@ -116,57 +163,38 @@ def _redacted_number(number: float, redact: Redactor) -> Json:
     return number if hidden == text or ("." in text and "." in hidden) else hidden
 
 
-def _is_listed_credential(name: str, item: Json) -> bool:
-    return isinstance(item, str) and is_credential(name, item) and is_token_like(without_scheme(item))
+def _listed_credential(name: str, item: Json) -> Credential | None:
+    if isinstance(item, str) and (certainty := certainty_of(name, item)) and is_token_like(without_scheme(item)):
+        return Credential(item, certainty)
+    return None
 
 
-def _named_values(value: Json, name: str, parent: JsonObject, depth: int) -> Iterator[str]:
+def _credentials_in(value: Json, name: str, parent: JsonObject, depth: int) -> Iterator[Credential]:
     if depth > MAX_DEPTH:
         return
     if isinstance(value, dict):
-        yield from (str(value[key]) for key in credential_fields(value, name, parent))
+        yield from credential_fields(value, name, parent).values()
+        if isinstance(url := value.get("url" if name == "mcp_servers" else "server_url"), str):
+            yield from _in_hosted_url(url) if name in ("tools", "mcp_servers") else ()
         for key, item in value.items():
-            yield from _named_values(item, str(key), value, depth + 1)
+            yield from _credentials_in(item, str(key), value, depth + 1)
     elif isinstance(value, list | tuple):
         for item in value:
-            yield from [item] if _is_listed_credential(name, item) else _named_values(item, name, {}, depth + 1)
+            yield from [one] if (one := _listed_credential(name, item)) else _credentials_in(item, name, {}, depth + 1)
     elif isinstance(value, str) and may_hold_name(value):
-        inner = _parsed(value) if _looks_like_json(value) else MISSING
-        yield from named_in(value) if inner is MISSING else _named_values(inner, "", {}, depth + 1)
+        inner = structure_in(value)
+        yield from named_in(value) if inner is MISSING else _credentials_in(inner, "", {}, depth + 1)
 
 
-def _fits(hidden: str, clear: str) -> bool:
-    """Whether each REDACTED can stand for a token, or for any word where it follows a credential's name."""
-    *before, last = hidden.split(REDACTED)
-    if not before:
-        return False
-    word = r'([^\s"\\]*?)'
-    middle = "".join(f"(?>{word}{re.escape(piece)})" for piece in before[1:])  # atomic, or a miss would take for ever
-    pattern = re.escape(before[0]) + middle + word + re.escape(last)
-    if not (clear.startswith(before[0]) and clear.endswith(last) and (found := re.fullmatch(pattern, clear))):
-        return False
-    return all(
-        "&" not in value and (value == REDACTED or is_token_like(value) or _ends_in_name(piece))
-        for piece, value in zip(before, found.groups(), strict=True)
-    )
-
-
-def _ends_in_name(text: str) -> bool:
-    found = _NAME_BEFORE.search(text[-100:])
-    return bool(found and may_name_credential(found[1]))
-
-
-def _as_structure(value: Json) -> Json:
-    """Older cassettes hold a bare REDACTED in place of a number, which is not JSON."""
-    if isinstance(value, str):
-        return _parsed(_with_bare_words_quoted(value)) if _looks_like_json(value) else MISSING
-    return value if isinstance(value, dict | list) else MISSING
-
-
-def _with_bare_words_quoted(text: str) -> str:
-    """The text as valid JSON, if that is all that it takes."""
-    quoted = _STRING_OR_BARE_WORD.sub(lambda found: found[0] if found[0][0] == '"' else f'"{found[0]}"', text)
-    return text if _parsed(quoted) is MISSING else quoted
+def _in_hosted_url(url: str) -> Iterator[Credential]:
+    """The URL of a hosted MCP server is often its only key. A UUID or a short value may also be an id."""
+    address, _, query = url.partition("?")
+    values = [pair.split("=", 1)[-1] for pair in query.split("&")]
+    for part in map(unquote, [*address.split("/")[3:], *values]):
+        if is_random(part) and len(part) >= 24 and part.count("-") < 4:
+            yield Credential(part)
+        elif is_random(part) or (part in values and any(map(str.isdigit, part))):
+            yield Credential(part, "likely")
 
 
 def _looks_like_json(text: str) -> bool:

@@ -7,11 +7,11 @@ from urllib.parse import parse_qsl
 
 from harness.base.errors import UsageError
 from harness.base.jsonvalues import MISSING, Json, KeyPath, format_path, parse_quickly
-from harness.base.redaction import PLACEHOLDER_KEY, REDACTED, is_token_like
+from harness.base.redaction import MARK, PLACEHOLDER_KEY, REDACTED, credentials_in_headers, is_token_like
 from harness.model.cassettes.redaction import redacted_interactions
 from harness.model.cassettes.store import load_cassette
 from harness.settings import Settings
-from harness.wire import HttpRequest, HttpResponse, keys_in_headers
+from harness.wire import HttpRequest, HttpResponse
 
 _SUFFIXES = (".yaml", ".yml", ".json", ".gz")
 _LIST_OF_REQUESTS = re.compile(rb"""(?m)^(?:interactions|requests):|"interactions"\s*:""")
@@ -55,8 +55,9 @@ def _url_differs(clear: str, hidden: str) -> bool:
 
 def _leaking_parts(clear: HttpRequest | HttpResponse, hidden: HttpRequest | HttpResponse) -> Iterator[str]:
     for name, value in clear.headers.items():
-        keys = [key for key in keys_in_headers({name: value}) if is_token_like(key)]
-        if (keys or REDACTED in hidden.headers.get(name, "")) and not _SCRUBBED.search(value):
+        is_named = any(is_token_like(found.value) for found in credentials_in_headers({name: value}))
+        holds_key = REDACTED in MARK.findall(hidden.headers.get(name, "")) and name != "set-cookie"
+        if (is_named or holds_key) and not _SCRUBBED.search(value):
             yield f"headers.{name}"
     if clear.body != hidden.body:
         before, after = parse_quickly(clear.body), parse_quickly(hidden.body)

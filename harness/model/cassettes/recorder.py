@@ -27,6 +27,8 @@ class Recorder:
         self.recorded: list[Interaction] = []
         self.live_hosts: dict[str, None] = {}
         """Those that tools reached unrecorded, in order. They may be why a result differs from its recording."""
+        self.keys: set[str] = set()
+        """Those of all the test's requests. A tool may repeat the key of one that is not recorded."""
         self._saved = 0
         self._command = record_command
         self._replay: Replay | None = None
@@ -63,7 +65,7 @@ class Recorder:
         """Returns warnings, of the requests that it had not saved before."""
         if not self.path or len(self.recorded) == self._saved:
             return []
-        stored = redacted_interactions(self.recorded, settings)
+        stored = redacted_interactions(self.recorded, settings, sorted(self.keys))
         save_cassette(self.path, stored)
         tools = tools_given_hidden_values(self.recorded[self._saved :], stored[self._saved :])
         self._saved = len(stored)

@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from http.client import responses as reason_phrases
 
 from harness.base.jsonvalues import Json, parse
-from harness.base.redaction import url_without_keys, url_without_login
+from harness.base.redaction import url_without_keys
 from harness.wire import (
     HttpRequest,
     HttpResponse,
@@ -38,7 +38,7 @@ def _entry_text(request: HttpRequest, response: HttpResponse) -> str:
     layout = "indented" if stream_framing(route.format, response) is None else "lines"
     if route.kind == "other" and request.url.startswith("http"):
         layout = "exact"  # a tool may hand the text on to the model
-    url, kept = url_without_login(request.url), stored_response_headers()
+    url, kept = request.url, stored_response_headers()
     if route.kind == "other":
         kept += sorted(name for name in response.headers if is_kept_for_tools(name) and name not in kept)
     else:

@@ -7,7 +7,7 @@ from itertools import product
 from pathlib import Path
 
 from harness.base.errors import UsageError
-from harness.base.redaction import Redactor, credentials_in, remember_keys
+from harness.base.redaction import Redactor, credentials_in, remember_keys, sure_values
 from harness.checks.registry import check_rule_names, rules_for
 from harness.model.endpoint import read_endpoint
 from harness.scoring.folder import UNFINISHED
@@ -43,7 +43,7 @@ def take_samples(jobs: Sequence[Job], suite: Suite, options: ScoreOptions, setti
     parameters = {**suite.settings.get("parameters", {}), **(options.get("parameters") or {})}
     if parameters.get("stream") or parameters.get("n", 1) != 1:
         raise UsageError("the parameters `stream` and `n` are not supported; for several samples, use repeats")
-    remember_keys(credentials_in(parameters))
+    remember_keys(sure_values(credentials_in(parameters)))
     rules_for(settings)  # a broken plugin stops the run before anything is paid for
     check_rule_names(settings)
     if options.get("agent") is not None:

@@ -152,6 +152,7 @@ def test_a_tools_traffic_keeps_what_its_client_needs_and_no_credential(stored):
         "link": f'<{SHOP}/orders?page=2&access_token=REDACTED>; rel="next"',
         "etag": '"v1"',
         "x-ratelimit-remaining": "9",
+        "set-cookie": "sid=REDACTED",
     }
     assert stored(first, second) == [first, second]
 
