@@ -3,14 +3,15 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any
 
 from harness.base.errors import UsageError
+from harness.base.respelling import Blocks, blocks_of, respelled
 from harness.base.text import clip
 
 _SECONDS = 1
 _CHARACTERS_FOR_A_SECOND_MORE = 1_000_000
-_FLAGS = ("ASCII", "DOTALL", "IGNORECASE", "MULTILINE", "VERBOSE")
 
 
 class PatternTimeout(UsageError):
@@ -23,19 +24,22 @@ class LimitedPattern:
 
     pattern: str
     compiled: Any = field(repr=False)
-    """By the `regex` package, which unlike `re` can be stopped."""
+    """By `re` or by the `regex` package. It always runs in the latter, which can be stopped."""
 
     def search(self, text: str) -> re.Match[str] | None:
-        found: re.Match[str] | None = self._limited(self.compiled.search, text)
+        found: re.Match[str] | None = self._limited(self._for(text).search, text)
         return found
 
     def finditer(self, text: str) -> list[re.Match[str]]:
-        found: list[re.Match[str]] = self._limited(lambda **given: list(self.compiled.finditer(**given)), text)
+        found: list[re.Match[str]] = self._limited(lambda **given: list(self._for(text).finditer(**given)), text)
         return found
 
     def sub(self, replacement: str | Callable[[re.Match[str]], str], text: str) -> str:
-        replaced: str = self._limited(lambda **given: self.compiled.sub(replacement, **given), text)
+        replaced: str = self._limited(lambda **given: self._for(text).sub(replacement, **given), text)
         return replaced
+
+    def _for(self, text: str) -> Any:
+        return _stoppable(self.compiled, blocks_of(text)) if isinstance(self.compiled, re.Pattern) else self.compiled
 
     def _limited(self, method: Callable[..., Any], text: str) -> Any:
         seconds = _SECONDS + len(text) // _CHARACTERS_FOR_A_SECOND_MORE
@@ -49,14 +53,15 @@ class LimitedPattern:
 
 
 def python_pattern(pattern: str | re.Pattern[str], flags: int = 0) -> LimitedPattern:
-    """One in the syntax of `re`. Raises `re.error`."""
-    import regex
-
+    """It means what it means to `re`. Raises `re.error`."""
     checked = re.compile(pattern, flags)
     if not isinstance(checked.pattern, str):
         raise re.error("it is for bytes, not for text")
-    same_flags = sum(getattr(regex, name) for name in _FLAGS if checked.flags & getattr(re, name))
-    try:
-        return LimitedPattern(checked.pattern, regex.compile(checked.pattern, same_flags | regex.VERSION0))
-    except regex.error as error:
-        raise re.error(str(error), checked.pattern) from None
+    return LimitedPattern(checked.pattern, checked)
+
+
+@lru_cache(maxsize=1024)
+def _stoppable(pattern: re.Pattern[str], blocks: Blocks) -> Any:
+    import regex
+
+    return regex.compile(respelled(pattern, blocks), regex.VERSION0)

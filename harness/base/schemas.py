@@ -8,12 +8,12 @@ from functools import cached_property, lru_cache, partial
 from typing import Any, NamedTuple
 
 from harness.base.jsonvalues import Json, KeyPath, format_path
-from harness.base.patterns import LimitedPattern, PatternTimeout
+from harness.base.patterns import LimitedPattern, PatternTimeout, python_pattern
 from harness.base.subschemas import nodes_of, resolves
 from harness.base.text import clip
 
 _ASCII_RANGES = {r"\d": "0-9", r"\w": "A-Za-z0-9_"}
-_ESCAPE_CLASS_OR_END = r"\\.|\[(?:\\.|[^\]\\])*\]|\$"
+_ESCAPE_CLASS_END_OR_BRACE = r"\\[pPN]\{[^}]*\}|\\.|\[(?:\\.|[^\]\\])*\]|\$|\{(?![0-9]*,?[0-9]*\})"
 
 
 class BadSchema(ValueError):
@@ -140,17 +140,25 @@ def _pattern(validator: Any, pattern: str, value: Json, _schema: Json) -> Iterat
 
 def _pattern_properties(validator: Any, schemas: Json, value: Json, _schema: Json) -> Iterator[Exception]:
     for pattern, schema in schemas.items() if isinstance(value, dict) else ():
-        for key in filter(compile_pattern(pattern).search, value):
+        for key in filter(_key_pattern(pattern).search, value):
             yield from validator.descend(value[key], schema, path=key, schema_path=pattern)
 
 
 def _additional_properties(stock: Any, validator: Any, allowed: Json, value: Json, schema: Json) -> Any:
     """jsonschema's own would try `patternProperties` on the keys with no time limit."""
     if isinstance(value, dict) and "patternProperties" in schema:
-        patterns = list(map(compile_pattern, schema["patternProperties"]))
+        patterns = list(map(_key_pattern, schema["patternProperties"]))
         value = {key: item for key, item in value.items() if not any(each.search(key) for each in patterns)}
         schema = {"properties": schema.get("properties", {})}
     return stock(validator, allowed, value, schema)
+
+
+def _key_pattern(pattern: str) -> LimitedPattern:
+    """One of `patternProperties`, read by `re` if it can be, as jsonschema does for `unevaluatedProperties`."""
+    try:
+        return python_pattern(pattern)
+    except re.error:
+        return compile_pattern(pattern)
 
 
 @lru_cache(maxsize=1024)
@@ -165,6 +173,6 @@ def compile_pattern(pattern: str) -> LimitedPattern:
         if text.lower() in _ASCII_RANGES:
             negation = "^" if text.isupper() else ""
             return f"[{negation}{_ASCII_RANGES[text.lower()]}]"
-        return r"\Z" if text == "$" else text
+        return {"$": r"\Z", "{": r"\{"}.get(text, text)  # to `regex`, a bare {id} asks for a fuzzy match
 
-    return LimitedPattern(pattern, regex.compile(regex.sub(_ESCAPE_CLASS_OR_END, translate, pattern)))
+    return LimitedPattern(pattern, regex.compile(regex.sub(_ESCAPE_CLASS_END_OR_BRACE, translate, pattern)))
