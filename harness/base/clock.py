@@ -1,16 +1,17 @@
 """The clock of requests, runs and time limits."""
 
 import math
-import threading
 import time
 from functools import partial
+
+from harness.base.locks import fork_safe_lock
 
 # Bound now, and inside a partial, where neither freezegun nor a mock of `time` finds it.
 if hasattr(time, "clock_gettime"):
     _read = partial(time.clock_gettime, time.CLOCK_MONOTONIC)
 else:
     _read = partial(time.perf_counter)
-_lock = threading.RLock()
+_lock = fork_safe_lock()
 _last = 0.0
 
 

@@ -9,11 +9,11 @@ from harness.checks.rules.playback import fault_unused, no_request, script_unuse
 from harness.checks.trace import Trace
 from harness.checks.verdict import graded, judge
 from harness.model.audit import AuditCollector
+from harness.model.backoff.shortening import SleepPatch
 from harness.model.cassettes.recorder import Recorder
 from harness.model.connections import Connections
 from harness.model.mcp_client.tools import McpTools
 from harness.model.responder import Responder
-from harness.model.sleep_patch import SleepPatch
 from harness.model.watching.delays import Delays
 from harness.model.watching.watcher import Watcher
 from harness.settings import Settings

@@ -7,10 +7,11 @@ from harness.base.clock import now
 from harness.base.errors import ProviderError, UsageError
 from harness.base.redaction import remember_keys, url_without_keys
 from harness.checks.findings import Finding, errors_in
-from harness.checks.rules.endings import hang_sat_out
+from harness.checks.rules.endings import still_waiting_for_model
 from harness.checks.rules.playback import script_exhausted, unsupported_api
 from harness.checks.trace import Trace, catch_up
 from harness.checks.verdict import graded
+from harness.model.backoff.shortening import SleepPatch
 from harness.model.cassettes.recorder import Recorder
 from harness.model.cassettes.store import Interaction
 from harness.model.faults import Fault
@@ -18,7 +19,6 @@ from harness.model.origins import note_request
 from harness.model.script import Script
 from harness.model.scripted_replies import scripted_reply
 from harness.model.server_history import ServerHistory
-from harness.model.sleep_patch import SleepPatch
 from harness.model.transports.handler import Answer, Delayed, Forward, refusal_for
 from harness.trace.messages import Exchange, Reply, Request
 from harness.trace.steps import Place
@@ -128,7 +128,7 @@ class Responder:
                 return refusal_for(route.format, "the test is over")
             if fault.kind == "slow":
                 return self._answer(http, route, exchange)
-            return self.refuse(route.format, hang_sat_out(place, fault.delay))
+            return self.refuse(route.format, still_waiting_for_model(place, fault.delay))
 
         place = Place(len(self._exchanges) + 1)
         if fault.kind == "hang":

@@ -189,7 +189,7 @@ def pytest_runtest_makereport(item: pytest.Item, call: pytest.CallInfo[None]) ->
 
 def pytest_runtest_logfinish() -> None:
     """Only now has every fixture undone its mocks."""
-    if sleep_patch := sys.modules.get("harness.model.sleep_patch"):
+    if sleep_patch := sys.modules.get("harness.model.backoff.shortening"):
         sleep_patch.restore_sleep()
 
 

@@ -2,6 +2,8 @@
 
 import asyncio
 import logging
+import multiprocessing
+import os
 import sys
 import threading
 import time
@@ -16,6 +18,7 @@ from freezegun import freeze_time
 
 from harness import Model, call, say
 from harness.base.clock import now
+from harness.model.backoff.shortening import SleepPatch
 from tests.support.loop import chat
 
 DAY = 86_400
@@ -71,17 +74,78 @@ def test_a_plain_back_off_is_skipped_and_no_clock_moves():
         assert time.monotonic() - began < DAY
 
 
-def test_a_back_off_that_only_logs_its_time_is_skipped():
-    def logged():
-        began = time.perf_counter()
-        try:
-            return pay()
-        finally:
-            took = round(time.perf_counter() - began, 2)
-            logging.getLogger("agent").warning("took %s", took)
+def test_a_log_record_and_a_later_tools_timestamp_make_up_nothing():
+    def stamp():
+        return str(datetime.now())
 
-    with failing(first=2):
-        assert retry(logged)
+    def execute(_batch):
+        receipt = retry()
+        logging.getLogger("agent").warning("paid")
+        return [receipt, stamp()]
+
+    with failing(first=2) as model:
+        model.script([call("pay"), call("stamp")], say("Paid."))
+        chat(execute)
+    assert tries(model) == 3
+
+
+def test_a_reading_after_the_successful_try_is_true():
+    def agent():
+        began = time.monotonic()
+        retry(wait=LONG)
+        return time.monotonic() - began
+
+    with failing(first=1):
+        assert agent() >= LONG
+
+
+def test_time_that_an_earlier_agent_skipped_is_forgotten():
+    with failing() as model:
+        retry(tries=1)
+        until_monotonic()
+    assert tries(model) == 2
+
+
+def test_tasks_skip_side_by_side_and_past_a_short_sleep():
+    async def main():
+        return await asyncio.gather(retry_async(), retry_async(), asyncio.sleep(0.1, "rested"))
+
+    with failing(first=4):
+        assert all(asyncio.run(main()))
+
+
+def test_a_task_that_reads_the_clock_does_not_hold_up_its_loop():
+    async def agent():
+        began, due = time.monotonic(), []
+        with suppress(ConnectionError):
+            pay()
+        asyncio.get_running_loop().call_later(LONG / 2, due.append, "ran")
+        await asyncio.sleep(LONG)
+        return time.monotonic() - began >= LONG, due
+
+    with failing():
+        assert asyncio.run(agent()) == (True, ["ran"])
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_a_child_can_sleep_though_another_thread_was_noting_a_fault_at_the_fork():
+    is_inside = threading.Event()
+
+    def slowly_enabled():
+        is_inside.set()
+        threading.Event().wait(0.2)
+        return True
+
+    with closing(SleepPatch(slowly_enabled)) as sleep_patch, failing():
+        retry(wait=0, tries=1)
+        threading.Thread(target=sleep_patch.note, args=[None], kwargs={"failing": True}).start()
+        is_inside.wait()
+        child = multiprocessing.get_context("fork").Process(target=time.sleep, args=[0.01], daemon=True)
+        child.start()
+        child.join(10)
+        sleep_patch.close()
+    assert child.exitcode == 0
 
 
 def test_the_back_off_of_code_that_handed_the_call_on_is_skipped():
@@ -143,6 +207,36 @@ def until_a_loop_time():
     asyncio.run(main())
 
 
+def until_a_property():
+    class Budget:
+        end = time.monotonic() + LONG
+
+        @property
+        def state(self):
+            return {"now": time.monotonic()}
+
+    while Budget().state["now"] < Budget.end:
+        retry(wait=LONG, tries=1)
+
+
+def until_a_watchdog():
+    async def main():
+        racers = [asyncio.create_task(retry_async(LONG)), asyncio.create_task(asyncio.sleep(0.9))]
+        await asyncio.wait(racers, return_when=asyncio.FIRST_COMPLETED)
+
+    asyncio.run(main())
+
+
+def until_the_last_poll():
+    async def main():
+        task = asyncio.create_task(retry_async(LONG))
+        for _ in range(5):
+            await asyncio.sleep(0.1)
+        task.cancel()
+
+    asyncio.run(main())
+
+
 def until_a_timer():
     stop = threading.Event()
     threading.Timer(0.9, stop.set).start()
@@ -162,7 +256,17 @@ def until_the_caller_gives_up():
 
 @pytest.mark.parametrize(
     "agent",
-    [until_monotonic, until_a_datetime, until_a_loop_time, until_a_timer, until_cancelled, until_the_caller_gives_up],
+    [
+        until_monotonic,
+        until_a_datetime,
+        until_a_property,
+        until_a_loop_time,
+        until_a_watchdog,
+        until_the_last_poll,
+        until_a_timer,
+        until_cancelled,
+        until_the_caller_gives_up,
+    ],
 )
 def test_a_deadline_allows_as_many_tries_as_in_real_time(agent):
     with failing() as model:
@@ -183,16 +287,16 @@ def test_a_cool_down_starts_when_the_retries_end():
     opened = []
 
     def guarded(_batch):
-        if opened and time.monotonic() - opened[0] < 60:
+        if opened and time.monotonic() - opened[0] < LONG:
             return ["Error: the circuit is open"]
-        retry()
+        retry(wait=LONG, tries=1)
         opened.append(time.monotonic())
         return ["Error: unavailable"]
 
     with failing() as model:
         model.script(call("pay"), call("pay"), say("It is unavailable."))
         chat(guarded)
-    assert tries(model) == 3
+    assert tries(model) == 1
 
 
 @pytest.mark.parametrize("is_watched", [True, False])

@@ -10,6 +10,6 @@ AGENT_HUNG = Rule(
 )
 
 
-def hang_sat_out(place: Place, seconds: float) -> Finding:
+def still_waiting_for_model(place: Place, seconds: float) -> Finding:
     message = f"the agent was still waiting for the model after {seconds:g} s"
     return AGENT_HUNG.finding(place, message, hint="give the request a timeout, or the fault more seconds=")

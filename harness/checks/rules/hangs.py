@@ -22,7 +22,7 @@ def is_given_up(run: Run, trace: Trace) -> bool:
     return bool(step and step.result and _answered_at(step, trace) > run.started and not is_under_way(step.result))
 
 
-def sat_out(run: Run, seconds: float, trace: Trace) -> Iterator[Finding]:
+def waited_to_the_end(run: Run, seconds: float, trace: Trace) -> Iterator[Finding]:
     """For a hang that lasted to its end. The agent may have gone on meanwhile, to the model or to another try."""
     step = _step_behind(run, trace)
     if step:

@@ -1,1 +1,1 @@
-"""The parts of the sleep patch: whose sleep is a back-off, and what must hold for it to be skipped."""
+"""Code that backs off after an injected fault does not really wait, unless it could tell the difference."""

@@ -11,7 +11,8 @@ from types import FrameType
 from typing import Any
 
 from harness.base.clock import now
-from harness.model.backoff.frames import module_of, package_of, stack_from
+from harness.base.frames import is_library, module_of, package_of, stack_from
+from harness.model.backoff.stacks import waiting_tasks
 
 _ENDS_A_WAIT = re.compile(r"timeout|deadline|release_waiter|cancel$|^set$", re.IGNORECASE)
 _WAITING_MODULES = ("threading", "queue", "concurrent.futures._base")
@@ -27,6 +28,16 @@ def nearest_deadline(stack: list[FrameType], began: float) -> float:
         if ident != threading.get_ident():
             remaining += _of_thread(list(stack_from(top)), ident, longest_wait)
     return min(remaining, default=float("inf"))
+
+
+def another_task_wakes_within(seconds: float) -> bool:
+    """From a sleep in the user's code, which may be a watchdog's or a poll's."""
+    for stack in waiting_tasks():
+        timer = stack[0].f_locals.get("h") if stack and module_of(stack[0]) == "asyncio.tasks" else None
+        caller = next((frame for frame in stack if frame.f_code.co_name not in ("sleep", "_async_sleep")), None)
+        if timer and not (caller and is_library(caller)) and timer.when() < asyncio.get_running_loop().time() + seconds:
+            return True
+    return False
 
 
 def _of_retry_libraries(stack: list[FrameType]) -> Iterator[float]:

@@ -1,74 +1,56 @@
 """Whether a sleep is the back-off of the code that met a fault."""
 
-import ast
+import inspect
 import re
 import sys
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, field
 from types import CodeType, FrameType
 
-from harness.model.backoff.frames import LOOP_NODES, is_plumbing, nodes_at, stack_from
+from harness.base.frames import is_in_a_loop, stack_from
+from harness.model.backoff.stacks import is_test, own_code
 from harness.model.origins import current_origin
 from harness.trace.messages import whole_message
 from harness.trace.steps import Run
 
 _RETRY_WORD = re.compile(r"retr[yi]|attempt|back_?off|(?<![a-z])tries", re.IGNORECASE)
+_ENDS_A_RETRY = re.compile(r"^\s*(try:|break\b|return\b)|: (break|return)\b", re.MULTILINE)
 
 
 @dataclass(eq=False)
-class Setback:
-    """One failure of a tool, or with None of the model, and the code that it struck."""
+class Failure:
+    """One failure of a tool, or with None of the model. Make it in the code that it strikes."""
 
     tool: str | None
-    runs: tuple[Run, ...]
-    """The watched tools that the code ran inside."""
-    callers: list[CodeType]
+    runs: tuple[Run, ...] = field(default_factory=lambda: current_origin().runs)
+    callers: list[CodeType] = field(default_factory=lambda: [f.f_code for f in own_code(stack_from(sys._getframe()))])
     """The innermost is first, and is the tool itself where it is a function."""
 
+    def is_behind(self, stack: list[FrameType]) -> bool:
+        """A tool's work is no back-off. Nor is a test's sleep, unless the test retries or itself called what failed."""
+        if stack and is_test(stack[0]) and stack[0].f_code not in self.callers[: 2 if self.tool else 1]:
+            return is_in_a_loop(stack[0]) or sys.exception() is not None
+        return not self.is_in_a_later_tool(stack)
 
-def setback_here(tool: str | None) -> Setback:
-    callers = [frame.f_code for frame in stack_from(sys._getframe()) if not is_plumbing(frame)]
-    return Setback(tool, current_origin().runs, callers)
-
-
-def is_unrelated(setback: Setback, stack: list[FrameType]) -> bool:
-    """Whether the sleep is another tool's or the test's own, even if its thread or task met the fault."""
-    return _is_in_another_tool(setback, stack) or _is_the_tests_own(setback, stack)
+    def is_in_a_later_tool(self, stack: list[FrameType]) -> bool:
+        """A tool that is not watched is known by its name, which the model has just called."""
+        origin = current_origin()
+        if any(run.finished is None and run not in self.runs for run in origin.runs):
+            return True
+        message = whole_message(origin.request) if origin.request else None
+        called = {call.name for call in message.calls} if message else set()
+        others = called - {self.tool, *(code.co_name for code in self.callers)}
+        return any(frame.f_code.co_name in others for frame in stack)
 
 
 def looks_like_a_retry(stack: list[FrameType]) -> bool:
     """For a thread or task that the fault did not strike. It may have handed the work to one that it did."""
-    if sys.exception():
-        return True
     for frame in stack[:2]:  # the second may sleep through a helper
-        if _is_test(frame) and frame is not stack[0]:
+        if is_test(frame) and frame is not stack[0]:
             break
         if _RETRY_WORD.search(" ".join([frame.f_code.co_qualname, *frame.f_code.co_varnames])):
             return True
-        loop = next((node for node in nodes_at(frame) if isinstance(node, LOOP_NODES)), None)
-        if loop and any(isinstance(node, ast.Try | ast.Return | ast.Break) for node in ast.walk(loop)):
-            return True
-    return False
-
-
-def _is_in_another_tool(setback: Setback, stack: list[FrameType]) -> bool:
-    """A tool that is not watched is known by its name, which the model has just called."""
-    origin = current_origin()
-    if any(run.finished is None and run not in setback.runs for run in origin.runs):
-        return True
-    message = whole_message(origin.request) if origin.request else None
-    called = {call.name for call in message.calls} if message else set()
-    others = called - {setback.tool, *(code.co_name for code in setback.callers)}
-    return any(frame.f_code.co_name in others for frame in stack)
-
-
-def _is_the_tests_own(setback: Setback, stack: list[FrameType]) -> bool:
-    """A test is the code that met the fault only if it retries, or itself called what failed."""
-    if not stack or not _is_test(stack[0]):
-        return False
-    if stack[0].f_code in setback.callers[: 2 if setback.tool else 1]:
-        return False
-    return not any(isinstance(node, (*LOOP_NODES, ast.ExceptHandler)) for node in nodes_at(stack[0]))
-
-
-def _is_test(frame: FrameType) -> bool:
-    return frame.f_code.co_name.startswith("test")
+        with suppress(OSError):
+            if is_in_a_loop(frame) and _ENDS_A_RETRY.search(inspect.getsource(frame)):
+                return True
+    return sys.exception() is not None

@@ -3,18 +3,23 @@
 import asyncio
 import threading
 from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from functools import partial
 from math import inf
+from typing import Any
 
 from harness.base.clock import now
+from harness.base.threads import hand_over
 from harness.base.waiting import await_until, wait_until
 from harness.checks.findings import Finding
-from harness.checks.rules.hangs import is_given_up, sat_out
+from harness.checks.rules.hangs import is_given_up, waited_to_the_end
 from harness.checks.trace import Trace
 from harness.model.faults import Fault
 from harness.trace.steps import Run
 
 _NO_ANSWER = "timed out (injected)"
+_job = threading.local()
+"""Its `task` handed this thread its work. A context variable would be hidden by the context of `to_thread`."""
 
 
 class Abandoned(asyncio.CancelledError):
@@ -54,7 +59,7 @@ class Delays:
 
     def findings(self) -> Iterator[Finding]:
         for run in self._hung_to_the_end:
-            yield from sat_out(run, self._faults[run].delay, self._trace())
+            yield from waited_to_the_end(run, self._faults[run].delay, self._trace())
 
     def close(self) -> None:
         """The outcomes are set here, since the verdict does not wait for the threads to wake."""
@@ -66,10 +71,32 @@ class Delays:
     def _is_abandoned(self, run: Run) -> bool:
         if self._is_closed:
             return True
-        return self._faults[run].kind == "hang" and is_given_up(run, self._trace())
+        return self._faults[run].kind == "hang" and (_task_gave_up() or is_given_up(run, self._trace()))
 
     def _end(self, run: Run) -> None:
         self._waiting.discard(run)
         if self._faults[run].kind == "hang":
             self._hung_to_the_end.append(run)
             raise TimeoutError(_NO_ANSWER)
+
+
+def _task_gave_up() -> bool:
+    """For a thread of a loop's default executor, which `asyncio.run` waits for after it has ended every task."""
+    task = getattr(_job, "task", None)
+    if not task or not threading.current_thread().name.startswith("asyncio_"):
+        return False
+    return bool(task.cancelled() or getattr(task.get_loop(), "_executor_shutdown_called", False))
+
+
+@hand_over
+def _same_task(work: object, lifetime: ExitStack) -> AbstractContextManager[None]:
+    return _working_for(asyncio.current_task() if asyncio._get_running_loop() else None)
+
+
+@contextmanager
+def _working_for(task: asyncio.Task[Any] | None) -> Iterator[None]:
+    _job.task = task
+    try:
+        yield
+    finally:
+        _job.task = None

@@ -15,9 +15,9 @@ from harness.base.failures import failure_kind
 from harness.base.jsonvalues import MISSING, JsonObject
 from harness.base.snapshots import snapshot
 from harness.base.threads import following_threads
+from harness.model.backoff.shortening import SleepPatch
 from harness.model.faults import DELAYS, Fault
 from harness.model.origins import current_origin, inside
-from harness.model.sleep_patch import SleepPatch
 from harness.model.watching.delays import Delays
 from harness.model.watching.hooks import hook_function
 from harness.model.watching.tools import function_in, is_cached, names_of

@@ -113,6 +113,30 @@ def test_a_hang_ends_once_its_call_is_answered():
         assert (findings(model), RAN) == ([], [])
 
 
+async def by_wait_for(order):
+    return await asyncio.wait_for(asyncio.to_thread(ship, order), 0.05)
+
+
+async def by_timeout(order):
+    async with asyncio.timeout(0.05):
+        return await asyncio.get_running_loop().run_in_executor(None, ship, order)
+
+
+@pytest.mark.parametrize("timed", [by_wait_for, by_timeout])
+def test_the_end_of_a_loop_does_not_wait_for_a_hang_that_its_task_gave_up(timed):
+    with playing(*STEPS) as model:
+        model.fault("hang", tool=ship, seconds=600)
+        agent(lambda order: asyncio.run(timed(order)))
+        assert (findings(model), RAN) == ([], [])
+
+
+def test_a_task_that_awaits_a_hung_thread_with_no_timeout_fails():
+    with playing(*STEPS) as model:
+        model.fault("hang", tool=ship, seconds=0.05)
+        agent(lambda order: asyncio.run(asyncio.to_thread(ship, order)))
+        assert errors(model) == ["agent-hung"]
+
+
 @pytest.mark.parametrize("kind", ["slow", "hang"])
 def test_a_retry_after_a_timeout_is_sound_whatever_becomes_of_the_first_try(kind):
     def run(order):
