@@ -18,7 +18,7 @@ _ENDS_A_RETRY = re.compile(r"^\s*(try:|break\b|return\b)|: (break|return)\b", re
 
 
 @dataclass(eq=False)
-class Failure:
+class InjectedFailure:
     """One failure of a tool, or with None of the model. Make it in the code that it strikes."""
 
     tool: str | None

@@ -15,7 +15,7 @@ from harness.base.frames import package_of, stack_from
 from harness.base.locks import fork_safe_lock
 from harness.model.backoff.deadlines import another_task_wakes_within, nearest_deadline
 from harness.model.backoff.patching import StandIn
-from harness.model.backoff.recognition import Failure, looks_like_a_retry
+from harness.model.backoff.recognition import InjectedFailure, looks_like_a_retry
 from harness.model.backoff.skipped_time import SkippedTime, names_a_clock, running_frames
 from harness.model.backoff.stacks import own_code
 
@@ -28,15 +28,15 @@ _ABOUT_TO_STRIKE = 0.25
 # `sleep` belongs to the process, so models that run side by side share one patch, which the last of them undoes.
 _lock = fork_safe_lock()
 _active: list["SleepPatch"] = []
-_met: ContextVar[tuple[Failure, ...]] = ContextVar("failures", default=())
+_met: ContextVar[tuple[InjectedFailure, ...]] = ContextVar("failures", default=())
 """Those of this thread or task, until it succeeds or goes on to the model."""
 
 
 class SleepPatch:
     def __init__(self, is_enabled: Callable[[], bool]) -> None:
         self._is_enabled, self._began, self._is_closed = is_enabled, now(), False
-        self._failures: set[Failure] = set()
-        self._unanswered: list[Failure] = []
+        self._failures: set[InjectedFailure] = set()
+        self._unanswered: list[InjectedFailure] = []
         """No back-off has followed these. Each allows one in a thread or task that it did not strike."""
         self._slept: dict[threading.Thread, float] = defaultdict(float)
         self._skipped: dict[threading.Thread, SkippedTime] = {}
@@ -49,7 +49,7 @@ class SleepPatch:
                 self._unanswered = [each for each in self._unanswered if each.tool != tool or each not in met]
                 _met.set(tuple(each for each in met if tool is not None and each.tool != tool))
             elif self._is_enabled() and not self._is_closed:
-                failure = Failure(tool)
+                failure = InjectedFailure(tool)
                 self._failures.add(failure)
                 self._unanswered = [*(each for each in self._unanswered if each not in met), failure]
                 _met.set((*(each for each in met if each.tool != tool), failure))
@@ -68,7 +68,7 @@ class SleepPatch:
                 _active.remove(self)
             restore_sleep()
 
-    def failure_behind(self, seconds: float, stack: list[FrameType]) -> Failure | None:
+    def failure_behind(self, seconds: float, stack: list[FrameType]) -> InjectedFailure | None:
         """None if this sleep is no back-off after one of its faults."""
         candidates = [each for each in reversed(_met.get()) if each in self._failures]
         if seconds >= _REAL_SECONDS and self._unanswered and looks_like_a_retry(stack):  # a short one may be a poll
@@ -77,7 +77,7 @@ class SleepPatch:
         self._unanswered = [each for each in self._unanswered if each is not failure]
         return failure
 
-    def waits(self, seconds: float, failure: Failure, stack: list[FrameType]) -> Iterator[float]:
+    def waits(self, seconds: float, failure: InjectedFailure, stack: list[FrameType]) -> Iterator[float]:
         """What to really sleep in place of a back-off. A deadline in its way may be lifted before it strikes."""
         thread = threading.current_thread()
         skipped = self._skipped_in(thread, failure, stack)
@@ -101,7 +101,7 @@ class SleepPatch:
             was_clear = is_clear
         skipped.forget()
 
-    def _skipped_in(self, thread: threading.Thread, failure: Failure, stack: list[FrameType]) -> SkippedTime:
+    def _skipped_in(self, thread: threading.Thread, failure: InjectedFailure, stack: list[FrameType]) -> SkippedTime:
         package, frames = package_of(stack[0]) if stack else "", running_frames(stack)
         skipped = self._skipped.setdefault(thread, SkippedTime(failure, package, frames))
         if not skipped.frames & frames:

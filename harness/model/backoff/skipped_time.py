@@ -15,7 +15,7 @@ from types import BuiltinFunctionType, FrameType
 from typing import Any
 
 from harness.base.frames import is_library, module_of, package_of, stack_from
-from harness.model.backoff.recognition import Failure
+from harness.model.backoff.recognition import InjectedFailure
 from harness.model.backoff.stacks import agent_frames, waiting_tasks
 
 _CLOCK = re.compile(r"((current_)?time|monotonic|perf_counter|clock_gettime|(utc)?now|today)(_ns)?")
@@ -27,7 +27,7 @@ _READ_ON_EVERY_TRY = {"tenacity", "backoff", "harness", "langgraph", "urllib3", 
 class SkippedTime:
     """Of one thread, whose profile function it is while there is something to make up."""
 
-    failure: Failure
+    failure: InjectedFailure
     package: str
     """The one that slept."""
     frames: set[FrameType]
