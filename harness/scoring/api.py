@@ -11,7 +11,7 @@ from harness.checks.findings import Finding, errors_in, require
 from harness.scoring.comparison import paired_rows
 from harness.scoring.options import ScoreOptions
 from harness.scoring.run import run_compare, run_score
-from harness.scoring.text import redaction_note, unscored_lines
+from harness.scoring.text import missing_tools_note, redaction_note, unscored_lines
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -39,7 +39,7 @@ def score(cases: Path | str | Sequence[JsonObject], **options: Unpack[ScoreOptio
     _raise_or_warn(run.findings)
     if unscored:
         warnings.warn(unscored, stacklevel=2)
-    if note := redaction_note(run.summary, "doubtful"):
+    for note in filter(None, [redaction_note(run.summary, "doubtful"), missing_tools_note(run.results)]):
         warnings.warn(note, stacklevel=2)
     frame = pandas.DataFrame(run.columns())
     frame.attrs.update(run.summary.items())

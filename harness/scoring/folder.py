@@ -8,6 +8,7 @@ from pathlib import Path
 
 from harness.base.errors import ProviderError, UsageError
 from harness.base.files import drafts_in, read_json
+from harness.base.jsonvalues import JsonObject
 from harness.scoring.store import RESULTS, SAMPLES, SUMMARY
 
 UNFINISHED = "unfinished"
@@ -35,15 +36,20 @@ def writing_to(folder: Path) -> Iterator[None]:
                     folder.rmdir()  # if nothing was written
 
 
-def folder_for(out: Path, provider_failures: int) -> Path:
-    """Where a run is saved. One that the provider failed more often than the run in `out` must not replace that."""
-    if not provider_failures:
+def folder_for(out: Path, summary: JsonObject) -> Path:
+    """Where a run is saved. After provider failures, it replaces the run in `out` only if it is no less complete."""
+    answers, failures = _counts(summary)
+    if not failures:
         return out
     try:
-        earlier_failures = len(read_json(out / SUMMARY)["provider_failures"])
-    except (UsageError, KeyError, TypeError):
+        earlier_answers, earlier_failures = _counts(read_json(out / SUMMARY))
+    except (UsageError, KeyError, TypeError, AttributeError):
         return out
-    return out / UNFINISHED if provider_failures > earlier_failures else out
+    return out / UNFINISHED if answers < earlier_answers or failures > earlier_failures else out
+
+
+def _counts(summary: JsonObject) -> tuple[int, int]:
+    return sum(figures["samples"] for figures in summary["variants"].values()), len(summary["provider_failures"])
 
 
 def discard_unfinished_run(out: Path) -> None:

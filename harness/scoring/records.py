@@ -96,6 +96,8 @@ class Sample:
     findings: Sequence[Finding] | None = None
     """What the rules found in the conversation behind the sample. None where they have not run."""
     kept: KeptGrade | None = None
+    earlier_reason: str | None = None
+    """Why it failed in the score run that it was read from."""
     keys: Collection[Credential] = field(default=(), repr=False)
     """The credentials that the conversation behind the sample named. They are hidden in it, and never saved."""
 

@@ -172,7 +172,7 @@ def _score_samples(
     }
     if out is None:
         return ScoreRun(results, summary, findings)
-    folder = Path(out) if options.get("outputs") is not None else folder_for(Path(out), len(unanswered))
+    folder = Path(out) if options.get("outputs") is not None else folder_for(Path(out), summary)
     save_run(folder, summary, saved, unanswered)
     if folder == Path(out):
         discard_unfinished_run(folder)

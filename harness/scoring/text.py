@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from harness.base.jsonvalues import JsonObject
 from harness.base.text import clip, count, points, some
+from harness.checks.matching.comparison import Reason
 from harness.scoring.records import GradedSample
 
 _LISTED_FAILURES = 5
@@ -31,8 +32,8 @@ def summary_text(summary: JsonObject, results: Sequence[GradedSample]) -> str:
         if notes := [*_notes(figures), *_finding_counts(own), *_failures(own, figures)]:
             parts.append("\n  ".join([name, *notes]))
     parts += map(comparison_text, [*summary["comparisons"], *summary["baseline"]])
-    notes_on_hidden = [redaction_note(summary, "kept"), redaction_note(summary, "doubtful")]
-    return "\n\n".join(filter(None, [*parts, *notes_on_hidden, "\n".join(unscored_lines(summary))]))
+    notes = [redaction_note(summary, "kept"), redaction_note(summary, "doubtful"), missing_tools_note(results)]
+    return "\n\n".join(filter(None, [*parts, *notes, "\n".join(unscored_lines(summary))]))
 
 
 def comparison_text(comparison: JsonObject) -> str:
@@ -61,6 +62,17 @@ def redaction_note(summary: JsonObject, grade: str) -> str:
     """Empty unless a sample has that kind of grade."""
     cases = [one["case"] for one in summary["redacted_samples"] if one["grade"] == grade]
     return f"{_HIDDEN[grade]} ({len(cases):,}): {some(list(dict.fromkeys(cases)))}" if cases else ""
+
+
+def missing_tools_note(results: Sequence[GradedSample]) -> str:
+    """Empty unless a sample that a tool's schema failed has now passed, with no schema to hold it against."""
+    cases = [
+        one.case.id
+        for one in results
+        if one.passed and one.case.tools is None and one.sample.earlier_reason == Reason.INVALID_ARGUMENTS
+    ]
+    cause = "had invalid arguments in the saved run, and pass now only because no --tools were given"
+    return f"{cause} ({len(cases):,}): {some(list(dict.fromkeys(cases)))}" if cases else ""
 
 
 def unscored_lines(summary: JsonObject) -> Iterator[str]:

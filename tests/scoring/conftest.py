@@ -50,7 +50,10 @@ def cities(write):
 
 
 class Provider(ThreadingHTTPServer):
-    """A Chat Completions server. `answer(body)` gives a city to call `weather` with, None, or (status, headers)."""
+    """A Chat Completions server. `answer(body)` gives a city to call `weather` with, None, or (status, headers).
+
+    An object is the reply's choice.
+    """
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), Handler)
@@ -73,6 +76,8 @@ class Handler(BaseHTTPRequestHandler):
         answer = self.server.answer(body)
         if isinstance(answer, tuple):
             (status, headers), reply = answer, {"error": {"message": f"refused {self.headers['authorization']}"}}
+        elif isinstance(answer, dict):
+            status, headers, reply = 200, {}, {"choices": [answer]}
         else:
             function = {"name": "weather", "arguments": json.dumps({"city": answer})}
             calls = [{"id": "c1", "type": "function", "function": function}] if answer else None

@@ -81,6 +81,35 @@ def test_an_outage_does_not_replace_a_finished_run(score, provider):
     assert files("run") == ["results.csv", "samples.jsonl", "summary.json"]
 
 
+@pytest.mark.parametrize("more", [[], ["--agent", "asker:ask"]])
+@pytest.mark.parametrize("told", [{"error": {"code": 502, "message": "disconnected"}}, {}])
+def test_an_error_under_status_200_is_an_outage(score, provider, write, more, told):
+    ask = "OpenAI().chat.completions.create(model='m', messages=[{'role': 'user', 'content': prompt}])"
+    write("asker.py", f"from openai import OpenAI\ndef ask(prompt):\n    {ask}\n")
+    score("--out", "run")
+    provider.answer = lambda body: {"finish_reason": "error", "message": {"role": "assistant", "content": ""}, **told}
+    done = score("--out", "run", *more)
+    assert (done.returncode, len(done.json["provider_failures"])) == (3, 2)
+    assert verdicts("run") == {"right": True, "wrong": False}
+
+
+def test_a_small_run_that_fails_does_not_replace_a_large_one_with_more_failures(cli, cities, provider):
+    provider.answer = lambda body: "Oslo" if body["messages"][-1]["content"] > "city1" else (500, {})
+    cli("score", *cities(5), "--retries", "0", "--out", "run")
+    cli("score", *cities(1), "--retries", "0", "--out", "run")
+    assert (len(verdicts("run")), verdicts("run/unfinished")) == (5, {"city0": None})
+
+
+def test_rescoring_without_the_tools_names_the_samples_that_it_lets_pass(cli, write, provider):
+    schema = {"type": "object", "properties": {"city": {"enum": ["Oslo"]}}}
+    write("tools.json", json.dumps([{"name": "weather", "parameters": schema}]))
+    write("cases.jsonl", [case("rome", city="Rome")])
+    provider.answer = lambda body: "Rome"
+    cli("score", "cases.jsonl", "--tools", "tools.json", "--out", "run")
+    assert "no --tools were given (1): rome" in cli("score", "cases.jsonl", "--outputs", "run").stdout
+    assert "no --tools" not in cli("score", "cases.jsonl", "--outputs", "run", "--tools", "tools.json").stdout
+
+
 def test_what_a_killed_run_was_writing_is_cleared_away(score, write):
     for name in ("run/.summary.json", "run/unfinished/small/.right.1.yaml", "tapes/small/.right.1.yaml"):
         write(f"{name}.0a1b2c3d.tmp", "half")

@@ -74,6 +74,7 @@ _NAMES = (  # the first that fits counts
     _Name("code", r"\bcode verifier$", _is_given, "sure"),
     _Name("code", r"\bdevice code$", is_random, "likely"),
     _Name("code", r"^code$", is_random, "possible", ("parameter",)),
+    _Name("appid", r"^appid$", lambda value: len(value) == 32 and is_random(value), "sure", ("parameter",)),
     _Name("appid", r"^appid$", is_random, "possible", ("parameter",)),
     _Name("sess", r"sess", _is_token, "sure", ("cookie",)),
     _Name("sess", r"^(j|php)?sess(ion)?id$", _is_token, "sure"),

@@ -35,6 +35,7 @@ _LOGINS = {
     "machine": re.compile(r"\bmachine \S+\s+login \S+\s+password ([^\s\"\\]+)"),
 }
 """Passwords that are known by where they stand, each under a word that its text must hold."""
+_SHORT = 1000
 _CODE = re.compile(r"[A-Za-z_.]+")
 _BASE_URL_ENDINGS = ("_BASE_URL", "_API_BASE")
 
@@ -105,13 +106,20 @@ def keys_among(variables: Mapping[str, str]) -> Iterator[str]:
 
 def may_hold_name(text: str) -> bool:
     """True for every text in which a credential would be found by its name or its place."""
-    lowered = text.lower()
-    return holds_stem(lowered) or "mcp" in lowered or any(map(lowered.__contains__, _LOGINS))
+    return _holds_sign(text) if len(text) > _SHORT else _short_text_holds_sign(text)
 
 
 def named_in(text: str) -> list[Credential]:
     """The values that a text gives a credential's name, as in `password="..."`, a header line or a URL."""
     return [credential for _, _, credential in _named_spans(text)]
+
+
+def _holds_sign(text: str) -> bool:
+    lowered = text.lower()
+    return holds_stem(lowered) or "mcp" in lowered or any(map(lowered.__contains__, _LOGINS))
+
+
+_short_text_holds_sign = lru_cache(4096)(_holds_sign)
 
 
 @lru_cache(64)

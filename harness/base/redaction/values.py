@@ -82,6 +82,8 @@ def credential_fields(fields: JsonObject, name: str, parent: JsonObject) -> dict
         place = "header"
     found = {}
     for key, value in fields.items():
+        if key != "value" and not may_hold_name(str(key)):
+            continue
         is_scalar = isinstance(value, str) or (isinstance(value, int) and value >= 1000)  # or else a count or a flag
         if is_scalar and (certainty := certainty_of(_meaning(key, fields, name), text := str(value), place)):
             is_remark = _ABOUT_FIELDS.search(name) and (" " in without_scheme(text) or text.isalpha())

@@ -75,6 +75,8 @@ def _read_optional_keys(row: JsonObject, sample: Sample) -> None:
     # An empty list says that the rules have run only in a score run's own row. Elsewhere it may be the user's.
     if row.get("findings") or row.keys() >= _KEYS_OF_A_RUN:
         sample.findings = read_findings(row.get("findings"))
+    if row.keys() >= _KEYS_OF_A_RUN and isinstance(row.get("reason"), str):
+        sample.earlier_reason = row["reason"]
     if "kept_grade" in row:
         sample.kept = _kept_grade(row["kept_grade"])
 

@@ -3,7 +3,6 @@
 from harness.wire.chat import flaws, read, stream, write
 from harness.wire.chat.provider import OPENAI, write_error
 from harness.wire.chat.replay_key import replay_key
-from harness.wire.errors import read_error
 from harness.wire.http import ParsedRequest
 from harness.wire.protocol import LogDetection, LoggedHistory, WireFormat
 from harness.wire.sse import SSE
@@ -36,7 +35,7 @@ CHAT = WireFormat(
     find_flaws=flaws.request_flaws,
     read_reply=read.reply,
     assemble=stream.assemble,
-    read_error=read_error,
+    read_error=read.error,
     write_document=write.document,
     write_usage=write.usage,
     write_events=write.events,

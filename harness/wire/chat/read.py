@@ -4,6 +4,7 @@ from functools import lru_cache
 
 from harness.base.jsonvalues import Json, JsonObject
 from harness.trace.messages import Call, Message, Reply, Request, Result
+from harness.wire.errors import read_error
 from harness.wire.fields import (
     as_count,
     as_object,
@@ -47,6 +48,17 @@ def reply(document: JsonObject) -> Reply:
         input_tokens=as_count(usage.get("prompt_tokens")),
         output_tokens=as_count(usage.get("completion_tokens")),
     )
+
+
+def error(status: int, document: JsonObject) -> str:
+    """A router tells in the choice, under status 200, that its provider failed. A malformed call is the model's."""
+    choice = first_object(document.get("choices"))
+    if cause := read_error(status, document) or read_error(200, choice):
+        return cause
+    has_failed = choice.get("finish_reason") == "error" and "MALFORMED" not in as_text(
+        choice.get("native_finish_reason")
+    )
+    return 'the reply ended with the finish_reason "error"' if has_failed else ""
 
 
 def _messages(entries: Json) -> list[Message]:

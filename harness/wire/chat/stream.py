@@ -9,6 +9,7 @@ from harness.wire.sse import DONE
 from harness.wire.streams import BROKE_OFF
 
 _TEXT_FIELDS = ("content", "refusal", "reasoning", "reasoning_content")
+_ENDING_FIELDS = ("finish_reason", "native_finish_reason", "error")
 _LIST_FIELDS = ("reasoning_details", "thinking_blocks")
 
 
@@ -61,7 +62,8 @@ class _CallAssembler:
 
 def assemble(events: Iterable[JsonObject]) -> JsonObject:
     document: JsonObject = {}
-    deltas, finish_reason, ended = [], None, False
+    ending: JsonObject = {"finish_reason": None}
+    deltas, ended = [], False
     for event in events:
         if event is DONE:
             ended = True
@@ -70,9 +72,9 @@ def assemble(events: Iterable[JsonObject]) -> JsonObject:
         for choice in as_objects(event.get("choices")):
             if not choice.get("index"):
                 deltas.append(as_object(choice.get("delta")))
-                finish_reason = choice.get("finish_reason") or finish_reason
-    document["choices"] = [{"message": _message(deltas), "finish_reason": finish_reason}] if deltas else []
-    if not (ended or finish_reason):
+                ending |= {key: choice[key] for key in _ENDING_FIELDS if choice.get(key)}
+    document["choices"] = [{"message": _message(deltas), **ending}] if deltas else []
+    if not (ended or ending["finish_reason"]):
         document.setdefault("error", BROKE_OFF)
     return document
 

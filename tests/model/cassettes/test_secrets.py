@@ -57,6 +57,16 @@ def places(token):
         said(f"curl -H 'Authorization: Bearer {token}'"),
         said(f"deploy --api-token {token} --force"),
         said(f"<Password>{token}</Password>"),
+        said(f'<wsse:Password Type="text">{token}</wsse:Password>'),
+        said(json.dumps({"user[password]": token})),
+        said(json.dumps({"password_confirmation": token, "password1": token})),
+        said(f"curl -s -u ann:{token} {SHOP}"),
+        said(f"**Password:** {token}"),
+        said(f"API key: `{token}`"),
+        said(f"{SHOP}/home;jsessionid={token}"),
+        said(f"{SHOP}/services/T0123ABCD/B0123ABCD/{token}"),
+        said("x", tools=[hosted | {"server_url": f"{SHOP}/s/{token}/mcp"}]),
+        said("x", mcp_servers=[{"type": "url", "url": f"{SHOP}/mcp?k={token}"}]),
         said("it is " + json.dumps(f"keys:\nghp_{token}{token}")),
     ]
     return [(body, {}) for body in bodies] + [
@@ -116,6 +126,8 @@ def test_a_key_that_only_the_recording_knew_replays_and_a_word_in_its_place_does
         {"params": {"name": "get", "arguments": {"key": "0123456789abcdef0123"}}},
         {"authorization": "approved", "cookie": "chocolate chip", "secret": True, "has_password": "yes"},
         {"pwd": "/home/ann/project1", "signature": "EqQBCgIYAhIM1gbcDa9GJwZA2b3h", "headers": {"Subject": "Hi"}},
+        {"errors": {"password": "is too short"}, "boarding_pass": "BP123456789", "session_id": TOKEN},
+        {"sku": "sk-blue-cotton-shirt-2024-large-size", "idempotency_key": TOKEN},
         {"source": "client = Client(api_key=settings.api_key, token=read_token2(path))", "id": "task-1234567890" * 2},
     ],
 )
@@ -181,6 +193,32 @@ def test_a_password_in_a_streamed_call_is_hidden_and_its_tool_is_named(path, bod
     assert read_reply(format, hidden[0].response).message.calls[0].arguments == {"user": "ann", "password": "REDACTED"}
     assert tools_given_hidden_values(live, hidden) == ["log_in"]
     assert tools_given_hidden_values(hidden, redacted_interactions(hidden, Settings())) == []
+
+
+@pytest.mark.parametrize(
+    ("path", "body", "event"),
+    [
+        ("chat/completions", said("x"), lambda piece: {"choices": [{"delta": {"reasoning_content": piece}}]}),
+        ("responses", {"input": "x"}, lambda piece: {"type": "response.reasoning_text.delta", "delta": piece}),
+        ("messages", said("x"), lambda piece: {"type": "content_block_delta", "delta": {"thinking": piece}}),
+    ],
+)
+def test_a_token_in_streamed_reasoning_is_hidden_and_the_rest_of_the_stream_stays(stored, path, body, event):
+    def stream(pieces):
+        return [*map(event, pieces), {"usage": {"total_tokens": 7}}]
+
+    pieces = ["use gh", "p_", *["a1B2"] * 9, " now"]
+    sent = "".join(f"data: {json.dumps(one)}\n\n" for one in stream(pieces)).encode()
+    request = post(f"http://127.0.0.1:9/v1/{path}", {"model": "m", "max_tokens": 9, **body})
+    ((_, response),) = stored((request, HttpResponse(200, {}, sent)))
+    events = [json.loads(line[5:]) for line in response.body.splitlines() if line.startswith(b"data:")]
+    assert events == stream(["use REDACTED now", *[""] * 11])
+
+
+def test_each_of_many_tokens_is_hidden_where_it_is_repeated(stored):
+    tokens = [f"{TOKEN}{number:03}" for number in range(150)]
+    pairs = [(post(SHOP, [f"({token})"], {"authorization": f"Bearer {token}"}), OK) for token in tokens]
+    assert {json.loads(request.body)[0] for request, _ in stored(*pairs)} == {"(REDACTED)"}
 
 
 def test_secrets_names_the_places_in_stored_cassettes_and_prints_no_value(cli):
