@@ -11,7 +11,7 @@ from typing import Any, Self
 from harness.model.transports.delays import awaited, waited
 from harness.model.transports.handler import Forward, Respond
 from harness.model.transports.outgoing import sending
-from harness.wire.http import HttpRequest, HttpResponse
+from harness.wire.http import HttpRequest, HttpResponse, header_lines
 
 _ENCODING_HEADERS = ("content-encoding", "content-length", "transfer-encoding")
 
@@ -108,7 +108,9 @@ def _sending(request: Any, forward: Forward | None) -> Iterator[None]:
 
 
 def _response(httpx: Any, response: HttpResponse) -> Any:
-    return httpx.Response(response.status, headers=response.headers, stream=_stream_class(httpx)(response.pieces()))
+    return httpx.Response(
+        response.status, headers=header_lines(response), stream=_stream_class(httpx)(response.pieces())
+    )
 
 
 @cache

@@ -28,7 +28,7 @@ def fetch(request: HttpRequest) -> Iterator[HttpResponse]:
         )
     checked_upstream(request.url, "the upstream")
     httpx = http_libraries()[0]
-    hide = key_redactor(*keys_in(request))
+    hide = key_redactor(*keys_in(request), remembers=False)
     sent = {name: value.encode(errors="replace") for name, value in request.headers.items()}
     try:
         with (

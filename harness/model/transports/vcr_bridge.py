@@ -14,7 +14,7 @@ from harness.model.transports.delays import waited
 from harness.model.transports.handler import Answer, Forward, Respond
 from harness.model.transports.vcr_calls import current_call
 from harness.model.transports.vcr_pieces import CutBody
-from harness.wire.http import HttpRequest, HttpResponse
+from harness.wire.http import HttpRequest, HttpResponse, header_values
 
 
 class Bridge(Cassette):  # type: ignore[misc]
@@ -43,7 +43,7 @@ class Bridge(Cassette):  # type: ignore[misc]
         body.cuts = answer.cuts
         return {
             "status": {"code": answer.status, "message": http.client.responses.get(answer.status, "")},
-            "headers": {name: [value] for name, value in answer.headers.items()},
+            "headers": {name: header_values(name, value) for name, value in answer.headers.items()},
             "body": {"string": body if body.cuts else answer.body},
             "url": request.uri,
         }

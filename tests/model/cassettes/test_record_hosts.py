@@ -141,9 +141,13 @@ def test_a_request_that_is_cancelled_records_nothing(taped):
             model.finish()
 
 
-def test_cookies_reach_the_client_while_it_records(shop, taped):
-    with taped("all"):
-        assert dict(DefaultHttpxClient().get(f"{shop.url}/charges").cookies) == {"a": "1", "b": "2"}
+@pytest.mark.parametrize("client", [DefaultHttpxClient, requests.Session])
+def test_the_client_gets_every_cookie(shop, taped, client):
+    with taped("all") as model:
+        assert dict(client().get(f"{shop.url}/charges").cookies) == {"a": "1", "b": "2"}
+        model.finish()
+    with taped("none"):
+        assert sorted(dict(client().get(f"{shop.url}/charges").cookies)) == ["a", "b"]
 
 
 def charging(shop):
