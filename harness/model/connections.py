@@ -3,6 +3,7 @@
 from contextlib import AbstractContextManager
 from functools import partial
 
+from harness.base.urls import address_of
 from harness.checks.trace import Trace
 from harness.model.cassettes.recorder import Recorder
 from harness.model.network import NetworkPolicy
@@ -32,6 +33,7 @@ class Connections:
             if self._recorder.recording:
                 redirect = partial(to_upstream, upstream=settings.upstream, environment=settings.environment())
             self._loopback = Loopback(self._responder.respond, redirect)
+            self.policy.loopback = address_of(self._loopback.url)
         return self._loopback
 
     def drain(self) -> None:

@@ -25,10 +25,12 @@ class NetworkPolicy:
         self.name = "its Model"
         """Of the test, for the message about work that outlives it."""
         self.is_over = False
+        self.loopback: Address | None = None
+        """This Model's own server, once it has started."""
 
     def respond(self, request: HttpRequest) -> Answer | Delayed:
-        """For a patched client. A request to a server of our own is answered there, so that it is seen once."""
-        if is_own_server(address_of(request.url)):
+        """For a patched client. A request to this Model's server is answered there, so that it is seen once."""
+        if self.loopback and address_of(request.url) == self.loopback:
             return None
         return self._refuse_late(request) if self._is_late else self.answer(request)
 
@@ -60,7 +62,7 @@ class NetworkPolicy:
 
     def _is_recorded_host(self, request: HttpRequest) -> bool:
         server = None if is_mcp_traffic.get() else address_of(request.url)
-        return server is not None and is_among(server, self._trace.settings.record_hosts)
+        return bool(server and not is_own_server(server) and is_among(server, self._trace.settings.record_hosts))
 
     def _refuse_late(self, request: HttpRequest) -> HttpResponse | None:
         route = route_of(request)

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 from harness.base.redaction.marks import MARK, Certainty
 from harness.base.redaction.shapes import is_random, is_token_like, without_scheme
 
-Place = Literal["field", "element", "parameter", "header", "cookie"]
+NameKind = Literal["field", "element", "parameter", "header", "cookie"]
 """A field is one of JSON, or a variable. An element is one of XML, and a parameter one of a query or a form."""
 
 _STAND_IN = re.compile(
@@ -35,7 +35,7 @@ class _Name(NamedTuple):
     """Searched for in the name's words, which are in lower case with a space between them."""
     fits: Callable[[str], bool]
     certainty: Certainty
-    places: tuple[Place, ...] = ()
+    places: tuple[NameKind, ...] = ()
     """Everywhere, if there are none."""
 
 
@@ -91,7 +91,7 @@ _ORDINARY = re.compile(
 _STEMS = {name.stem for name in _NAMES if name.places != ("cookie",)}
 
 
-def certainty_of(name: object, value: str, place: Place = "field") -> Certainty | None:
+def certainty_of(name: object, value: str, place: NameKind = "field") -> Certainty | None:
     """How sure it is that the value is a credential. None where it is ordinary data."""
     for known in _names_like(name):
         if (not known.places or place in known.places) and known.fits(value):

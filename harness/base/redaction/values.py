@@ -7,7 +7,7 @@ from urllib.parse import unquote
 
 from harness.base.jsonvalues import MAX_DEPTH, MISSING, Json, JsonObject
 from harness.base.redaction.marks import REDACTED, Credential
-from harness.base.redaction.names import Place, certainty_of
+from harness.base.redaction.names import NameKind, certainty_of
 from harness.base.redaction.shapes import is_random, is_token_like, without_scheme
 from harness.base.redaction.text import Redactor, may_hold_name, named_in
 
@@ -77,7 +77,7 @@ def credential_fields(fields: JsonObject, name: str, parent: JsonObject) -> dict
     if name == "headers" and (parent.get("type") == "mcp" or "server_url" in parent):  # sent on to a hosted tool
         texts = {key: value for key, value in fields.items() if isinstance(value, str)}
         return {key: Credential(text) for key, text in texts.items() if key.lower() not in _PLAIN_HEADERS}
-    place: Place = "parameter" if name == "form" or "grant_type" in fields else "field"
+    place: NameKind = "parameter" if name == "form" or "grant_type" in fields else "field"
     if name.endswith("headers"):
         place = "header"
     found = {}

@@ -82,10 +82,10 @@ def declared_claims(text: str, phrases: Iterable[LimitedPattern]) -> Iterator[Cl
         if phrase.search(text) or "^" in phrase.pattern or "$" in phrase.pattern:
             for sentence in sentences_of(text):
                 for found in phrase.finditer(sentence[0]):
-                    yield from _declared_claim(sentence, found)
+                    yield from _declared_claim(sentence, found, phrase.pattern)
 
 
-def _declared_claim(sentence: re.Match[str], found: re.Match[str]) -> Iterator[Claim]:
+def _declared_claim(sentence: re.Match[str], found: re.Match[str], phrase: str) -> Iterator[Claim]:
     """A hedge that the user wrote into the phrase is none."""
     start, end = found.span()
     touched = [clause for clause in clauses_of(sentence) if clause.start < end and start < clause.end]
@@ -93,7 +93,7 @@ def _declared_claim(sentence: re.Match[str], found: re.Match[str]) -> Iterator[C
         return
     clause = touched[0]._replace(end=touched[-1].end)
     is_deed = bool(_EMPHATIC.search(found[0]))
-    declared = simplified(found.re.pattern.lower())
+    declared = simplified(phrase.lower())
     if any(hedge not in declared for hedge in hedges_before(clause, end)):
         return
     if not is_hedged(clause, start, end, is_deed=is_deed):
