@@ -95,6 +95,7 @@ def loaded_once():
         import_module(f"harness.reports.{name}")
     for name in ("harness.model.transports.vcr_layers", "openai.resources", "jsonschema", "tests.support.agent"):
         import_module(name)
+    import_module("httpcore2")  # httpx2 keeps the exception classes of its first import, and would miss a second's
 
 
 @pytest.fixture
