@@ -61,7 +61,7 @@ def comparison_text(comparison: JsonObject) -> str:
 def redaction_note(summary: JsonObject, grade: str) -> str:
     """Empty unless a sample has that kind of grade."""
     cases = [one["case"] for one in summary["redacted_samples"] if one["grade"] == grade]
-    return f"{_HIDDEN[grade]} ({len(cases):,}): {some(list(dict.fromkeys(cases)))}" if cases else ""
+    return _note_on(cases, _HIDDEN[grade])
 
 
 def missing_tools_note(results: Sequence[GradedSample]) -> str:
@@ -71,8 +71,12 @@ def missing_tools_note(results: Sequence[GradedSample]) -> str:
         for one in results
         if one.passed and one.case.tools is None and one.sample.earlier_reason == Reason.INVALID_ARGUMENTS
     ]
-    cause = "had invalid arguments in the saved run, and pass now only because no --tools were given"
-    return f"{cause} ({len(cases):,}): {some(list(dict.fromkeys(cases)))}" if cases else ""
+    return _note_on(cases, "had invalid arguments in the saved run, and pass now only because no --tools were given")
+
+
+def _note_on(cases: Sequence[str], remark: str) -> str:
+    """`cases` has an entry for each sample. The samples are counted, and each case is named once."""
+    return f"{remark} ({len(cases):,}): {some(list(dict.fromkeys(cases)))}" if cases else ""
 
 
 def unscored_lines(summary: JsonObject) -> Iterator[str]:

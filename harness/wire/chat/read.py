@@ -55,10 +55,9 @@ def error(status: int, document: JsonObject) -> str:
     choice = first_object(document.get("choices"))
     if cause := read_error(status, document) or read_error(200, choice):
         return cause
-    has_failed = choice.get("finish_reason") == "error" and "MALFORMED" not in as_text(
-        choice.get("native_finish_reason")
-    )
-    return 'the reply ended with the finish_reason "error"' if has_failed else ""
+    if choice.get("finish_reason") != "error" or "MALFORMED" in as_text(choice.get("native_finish_reason")):
+        return ""
+    return 'the reply ended with the finish_reason "error"'
 
 
 def _messages(entries: Json) -> list[Message]:
