@@ -1,0 +1,123 @@
+"""What the model itself did in a recording: its calls and its words, by conversation and turn."""
+
+import re
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Literal
+
+from harness.base.jsonvalues import MISSING, Json, fingerprint
+from harness.base.redaction import structure_in
+from harness.model.cassettes.exchanges import Recorded, read_exchanges
+from harness.model.cassettes.store import Interaction
+from harness.trace.assembler import Assembler
+from harness.trace.messages import Exchange, Message
+from harness.trace.steps import Conversation
+from harness.wire.endings import ending_of
+
+
+@dataclass(eq=False)
+class Act:
+    """One thing that the model did. Conversations that fork share the acts before the fork."""
+
+    kind: Literal["call", "answer", "remark", "failure"]
+    """A remark is text that comes with calls. A failure is a reply that was cut off, or an error that stood."""
+    value: Json
+    """The arguments or the text, parsed where it is a JSON object or list."""
+    turn: int
+    request: int
+    tool: str = ""
+
+    @cached_property
+    def key(self) -> Hashable:
+        return self.kind, self.tool, fingerprint(self.value)
+
+
+@dataclass
+class Turn:
+    number: int
+    user_text: str = ""
+    acts: list[Act] = field(default_factory=list)
+
+    @cached_property
+    def user_words(self) -> set[str]:
+        return words_of(self.user_text)
+
+    @cached_property
+    def act_keys(self) -> set[Hashable]:
+        return {act.key for act in self.acts} | {act.tool for act in self.acts}
+
+
+@dataclass(eq=False)
+class Dialogue:
+    """A conversation, with only the model's own replies. A history that the agent made up is not its behaviour."""
+
+    number: int
+    system_text: str
+    tools: frozenset[str]
+    turns: list[Turn]
+
+    @cached_property
+    def acts(self) -> list[Act]:
+        return [act for turn in self.turns for act in turn.acts]
+
+
+def words_of(text: str) -> set[str]:
+    """Outside ASCII each character counts as a word, since many scripts have no spaces."""
+    return set(re.findall(r"[a-z0-9_]+|\w", text.lower()))
+
+
+def read_dialogues(interactions: Sequence[Interaction]) -> tuple[list[Dialogue], Recorded]:
+    recorded = read_exchanges(interactions)
+    assembly = Assembler(recorded.exchanges).catch_up()
+    acts = {
+        id(entry): list(_acts_of(entry.message, recorded.exchanges[entry.request - 1], entry.turn, entry.request))
+        for entry in assembly.replies
+        if entry.request
+    }
+    last_requests = {id(each): number for number, each in enumerate(assembly.conversation_of_each_request, 1)}
+    dialogues = []
+    for number, conversation in enumerate(assembly.conversations, 1):
+        turns = _turns_of(conversation, acts)
+        if last := last_requests.get(id(conversation)):
+            turns[-1].acts += _error_of(recorded.exchanges[last - 1], turns[-1].number, last)
+        system = [entry.message.text for entry in conversation.entries if entry.message.role == "system"]
+        tools = frozenset(name for entry in conversation.entries[-1:] for name in entry.tools or ())
+        dialogues.append(Dialogue(number, "\n".join(system), tools, turns))
+    return dialogues, recorded
+
+
+def _turns_of(conversation: Conversation, acts: dict[int, list[Act]]) -> list[Turn]:
+    turns = [Turn(1)]
+    for entry in conversation.entries:
+        if entry.turn != turns[-1].number:
+            turns.append(Turn(entry.turn))
+        if entry.message.role == "user":
+            turns[-1].user_text += entry.message.text + "\n"
+        turns[-1].acts += acts.get(id(entry), [])
+    return turns
+
+
+def _acts_of(message: Message, exchange: Exchange, turn: int, request: int) -> Iterator[Act]:
+    assert exchange.reply
+    for choice in (message, *exchange.reply._other_choices):
+        calls = (*choice._hosted_calls, *choice.calls)
+        if text := choice.text.strip():
+            structure = structure_in(text)
+            yield Act(
+                "remark" if choice.calls else "answer", text if structure is MISSING else structure, turn, request
+            )
+        for call in calls:
+            yield Act(
+                "call", call.raw_arguments if call.arguments is None else call.arguments, turn, request, call.name
+            )
+    if ending := ending_of(exchange.request.format, exchange.reply)[0]:
+        yield Act("failure", str(ending), turn, request)
+
+
+def _error_of(last: Exchange, turn: int, request: int) -> list[Act]:
+    """Only an error that no retry got past counts. Its wording is left out, since that holds ids."""
+    if not (last.reply and last.reply.error):
+        return []
+    cause = f"HTTP {last.reply.status}" if last.reply.status >= 400 else "no whole reply"
+    return [Act("failure", str(ending_of(last.request.format, last.reply)[0] or cause), turn, request)]
