@@ -19,7 +19,7 @@ from harness.base.jsonvalues import MISSING, Json, parse_quickly
 from harness.model.cassettes.store import GZIP_MAGIC
 
 STDIN = "-"
-_LOG_NAME = re.compile(r"\.(json|jsonl|ndjson|ya?ml)(\.gz)?$", re.IGNORECASE)
+_LOG_NAME = re.compile(r"\.(json|jsonl|ndjson|ya?ml|har|traj)(\.gz)?$", re.IGNORECASE)
 _LINES_NAME = re.compile(r"\.(jsonl|ndjson)(\.gz)?$", re.IGNORECASE)
 _YAML_NAME = re.compile(r"\.ya?ml(\.gz)?$", re.IGNORECASE)
 _YAML_CASSETTE = re.compile(r"^(interactions|requests):", re.MULTILINE)
@@ -37,7 +37,7 @@ def files_in(name: str) -> list[str]:
     logs = (path for path in folder.rglob("*") if _LOG_NAME.search(path.name) and path.is_file())
     files = sorted(path for path in logs if not _is_hidden(path.relative_to(folder)))
     if not files:
-        raise UsageError(f"{name}: holds no .json, .jsonl, .ndjson or .yaml file")
+        raise UsageError(f"{name}: holds no .json, .jsonl, .ndjson, .yaml, .har or .traj file")
     return list(map(str, files))
 
 
@@ -81,12 +81,48 @@ def _values(file: BufferedReader, label: str) -> Iterator[NumberedValue]:
     if _is_json_lines([line for _, line in head], label):
         for number, line in chain(head, lines):
             yield number, _parsed(line, label, number)
+    elif head[0][1].removeprefix(BOM_UTF8).rstrip() == b"{":
+        yield from _indented_objects(head, file, label)
     else:
         yield None, _document(decode(_joined(head) + read_to_limit(file), label), label)
 
 
+def _indented_objects(head: list[tuple[int, bytes]], file: BufferedReader, label: str) -> Iterator[NumberedValue]:
+    """One document, or several one after another, as a console exporter prints them."""
+    texts = _texts_of_objects(chain(_joined(head).splitlines(keepends=True), _lines(file)), label)
+    first_two = list(islice(texts, 2))
+    if len(first_two) == 1:
+        text = first_two.pop()[1]
+        value = parse_quickly(text)
+        yield None, _document(decode(text, label), label) if value is MISSING else value
+    for number, text in chain(first_two, texts):
+        unindented = text.lstrip()
+        yield (line := number + text.count(b"\n", 0, len(text) - len(unindented))), _parsed(unindented, label, line)
+
+
+def _texts_of_objects(lines: Iterable[bytes], label: str) -> Iterator[tuple[int, bytes]]:
+    """Each with the number of its first line. Only the outermost braces of an indented object start their lines."""
+    text, start, last = bytearray(), 1, b""
+    for number, line in enumerate(lines, 1):
+        if line.startswith(b"}{"):  # written with no newline between them
+            text, line, last = text + b"}", line[1:], b"}"
+        if line.startswith(b"{") and last and not last.rstrip().endswith((b"[", b",", b":")):
+            yield start, bytes(text)
+            text, start = bytearray(), number
+        text += line
+        if len(text) > MAX_FILE_BYTES:
+            raise UsageError(f"{label}: larger than the limit of {MAX_FILE_BYTES // 2**20} MiB")
+        if not line.isspace():
+            last = line
+    yield start, bytes(text)
+
+
+def _lines(file: BufferedReader) -> Iterator[bytes]:
+    return iter(partial(file.readline, MAX_FILE_BYTES + 1), b"")
+
+
 def _non_blank_lines(file: BufferedReader, label: str) -> Iterator[tuple[int, bytes]]:
-    for number, line in enumerate(iter(partial(file.readline, MAX_FILE_BYTES + 1), b""), 1):
+    for number, line in enumerate(_lines(file), 1):
         if len(line) > MAX_FILE_BYTES:
             raise UsageError(f"{label}:{number}: the line is longer than the limit of {MAX_FILE_BYTES // 2**20} MiB")
         if not line.removeprefix(BOM_UTF8).isspace():

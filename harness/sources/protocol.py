@@ -1,12 +1,13 @@
 """A source of conversations: one kind of log. Each has a module that builds a `Source`, and reader.py lists it."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from harness.base.errors import UsageError
 from harness.base.jsonvalues import Json
 from harness.trace.messages import Exchange
+from harness.trace.steps import Run
 
 
 class Row(NamedTuple):
@@ -27,6 +28,29 @@ class Row(NamedTuple):
         return place if self.index_in_list is None else f"{place}[{self.index_in_list}]"
 
 
+class Piece(NamedTuple):
+    """A part of a conversation: one request with its reply, or runs of tools, or both.
+
+    A source yields pieces in any order, and joining.py makes the transcripts, from all the files that are read.
+    """
+
+    row: Row
+    exchange: Exchange | None = None
+    runs: Sequence[Run] = ()
+    time: float | None = None
+    """When it began, in seconds since the epoch."""
+    end_time: float | None = None
+    id: str = ""
+    """The log's own name for it, which keeps two pieces of the same content apart. Without one, two that overlap in
+    time count once, as when nested spans both record a request."""
+    trace: str = ""
+    """Pieces of one trace are one transcript. A conversation may go on in another trace."""
+    session: str = ""
+    """The id of a session or thread. Pieces of one are one transcript, and those of two never are."""
+    user: str = ""
+    """Pieces of two users are never one transcript."""
+
+
 class Transcript(NamedTuple):
     """One conversation, and the place of its first row."""
 
@@ -34,10 +58,14 @@ class Transcript(NamedTuple):
     index_in_file: int
     line: int | None
     exchanges: list[Exchange]
+    runs: Sequence[Run] = ()
+    """The runs of tools that the log records, in the order in which they began."""
+    rows: Sequence[Row] = ()
+    """Where it was joined from pieces: the row of each exchange, without its value."""
 
     @classmethod
-    def starting_at(cls, row: Row, exchanges: list[Exchange]) -> "Transcript":
-        return cls(row.file, row.index_in_file, row.line, exchanges)
+    def starting_at(cls, row: Row, exchanges: list[Exchange], runs: Sequence[Run] = ()) -> "Transcript":
+        return cls(row.file, row.index_in_file, row.line, exchanges, runs)
 
     @property
     def name(self) -> str:
@@ -48,9 +76,10 @@ class Transcript(NamedTuple):
 class Source:
     recognises: Callable[[Json], bool]
     """Whether a row with this value is its own. It is asked about every row, so it should be cheap."""
-    read: Callable[[Iterator[Row]], Iterator[Transcript | UsageError]]
+    read: Callable[[Iterator[Row]], Iterator[Transcript | Piece | UsageError]]
     """Gets the rows of one file from one that it recognises until one that another source does, and changes none.
 
-    It yields each conversation as soon as that is complete, so that a long log is not held in memory. For what it
-    cannot read, which includes rows that nobody recognises, it yields an error that names the place, and goes on.
+    It yields each conversation as soon as that is complete, so that a long log is not held in memory. Where a row
+    is only part of a conversation, it yields a Piece. For what it cannot read, which includes rows that nobody
+    recognises, it yields an error that names the place, and goes on.
     """

@@ -1,6 +1,7 @@
 """Hand the rows of each file to the sources that recognise them, and gather their transcripts."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
 from itertools import groupby
 
@@ -8,8 +9,9 @@ from harness.base.errors import UsageError
 from harness.base.jsonvalues import Json
 from harness.sources.cassettes import CASSETTES
 from harness.sources.files import NumberedValue, files_in, label_of, read_values
+from harness.sources.joining import Joiner
 from harness.sources.message_logs import MESSAGE_LOGS, message_logs_at
-from harness.sources.protocol import Row, Source, Transcript
+from harness.sources.protocol import Piece, Row, Source, Transcript
 from harness.trace.messages import ToolSpec
 from harness.wire import is_message
 
@@ -34,6 +36,18 @@ class LogReader:
 
     def read(self, names: Iterable[str]) -> Iterator[Transcript]:
         """From files, folders and "-". A file that is named twice is read once."""
+        return self._transcripts(self._files(names))
+
+    def read_value(self, value: Json, label: str) -> Iterator[Transcript]:
+        """From what a file would hold."""
+        return self._transcripts([self._rows([(None, value)], label)])
+
+    def note(self, problem: UsageError | str) -> None:
+        self.unreadable += 1
+        if len(self.problems) < _MOST_PROBLEMS:
+            self.problems.append(str(problem))
+
+    def _files(self, names: Iterable[str]) -> Iterator[Iterator[Row]]:
         files: list[str] = []
         for name in names:
             try:
@@ -42,28 +56,41 @@ class LogReader:
                 self.note(error)
         for name in dict.fromkeys(files):
             self.files += 1
-            yield from self._transcripts(read_values(name), label_of(name))
+            yield self._rows(read_values(name), label_of(name))
 
-    def read_value(self, value: Json, label: str) -> Iterator[Transcript]:
-        """From what a file would hold."""
-        return self._transcripts([(None, value)], label)
+    def _transcripts(self, files: Iterable[Iterator[Row]]) -> Iterator[Transcript]:
+        for found in self._joined(files):
+            if isinstance(found, UsageError):
+                self.note(found)
+            else:
+                self._add_tools(found)
+                yield found
 
-    def note(self, problem: UsageError | str) -> None:
-        self.unreadable += 1
-        if len(self.problems) < _MOST_PROBLEMS:
-            self.problems.append(str(problem))
-
-    def _transcripts(self, values: Iterable[NumberedValue], file: str) -> Iterator[Transcript]:
-        sources = [message_logs_at(self.key)] if self.key else list(SOURCES)
-        for source, rows in _grouped_by_source(self._rows(values, file), sources):
-            for found in source.read(rows):
-                if isinstance(found, UsageError):
-                    self.note(found)
-                else:
-                    self._add_tools(found)
+    def _joined(self, files: Iterable[Iterator[Row]]) -> Iterator[Transcript | UsageError]:
+        """Conversations that are made of pieces come last, since any file may hold another piece."""
+        joiners: dict[Source, Joiner] = {}
+        with ExitStack() as stack:
+            for source, found in self._found_in(files):
+                if not isinstance(found, Piece):
                     yield found
-            for row in rows:  # any that the source left
-                self.note(f"{row.place}: was not read")
+                    continue
+                if source not in joiners:
+                    joiners[source] = stack.enter_context(closing(Joiner()))
+                try:
+                    joiners[source].add(found)
+                except UsageError as error:
+                    yield error
+            for joiner in joiners.values():
+                yield from joiner.transcripts()
+
+    def _found_in(self, files: Iterable[Iterator[Row]]) -> Iterator[tuple[Source, Transcript | Piece | UsageError]]:
+        sources = [message_logs_at(self.key)] if self.key else list(SOURCES)
+        for file in files:
+            for source, rows in _grouped_by_source(file, sources):
+                for found in source.read(rows):
+                    yield source, found
+                for row in rows:  # any that the source left
+                    self.note(f"{row.place}: was not read")
 
     def _rows(self, values: Iterable[NumberedValue], file: str) -> Iterator[Row]:
         index = 0

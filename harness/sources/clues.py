@@ -1,0 +1,141 @@
+"""What shows that one logged request carries on from another.
+
+An exchange *leaves* clues, which are hashes of its history and its reply. A later request *seeks* the clues that the
+exchange before it would have left. Equal hashes can be looked up, so the rows may come in any order.
+"""
+
+from collections.abc import Iterator
+from enum import IntEnum
+from itertools import accumulate
+from typing import NamedTuple
+
+from harness.trace.messages import Call, Exchange, Message, Request, name_and_arguments, whole_message
+
+_UNIQUE_ID_LENGTH = 9  # shorter ids are counters, such as "call_1", which every conversation repeats
+_MOST_PLACES = 64
+
+
+class Strength(IntEnum):
+    """Strongest first. Every request looks for its strong clues before any looks for its weak ones."""
+
+    EXACT = 0
+    """It repeats the whole history, and then the reply."""
+    QUOTED = 1
+    """It quotes or answers the reply, but something has been altered or trimmed."""
+    HISTORY = 2
+    """It leaves the reply out, or the rows between the two are missing."""
+    BRANCH = 3
+    """It quotes a call that another request has answered already."""
+
+
+class Clues(NamedTuple):
+    history: int
+    """The same for a request and its retry."""
+    reply: int
+    length: int
+    left: list[int]
+    """For the one request that comes next."""
+    left_for_branches: list[int]
+    sought: list[list[int]]
+    """For each Strength, the likeliest first."""
+
+
+def clues_of(exchange: Exchange) -> Clues:
+    request, said = exchange.request, whole_message(exchange)
+    messages = [message for message in request.messages if message.role != "system"]
+    words = list(map(_words, messages))
+    start = hash((request.previous_reply, request.conversation))
+    prefixes = list(accumulate(words, lambda before, word: hash((before, word)), initial=start))
+    history, last = prefixes[-1], words[-1] if words else 0
+    left, for_branches = [hash(("no reply", history))], []
+    if said and exchange.reply:
+        choices = (said, *exchange.reply._other_choices)
+        left = [clue for choice in choices for clue in _left_by(choice, history, last)]
+        for_branches = [hash(("branch", history, call.id)) for call in said.calls if call.id]
+        if exchange.reply.id:
+            left.append(hash(("reply", exchange.reply.id)))
+            for_branches.append(hash(("branch", exchange.reply.id)))
+    sought = _sought_by(request, messages, words, prefixes)
+    return Clues(history, _words(said) if said else 0, len(messages), left, for_branches, sought)
+
+
+def _words(message: Message) -> int:
+    """Without what loggers and SDKs respell, such as the spacing of arguments."""
+    if message.result:
+        return hash((message.result.call_id, message.result.text))
+    if message.calls:
+        return hash(tuple([(call.id or name_and_arguments(call), call.name) for call in message.calls]))
+    return hash((message.role, message.text.strip()))
+
+
+def _left_by(said: Message, history: int, last: int) -> Iterator[int]:
+    yield hash(("exact", history, _quote(said)))
+    yield hash(("after", last, _quote(said)))
+    yield hash(("called" if said.calls else "spoke", history))
+    for call in said.calls:
+        yield hash(("asked for", history, name_and_arguments(call)))
+        if call.id:
+            yield hash(("call", history, call.id))
+            yield hash(("call", call.id))
+
+
+def _quote(message: Message) -> int:
+    """A batch may be quoted call by call, so its first call stands for it."""
+    if message.calls:
+        return hash((message.calls[0].id, name_and_arguments(message.calls[0])))
+    return hash(message.text.strip())
+
+
+def _sought_by(request: Request, messages: list[Message], words: list[int], prefixes: list[int]) -> list[list[int]]:
+    if request.previous_reply:
+        return [[hash(("reply", request.previous_reply))], [], [], [hash(("branch", request.previous_reply))]]
+    turns = _model_turns(messages)
+    start, quote = turns[-1] if turns else (0, None)
+    exact: list[int] = []
+    quoted: list[int] = []
+    by_history: list[int] = []
+    branch: list[int] = []
+    quoted_ids = {call.id for message in messages[start:] for call in message.calls}
+    for index in range(len(messages) - 1, start if quote else -1, -1)[:_MOST_PLACES]:  # a reply may be left out here
+        message, before = messages[index], prefixes[index]
+        by_history += [hash((kind, before)) for kind in ("called", "spoke", "no reply") if index]
+        if message.result and message.result.call_id not in quoted_ids:
+            quoted.append(hash(("call", before, message.result.call_id)))
+            by_history.append(hash(("call", message.result.call_id)))
+    if quote:
+        before = prefixes[start]
+        exact.append(hash(("exact", before, _quote(quote))))
+        for call in quote.calls[:_MOST_PLACES]:
+            quoted += _call_clues(call, before, is_trimmed=start == 0)
+            branch.append(hash(("branch", before, call.id)))
+        if start and (quote.calls or start > 1):
+            quoted.append(hash(("after", words[start - 1], _quote(quote))))
+        if quote.calls:
+            by_history.append(hash(("asked for", before, name_and_arguments(quote.calls[0]))))
+        elif start:
+            by_history += [hash(("called", before)), hash(("spoke", before))]
+    for index, earlier in reversed(turns[-_MOST_PLACES:]):
+        if index:
+            by_history.append(hash(("no reply", prefixes[index])))
+        if earlier is not quote:
+            by_history.append(hash(("exact", prefixes[index], _quote(earlier))))
+    return [exact, quoted, by_history, branch]
+
+
+def _call_clues(call: Call, before: int, *, is_trimmed: bool) -> Iterator[int]:
+    yield hash(("call", before, call.id))
+    if is_trimmed or len(call.id) >= _UNIQUE_ID_LENGTH:
+        yield hash(("call", call.id))
+
+
+def _model_turns(messages: list[Message]) -> list[tuple[int, Message]]:
+    """Where each run of the model's messages starts, and the first of them that has calls, or else the first."""
+    turns: list[tuple[int, Message]] = []
+    for index, message in enumerate(messages):
+        if message.role != "assistant":
+            continue
+        if index == 0 or messages[index - 1].role != "assistant":
+            turns.append((index, message))
+        elif message.calls and not turns[-1][1].calls:
+            turns[-1] = (turns[-1][0], message)
+    return turns

@@ -1,0 +1,247 @@
+"""Join the pieces of a log into conversations, whatever their order, so that each call and each fault counts once.
+
+Each request is linked to the exchange that it carries on from, by the clues of clues.py. Linked pieces, and those of
+one trace or session, make a transcript. The Trace then works out the rest, as it does for a cassette.
+"""
+
+import marshal
+from array import array
+from collections.abc import Iterable, Iterator
+from itertools import groupby, pairwise
+from operator import itemgetter
+from typing import NamedTuple
+
+from harness.base.errors import UsageError
+from harness.sources.clues import Clues, Strength, clues_of
+from harness.sources.protocol import Piece, Transcript
+from harness.sources.shelf import packed, temporary_database, unpacked
+
+_MOST_CANDIDATES = 32  # keeps thousands of conversations that begin alike linear
+_LONGEST_WAIT_FOR_A_RETRY = 600  # seconds
+_LARGEST_GROUP = 16 * 2**20  # bytes. An id that a whole service shares names no conversation
+_NO_CLUES = Clues(0, 0, 0, [], [], [])
+
+_SCHEMA = """
+CREATE TABLE contents (number INTEGER PRIMARY KEY, piece);
+CREATE TABLE pieces (
+    number INTEGER PRIMARY KEY, time, is_timed, trace, session, user, agent,
+    end_time, sameness, history, length, has_failed, size, clues
+);
+CREATE INDEX alike ON pieces (sameness, time);
+CREATE TABLE clues (clue, time, number, PRIMARY KEY (clue, time, number)) WITHOUT ROWID;
+"""
+_FACTS = "number, pieces.time, is_timed, trace, session, user, agent"
+
+
+class _Facts(NamedTuple):
+    """What decides between pieces that left the same clue. The ids are hashes, and 0 where there is none."""
+
+    number: int
+    time: float
+    """Its number, if the log gives no time."""
+    is_timed: bool
+    trace: int
+    session: int
+    user: int
+    agent: int
+
+    def may_join(self, other: "_Facts") -> bool:
+        ids = (self.session, other.session), (self.user, other.user)
+        return self.number != other.number and not any(ours and theirs and ours != theirs for ours, theirs in ids)
+
+    def likeness(self, other: "_Facts") -> tuple[bool, ...]:
+        return (
+            self.trace == other.trace,
+            self.session == other.session,
+            self.user == other.user,
+            self.agent == other.agent,
+        )
+
+
+class Joiner:
+    """Takes the pieces of one kind of log, and then gives their transcripts, once."""
+
+    def __init__(self) -> None:
+        self._database = temporary_database(_SCHEMA)
+        self._query = self._database.execute
+        self._parents = array("i")
+        """For each piece, the one that it carries on from, or -1."""
+        self._leaders = array("i")
+        """For each piece, an earlier one of its transcript, or itself."""
+        self._retries: dict[int, int] = {}
+        """For a request that failed, the next attempt."""
+
+    def close(self) -> None:
+        self._database.close()
+
+    def add(self, piece: Piece) -> None:
+        """A piece that has been added already is dropped."""
+        try:
+            clues = clues_of(piece.exchange) if piece.exchange else _NO_CLUES
+            content = packed(piece._replace(row=piece.row._replace(value=None)))
+        except RecursionError:
+            raise UsageError(f"{piece.row.place}: nested too deeply") from None
+        number = len(self._parents)
+        facts, sameness = _facts_of(piece, number), _sameness(piece, clues)
+        if self._holds(piece, sameness):
+            return
+        self._parents.append(-1)
+        self._leaders.append(number)
+        has_failed = bool(piece.exchange and piece.exchange.reply and piece.exchange.reply.error)
+        rest = piece.end_time or facts.time, sameness, clues.history, clues.length, has_failed, len(content)
+        self._query("INSERT INTO contents VALUES (?, ?)", (number, content))
+        self._query(
+            f"INSERT INTO pieces VALUES (?{', ?' * 13})", (*facts, *rest, marshal.dumps((clues.left, clues.sought)))
+        )
+        left = [(clue, facts.time, number) for clue in (*clues.left, *clues.left_for_branches)]
+        self._database.executemany("INSERT OR IGNORE INTO clues VALUES (?, ?, ?)", left)
+
+    def transcripts(self) -> Iterator[Transcript]:
+        """In the order of their first rows."""
+        self._link_retries()
+        for strength in Strength:
+            self._link_by(strength)
+        self._join_groups("trace")
+        self._join_groups("session")
+        self._query("CREATE TABLE members (leader, time, number, PRIMARY KEY (leader, time, number)) WITHOUT ROWID")
+        self._database.create_function("leader_of", 1, self._leader_of)
+        self._query("INSERT INTO members SELECT leader_of(number), time * is_timed, number FROM pieces")
+        for _, members in groupby(self._query("SELECT * FROM members ORDER BY leader"), itemgetter(0)):
+            times = {number: time for _, time, number in members}
+            yield _transcript_of(list(map(self._piece, self._in_order(times))))
+
+    def _holds(self, piece: Piece, sameness: int) -> bool:
+        if piece.time is None:
+            found = self._query("SELECT 1 FROM pieces WHERE sameness = ? LIMIT 1", (sameness,)).fetchone()
+            return bool(found) and _has_an_id(piece)
+        latest = "SELECT time, end_time FROM pieces WHERE sameness = ? AND time <= ? ORDER BY time DESC LIMIT 2"
+        end = piece.end_time or piece.time
+        others = self._query(latest, (sameness, end))
+        return any(start == piece.time or (start < end and other_end > piece.time) for start, other_end in others)
+
+    def _link_retries(self) -> None:
+        """A request that failed goes with the next one that is the same, which takes its place in the conversation."""
+        self._query("CREATE INDEX same_request ON pieces (history, time)")
+        failures = self._query(f"SELECT {_FACTS}, history, clues FROM pieces WHERE has_failed")
+        same = f"SELECT {_FACTS} FROM pieces WHERE history = ? AND"
+        for *values, history, clues in failures:
+            failed = _Facts(*values)
+            later = f"{same} (time, number) > (?, ?) ORDER BY time LIMIT {_MOST_CANDIDATES}"
+            retry = self._best(failed, self._query(later, (history, failed.time, failed.number)))
+            if not (retry or failed.is_timed):  # the log may have its newest row first
+                earlier = f"{same} time < ? ORDER BY time DESC LIMIT {_MOST_CANDIDATES}"
+                retry = self._best(failed, self._query(earlier, (history, failed.time)))
+            if retry and not (failed.is_timed and retry.time - failed.time > _LONGEST_WAIT_FOR_A_RETRY):
+                self._retries[failed.number] = retry.number
+                self._unite(failed.number, retry.number)
+                self._use_up(failed, marshal.loads(clues)[0])
+
+    def _link_by(self, strength: Strength) -> None:
+        """Shorter histories choose first, so that a request cannot take the place of the one before it."""
+        for *values, clues in self._query(f"SELECT {_FACTS}, clues FROM pieces WHERE history ORDER BY length, time"):
+            number = values[0]
+            if self._parents[number] >= 0 or number in self._retries:
+                continue
+            child = _Facts(*values)
+            for clue in marshal.loads(clues)[1][strength]:
+                if parent := self._parent_by(clue, child, strength):
+                    self._parents[number] = parent.number
+                    self._unite(number, parent.number)
+                    (stored,) = self._query("SELECT clues FROM pieces WHERE number = ?", (parent.number,)).fetchone()
+                    self._use_up(parent, marshal.loads(stored)[0])
+                    break
+
+    def _parent_by(self, clue: int, child: _Facts, strength: Strength) -> _Facts | None:
+        """An earlier piece if there is one. Only an exact clue outweighs the clock, which two servers may not share."""
+        left_it = f"SELECT {_FACTS} FROM clues JOIN pieces USING (number) WHERE clue = ? AND clues.time"
+        earlier = f"{left_it} <= ? ORDER BY clues.time DESC LIMIT {_MOST_CANDIDATES}"
+        parent = self._best(child, self._query(earlier, (clue, child.time)))
+        if parent or (child.is_timed and strength != Strength.EXACT):
+            return parent
+        later = f"{left_it} > ? ORDER BY clues.time LIMIT {_MOST_CANDIDATES}"
+        return self._best(child, self._query(later, (clue, child.time)))
+
+    def _best(self, piece: _Facts, found: Iterable[tuple[int, ...]]) -> _Facts | None:
+        """Of equals, the first. One that is joined to the piece already would close a circle."""
+        leader = self._leader_of(piece.number)
+        others = (other for other in map(_Facts._make, found) if self._leader_of(other.number) != leader)
+        return max(filter(piece.may_join, others), key=piece.likeness, default=None)
+
+    def _use_up(self, piece: _Facts, left: list[int]) -> None:
+        rows = [(clue, piece.time, piece.number) for clue in left]
+        self._database.executemany("DELETE FROM clues WHERE clue = ? AND time = ? AND number = ?", rows)
+
+    def _join_groups(self, column: str) -> None:
+        """In a group that is too large, only runs of tools are joined: to the piece before them."""
+        size = f"SUM(size) OVER (PARTITION BY {column})"
+        members = self._query(f"SELECT {column}, number, history, {size} FROM pieces WHERE {column} ORDER BY 1, time")
+        for (group, before, *_), (next_group, number, is_request, group_size) in pairwise(members):
+            if group == next_group and (group_size <= _LARGEST_GROUP or not is_request):
+                self._unite(before, number)
+
+    def _leader_of(self, number: int) -> int:
+        leaders = self._leaders
+        while leaders[number] != number:
+            leaders[number] = leaders[leaders[number]]
+            number = leaders[number]
+        return number
+
+    def _unite(self, one: int, other: int) -> None:
+        first, second = sorted((self._leader_of(one), self._leader_of(other)))
+        self._leaders[second] = first
+
+    def _in_order(self, times: dict[int, float]) -> list[int]:
+        """By time and then by row, except that each comes after its parent, and after its attempts that failed."""
+        after: dict[int, list[int]] = {number: [] for number in times}
+        for number in times:
+            last_attempt = number
+            while last_attempt in self._retries:
+                last_attempt = self._retries[last_attempt]
+            if number in self._retries:
+                after[self._retries[number]].append(number)
+            if self._parents[last_attempt] >= 0:
+                after[number].append(self._parents[last_attempt])
+        ordered: dict[int, None] = {}
+        waiting = list(reversed(times))
+        while waiting:
+            if first := [number for number in after[waiting[-1]] if number not in ordered]:
+                waiting += first
+            else:
+                ordered[waiting.pop()] = None
+        return list(ordered)
+
+    def _piece(self, number: int) -> Piece:
+        piece: Piece = unpacked(self._query("SELECT piece FROM contents WHERE number = ?", (number,)).fetchone()[0])
+        return piece
+
+
+def _facts_of(piece: Piece, number: int) -> _Facts:
+    session, agent = piece.session, 0
+    if piece.exchange:
+        request = piece.exchange.request
+        session = session or request.conversation or ""
+        prompt = request.messages[0].text if request.messages and request.messages[0].role == "system" else ""
+        agent = hash((prompt, *(request.tools or ())))
+    time = number if piece.time is None else piece.time
+    return _Facts(number, time, piece.time is not None, hash(piece.trace), hash(session), hash(piece.user), agent)
+
+
+def _sameness(piece: Piece, clues: Clues) -> int:
+    """Within a trace the reply's id does not count, since an outer span may lack it."""
+    reply = piece.exchange.reply if piece.exchange else None
+    reply_id = reply.id if reply and not piece.trace else ""
+    runs = [(run.tool, run.started, repr(run.arguments)) for run in piece.runs]
+    return hash((clues.history, clues.reply, reply_id, piece.id, piece.trace, piece.session, piece.user, *runs))
+
+
+def _has_an_id(piece: Piece) -> bool:
+    """Without an id or a time, two rows of the same content may be two users who said the same."""
+    reply = piece.exchange.reply if piece.exchange else None
+    return bool(piece.id or piece.trace or piece.session or (reply and reply.id))
+
+
+def _transcript_of(pieces: list[Piece]) -> Transcript:
+    exchanges = [piece.exchange for piece in pieces if piece.exchange]
+    rows = [piece.row for piece in pieces if piece.exchange]
+    runs = sorted((run for piece in pieces for run in piece.runs), key=lambda run: run.started)
+    return Transcript.starting_at(rows[0] if rows else pieces[0].row, exchanges, runs)._replace(rows=rows)

@@ -1,0 +1,33 @@
+"""Keep the pieces of a log on disk until all have been read, so that a log of any length fits in memory."""
+
+import io
+import pickle
+import sqlite3
+from typing import Any
+
+from harness.base.jsonvalues import MISSING
+
+
+def temporary_database(schema: str) -> sqlite3.Connection:
+    """It stays in memory while it is small. Its file has no name, so nothing is left behind, even after a kill."""
+    database = sqlite3.connect("", check_same_thread=False)
+    database.executescript(f"PRAGMA page_size = 16384; PRAGMA cache_size = -16000; PRAGMA journal_mode = OFF; {schema}")
+    return database
+
+
+def packed(value: object) -> bytes:
+    """Raises RecursionError for a value that is nested too deeply."""
+    buffer = io.BytesIO()
+    pickler = pickle.Pickler(buffer, pickle.HIGHEST_PROTOCOL)
+    pickler.dispatch_table = {type(MISSING): lambda _: (_missing, ())}
+    pickler.dump(value)
+    return buffer.getvalue()
+
+
+def unpacked(data: bytes) -> Any:
+    """Only ever given what `packed` made in this process."""
+    return pickle.loads(data)
+
+
+def _missing() -> object:
+    return MISSING
