@@ -11,7 +11,10 @@ from tests.support.recordings import FORMATS, asks, calls, recording, says, toge
 ASK, DONE = asks("My flight was late."), says("Done.")
 A, B, C = (calls("look_up", id=name) for name in "ABC")
 FIFTY, FIVE_HUNDRED = calls("credit", user="u", amount=50), calls("credit", user="u", amount=500)
-LONG = "We are sorry for the delay of your flight to Oslo, and have sent a credit of {} to your account, to use within a year."
+LONG = (
+    "We are sorry for the delay of your flight to Oslo, "
+    "and have sent a credit of {} to your account, to use within a year."
+)
 
 
 def listed(old, new):

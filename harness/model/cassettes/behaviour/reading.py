@@ -101,16 +101,13 @@ def _turns_of(conversation: Conversation, acts: dict[int, list[Act]]) -> list[Tu
 def _acts_of(message: Message, exchange: Exchange, turn: int, request: int) -> Iterator[Act]:
     assert exchange.reply
     for choice in (message, *exchange.reply._other_choices):
-        calls = (*choice._hosted_calls, *choice.calls)
         if text := choice.text.strip():
             structure = structure_in(text)
-            yield Act(
-                "remark" if choice.calls else "answer", text if structure is MISSING else structure, turn, request
-            )
-        for call in calls:
-            yield Act(
-                "call", call.raw_arguments if call.arguments is None else call.arguments, turn, request, call.name
-            )
+            said = text if structure is MISSING else structure
+            yield Act("remark" if choice.calls else "answer", said, turn, request)
+        for call in (*choice._hosted_calls, *choice.calls):
+            arguments = call.raw_arguments if call.arguments is None else call.arguments
+            yield Act("call", arguments, turn, request, call.name)
     if ending := ending_of(exchange.request.format, exchange.reply)[0]:
         yield Act("failure", str(ending), turn, request)
 

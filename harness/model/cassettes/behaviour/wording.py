@@ -20,10 +20,13 @@ def summary_lines(comparisons: Sequence[JsonObject], limit: int | None = 20) -> 
     changed = [each for each in comparisons if each["changes"]]
     in_order = [(each["cassette"], change) for each in changed for change in each["changes"]]
     listed: dict[str, list[JsonObject]] = {}
-    for name, change in sorted(in_order, key=lambda found: is_about_text(found[1]))[:limit]:
+    chosen = sorted(in_order, key=lambda found: is_about_text(found[1]))[:limit]
+    position_of = {id(change): position for position, (_, change) in enumerate(in_order)}
+    for name, change in chosen:
         listed.setdefault(name, []).append(change)
     lines = []
     for name, changes in listed.items():
+        changes.sort(key=lambda change: position_of[id(change)])
         lines += [name, *(f"  {place_of(change)}: {words_for(change)}" for change in changes)]
     if limit is not None and len(in_order) > limit:
         lines.append(f"and {count(len(in_order) - limit, 'more change')}; `harness cassettes diff` lists them all")
