@@ -1,8 +1,9 @@
 """The Trace: what a test looks at, and holds its expectations against."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from copy import copy
+from functools import partial
 from math import inf
 from typing import Any
 
@@ -15,8 +16,9 @@ from harness.checks.expectations.grounding import ungrounded_values
 from harness.checks.expectations.unmet import checked_too_early
 from harness.checks.findings import Finding, require
 from harness.checks.hosted import denials_in, hosted_steps
-from harness.checks.matching import ExpectedCall
+from harness.checks.matching import ExpectedCall, matches
 from harness.checks.names.offered import OfferedNames
+from harness.checks.observing import note_expectation
 from harness.checks.runs.attribution import Attribution
 from harness.checks.runs.index import RunIndex
 from harness.settings import Settings
@@ -152,11 +154,10 @@ class Trace:
         if not all(isinstance(call, ExpectedCall) for call in calls):
             raise UsageError("expect() takes call(...) values")
         self._require_checkable("expect", calls)
-        require(
-            call_expectations.these_calls(
-                without_answers(self.asked, [call.name for call in calls]), calls, ordered, at_least
-            )
-        )
+        steps = without_answers(self.asked, [call.name for call in calls])
+        require(call_expectations.these_calls(steps, calls, ordered, at_least))
+        for call in calls:
+            note_expectation(self._whole or self, steps, partial(_answers, call))
 
     def expect_no_call(self) -> None:
         __tracebackhide__ = True
@@ -194,7 +195,13 @@ class Trace:
         __tracebackhide__ = True
         named = ExpectedCall(tool, dict.fromkeys(map(str, parse_path(argument)[:1])))
         self._require_checkable("expect_from_receipt", [named, source] if source else [named])
-        require(call_expectations.from_receipt(self.asked, self.conversations, tool, argument, source, path))
+        steps, conversations = self.asked, self.conversations
+
+        def problems(among: list[Step]) -> Iterator[Finding]:
+            return call_expectations.from_receipt(among, conversations, tool, argument, source, path)
+
+        require(problems(steps))
+        note_expectation(self._whole or self, steps, lambda step: not any(problems([step])))
 
     def expect_answer(self, *parts: Any) -> None:
         """There is a final answer, and it holds each of these texts, or fits each of these matchers."""
@@ -291,6 +298,10 @@ def exchange_at(trace: Trace, request: int) -> Exchange:
 
 def run_index(trace: Trace) -> RunIndex:
     return trace._attribution.run_index()
+
+
+def _answers(expected: ExpectedCall, step: Step) -> bool:
+    return matches(expected, step.call)
 
 
 def _request_of(item: Step | Entry) -> int:

@@ -8,7 +8,7 @@ from typing import Any
 from harness.base.errors import JUDGE
 from harness.base.jsonvalues import Json, JsonObject
 from harness.checks.expectations.answers import answer_holds, only_the_models_answer_holds
-from harness.checks.expectations.state import state_differences
+from harness.checks.expectations.state import require_state
 from harness.checks.findings import CheckFailed, require
 from harness.checks.matching import expected_call_from, expected_value_from
 from harness.checks.scores import CheckScore
@@ -96,7 +96,7 @@ def _expect_answer(parts: list[Any], result: TaskResult) -> None:
 
 
 def _expect_state(expected: Json, reader: str | None, code: UserCode, _result: TaskResult) -> None:
-    require(state_differences(expected, read_state(reader, code), "the state is not as expected"))
+    require_state(expected, read_state(reader, code))
 
 
 def _expect_judged(written: Json, model: Model, result: TaskResult) -> None:

@@ -7,8 +7,9 @@ from typing import Any
 from harness.base.jsonvalues import format_path
 from harness.base.text import clip
 from harness.checks.expectations.unmet import EXPECTATION
-from harness.checks.findings import Cause, Finding
+from harness.checks.findings import Cause, Finding, require
 from harness.checks.matching.values import expected_value, first_misfit, fits, show_value
+from harness.checks.observing import note_state
 
 _PLACE = re.compile(r"(turn \d+, )?state\b")
 
@@ -19,6 +20,12 @@ def state_differences(expected: Any, actual: Any, message: str) -> Iterator[Find
         path, wanted, found = first_misfit(wanted, found, ())
         place, before, after = format_path(("state", *path)), clip(show_value(wanted)), clip(show_value(found))
         yield EXPECTATION.finding(place, message, cause=Cause.STATUS_DIFFERS, expected=before, actual=after)
+
+
+def require_state(expected: Any, actual: Any) -> None:
+    __tracebackhide__ = True
+    require(state_differences(expected, actual, "the state is not as expected"))
+    note_state(expected_value(expected), _as_lists(actual))
 
 
 def is_state_difference(found: Finding) -> bool:
