@@ -19,7 +19,8 @@ def lint(tools: Any, *, providers: str | Iterable[str] | None = None) -> list[Fi
     """Check tool definitions. Raises CheckFailed if any finding is an error, and otherwise returns the warnings.
 
     Args:
-        tools: a file, `MODULE:NAME`, an Executor, or a list of tools or of their definitions.
+        tools: a file of definitions or of OpenAPI, `MODULE:NAME`, an Executor, a server from `mcp_server`, or a list
+            of tools or of their definitions.
         providers: those that must accept the tools. By default that is the one in whose format a tool is written, and
             what the others refuse is a warning.
     """

@@ -1,6 +1,5 @@
 """Classify what a tool answered, whatever its style. Where an answer does not say, nothing is guessed here."""
 
-import json
 import re
 import traceback
 from pathlib import Path
@@ -9,7 +8,8 @@ from typing import Any
 from harness.base.jsonvalues import MISSING, Json, JsonObject
 from harness.base.text import clip
 from harness.checks.rules.fuzzing.evidence import ACCIDENTAL_EXCEPTION, OPENING_LENGTH, AnswerKind, ToolAnswer
-from harness.checks.status import complaints_in, status_of
+from harness.checks.status import complaints_in, says_failure, status_of
+from harness.fuzzing.result_objects import result_text
 from harness.runtime import Receipt
 from harness.settings.contracts import FAILURES, Contract
 from harness.trace.messages import Result
@@ -46,21 +46,27 @@ def code_for(message: str) -> str | None:
 
 
 def answer_from(returned: Any, contract: Contract | None) -> ToolAnswer:
-    """From what a Python target returned: a Receipt, a dict, a model, JSON text or plain text."""
-    result = Result("", _as_text(returned))
+    """From what a Python target returned: a Receipt, a dict, any other object, JSON text or plain text."""
+    result = Result("", result_text(returned))
     status = status_of(result, contract)
     if status is None:
         return _without_status(result)
     if status not in FAILURES:
         return ToolAnswer("success", result.text, result)
     cause = returned.error.__cause__ if isinstance(returned, Receipt) and returned.error else None
-    return _failure(_error_text(result, contract), result, timed_out=status == "timeout", cause=cause)
+    return _failure(error_text(result, contract), result, timed_out=status == "timeout", cause=cause)
 
 
-def answer_from_server(receipt: Receipt) -> ToolAnswer:
-    """The harness wrote this receipt, so its codes can be trusted. A success may still hold a refusal in words."""
+def answer_from_server(receipt: Receipt, *, flags_errors: bool = False) -> ToolAnswer:
+    """The harness wrote this receipt, so its codes can be trusted. A success may still hold a refusal in words.
+
+    Where the protocol `flags_errors`, such words may as well be data, so they are never evidence against the tool.
+    """
     if receipt.error is None:
-        answer = _without_status(Result("", _as_text(receipt.data)))
+        result = Result("", result_text(receipt.data))
+        answer = _without_status(result)
+        if flags_errors and (answer.kind == "invalid" or says_failure(result)):
+            return ToolAnswer("complaint", answer.summary, result)
         return ToolAnswer("success", answer.summary, answer.result) if answer.kind == "unmarked" else answer
     if kind := _KINDS_BY_SERVER_CODE.get(receipt.error.code):
         return ToolAnswer(kind, receipt.error.message)
@@ -102,7 +108,7 @@ def _top_level_text(value: Json) -> str:
     return value if isinstance(value, str) else ""
 
 
-def _error_text(result: Result, contract: Contract | None) -> str:
+def error_text(result: Result, contract: Contract | None = None) -> str:
     """Only the fields about the error, since a receipt's times and ids differ from call to call."""
     if not isinstance(result.value, dict):
         return str(result.value)
@@ -111,28 +117,12 @@ def _error_text(result: Result, contract: Contract | None) -> str:
         error = _error_fields(error) or error
     if error is MISSING or error is True:
         error = ""
-    parts = [_as_text(part) for part in (error, _error_fields(result.value)) if part]
+    parts = [result_text(part) for part in (error, _error_fields(result.value)) if part]
     return " ".join(parts) or result.text
 
 
 def _error_fields(value: JsonObject) -> str:
-    return ": ".join(_as_text(value[key]) for key in _ERROR_KEYS if value.get(key))
-
-
-def _as_text(value: Any) -> str:
-    if isinstance(value, str):
-        return value
-    if isinstance(value, Receipt):
-        return value.to_json()
-    if isinstance(value, bytes):
-        return value.decode(errors="replace")
-    return json.dumps(value, ensure_ascii=False, skipkeys=True, default=_as_json)
-
-
-def _as_json(value: Any) -> Json:
-    from pydantic_core import to_jsonable_python
-
-    return to_jsonable_python(value, fallback=str)
+    return ": ".join(result_text(value[key]) for key in _ERROR_KEYS if value.get(key))
 
 
 def _origin(error: BaseException) -> str:

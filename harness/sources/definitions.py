@@ -1,8 +1,10 @@
 """Tool definitions, from wherever a user keeps them. Every `--tools` and `tools=` is read here."""
 
+import inspect
 import json
 import re
 from collections.abc import Collection, Iterable, Mapping
+from contextlib import suppress
 from os import PathLike, fspath
 from pathlib import Path
 from typing import Any
@@ -11,18 +13,20 @@ from harness.base.errors import UsageError
 from harness.base.jsonvalues import Json, format_path
 from harness.base.schemas import BadSchema, validator_for
 from harness.base.usercode import load_object
+from harness.sources.openapi import is_openapi, read_operations
 from harness.trace.messages import ToolSpec
 from harness.trace.tools import by_name, namespace_of, qualified
 from harness.wire import load_tools, read_tools
 
 _REFERENCE = re.compile(r"[\w.]+:[\w.]+")
+_LISTS_DEFINITIONS = re.compile(r"(_|get_|list_|to_)?(openai_)?(tool_)?(definitions|schemas|specs|tools)")
 
 
 def tools_from(source: Any) -> list[ToolSpec]:
-    """From a file, `MODULE:NAME`, an Executor, or a list of tools, functions or definitions. Nothing is called."""
+    """From a file, `MODULE:NAME`, an Executor, a registry, or a list of tools or definitions. No tool is called."""
     is_reference = isinstance(source, str) and _REFERENCE.fullmatch(source) and not Path(source).exists()
     value = load_object(source) if is_reference else source
-    return load_tools(Path(value)) if isinstance(value, str | PathLike) else _from_object(value, name_of(source))
+    return load_tools(Path(value), _read) if isinstance(value, str | PathLike) else _from_object(value, name_of(source))
 
 
 def name_of(source: Any) -> str:
@@ -52,7 +56,25 @@ def _schema_problem(schema: Json) -> str | None:
     return f"{format_path(path) or 'schema'}: {message}"
 
 
+def definitions_in(registry: Any) -> list[Json] | None:
+    """What an object lists under a name such as `definitions`, `get_schemas()` or `to_openai_tools()`."""
+    for name in filter(_LISTS_DEFINITIONS.fullmatch, dir(registry)):
+        listed = getattr(registry, name)
+        if inspect.ismethod(listed) and not inspect.iscoroutinefunction(listed):
+            with suppress(TypeError):  # it needs arguments
+                listed = listed()
+        if isinstance(listed, list | tuple) and listed and all(isinstance(each, dict) for each in listed):
+            return list(listed)
+    return None
+
+
 def _from_object(value: Any, source: str) -> list[ToolSpec]:
+    from harness.runtime import Executor
+
+    if is_openapi(value):
+        return _read(value, source)
+    if not isinstance(value, Executor):  # its tools say more than its definitions: which have side effects
+        value = definitions_in(value) or value
     value = getattr(value, "tools", value)  # an Executor, or an MCP server's list
     if isinstance(value, Mapping) and all(map(_is_one_tool, value.values())):
         value = value.values()
@@ -64,6 +86,12 @@ def _from_object(value: Any, source: str) -> list[ToolSpec]:
         return read_tools(json.loads(json.dumps(value)), source)  # as a provider would see it: a tuple is an array
     except (TypeError, ValueError, RecursionError) as error:
         raise UsageError(f"{source}: expected an Executor, or a list of tools or definitions: {error}") from None
+
+
+def _read(document: Json, source: str) -> list[ToolSpec]:
+    if is_openapi(document):
+        return [operation.spec for operation in read_operations(document, source)]
+    return read_tools(document, source)
 
 
 def _is_one_tool(value: Any) -> bool:
@@ -82,5 +110,5 @@ def _definition(member: Any) -> Json:
     if hasattr(member, "model_dump"):  # an SDK's own class, such as mcp.Tool
         return member.model_dump(mode="json", by_alias=True, exclude_none=True)
     if isinstance(member, ToolSpec):  # one of `mcp_server` or `openapi_server`
-        return {"name": member.name, "description": member.description, "parameters": member.parameters}
+        return member.raw or {"name": member.name, "description": member.description, "parameters": member.parameters}
     return member

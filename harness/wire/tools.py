@@ -1,5 +1,6 @@
 """Tool definitions, in the layout of any supported API, or of MCP."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 from harness.base.errors import UsageError
@@ -45,19 +46,19 @@ def read_tools(value: Json, source: str) -> list[ToolSpec]:
     return tools
 
 
-def load_tools(path: Path | str) -> list[ToolSpec]:
-    """From a JSON, JSON Lines or YAML file."""
+def load_tools(path: Path | str, read: Callable[[Json, str], list[ToolSpec]] = read_tools) -> list[ToolSpec]:
+    """From a JSON, JSON Lines or YAML file. `read` gets the tools out of one document."""
     path = Path(path)
     if path.suffix.lower() in (".yaml", ".yml"):
         from harness.base.yamlfiles import read_yaml
 
-        return read_tools(read_yaml(path), str(path))
+        return read(read_yaml(path), str(path))
     if path.suffix.lower() in (".jsonl", ".ndjson"):
-        tools = [tool for line, row in read_json_lines(path) for tool in read_tools(row, f"{path}:{line}")]
+        tools = [tool for line, row in read_json_lines(path) for tool in read(row, f"{path}:{line}")]
         if not tools:
             raise UsageError(f"{path}: holds no tools")
         return tools
-    return read_tools(read_json(path), str(path))
+    return read(read_json(path), str(path))
 
 
 def forced_tool(choice: Json) -> str | None:

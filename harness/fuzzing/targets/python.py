@@ -1,42 +1,45 @@
-"""An Executor, a list of tools, or the user's own dispatcher."""
+"""An Executor, a list of tools, or the user's own dispatcher or registry."""
 
 import copy
-import inspect
-from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 from harness.base.errors import UsageError
-from harness.checks.rules.fuzzing.evidence import ToolAnswer
+from harness.base.jsonvalues import parse_arguments
+from harness.checks.rules.fuzzing.evidence import Example, ToolAnswer
 from harness.fuzzing.answers import answer_from, answer_from_exception
+from harness.fuzzing.targets.dispatchers import Dispatcher, dispatcher_of, is_registry
 from harness.fuzzing.targets.target import Target
 from harness.runner.caller import Caller
 from harness.runner.interrupts import Overdue, after
 from harness.runtime import Executor, Receipt, Tool
 from harness.settings import Settings
-from harness.sources.definitions import tools_from
+from harness.sources.definitions import definitions_in, tools_from
 from harness.trace.messages import ToolSpec
 
-Dispatcher = Callable[[str, str], Any]
 _WRONG_THREAD = "can only be used in that same thread"  # sqlite3
+_PROGRESS = {"success": 2, "unmarked": 2, "failed": 1, "complaint": 1}
 
 
 def python_target(subject: Any, tools: Any, caller: Caller, timeout: float, settings: Settings) -> Target:
-    dispatch: Dispatcher
+    if tools is None and is_registry(subject):
+        tools = definitions_in(subject)
     if tools is None:
         executor = _executor_for(subject)
         timeout = min(timeout, executor.timeout or timeout)
         executor.timeout = None  # so that tools run in a worker thread, which can stop a busy one
         specs = [ToolSpec(tool.name, tool.description, tool.parameters) for tool in executor.tools.values()]
         with_side_effects = [tool.name for tool in executor.tools.values() if tool.side_effects or tool.needs_consent]
-        dispatch = partial(_execute, executor)
+        dispatcher = Dispatcher(partial(_execute, executor), "text")
     else:
-        dispatch = _checked_dispatcher(subject)
+        dispatcher = dispatcher_of(subject)
         specs = tools_from(tools)
         with_side_effects = [spec.name for spec in specs if _declares_side_effects(spec)]
+    sender = _Sender(dispatcher, caller, timeout, settings)
     return Target(
         tools={spec.name: spec for spec in specs},
-        send=_Sender(dispatch, caller, timeout, settings).send,
+        send=sender.send,
+        can_send=sender.can_send,
         side_effects=dict.fromkeys(with_side_effects, "it has side effects"),
         writes_receipts=True,
         contract_for=settings.contract_for,
@@ -44,15 +47,36 @@ def python_target(subject: Any, tools: Any, caller: Caller, timeout: float, sett
 
 
 class _Sender:
-    def __init__(self, dispatch: Dispatcher, caller: Caller, timeout: float, settings: Settings) -> None:
-        self._dispatch = dispatch
+    def __init__(self, dispatcher: Dispatcher, caller: Caller, timeout: float, settings: Settings) -> None:
+        self._dispatcher = dispatcher
         self._caller = caller
         self._timeout = timeout
         self._settings = settings
         self._tied_to_this_thread: set[str] = set()
 
+    def can_send(self, name: str, example: Example) -> bool:
+        return example.kind != "malformed" or self._dispatcher.takes in ("text", "unknown")
+
     def send(self, name: str, text: str) -> ToolAnswer:
-        call = partial(self._dispatch, name, text)
+        if self._dispatcher.takes == "unknown" and parse_arguments(text)[0] is not None:
+            return self._send_first(name, text)
+        return self._send(self._dispatcher, name, text)
+
+    def _send_first(self, name: str, text: str) -> ToolAnswer:
+        """Finds out whether the dispatcher takes text, or a dict: it does if a dict gets further."""
+        self._dispatcher = self._dispatcher._replace(takes="text")
+        answer = self._send(self._dispatcher, name, text)
+        if answer.may_be_result or answer.kind == "hung":
+            return answer
+        with_dict = self._dispatcher._replace(takes="dict")
+        second_answer = self._send(with_dict, name, text)
+        if _PROGRESS.get(second_answer.kind, 0) <= _PROGRESS.get(answer.kind, 0):
+            return answer
+        self._dispatcher = with_dict
+        return second_answer
+
+    def _send(self, dispatcher: Dispatcher, name: str, text: str) -> ToolAnswer:
+        call = partial(dispatcher.call, name, text)
         is_tied = name in self._tied_to_this_thread
         try:
             returned = self._caller.call(call, None if is_tied else after(self._timeout))
@@ -66,13 +90,13 @@ class _Sender:
             answer = self._read(name, returned)
         if _WRONG_THREAD in answer.summary and not is_tied:  # the fuzzer's own thread caused this, not the tool
             self._tied_to_this_thread.add(name)
-            return self.send(name, text)
+            return self._send(dispatcher, name, text)
         return answer
 
     def _read(self, name: str, returned: Any) -> ToolAnswer:
         try:
             return answer_from(returned, self._settings.contract_for(name))
-        except (ValueError, RecursionError) as error:
+        except Exception as error:  # an object's `to_dict` is the user's code
             return ToolAnswer("crashed", f"its result cannot be sent as JSON: {error}")
 
 
@@ -81,24 +105,16 @@ def _executor_for(subject: Any) -> Executor:
         return copy.copy(subject)
     if isinstance(subject, Tool | list | tuple):
         return Executor([subject] if isinstance(subject, Tool) else subject, timeout=None)
-    if callable(subject):
+    if callable(subject) or is_registry(subject):
         raise UsageError("a dispatcher needs its tool definitions: give --tools FILE, or tools= in Python")
-    raise UsageError(f"cannot fuzz a {type(subject).__name__}: give an Executor, a list of tools or a dispatcher")
+    kinds = "an Executor, a list of tools, a dispatcher, or an object with an `execute` method"
+    raise UsageError(f"cannot fuzz a {type(subject).__name__}: give {kinds}")
 
 
 def _execute(executor: Executor, name: str, text: str) -> Receipt:
     """A tool that needs consent is called only after the opt-in, which is that consent."""
     receipt = executor.execute(name, text)
     return executor.confirm(receipt.call_id) if receipt.status == "pending" else receipt
-
-
-def _checked_dispatcher(subject: Any) -> Dispatcher:
-    try:
-        inspect.signature(subject).bind("name", "{}")
-    except (TypeError, ValueError):
-        raise UsageError("tool definitions go with a dispatcher, a function f(name, arguments_text)") from None
-    dispatch: Dispatcher = subject
-    return dispatch
 
 
 def _declares_side_effects(spec: ToolSpec) -> bool:

@@ -15,19 +15,19 @@ from harness.base.text import clip
 from harness.base.urls import http_url
 from harness.base.yamlfiles import read_json_or_yaml
 from harness.checks.rules.fuzzing.evidence import Example
+from harness.checks.status import says_failure
 from harness.fuzzing.answers import code_for
 from harness.fuzzing.targets.encoding import EncodedRequest, encode
 from harness.fuzzing.targets.labels import keeps_its_label
-from harness.fuzzing.targets.openapi import Operation, read_operations
-from harness.fuzzing.targets.server import ToolServer, data_in, timed_out
+from harness.fuzzing.targets.server import CODES_BY_HTTP_STATUS, ToolServer, timed_out
 from harness.fuzzing.targets.target import DEFAULT_TIMEOUT
 from harness.runner.caller import Caller
 from harness.runner.interrupts import Overdue, after
 from harness.runtime import ToolError
+from harness.sources.openapi import Operation, read_operations
 from harness.trace.messages import Result
 
 _MAX_BODY_BYTES = 16 * 2**20
-_STATUS_CODES = {401: "PERMISSION_DENIED", 403: "PERMISSION_DENIED", 429: "UNAVAILABLE", 503: "UNAVAILABLE"}
 
 
 @contextmanager
@@ -45,7 +45,11 @@ def openapi_server(
     base = _checked_url(base_url)
     source = "the OpenAPI document" if isinstance(document, dict) else os.fspath(document)
     described = document if isinstance(document, dict) else read_json_or_yaml(Path(document))
-    operations = read_operations(described, source, {name.lower() for name in headers or {}})
+    operations: dict[str, Operation] = {}
+    for operation in read_operations(described, source, {name.lower() for name in headers or {}}):
+        if operations.setdefault(operation.spec.name, operation) is not operation:
+            place = f"paths.{operation.path}.{operation.method.lower()}"
+            raise UsageError(f"{source}: {place}: the operationId {operation.spec.name!r} is used twice")
     with closing(Caller(always_in_a_worker=True)) as caller:
         server = _RestServer(operations, base, headers=dict(headers or {}), timeout=timeout, caller=caller)
         server._opened_with = ("openapi_server", {"document": document, "base_url": base_url})
@@ -100,9 +104,12 @@ class _RestServer(ToolServer):
         except Overdue:
             raise timed_out(timeout) from None
         self._has_answered = True
-        if 200 <= status < 300:
-            return data_in(Result("", body))
-        raise ToolError(_code_for(status, body), clip(f"HTTP {status}: {body}".strip(), 2000))
+        if not 200 <= status < 300:
+            raise ToolError(_code_for(status, body), clip(f"HTTP {status}: {body}".strip(), 2000))
+        result = Result("", body)
+        if says_failure(result):
+            raise ToolError(code_for(body) or "TOOL_ERROR", clip(body, 2000))
+        return result.value
 
     def _exchange(self, method: str, request: EncodedRequest, timeout: float) -> tuple[int, str]:
         connection_class = http.client.HTTPSConnection if self._base.scheme == "https" else http.client.HTTPConnection
@@ -126,8 +133,8 @@ class _RestServer(ToolServer):
 
 
 def _code_for(status: int, body: str) -> str:
-    if status in _STATUS_CODES:
-        return _STATUS_CODES[status]
+    if status in CODES_BY_HTTP_STATUS:
+        return CODES_BY_HTTP_STATUS[status]
     if status >= 500:
         return "SERVER_ERROR"
     if status == 422 and '"loc"' in body:  # FastAPI's own validation; other 422s may be business errors

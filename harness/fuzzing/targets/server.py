@@ -7,16 +7,16 @@ from collections.abc import Mapping
 from typing import Any
 
 from harness.base.jsonvalues import Json
-from harness.base.text import clip, unknown
-from harness.checks.rules.fuzzing.evidence import Example
-from harness.checks.status import status_of
-from harness.fuzzing.answers import answer_from_server, code_for
+from harness.base.text import unknown
+from harness.checks.rules.fuzzing.evidence import Example, ToolAnswer
+from harness.fuzzing.answers import answer_from_server
 from harness.fuzzing.targets.target import Target, checked_timeout
 from harness.runtime import Receipt, ToolError
 from harness.runtime.outcomes import ToolOutcome
 from harness.runtime.receipts import now
-from harness.settings.contracts import FAILURES
-from harness.trace.messages import Result, ToolSpec
+from harness.trace.messages import ToolSpec
+
+CODES_BY_HTTP_STATUS = {401: "PERMISSION_DENIED", 403: "PERMISSION_DENIED", 429: "UNAVAILABLE", 503: "UNAVAILABLE"}
 
 
 class ToolServer(ABC):
@@ -31,6 +31,8 @@ class ToolServer(ABC):
 
     _opened_with: tuple[str, dict[str, Any]]
     """The function of `harness` that opened it, and its positional arguments by name, for regression tests."""
+    _flags_errors = False
+    """Whether the protocol itself says if a result is an error."""
 
     def __init__(self, timeout: float) -> None:
         self.timeout = checked_timeout(timeout)
@@ -72,9 +74,12 @@ class ToolServer(ABC):
         )
 
     def _as_target(self, timeout: float) -> Target:
+        def send(name: str, text: str) -> ToolAnswer:
+            return answer_from_server(self.execute(name, text, timeout=timeout), flags_errors=self._flags_errors)
+
         return Target(
             tools=self.tools,
-            send=lambda name, text: answer_from_server(self.execute(name, text, timeout=timeout)),
+            send=send,
             side_effects=self._side_effects,
             unsupported=self._unsupported,
             can_send=self._can_send,
@@ -86,13 +91,6 @@ class ToolServer(ABC):
     @abstractmethod
     def _call(self, name: str, text: str, timeout: float) -> Json:
         """The result's data. Raises ToolError."""
-
-
-def data_in(result: Result) -> Json:
-    """Raises ToolError if the result is flagged as an error, or says that it is one."""
-    if status_of(result) in FAILURES:
-        raise ToolError(code_for(result.text) or "TOOL_ERROR", clip(result.text, 2000))
-    return result.value
 
 
 def timed_out(seconds: float) -> ToolError:

@@ -1,8 +1,11 @@
+import json
 import socket
 import threading
 from contextlib import contextmanager
 
 import pytest
+
+from harness.base.serving import LocalHandler, LocalServer
 
 
 @pytest.fixture(scope="session")
@@ -24,3 +27,30 @@ def serving():
                 thread.join(30)
 
     return serve
+
+
+@pytest.fixture
+def answering():
+    """`answering(respond)` is the URL of a server. `respond(handler, body)` gives a status and JSON."""
+    servers = []
+
+    def start(respond):
+        class Handler(LocalHandler):
+            def do_POST(self):
+                status, answer = respond(self, self.read_body().decode())
+                body = json.dumps(answer).encode()
+                self.send_response(status)
+                self.send_header("Content-Type", "application/json")
+                self.send_header("Content-Length", str(len(body)))
+                self.end_headers()
+                self.wfile.write(body)
+
+            def log_message(self, *_):
+                pass
+
+        servers.append(LocalServer(Handler))
+        return servers[-1].origin
+
+    yield start
+    for server in servers:
+        server.close()

@@ -179,7 +179,7 @@ def test_styles_bodies_and_headers_are_sent_as_described(url):
     with harness.openapi_server(described, url, headers={"X-Key": "k"}) as server:
         receipt = server.execute("t", {"ids": ["a", "b"], "f": {"x": "&"}, "body": ["c"]})
         assert {"type": "null"} in server.tools["t"].parameters["properties"]["body"]["anyOf"]
-    assert receipt.data == {"query": "ids=a%2Cb&f%5Bx%5D=%26", "body": '["c"]', "key": "k"}
+    assert receipt.data == {"query": "ids=a,b&f%5Bx%5D=%26", "body": '["c"]', "key": "k"}
 
 
 def test_a_redirect_is_not_followed(url):

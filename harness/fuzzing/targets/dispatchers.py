@@ -1,0 +1,59 @@
+"""The user's own way to run a tool by its name: a function, or the `execute` method of a registry."""
+
+import inspect
+import re
+from collections.abc import Callable
+from typing import Any, Literal, NamedTuple
+
+from harness.base.errors import UsageError
+from harness.base.jsonvalues import parse_arguments
+from harness.runtime import Executor
+
+_TEXT_TYPE = re.compile(r"\bstr\b")
+_DICT_TYPE = re.compile(r"\b(?:[Dd]ict|(?:Mutable)?Mapping)\b(?:\[.*\])?")
+
+
+class Dispatcher(NamedTuple):
+    function: Callable[..., Any]
+    takes: Literal["text", "dict", "keywords", "unknown"]
+    """The form in which it gets the arguments."""
+
+    def call(self, name: str, text: str) -> Any:
+        if self.takes in ("text", "unknown"):
+            return self.function(name, text)
+        arguments, reason = parse_arguments(text)
+        if arguments is None:
+            return {"error": {"code": "INVALID_ARGUMENTS", "message": f"the arguments are {reason}"}}
+        return self.function(name, arguments) if self.takes == "dict" else self.function(name, **arguments)
+
+
+def is_registry(subject: Any) -> bool:
+    """An Executor is none: it knows which of its tools have side effects, and definitions would not say."""
+    return callable(getattr(subject, "execute", None)) and not isinstance(subject, Executor | type)
+
+
+def dispatcher_of(subject: Any) -> Dispatcher:
+    is_method = is_registry(subject) and not _can_take(subject, "name", "{}")
+    function = subject.execute if is_method else subject
+    if _can_take(function, "name", "{}"):
+        parameters = list(inspect.signature(function).parameters.values())
+        annotation = str(parameters[1].annotation) if len(parameters) > 1 else ""
+        if _TEXT_TYPE.search(_DICT_TYPE.sub("", annotation)):
+            return Dispatcher(function, "text")
+        if _DICT_TYPE.search(annotation):
+            return Dispatcher(function, "dict")
+        return Dispatcher(function, "unknown" if is_method else "text")
+    if _can_take(function, "name", any_argument=1):
+        return Dispatcher(function, "keywords")
+    raise UsageError(
+        "tool definitions go with a dispatcher: a function f(name, arguments_text), "
+        "or an object with a method execute(name, arguments)"
+    )
+
+
+def _can_take(function: Any, *positional: Any, **named: Any) -> bool:
+    try:
+        inspect.signature(function).bind(*positional, **named)
+    except (TypeError, ValueError):
+        return False
+    return True
