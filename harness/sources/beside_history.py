@@ -2,7 +2,7 @@
 
 from harness.base.errors import UsageError
 from harness.base.jsonvalues import Json, JsonObject, value_at
-from harness.trace.messages import Request
+from harness.trace.messages import Message, Request
 from harness.wire import is_message, names_calls_or_results, read_transcript
 
 _REPLY_KEYS = frozenset({"response", "reply", "completion", "choices", "output", "candidates"})
@@ -14,9 +14,13 @@ def read_beside_history(row: JsonObject, request: Request, history_path: str) ->
     for key in row:
         if key in _REPLY_KEYS and not history_path.startswith(key):
             _add_reply(key, row[key], request)
+    refuse_calls_beside(row, request.messages)
+
+
+def refuse_calls_beside(row: JsonObject, messages: list[Message]) -> None:
     for key in filter(names_calls_or_results, row):
         holds_objects = isinstance(row[key], list) and any(isinstance(item, dict | list) for item in row[key])
-        if holds_objects and not _messages_hold_the_calls(request):
+        if holds_objects and not _hold_the_calls(messages):
             raise UsageError(f"calls or results under the key {key!r} are not read; they belong in the messages")
 
 
@@ -52,9 +56,9 @@ def _reply_entries(logged: Json) -> list[Json]:
     return next((_reply_entries(each) for each in inner if isinstance(each, dict | list)), [])
 
 
-def _messages_hold_the_calls(request: Request) -> bool:
+def _hold_the_calls(messages: list[Message]) -> bool:
     """Then the list only sums them up."""
-    calls = sum(len(message.calls) for message in request.messages)
-    results = sum(message.result is not None for message in request.messages)
-    has_gone_on = bool(request.messages) and not request.messages[-1].calls
+    calls = sum(len(message.calls) for message in messages)
+    results = sum(message.result is not None for message in messages)
+    has_gone_on = bool(messages) and not messages[-1].calls
     return calls > 0 and (results > 0 or not has_gone_on)

@@ -40,7 +40,7 @@ class Clues(NamedTuple):
     """For each Strength, the likeliest first."""
 
 
-def clues_of(exchange: Exchange) -> Clues:
+def clues_of(exchange: Exchange, *, is_prepared: bool) -> Clues:
     request, said = exchange.request, whole_message(exchange)
     messages = [message for message in request.messages if message.role != "system"]
     words = list(map(_words, messages))
@@ -55,7 +55,7 @@ def clues_of(exchange: Exchange) -> Clues:
         if exchange.reply.id:
             left.append(hash(("reply", exchange.reply.id)))
             for_branches.append(hash(("branch", exchange.reply.id)))
-    sought = _sought_by(request, messages, words, prefixes)
+    sought = _sought_by(request, messages, words, prefixes, is_prepared)
     return Clues(history, _words(said) if said else 0, len(messages), left, for_branches, sought)
 
 
@@ -86,7 +86,9 @@ def _quote(message: Message) -> int:
     return hash(message.text.strip())
 
 
-def _sought_by(request: Request, messages: list[Message], words: list[int], prefixes: list[int]) -> list[list[int]]:
+def _sought_by(
+    request: Request, messages: list[Message], words: list[int], prefixes: list[int], is_prepared: bool
+) -> list[list[int]]:
     if request.previous_reply:
         return [[hash(("reply", request.previous_reply))], [], [], [hash(("branch", request.previous_reply))]]
     turns = _model_turns(messages)
@@ -110,9 +112,9 @@ def _sought_by(request: Request, messages: list[Message], words: list[int], pref
             branch.append(hash(("branch", before, call.id)))
         if start and (quote.calls or start > 1):
             quoted.append(hash(("after", words[start - 1], _quote(quote))))
-        if quote.calls:
+        if quote.calls and not is_prepared:
             by_history.append(hash(("asked for", before, name_and_arguments(quote.calls[0]))))
-        elif start:
+        elif start and not is_prepared:
             by_history += [hash(("called", before)), hash(("spoke", before))]
     for index, earlier in reversed(turns[-_MOST_PLACES:]):
         if index:

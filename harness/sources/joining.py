@@ -77,7 +77,7 @@ class Joiner:
     def add(self, piece: Piece) -> None:
         """A piece that has been added already is dropped."""
         try:
-            clues = clues_of(piece.exchange) if piece.exchange else _NO_CLUES
+            clues = clues_of(piece.exchange, is_prepared=piece.is_prepared) if piece.exchange else _NO_CLUES
             content = packed(piece._replace(row=piece.row._replace(value=None)))
         except RecursionError:
             raise UsageError(f"{piece.row.place}: nested too deeply") from None

@@ -27,6 +27,12 @@ class Row(NamedTuple):
         place = f"{self.file}:{self.line}" if self.line else self.file
         return place if self.index_in_list is None else f"{place}[{self.index_in_list}]"
 
+    def element(self, index: int, value: Json) -> "Row":
+        """One of the records that it wraps, such as an entry of a HAR, as a row of its own."""
+        if self.line or self.index_in_list is not None:
+            return self._replace(value=value)
+        return Row(self.file, index, None, index, value)
+
 
 class Piece(NamedTuple):
     """A part of a conversation: one request with its reply, or runs of tools, or both.
@@ -49,6 +55,8 @@ class Piece(NamedTuple):
     """The id of a session or thread. Pieces of one are one transcript, and those of two never are."""
     user: str = ""
     """Pieces of two users are never one transcript."""
+    is_prepared: bool = False
+    """Whether its history may have been written beforehand, so that a reply unlike the logged one is no fault."""
 
 
 class Transcript(NamedTuple):
@@ -83,3 +91,7 @@ class Source:
     is only part of a conversation, it yields a Piece. For what it cannot read, which includes rows that nobody
     recognises, it yields an error that names the place, and goes on.
     """
+    finish: Callable[[Transcript], Transcript] = lambda transcript: transcript
+    """Gets each transcript that was joined from its pieces."""
+    reads_files_together: bool = False
+    """Whether `read` gets all its rows at once, after the last file."""

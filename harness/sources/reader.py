@@ -3,19 +3,25 @@
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
-from itertools import groupby
+from itertools import chain, groupby
 
 from harness.base.errors import UsageError
 from harness.base.jsonvalues import Json
+from harness.sources.batches import BATCHES
 from harness.sources.cassettes import CASSETTES
 from harness.sources.files import NumberedValue, files_in, label_of, read_values
+from harness.sources.har import HAR
 from harness.sources.joining import Joiner
+from harness.sources.langsmith import LANGSMITH
+from harness.sources.litellm import LITELLM
 from harness.sources.message_logs import MESSAGE_LOGS, message_logs_at
 from harness.sources.protocol import Piece, Row, Source, Transcript
+from harness.sources.request_logs import REQUEST_LOGS
+from harness.sources.shelf import Shelf
 from harness.trace.messages import ToolSpec
 from harness.wire import is_message
 
-SOURCES = (CASSETTES, MESSAGE_LOGS)
+SOURCES = (CASSETTES, HAR, LITELLM, LANGSMITH, BATCHES, REQUEST_LOGS, MESSAGE_LOGS)
 """A row goes to the first that recognises it. Message logs recognise the most, so they stay last."""
 
 _MOST_PROBLEMS = 100
@@ -80,17 +86,40 @@ class LogReader:
                     joiners[source].add(found)
                 except UsageError as error:
                     yield error
-            for joiner in joiners.values():
-                yield from joiner.transcripts()
+            for source, joiner in joiners.items():
+                yield from map(source.finish, joiner.transcripts())
 
     def _found_in(self, files: Iterable[Iterator[Row]]) -> Iterator[tuple[Source, Transcript | Piece | UsageError]]:
+        """A source may pass over rows, such as requests for embeddings, but not over all that it is given."""
+        first_rows: dict[Source, str] = {}
+        fruitful: set[Source] = set()
+        for source, rows in self._runs_of_rows(files):
+            first = next(rows)
+            first_rows.setdefault(source, first.file)
+            for found in source.read(chain([first], rows)):
+                fruitful.add(source)
+                yield source, found
+            for row in rows:  # any that the source left
+                self.note(f"{row.place}: was not read")
+        for source, file in first_rows.items():
+            if source not in fruitful:
+                self.note(f"{file}: holds no request to a model")
+
+    def _runs_of_rows(self, files: Iterable[Iterator[Row]]) -> Iterator[tuple[Source, Iterator[Row]]]:
         sources = [message_logs_at(self.key)] if self.key else list(SOURCES)
-        for file in files:
-            for source, rows in _grouped_by_source(file, sources):
-                for found in source.read(rows):
-                    yield source, found
-                for row in rows:  # any that the source left
-                    self.note(f"{row.place}: was not read")
+        put_aside: dict[Source, Shelf] = {}
+        with ExitStack() as stack:
+            for file in files:
+                for source, rows in _grouped_by_source(file, sources):
+                    if not source.reads_files_together:
+                        yield source, rows
+                        continue
+                    if source not in put_aside:
+                        put_aside[source] = stack.enter_context(closing(Shelf()))
+                    for row in rows:
+                        put_aside[source].add(row)
+            for source, shelf in put_aside.items():
+                yield source, iter(shelf)
 
     def _rows(self, values: Iterable[NumberedValue], file: str) -> Iterator[Row]:
         index = 0

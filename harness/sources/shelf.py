@@ -3,6 +3,7 @@
 import io
 import pickle
 import sqlite3
+from collections.abc import Iterator
 from typing import Any
 
 from harness.base.jsonvalues import MISSING
@@ -13,6 +14,22 @@ def temporary_database(schema: str) -> sqlite3.Connection:
     database = sqlite3.connect("", check_same_thread=False)
     database.executescript(f"PRAGMA page_size = 16384; PRAGMA cache_size = -16000; PRAGMA journal_mode = OFF; {schema}")
     return database
+
+
+class Shelf:
+    """A list that is kept on disk, and read once."""
+
+    def __init__(self) -> None:
+        self._database = temporary_database("CREATE TABLE items (item)")
+
+    def add(self, item: object) -> None:
+        self._database.execute("INSERT INTO items VALUES (?)", (packed(item),))
+
+    def __iter__(self) -> Iterator[Any]:
+        return (unpacked(item) for (item,) in self._database.execute("SELECT item FROM items"))
+
+    def close(self) -> None:
+        self._database.close()
 
 
 def packed(value: object) -> bytes:

@@ -1,0 +1,98 @@
+"""Home-made logs in which each row holds one request to a model and its response."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+
+from harness.base.errors import UsageError
+from harness.base.jsonvalues import Json, JsonObject
+from harness.sources.beside_history import refuse_calls_beside
+from harness.sources.logged_pairs import decoded, each_row, failure, first_of, object_in, read_logged_reply, seconds
+from harness.sources.protocol import Piece, Row, Source, Transcript
+from harness.trace.messages import Exchange, Reply, Request, whole_message
+from harness.wire import history_keys, read_transcript
+from harness.wire.fields import as_text
+
+_REQUEST_KEYS = ("request", "request_body", "requestBody", "body")
+_REPLY_KEYS = ("response", "response_body", "responseBody", "reply", "completion")
+_ANY_REPLY_KEY = frozenset({*_REPLY_KEYS, "error"})
+_TIME_KEYS = ("timestamp", "time", "ts", "start_time", "created_at")
+_SESSION_KEYS = ("session_id", "conversation_id", "thread_id")
+
+
+def _recognises(value: Json) -> bool:
+    """Messages that stand beside mere text, or that end with the model's answer, are a message log's."""
+    if not isinstance(value, dict) or _ANY_REPLY_KEY.isdisjoint(value):
+        return False
+    body = _body_in(value)
+    history = first_of(body, history_keys())
+    if not history or _ends_with_the_model(history):
+        return False
+    if body is not value:
+        return True
+    return isinstance(history, list) and (isinstance(_logged_reply(value)[1], dict) or _has_failed(value))
+
+
+def _has_failed(row: JsonObject) -> bool:
+    return bool(row.get("error")) and "model" in row
+
+
+def _ends_with_the_model(history: Json) -> bool:
+    return isinstance(history, list) and object_in(history[-1]).get("role") in ("assistant", "model")
+
+
+def _body_in(row: JsonObject) -> JsonObject:
+    request = object_in(first_of(row, _REQUEST_KEYS))
+    return object_in(first_of(request, ("body", "json"))) or request or row
+
+
+def _logged_reply(row: JsonObject) -> tuple[str, Json]:
+    return next(((key, decoded(row[key])) for key in _REPLY_KEYS if row.get(key)), ("", None))
+
+
+def _pieces_in(row: Row) -> Iterator[Piece]:
+    value = row.value
+    if not _recognises(value):
+        raise UsageError("not a request with its response, as the rows before it are")
+    body = _body_in(value)
+    request = read_transcript({"tools": value["tools"], **body} if "tools" in value else body)
+    reply = _reply(value, request)
+    said = [reply.message] if reply and reply.message else []
+    refuse_calls_beside(value, [*request.messages, *said])
+    yield Piece(
+        row,
+        Exchange(request, reply),
+        time=seconds(first_of(value, _TIME_KEYS)),
+        id=as_text(first_of(value, ("request_id", "id"))),
+        trace=as_text(value.get("trace_id")),
+        session=as_text(first_of(value, _SESSION_KEYS)),
+        user=as_text(value.get("user_id")),
+    )
+
+
+def _reply(row: JsonObject, request: Request) -> Reply | None:
+    key, logged = _logged_reply(row)
+    status = first_of(row, ("status_code", "status"))
+    if (isinstance(status, int) and status >= 400) or (row.get("error") and not logged):
+        return failure(row.get("error") or object_in(logged).get("error") or logged, status)
+    if not logged:
+        return None
+    try:
+        reply = read_logged_reply(logged, request.format)
+    except UsageError as error:
+        raise UsageError(f"{key}: {error}") from None
+    if reply.message:
+        reply.message.path = key
+    return reply
+
+
+def _as_message_log(transcript: Transcript) -> Transcript:
+    """A row that joins no other is shown as in a message log, with the reply as its last message."""
+    first, *others = transcript.exchanges
+    if others or not (said := whole_message(first)):
+        return transcript
+    request = replace(first.request, messages=[*first.request.messages, said])
+    return transcript._replace(exchanges=[Exchange(request)])
+
+
+REQUEST_LOGS = Source(recognises=_recognises, read=partial(each_row, read=_pieces_in), finish=_as_message_log)
