@@ -58,3 +58,13 @@ def dollars(amount: float) -> str:
         return f"${amount:,.2f}"
     whole, _, decimals = f"{amount:.{2 - floor(log10(amount))}f}".partition(".")
     return f"${whole}.{decimals.rstrip('0'):0<2}"
+
+
+def table(rows: list[list[str]]) -> str:
+    """The first column is aligned to the left, and the others to the right."""
+    name_width, *widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    lines = []
+    for name, *cells in rows:
+        aligned = [cell.rjust(width) for cell, width in zip(cells, widths, strict=True)]
+        lines.append("  ".join([name.ljust(name_width), *aligned]))
+    return "\n".join(lines)

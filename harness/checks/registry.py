@@ -17,6 +17,7 @@ from harness.checks.rules import (
     endings,
     executions,
     gates,
+    grounding,
     history,
     leaks,
     names,
@@ -51,7 +52,7 @@ _ON_A_TRACE = (
     effects,
     unbacked,
 )
-_ON_A_RUN = (shapes, unmet, tasks, playback, cassettes, network, endings, integrity, crosscheck, gates)
+_ON_A_RUN = (shapes, unmet, tasks, playback, cassettes, network, endings, integrity, crosscheck, gates, grounding)
 _IN_A_TRIAL = (requests, results, trimming, isolation, unplayed)
 _ON_TOOLS = (schemas, constraints, descriptions, similarity, refusals, fuzzing)
 

@@ -19,6 +19,9 @@ def configure(parser: ArgumentParser) -> None:
         help="what every result must hold: standard, minimal, handoff, none, or a JSON or YAML file with a contract",
     )
     parser.add_argument("--key", metavar="PATH", help="where the messages are in each row, such as span.input")
+    parser.add_argument(
+        "--grounded", action="store_true", help="identifiers and amounts in answers must come from a result or a prompt"
+    )
     parser.add_argument("--audit", action="append", default=[], metavar="FILE", help="an audit log, in JSON Lines")
     parser.add_argument(
         "--audit-field", action="append", default=[], metavar="FIELD=YOURS", help="your name for an audit log's field"
@@ -45,7 +48,7 @@ def run(arguments: Namespace) -> Outcome:
     if reads_stdin and sys.stdin.isatty():
         raise UsageError("name a file or a folder, or pipe a log in")
     limit = _limit(arguments.limit)
-    reader, tally = prepare(arguments.tools, arguments.contract, arguments.key)
+    reader, tally = prepare(arguments.tools, arguments.contract, arguments.key, arguments.grounded)
     check_audit_logs(arguments.audit, arguments.audit_field, arguments.audit_status, reader, tally)
     for transcript in reader.read([STDIN] if reads_stdin else arguments.files):
         tally.check(transcript)
@@ -55,6 +58,7 @@ def run(arguments: Namespace) -> Outcome:
         "files": reader.files,
         "transcripts": tally.transcripts,
         "calls": tally.calls,
+        "by_tool": tally.tools.rows(),
         "errors": tally.total("error"),
         "warnings": tally.total("warning"),
         "findings": [found.to_json() for found in tally.findings],

@@ -13,6 +13,7 @@ COMMANDS = {
     "init": "write a first suite, cases and settings for a project",
     "run": "run the tests through pytest, with a summary per level and a report",
     "check": "audit logs and cassettes",
+    "import": "turn logged conversations into scenarios or selection cases",
     "score": "score tool selection over a file of cases",
     "compare": "compare two score runs, case by case",
     "fuzz": "fuzz the argument validation of tools",

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from os import PathLike, fspath
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from harness.base.errors import UsageError
 from harness.base.jsonvalues import Json
@@ -10,10 +10,14 @@ from harness.checks.findings import CheckFailed, Finding, errors_in
 from harness.checks.trace import Trace
 from harness.logs.listing import problems_text
 from harness.logs.tally import Tally
+from harness.logs.tool_counts import ToolCounts
 from harness.settings import load_settings
 from harness.sources.definitions import name_of, tools_from, usable_by_name
 from harness.sources.protocol import Transcript
 from harness.sources.reader import LogReader
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
 
 class Checked(list[Trace]):
@@ -22,6 +26,12 @@ class Checked(list[Trace]):
     def __init__(self) -> None:
         super().__init__()
         self.findings: list[Finding] = []
+        self._tools = ToolCounts()
+
+    @property
+    def tools(self) -> "DataFrame":
+        """A row for each tool: `tool`, `calls`, `failures`, `invalid_arguments` and `failing_retries`."""
+        return self._tools.frame()
 
     def expect_no_errors(self) -> None:
         """Raises CheckFailed unless every finding is a warning."""
@@ -30,16 +40,20 @@ class Checked(list[Trace]):
             raise CheckFailed(errors)
 
 
-def check(*logs: Any, tools: Any = None, contract: Any = None, key: str | None = None) -> Checked:
+def check(
+    *logs: Any, tools: Any = None, contract: Any = None, key: str | None = None, grounded: bool = False
+) -> Checked:
     """Run the rules on logs and cassettes: paths of files or folders, or message lists and request bodies themselves.
 
     `tools` is given as for `lint`, `contract` as in the settings or as a file, and `key` is the path of the
-    messages within each row. Anything unreadable raises UsageError. A fault of the agent's is only a finding.
+    messages within each row. With `grounded`, the identifiers and amounts in answers must come from a result or a
+    prompt. Anything unreadable raises UsageError. A fault of the agent's is only a finding.
     """
     if not logs:
         raise UsageError("check() takes one or more files, folders or transcripts")
-    reader, tally = prepare(tools, contract, key)
+    reader, tally = prepare(tools, contract, key, grounded)
     checked = Checked()
+    checked._tools = tally.tools
     for transcript in _transcripts(reader, logs):
         trace, findings = tally.check(transcript)
         checked.append(trace)
@@ -49,12 +63,12 @@ def check(*logs: Any, tools: Any = None, contract: Any = None, key: str | None =
     return checked
 
 
-def prepare(tools: Any, contract: Json, key: str | None) -> tuple[LogReader, Tally]:
+def prepare(tools: Any, contract: Json, key: str | None, grounded: bool = False) -> tuple[LogReader, Tally]:
     settings = load_settings().with_contract(contract, "check")
     reader = LogReader(key)
     if tools is not None:
         reader.tools = usable_by_name(tools_from(tools), name_of(tools))
-    return reader, Tally(settings)
+    return reader, Tally(settings, grounded)
 
 
 def _transcripts(reader: LogReader, logs: tuple[Any, ...]) -> Iterator[Transcript]:

@@ -1,11 +1,14 @@
-"""A check's findings as text: grouped by rule, errors first, and closed by the counts of what was read."""
+"""A check's findings as text: grouped by rule, errors first; then what became of each tool's calls."""
 
 from collections.abc import Iterator
 
-from harness.base.text import count
+from harness.base.text import clip, count, table
 from harness.checks.findings import Finding
 from harness.logs.tally import Tally
 from harness.sources.reader import LogReader
+
+_TOOL_COLUMNS = ["tool", "calls", "failures", "invalid arguments", "failing retries"]
+_MOST_TOOLS_LISTED = 20
 
 
 def listing(tally: Tally, reader: LogReader, limit: int | None) -> str:
@@ -14,7 +17,7 @@ def listing(tally: Tally, reader: LogReader, limit: int | None) -> str:
     for found in tally.findings:
         groups[found.severity, found.rule].append(found)
     parts = ["\n".join(_group(findings[:limit], tally.counts[key])) for key, findings in groups.items()]
-    return "\n\n".join([*parts, _counts(tally, reader)])
+    return "\n\n".join(filter(None, [*parts, _tool_table(tally, limit), _counts(tally, reader)]))
 
 
 def problems_text(reader: LogReader, limit: int | None = None) -> str:
@@ -47,6 +50,14 @@ def _where(found: Finding) -> str:
     else:
         transcript = file or ""
     return "  ".join(filter(None, [transcript, found.place]))
+
+
+def _tool_table(tally: Tally, limit: int | None) -> str:
+    rows = [list(row.values()) for row in tally.tools.rows()]
+    shown = rows[: max(limit, _MOST_TOOLS_LISTED)] if limit else rows
+    cells = [[clip(" ".join(tool.split()), 64), *(f"{number:,}" for number in numbers)] for tool, *numbers in shown]
+    more = f"\n... and {count(len(rows) - len(shown), 'more tool')}" if len(shown) < len(rows) else ""
+    return table([_TOOL_COLUMNS, *cells]) + more if rows else ""
 
 
 def _counts(tally: Tally, reader: LogReader) -> str:

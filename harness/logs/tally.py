@@ -2,14 +2,18 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from harness.base.jsonvalues import JsonObject
 from harness.checks.findings import Finding, errors_in
+from harness.checks.review import Review
+from harness.checks.rules.grounding import ungrounded_in
 from harness.checks.trace import Trace
 from harness.checks.verdict import judge
+from harness.logs.tool_counts import ToolCounts
 from harness.settings import Settings
 from harness.sources.protocol import Transcript
+from harness.sources.traces import placed, trace_of
 
 MOST_FINDINGS = 20_000
 FINDINGS_PER_RULE = 100
@@ -21,6 +25,9 @@ MOST_TRACES = 50
 @dataclass
 class Tally:
     settings: Settings
+    grounded: bool = False
+    """Whether the identifiers and amounts in answers must come from somewhere."""
+    tools: ToolCounts = field(default_factory=ToolCounts)
     transcripts: int = 0
     calls: int = 0
     failed_requests: int = 0
@@ -32,8 +39,10 @@ class Tally:
 
     def check(self, transcript: Transcript) -> tuple[Trace, list[Finding]]:
         """Run the rules on a transcript, and count it."""
-        trace = Trace(transcript.exchanges, settings=self.settings)
-        findings = [_placed(found, transcript) for found in judge(trace)]
+        trace = trace_of(transcript, self.settings)
+        reviews = [Review(list(ungrounded_in(trace)))] if self.grounded else []
+        findings = [placed(found, transcript) for found in judge(trace, *reviews)]
+        self.tools.add(trace)
         self.transcripts += 1
         self.calls += len(trace.steps)
         self.failed_requests += sum(1 for exchange in transcript.exchanges if exchange.reply and exchange.reply.error)
@@ -51,10 +60,3 @@ class Tally:
 
     def total(self, severity: str) -> int:
         return sum(number for (kind, _), number in self.counts.items() if kind == severity)
-
-
-def _placed(found: Finding, transcript: Transcript) -> Finding:
-    details = {**found.details, "file": transcript.file, "index": transcript.index_in_file}
-    if transcript.line:
-        details["line"] = transcript.line
-    return replace(found, details=details)

@@ -12,7 +12,6 @@ from harness.checks.scores import CheckScore
 from harness.checks.trace import Trace
 from harness.model.model import Model
 from harness.model.script_files import step_from
-from harness.model.watching.tools import named_tools
 from harness.runner.agents import FunctionAgent, caller_for_agents
 from harness.runner.caller import Caller
 from harness.runner.end_state import state_after_calls
@@ -21,6 +20,7 @@ from harness.runner.run import play, prepare, unmet_in
 from harness.runner.scenario import Expectations, Played, Scenario, TaskResult, Turn
 from harness.runner.user_code import Fixture, UserCode, no_fixture
 from harness.runner.users import DEFAULT_MAX_TURNS, SimulatedUser, User
+from harness.runner.watching import watch_from
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,7 @@ def play_task(task: Task, model: Model, caller: Caller, *, trial: int = 1, fixtu
             user=_user(user, code) if user else None,
             max_turns=user.get("max_turns", DEFAULT_MAX_TURNS),
             consent=user.get("consent", ()),
-            watch=[_watch(entry, code) for entry in task.watch],
+            watch=[watch_from(entry, code) for entry in task.watch],
             faults=written.get("faults", ()),
             expect=expect,
             expect_findings=written.get("expect_findings", ()),
@@ -101,16 +101,3 @@ def _user(written: JsonObject, code: UserCode) -> User:
     if "function" in written:
         return partial(code.call, code.function(written["function"]))
     return SimulatedUser(**{key: value for key, value in written.items() if key not in ("max_turns", "consent")})
-
-
-def _watch(written: JsonObject, code: UserCode) -> JsonObject:
-    name = written["tool"]
-    try:
-        entry = written | {"tool": code.find(name)}
-    except LookupError as error:
-        if getattr(error, "argname", None) != name:
-            raise
-        entry = dict(written)  # with no fixture of that name, it is an MCP tool's
-    if "returns" in written:
-        entry["returns"] = dict.fromkeys(named_tools([entry["tool"]]), written["returns"])
-    return entry

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from harness.base.jsonvalues import JsonObject
-from harness.base.text import clip, count, dollars, points, some
+from harness.base.text import clip, count, dollars, points, some, table
 from harness.checks.matching.comparison import Reason
 from harness.scoring.check_figures import check_lines
 from harness.scoring.records import NOT_ASKED, GradedSample
@@ -127,7 +127,7 @@ def _variant_table(variants: JsonObject) -> str:
     header = ["variant", "cases", "accuracy", "95% interval", "tool name", "precision", "recall", "abstention"]
     rows = [header, *(_variant_row(name, figures) for name, figures in variants.items())]
     expects_calls = any(figures["name_accuracy"] is not None for figures in variants.values())
-    return _table(rows if expects_calls else [row[:4] for row in rows])
+    return table(rows if expects_calls else [row[:4] for row in rows])
 
 
 def _variant_row(name: str, figures: JsonObject) -> list[str]:
@@ -150,8 +150,8 @@ def _breakdown(variants: JsonObject, key: str, label: str) -> str:
         accuracies = [figures[key].get(name, {}).get("accuracy") for figures in variants.values()]
         rows.append([name, f"{sizes[name]:,}", *map(_percent, accuracies)])
     if len(largest) > _LISTED_GROUPS:
-        return f"{_table(rows)}\nand {count(len(largest) - _LISTED_GROUPS, 'more ' + label)}"
-    return _table(rows)
+        return f"{table(rows)}\nand {count(len(largest) - _LISTED_GROUPS, 'more ' + label)}"
+    return table(rows)
 
 
 def _notes(figures: JsonObject) -> Iterator[str]:
@@ -226,13 +226,3 @@ def _failures(results: Sequence[GradedSample], figures: JsonObject, news: dict[s
 
 def _percent(share: float | None) -> str:
     return "-" if share is None else f"{share:.1%}"
-
-
-def _table(rows: list[list[str]]) -> str:
-    """The first column is aligned to the left, and the others to the right."""
-    name_width, *widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    lines = []
-    for name, *cells in rows:
-        aligned = [cell.rjust(width) for cell, width in zip(cells, widths, strict=True)]
-        lines.append("  ".join([name.ljust(name_width), *aligned]))
-    return "\n".join(lines)

@@ -77,6 +77,10 @@ def problem_with(step: Step) -> str | None:
     return _name_problem(step) or _json_problem(step) or _schema_problem(step)
 
 
+def has_invalid_arguments(step: Step) -> bool:
+    return bool(_json_problem(step) or (step.tools and _schema_problem(step)))
+
+
 def _name_problem(step: Step) -> str | None:
     call = step.call
     if call.kind == "function" and step.tools and not tool_of(call, step.tools) and not is_made_up_hand_back(step):

@@ -21,6 +21,7 @@ from harness.model.faults import DELAYS, Fault
 from harness.model.origins import current_origin, inside
 from harness.model.watching.delays import Delays
 from harness.model.watching.hooks import Hook, hook_function
+from harness.model.watching.stubbed_results import StubbedResults
 from harness.model.watching.tool_objects import bodies_of, is_cached
 from harness.model.watching.tools import names_of
 from harness.trace.steps import Run
@@ -185,6 +186,8 @@ class Watcher:
         if run in self._due_errors:
             raise self._due_errors.pop(run)
         stub = self._stubs.get(run.tool, original)
+        if isinstance(stub, StubbedResults):
+            stub = stub.for_run(run, original)
         if isinstance(stub, Iterator):
             stub = next(stub, MISSING)
             if stub is MISSING:

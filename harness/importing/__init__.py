@@ -1,0 +1,1 @@
+"""Turn logged conversations into scenario files and selection cases."""
