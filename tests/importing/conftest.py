@@ -7,7 +7,7 @@ import harness.runtime.loop  # noqa: F401  # pytester would forget it, and `harn
 
 @pytest.fixture
 def shop(project, cli, monkeypatch):
-    """A user's project. `shop(SOURCE)` writes its module `shop`, which `import` and pytest both load in this process."""
+    """A user's project. `shop(SOURCE)` writes its module `shop`, for `import` and for pytest."""
     monkeypatch.chdir(project.path)
 
     def write(source):
