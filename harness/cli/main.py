@@ -76,6 +76,7 @@ def _add_report_flags(parser: argparse.ArgumentParser) -> None:
 def _parse(words: list[str]) -> argparse.Namespace:
     parser = build_parser(*words[:1])
     arguments, rest = parser.parse_known_args(with_bare_flag_filled(words, "--html"))
+    arguments.words = words
     if hasattr(arguments, "passed_on"):  # a command that wraps another program takes that program's flags too
         arguments.passed_on = rest
     elif rest:

@@ -13,6 +13,8 @@ class Forward(NamedTuple):
     """Asks the transport to send the request on to its server, and to call `done` with the outcome."""
 
     done: Callable[[HttpResponse | BaseException], None]
+    body: bytes | None = None
+    """To send in place of the request's own."""
 
 
 Answer = HttpResponse | Forward | None

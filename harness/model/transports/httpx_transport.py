@@ -37,7 +37,7 @@ class Transport:
             return _response(httpx, answer)
         self._real = self._real or httpx.HTTPTransport()
         with _sending(request, answer):
-            response = self._real.handle_request(request)
+            response = self._real.handle_request(_to_send(request, answer))
             if answer is None:
                 return response
             response.read()
@@ -51,7 +51,7 @@ class Transport:
             return _response(httpx, answer)
         self._real = self._real or httpx.AsyncHTTPTransport()
         with _sending(request, answer):
-            response = await self._real.handle_async_request(request)
+            response = await self._real.handle_async_request(_to_send(request, answer))
             if answer is None:
                 return response
             await response.aread()
@@ -89,6 +89,15 @@ def _library_of(request: Any) -> Any:
 
 def _plain_request(request: Any, body: bytes) -> HttpRequest:
     return HttpRequest(request.method, str(request.url), dict(request.headers.items()), body)
+
+
+def _to_send(request: Any, forward: Forward | None) -> Any:
+    if forward is None or forward.body is None:
+        return request
+    headers = [(name, value) for name, value in request.headers.multi_items() if name not in _ENCODING_HEADERS]
+    return _library_of(request).Request(
+        request.method, request.url, headers=headers, content=forward.body, extensions=request.extensions
+    )
 
 
 def _read_timeout(request: Any) -> float | None:

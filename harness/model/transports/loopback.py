@@ -113,7 +113,7 @@ class _LoopbackHandler(LocalHandler):
         """Pass the provider's reply on as it comes. It is recorded before the agent sees its end."""
         pieces: list[HttpResponse] = []
         try:
-            for piece in fetch(request):
+            for piece in fetch(replace(request, body=forward.body or request.body)):
                 if not pieces:
                     with suppress(ConnectionError):
                         self._start(piece.status, piece.headers | {"transfer-encoding": "chunked"})

@@ -72,6 +72,8 @@ class Bridge(Cassette):  # type: ignore[misc]
             plain = HttpRequest(request.method.upper(), request.uri, headers, _body(request))
             call = current_call.get()
             request.harness_answer = call.answer_for(plain, self._respond) if call else waited(self._respond(plain))
+            if isinstance(request.harness_answer, Forward) and (body := request.harness_answer.body):
+                request.body, request.headers["Content-Length"] = body, str(len(body))
         answer: Answer = request.harness_answer
         return answer
 
