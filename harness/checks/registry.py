@@ -13,6 +13,7 @@ from harness.checks.rule import DECLARED, Rule, all_declared
 from harness.checks.rules import (
     arguments,
     cassettes,
+    coverage,
     effects,
     endings,
     executions,
@@ -52,7 +53,8 @@ _ON_A_TRACE = (
     effects,
     unbacked,
 )
-_ON_A_RUN = (shapes, unmet, tasks, playback, cassettes, network, endings, integrity, crosscheck, gates, grounding)
+_ON_A_RUN = (shapes, unmet, tasks, playback, cassettes, network, endings, integrity, crosscheck, grounding)
+_ON_A_SUITE = (gates, coverage)
 _IN_A_TRIAL = (requests, results, trimming, isolation, unplayed)
 _ON_TOOLS = (schemas, constraints, descriptions, similarity, refusals, fuzzing)
 
@@ -68,7 +70,7 @@ def _rules_in(module: ModuleType) -> Iterator[Rule]:
 
 def _built_in_rules() -> dict[str, Rule]:
     rules: dict[str, Rule] = {}
-    for module in (*_ON_A_TRACE, *_ON_A_RUN, *_IN_A_TRIAL, *_ON_TOOLS):
+    for module in (*_ON_A_TRACE, *_ON_A_RUN, *_ON_A_SUITE, *_IN_A_TRIAL, *_ON_TOOLS):
         for rule in _rules_in(module):
             if rules.setdefault(rule.name, rule) is not rule:
                 raise ValueError(f"{module.__name__} declares the rule {rule.name} a second time")

@@ -13,6 +13,8 @@ EXAMPLE = "harness run scenarios -k order --record missing"
 def configure(parser: ArgumentParser) -> None:
     parser.usage = "harness run [PATH ...] [options] [pytest's options]"
     parser.add_argument("--record", choices=RECORD_MODES, help="which cassettes to record (default: none)")
+    parser.add_argument("--coverage", action="store_true", help="show what the suite never tests, per tool")
+    parser.add_argument("--min-coverage", metavar="FRACTION", type=float, help="the same, and fail the run below this")
     parser.set_defaults(passed_on=[])
 
 
@@ -23,7 +25,10 @@ def run(arguments: Namespace) -> Outcome:
 
     results = Results(LEVELS)
     record = [f"--harness-record={arguments.record}"] if arguments.record else []
-    status = run_pytest([*record, *arguments.passed_on], [results])
+    coverage = ["--harness-coverage"] if arguments.coverage else []
+    if arguments.min_coverage is not None:
+        coverage.append(f"--harness-min-coverage={arguments.min_coverage}")
+    status = run_pytest([*record, *coverage, *arguments.passed_on], [results])
     tests, levels = results.tests, results.by_level()
     only_listed = status == 0 and not tests  # as with --collect-only, which must not replace the last run's report
     if arguments.html is None and results.root and not only_listed:
@@ -31,6 +36,8 @@ def run(arguments: Namespace) -> Outcome:
     arguments.project = results.root
     findings = [found | {"test": test["id"]} for test in tests for found in test["findings"]]
     data = {"tests": len(tests), "levels": levels, "findings": findings}
+    if results.coverage:
+        data["coverage"] = results.coverage
     text = "\n".join(f"{level:<10}{outcomes(counts)}" for level, counts in levels.items()) if tests else ""
     return Outcome(results.exit_code(status), data, text, lambda: results.details(status))
 

@@ -9,9 +9,10 @@ from types import TracebackType
 from typing import Any, Self
 
 from harness.base.errors import JUDGE, UsageError
-from harness.checks.expectations.state import state_differences
+from harness.checks.expectations.state import require_state, state_differences
 from harness.checks.expectations.unmet import never_checked
 from harness.checks.findings import Finding, require
+from harness.checks.observing import note_tools
 from harness.checks.registry import check_rule_names, check_settings
 from harness.checks.review import Review
 from harness.checks.trace import Trace
@@ -125,6 +126,7 @@ class Model:
         marked = {"side_effects": side_effects, "idempotent": idempotent, "needs_consent": needs_consent}
         self.configure(tools=policies_of(named, marked | {"record": record}))
         watcher.watch(named, stubs=returns or {})
+        note_tools(named)
         if watcher.on_servers:
             self._playback.mcp.listen()
 
@@ -187,7 +189,7 @@ class Model:
     def expect_state(self, actual: Any, expected: Any) -> None:
         """The real system's state, as JSON, is the expected one, which may hold matchers."""
         __tracebackhide__ = True
-        require(state_differences(expected, actual, "the state is not as expected"))
+        require_state(expected, actual)
 
     def expect_judged(
         self,

@@ -7,6 +7,7 @@ from harness.base.clock import now
 from harness.base.errors import OutOfQuota, ProviderError, UsageError
 from harness.base.redaction import remember_keys, url_without_keys
 from harness.checks.findings import Finding, errors_in
+from harness.checks.observing import note_trace
 from harness.checks.rules.cassettes import beside_a_script
 from harness.checks.rules.endings import still_waiting_for_model
 from harness.checks.rules.playback import UNSUPPORTED_API, reply_not_fetched, script_exhausted, unsupported_api
@@ -204,6 +205,7 @@ class Responder:
     def _model_response(self, http: HttpRequest, route: Route, request: Request) -> HttpResponse | None:
         """None where the request must go to the provider."""
         number = len(self._exchanges)
+        note_trace(self._trace)
         if not self._recorder.recording:  # live replies may come out of order, and would make it start again
             catch_up(self._trace)
         faults = [fault for fault in self.faults if fault.applies_to(request)]

@@ -31,6 +31,8 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         default="none",
         help="which cassettes to record from the real model (default: none)",
     )
+    add("--harness-coverage", action="store_true", help="show what the suite never tests, per tool")
+    add("--harness-min-coverage", metavar="FRACTION", type=float, help="the same, and fail the run below this")
     for kind in _REPORTS:
         optional = {"nargs": "?", "const": ""} if kind == "html" else {}
         add(f"--harness-{kind}", metavar="FILE", help=f"write a report, as `harness run --{kind}` does", **optional)
@@ -56,6 +58,10 @@ def pytest_configure(config: pytest.Config) -> None:
     for level, meaning in LEVELS.items():
         config.addinivalue_line("markers", f"{level}: {meaning}")
     config.addinivalue_line("markers", "harness(**settings): change any key of [tool.harness] for this test")
+    if config.getoption("harness_coverage") or config.getoption("harness_min_coverage") is not None:
+        from harness.plugin.coverage import measure_coverage
+
+        measure_coverage(config)
     if any(config.getoption(f"--harness-{kind}") is not None for kind in _REPORTS):
         from harness.plugin.reporting import Reporting
 

@@ -33,6 +33,7 @@ class Results:
     def __init__(self, levels: Iterable[str]) -> None:
         self._levels = list(levels)
         self.root: Path | None = None
+        self.coverage: JsonObject | None = None
         self._tests: dict[str, JsonObject] = {}
         self._places: dict[str, tuple[str, int]] = {}
 
@@ -80,7 +81,7 @@ class Results:
     def details(self, status: int) -> JsonObject:
         """What a report is built from."""
         cut_short = status in (pytest.ExitCode.INTERRUPTED, pytest.ExitCode.INTERNAL_ERROR)
-        return {"results": self.tests, "levels": self.by_level(), "cut_short": cut_short}
+        return {"results": self.tests, "levels": self.by_level(), "cut_short": cut_short, "coverage": self.coverage}
 
     def _test(self, report: Any, line: int) -> JsonObject:
         self._places[report.nodeid] = (report.nodeid.partition("::")[0], line)

@@ -13,6 +13,7 @@ from harness.base.text import count
 from harness.reports.cases import FAILING, STATUSES, case
 from harness.reports.formatting import errors_and_warnings
 from harness.reports.timeline import timeline_of
+from harness.reports.tool_coverage import with_coverage
 
 _STATUS_BY_EXIT_CODE = {PASSED: "passed", AGENT_WRONG: "failed"}
 _STATUS_BY_TRIAL_PASSED = {True: "passed", False: "failed", None: "skipped"}
@@ -26,7 +27,8 @@ def of_run(data: JsonObject, redact: Redactor) -> JsonObject:
         details = {key: test.get(key) for key in ("seconds", "summary", "message", "timeline")}
         cases.append(case(test["id"], test["level"] or "unmarked", status, test["findings"], **details))
     notes = ["The run was cut short, so tests may be missing."] if data["cut_short"] else []
-    return {"headline": _outcomes(cases, "test"), "levels": data["levels"], "cases": cases, "notes": notes}
+    part = {"headline": _outcomes(cases, "test"), "levels": data["levels"], "cases": cases, "notes": notes}
+    return with_coverage(part, data.get("coverage"))
 
 
 def of_check(data: JsonObject, redact: Redactor) -> JsonObject:

@@ -6,9 +6,11 @@ from collections.abc import Iterable, Iterator
 
 from harness.base.jsonvalues import JsonObject
 from harness.base.text import clip, count, printable
+from harness.coverage.text import headline_of
 from harness.reports import formatting
 from harness.reports.cases import FAILING, has_error, problems_of, title_of
 from harness.reports.confused import CONFUSED_HEADER, confused_rows
+from harness.reports.tool_coverage import COVERAGE_HEADER, coverage_rows, first_tests
 from harness.scoring.regressions import changes_in_measures
 
 MAX_BYTES = 60_000
@@ -60,6 +62,17 @@ def _blocks(report: JsonObject) -> Iterator[str]:
     yield from map(_failure, _most_telling(failing))
     if len(failing) > _MAX_CASES:
         yield f"And {count(len(failing) - _MAX_CASES, 'more failing case')}, which the HTML report lists."
+    if "tool_coverage" in report:
+        yield from _tool_coverage(report["tool_coverage"])
+
+
+def _tool_coverage(coverage: JsonObject) -> Iterator[str]:
+    yield f"### Coverage\n\n{headline_of(coverage)}."
+    yield _table(COVERAGE_HEADER, coverage_rows(coverage, _code))
+    for text, language in [("\n".join(coverage["notes"]), "text"), (first_tests(coverage), "python")]:
+        if text:
+            fence = _fence(text, min_length=3)
+            yield f"{fence}{language}\n{text}\n{fence}"
 
 
 def _most_telling(failing: list[JsonObject]) -> list[JsonObject]:

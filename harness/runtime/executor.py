@@ -12,6 +12,7 @@ from typing import Any
 from harness.base.errors import UsageError
 from harness.base.jsonvalues import JsonObject
 from harness.base.text import clip, unknown
+from harness.checks.observing import note_execution
 from harness.runtime.auditlog import AuditLog
 from harness.runtime.backends import AsyncioBackend, Backend, BlockingBackend, in_thread, run_blocking
 from harness.runtime.callbacks import CallbackSender
@@ -152,6 +153,7 @@ class Executor:
     async def _publish(self, invocation: Invocation, receipt: Receipt, backend: Backend) -> Receipt:
         """Write the receipt to the audit log and send it to the callback URL, where those are set."""
         self._log(invocation, receipt)
+        note_execution(self.tools, invocation.name, invocation.arguments, receipt.status)
         if self._callback:
             await backend.result_of(in_thread(partial(self._callback.send, invocation, receipt)))
         return receipt

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Unpack
 from harness.base.errors import MISUSED, ProviderError, UsageError
 from harness.base.jsonvalues import JsonObject
 from harness.checks.findings import Finding, errors_in, require
+from harness.checks.observing import noting_in
 from harness.scoring.compare_run import run_compare
 from harness.scoring.comparison import paired_rows
 from harness.scoring.gates import exit_code_for, has_gate
@@ -33,7 +34,8 @@ def score(cases: Path | str | Sequence[JsonObject], **options: Unpack[ScoreOptio
     __tracebackhide__ = True
     import pandas
 
-    run = run_score(cases, options)
+    with noting_in(None):  # a sample may fail in a test that passes, so it is no coverage
+        run = run_score(cases, options)
     unscored = "\n".join(unscored_lines(run.summary))
     if run.summary["missing_outputs"] or run.summary["unknown_outputs"]:
         raise UsageError(unscored)

@@ -76,7 +76,8 @@ def test_a_folder_is_searched_for_logs(cli):
     for name in ("logs/a.json", "logs/deep/b.JSONL", "logs/.cache/c.json", "logs/notes.md"):
         write(name, json.dumps(GOOD))
     done = cli("check", "logs", "logs/a.json")
-    assert (done.returncode, done.stdout) == (0, "2 files, 2 transcripts, 2 calls: 0 errors, 0 warnings\n")
+    assert done.returncode == 0
+    assert done.stdout.endswith("\n2 files, 2 transcripts, 2 calls: 0 errors, 0 warnings\n")
 
 
 def test_a_named_key_leads_to_the_messages(cli):

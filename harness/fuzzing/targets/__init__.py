@@ -5,6 +5,7 @@ from contextlib import closing, contextmanager
 from typing import Any
 
 from harness.base.errors import UsageError
+from harness.checks.observing import noting_in
 from harness.fuzzing.targets.python import python_target
 from harness.fuzzing.targets.server import ToolServer
 from harness.fuzzing.targets.target import DEFAULT_TIMEOUT, Target, checked_timeout
@@ -19,6 +20,6 @@ def open_target(subject: Any, tools: Any, timeout: float | None, settings: Setti
             raise UsageError("a server lists its own tools; give tool definitions only with a dispatcher")
         yield subject._as_target(subject.timeout if timeout is None else checked_timeout(timeout))
         return
-    with closing(Caller(always_in_a_worker=True)) as caller:
+    with closing(Caller(always_in_a_worker=True)) as caller, noting_in(None):  # fuzzing is no coverage
         seconds = DEFAULT_TIMEOUT if timeout is None else checked_timeout(timeout)
         yield python_target(subject, tools, caller, seconds, settings)

@@ -12,6 +12,7 @@ from harness.base.jsonvalues import JsonObject
 from harness.base.text import count, printable
 from harness.reports import formatting
 from harness.reports.cases import STATUSES, is_unexplained_failure, problems_of, summary_line
+from harness.reports.tool_coverage import PAGE_FUNCTIONS
 from harness.reports.triage import NO_RULE
 from harness.scoring.regressions import changes_in_measures
 
@@ -19,7 +20,7 @@ _HERE = Path(__file__).parent
 
 
 def html_page(report: JsonObject) -> str:
-    style = _joined("overview.css", "cases.css")
+    style = _joined("overview.css", "cases.css", "tool_coverage.css")
     script = _joined("elements.js", "diff.js", "case.js", "timeline.js", "list.js")
     environment = Environment(
         loader=FileSystemLoader(_HERE), autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
@@ -27,6 +28,7 @@ def html_page(report: JsonObject) -> str:
     environment.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}
     environment.globals |= {"formatting": formatting, "count": count, "link": _link, "statuses": STATUSES}
     environment.globals["changes_in_measures"] = changes_in_measures
+    environment.globals |= PAGE_FUNCTIONS
     cases = [case | {"summary_line": summary_line(case), "rules": _rules_of(case)} for case in report["cases"]]
     page = environment.get_template("report.html").render(
         report=report,
