@@ -29,6 +29,10 @@ class IdempotencyStore:
         self._first_calls: dict[tuple[str, str], _FirstCall] = {}
         self._lock = threading.Lock()
 
+    def forget(self) -> None:
+        with self._lock:
+            self._first_calls.clear()
+
     async def run_once(
         self, invocation: Invocation, tool: Tool[..., Any], run: Callable[[], Awaitable[ToolOutcome]], backend: Backend
     ) -> ToolOutcome:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from dataclasses import replace
 from typing import Any
 
 from harness.base.errors import UsageError
@@ -15,11 +16,12 @@ from harness.settings import Settings
 
 @contextmanager
 def open_target(subject: Any, tools: Any, timeout: float | None, settings: Settings) -> Iterator[Target]:
-    if isinstance(subject, ToolServer):
-        if tools is not None:
-            raise UsageError("a server lists its own tools; give tool definitions only with a dispatcher")
-        yield subject._as_target(subject.timeout if timeout is None else checked_timeout(timeout))
-        return
     with closing(Caller(always_in_a_worker=True)) as caller, noting_in(None):  # fuzzing is no coverage
-        seconds = DEFAULT_TIMEOUT if timeout is None else checked_timeout(timeout)
-        yield python_target(subject, tools, caller, seconds, settings)
+        if isinstance(subject, ToolServer):
+            if tools is not None:
+                raise UsageError("a server lists its own tools; give tool definitions only with a dispatcher")
+            target = subject._as_target(subject.timeout if timeout is None else checked_timeout(timeout))
+            yield replace(target, call_function=caller.call)
+        else:
+            seconds = DEFAULT_TIMEOUT if timeout is None else checked_timeout(timeout)
+            yield python_target(subject, tools, caller, seconds, settings)

@@ -99,6 +99,7 @@ class _McpServer(ToolServer):
         self._label = url_without_keys(address) if isinstance(address, str) else shlex.join(address)
         self._opened_with = ("mcp_server", {"command": self._label})
         self._address = address
+        self._restart = None if isinstance(address, str) else self._disconnect
         self._env = env
         self._headers = headers
         self._portal = portal

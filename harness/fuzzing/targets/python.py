@@ -1,6 +1,7 @@
 """An Executor, a list of tools, or the user's own dispatcher or registry."""
 
 import copy
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -28,7 +29,7 @@ def python_target(subject: Any, tools: Any, caller: Caller, timeout: float, sett
         executor = _executor_for(subject)
         timeout = min(timeout, executor.timeout or timeout)
         executor.timeout = None  # so that tools run in a worker thread, which can stop a busy one
-        specs = [ToolSpec(tool.name, tool.description, tool.parameters) for tool in executor.tools.values()]
+        specs = [_spec_of(tool) for tool in executor.tools.values()]
         with_side_effects = [tool.name for tool in executor.tools.values() if tool.side_effects or tool.needs_consent]
         dispatcher = Dispatcher(partial(_execute, executor), "text")
     else:
@@ -43,6 +44,9 @@ def python_target(subject: Any, tools: Any, caller: Caller, timeout: float, sett
         side_effects=dict.fromkeys(with_side_effects, "it has side effects"),
         writes_receipts=True,
         contract_for=settings.contract_for,
+        undeclared=[spec.name for spec in specs if tools is not None and not _says_what_it_does(spec)],
+        call_function=partial(_call_function, caller, timeout),
+        forget=executor._idempotency.forget if tools is None else lambda: None,
     )
 
 
@@ -100,6 +104,20 @@ class _Sender:
             return ToolAnswer("crashed", f"its result cannot be sent as JSON: {error}")
 
 
+def _call_function(caller: Caller, timeout: float, function: Callable[[], Any]) -> Any:
+    try:
+        return caller.call(function, after(timeout))
+    except Exception as error:
+        if _WRONG_THREAD not in str(error):
+            raise
+    return caller.call(function)
+
+
+def _spec_of(tool: Tool[..., Any]) -> ToolSpec:
+    hints = {"idempotentHint": tool.idempotent}
+    return ToolSpec(tool.name, tool.description, tool.parameters, raw={"annotations": hints})
+
+
 def _executor_for(subject: Any) -> Executor:
     if isinstance(subject, Executor):
         return copy.copy(subject)
@@ -115,6 +133,11 @@ def _execute(executor: Executor, name: str, text: str) -> Receipt:
     """A tool that needs consent is called only after the opt-in, which is that consent."""
     receipt = executor.execute(name, text)
     return executor.confirm(receipt.call_id) if receipt.status == "pending" else receipt
+
+
+def _says_what_it_does(spec: ToolSpec) -> bool:
+    hints = spec.raw.get("annotations")
+    return isinstance(hints, dict) and ("readOnlyHint" in hints or _declares_side_effects(spec))
 
 
 def _declares_side_effects(spec: ToolSpec) -> bool:

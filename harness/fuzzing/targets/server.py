@@ -3,7 +3,7 @@
 import itertools
 import json
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from harness.base.jsonvalues import Json
@@ -33,6 +33,7 @@ class ToolServer(ABC):
     """The function of `harness` that opened it, and its positional arguments by name, for regression tests."""
     _flags_errors = False
     """Whether the protocol itself says if a result is an error."""
+    _restart: Callable[[], None] | None = None
 
     def __init__(self, timeout: float) -> None:
         self.timeout = checked_timeout(timeout)
@@ -83,6 +84,7 @@ class ToolServer(ABC):
             side_effects=self._side_effects,
             unsupported=self._unsupported,
             can_send=self._can_send,
+            restart=self._restart,
         )
 
     @abstractmethod

@@ -1,8 +1,9 @@
 """All that the fuzzer knows of the thing that it calls."""
 
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
 from harness.base.errors import UsageError
 from harness.checks.rules.fuzzing.evidence import Example, ToolAnswer
@@ -26,6 +27,14 @@ class Target:
     writes_receipts: bool = False
     """Whether the answers are the user's own receipts, which the receipt rules apply to."""
     contract_for: Callable[[str], Contract | None] = lambda name: None
+    undeclared: Collection[str] = ()
+    """A dispatcher's tools whose definitions do not say whether they have side effects."""
+    call_function: Callable[[Callable[[], Any]], Any] = lambda function: function()
+    """Calls a function of the user's in the tools' thread and event loop. Raises Overdue."""
+    forget: Callable[[], None] = lambda: None
+    """Drops the outcomes that an Executor keeps by idempotency key, which no reset of the user's can reach."""
+    restart: Callable[[], None] | None = None
+    """For a server that the fuzzer started: the next call goes to a new one."""
 
 
 def checked_timeout(seconds: float) -> float:
