@@ -40,6 +40,7 @@ _NO_POLICY = ToolPolicy()
 class Settings:
     root: Path = field(default_factory=Path.cwd)
     cassettes: str = "cassettes"
+    cassette_format: int = 2
     reports: str = "reports"
     placeholder_keys: bool = True
     rules: Mapping[str, str] = field(default_factory=dict)
