@@ -12,6 +12,7 @@ from typing import NamedTuple
 from harness.trace.messages import Call, Exchange, Message, Request, name_and_arguments, whole_message
 
 _UNIQUE_ID_LENGTH = 9  # shorter ids are counters, such as "call_1", which every conversation repeats
+_UNIQUE_TEXT_LENGTH = 40
 _MOST_PLACES = 64
 
 
@@ -52,6 +53,7 @@ def clues_of(exchange: Exchange, *, is_prepared: bool) -> Clues:
         choices = (said, *exchange.reply._other_choices)
         left = [clue for choice in choices for clue in _left_by(choice, history, last)]
         for_branches = [hash(("branch", history, call.id)) for call in said.calls if call.id]
+        for_branches += _made(said)
         if exchange.reply.id:
             left.append(hash(("reply", exchange.reply.id)))
             for_branches.append(hash(("branch", exchange.reply.id)))
@@ -79,10 +81,18 @@ def _left_by(said: Message, history: int, last: int) -> Iterator[int]:
             yield hash(("call", call.id))
 
 
+def _made(message: Message) -> list[int]:
+    """A call with an id of its own belongs to one conversation, wherever it stands."""
+    if message.calls and len(message.calls[0].id) >= _UNIQUE_ID_LENGTH:
+        return [hash(("made", _quote(message)))]
+    return []
+
+
 def _quote(message: Message) -> int:
     """A batch may be quoted call by call, so its first call stands for it."""
     if message.calls:
-        return hash((message.calls[0].id, name_and_arguments(message.calls[0])))
+        first = message.calls[0]
+        return hash((first.id, first.name, first.raw_arguments.replace(" ", "")))
     return hash(message.text.strip())
 
 
@@ -110,7 +120,7 @@ def _sought_by(
         for call in quote.calls[:_MOST_PLACES]:
             quoted += _call_clues(call, before, is_trimmed=start == 0)
             branch.append(hash(("branch", before, call.id)))
-        if start and (quote.calls or start > 1):
+        if start and (quote.calls or len(quote.text) >= _UNIQUE_TEXT_LENGTH):
             quoted.append(hash(("after", words[start - 1], _quote(quote))))
         if quote.calls and not is_prepared:
             by_history.append(hash(("asked for", before, name_and_arguments(quote.calls[0]))))
@@ -121,6 +131,7 @@ def _sought_by(
             by_history.append(hash(("no reply", prefixes[index])))
         if earlier is not quote:
             by_history.append(hash(("exact", prefixes[index], _quote(earlier))))
+        branch += _made(earlier)
     return [exact, quoted, by_history, branch]
 
 

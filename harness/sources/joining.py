@@ -7,18 +7,22 @@ one trace or session, make a transcript. The Trace then works out the rest, as i
 import marshal
 from array import array
 from collections.abc import Iterable, Iterator
-from itertools import groupby, pairwise
+from itertools import groupby
 from operator import itemgetter
 from typing import NamedTuple
 
 from harness.base.errors import UsageError
 from harness.sources.clues import Clues, Strength, clues_of
 from harness.sources.protocol import Piece, Transcript
+from harness.sources.sharing import share
 from harness.sources.shelf import packed, temporary_database, unpacked
 
 _MOST_CANDIDATES = 32  # keeps thousands of conversations that begin alike linear
 _LONGEST_WAIT_FOR_A_RETRY = 600  # seconds
 _LARGEST_GROUP = 16 * 2**20  # bytes. An id that a whole service shares names no conversation
+_LARGEST_TRANSCRIPT = 12 * 2**20  # bytes, less what repeats. An agent that never stops is checked in parts
+_MOST_PIECES = 5000  # in one transcript
+_WORTH_SHARING = 2**15  # bytes
 _NO_CLUES = Clues(0, 0, 0, [], [], [])
 
 _SCHEMA = """
@@ -47,7 +51,7 @@ class _Facts(NamedTuple):
 
     def may_join(self, other: "_Facts") -> bool:
         ids = (self.session, other.session), (self.user, other.user)
-        return self.number != other.number and not any(ours and theirs and ours != theirs for ours, theirs in ids)
+        return not any(ours and theirs and ours != theirs for ours, theirs in ids)
 
     def likeness(self, other: "_Facts") -> tuple[bool, ...]:
         return (
@@ -68,8 +72,10 @@ class Joiner:
         """For each piece, the one that it carries on from, or -1."""
         self._leaders = array("i")
         """For each piece, an earlier one of its transcript, or itself."""
-        self._retries: dict[int, int] = {}
-        """For a request that failed, the next attempt."""
+        self._members = array("i")
+        """For each leader, how many pieces it has."""
+        self._retries = array("i")
+        """For a request that failed, the next attempt. Otherwise -1."""
 
     def close(self) -> None:
         self._database.close()
@@ -87,6 +93,8 @@ class Joiner:
             return
         self._parents.append(-1)
         self._leaders.append(number)
+        self._members.append(1)
+        self._retries.append(-1)
         has_failed = bool(piece.exchange and piece.exchange.reply and piece.exchange.reply.error)
         rest = piece.end_time or facts.time, sameness, clues.history, clues.length, has_failed, len(content)
         self._query("INSERT INTO contents VALUES (?, ?)", (number, content))
@@ -106,9 +114,9 @@ class Joiner:
         self._query("CREATE TABLE members (leader, time, number, PRIMARY KEY (leader, time, number)) WITHOUT ROWID")
         self._database.create_function("leader_of", 1, self._leader_of)
         self._query("INSERT INTO members SELECT leader_of(number), time * is_timed, number FROM pieces")
-        for _, members in groupby(self._query("SELECT * FROM members ORDER BY leader"), itemgetter(0)):
-            times = {number: time for _, time, number in members}
-            yield _transcript_of(list(map(self._piece, self._in_order(times))))
+        for _, members in groupby(self._query("SELECT * FROM members ORDER BY 1, 2, 3"), itemgetter(0)):
+            by_time = [number for _, _, number in members]
+            yield from map(_transcript_of, self._loaded(self._in_order(by_time)))
 
     def _holds(self, piece: Piece, sameness: int) -> bool:
         if piece.time is None:
@@ -126,8 +134,8 @@ class Joiner:
         same = f"SELECT {_FACTS} FROM pieces WHERE history = ? AND"
         for *values, history, clues in failures:
             failed = _Facts(*values)
-            later = f"{same} (time, number) > (?, ?) ORDER BY time LIMIT {_MOST_CANDIDATES}"
-            retry = self._best(failed, self._query(later, (history, failed.time, failed.number)))
+            later = f"{same} time >= ? ORDER BY time LIMIT {_MOST_CANDIDATES}"
+            retry = self._best(failed, self._query(later, (history, failed.time)))
             if not (retry or failed.is_timed):  # the log may have its newest row first
                 earlier = f"{same} time < ? ORDER BY time DESC LIMIT {_MOST_CANDIDATES}"
                 retry = self._best(failed, self._query(earlier, (history, failed.time)))
@@ -140,7 +148,7 @@ class Joiner:
         """Shorter histories choose first, so that a request cannot take the place of the one before it."""
         for *values, clues in self._query(f"SELECT {_FACTS}, clues FROM pieces WHERE history ORDER BY length, time"):
             number = values[0]
-            if self._parents[number] >= 0 or number in self._retries:
+            if self._parents[number] >= 0 or self._retries[number] >= 0:
                 continue
             child = _Facts(*values)
             for clue in marshal.loads(clues)[1][strength]:
@@ -162,9 +170,8 @@ class Joiner:
         return self._best(child, self._query(later, (clue, child.time)))
 
     def _best(self, piece: _Facts, found: Iterable[tuple[int, ...]]) -> _Facts | None:
-        """Of equals, the first. One that is joined to the piece already would close a circle."""
-        leader = self._leader_of(piece.number)
-        others = (other for other in map(_Facts._make, found) if self._leader_of(other.number) != leader)
+        """Of equals, the first."""
+        others = (other for other in map(_Facts._make, found) if self._can_unite(piece.number, other.number))
         return max(filter(piece.may_join, others), key=piece.likeness, default=None)
 
     def _use_up(self, piece: _Facts, left: list[int]) -> None:
@@ -172,12 +179,18 @@ class Joiner:
         self._database.executemany("DELETE FROM clues WHERE clue = ? AND time = ? AND number = ?", rows)
 
     def _join_groups(self, column: str) -> None:
-        """In a group that is too large, only runs of tools are joined: to the piece before them."""
-        size = f"SUM(size) OVER (PARTITION BY {column})"
-        members = self._query(f"SELECT {column}, number, history, {size} FROM pieces WHERE {column} ORDER BY 1, time")
-        for (group, before, *_), (next_group, number, is_request, group_size) in pairwise(members):
-            if group == next_group and (group_size <= _LARGEST_GROUP or not is_request):
-                self._unite(before, number)
+        """Each piece joins the one before it. In a group that is too large, only runs of tools do."""
+        is_small = f"SUM(size) OVER (PARTITION BY {column}) <= {_LARGEST_GROUP}"
+        members = f"SELECT {column}, {is_small} OR NOT history, {_FACTS} FROM pieces WHERE {column} ORDER BY 1, time"
+        for _, group in groupby(self._query(members), itemgetter(0)):
+            before = None
+            for _, should_join, *values in group:
+                piece = _Facts(*values)
+                if before and should_join and piece.may_join(before):
+                    if self._can_unite(before.number, piece.number):
+                        self._unite(before.number, piece.number)
+                    piece = piece._replace(session=piece.session or before.session, user=piece.user or before.user)
+                before = piece
 
     def _leader_of(self, number: int) -> int:
         leaders = self._leaders
@@ -186,33 +199,55 @@ class Joiner:
             number = leaders[number]
         return number
 
+    def _can_unite(self, one: int, other: int) -> bool:
+        """A link between two that are joined already could close a circle."""
+        first, second = self._leader_of(one), self._leader_of(other)
+        return first != second and self._members[first] + self._members[second] <= _MOST_PIECES
+
     def _unite(self, one: int, other: int) -> None:
         first, second = sorted((self._leader_of(one), self._leader_of(other)))
         self._leaders[second] = first
+        self._members[first] += self._members[second]
 
-    def _in_order(self, times: dict[int, float]) -> list[int]:
-        """By time and then by row, except that each comes after its parent, and after its attempts that failed."""
-        after: dict[int, list[int]] = {number: [] for number in times}
-        for number in times:
-            last_attempt = number
-            while last_attempt in self._retries:
-                last_attempt = self._retries[last_attempt]
-            if number in self._retries:
+    def _in_order(self, numbers: list[int]) -> list[int]:
+        """In the order given, except that each comes after its parent, and after its attempts that failed."""
+        after: dict[int, list[int]] = {number: [] for number in numbers}
+        for number in numbers:
+            if self._retries[number] >= 0:
                 after[self._retries[number]].append(number)
-            if self._parents[last_attempt] >= 0:
-                after[number].append(self._parents[last_attempt])
+        for number in numbers:  # the attempts that failed get the parent of the last one
+            attempts = [number] if self._retries[number] < 0 else []
+            while attempts:
+                attempt = attempts.pop()
+                attempts += after[attempt]
+                self._parents[attempt] = self._parents[number]
         ordered: dict[int, None] = {}
-        waiting = list(reversed(times))
+        waiting = numbers[::-1]
         while waiting:
-            if first := [number for number in after[waiting[-1]] if number not in ordered]:
+            before = [*reversed(after[waiting[-1]]), self._parents[waiting[-1]]]
+            if first := [number for number in before if number >= 0 and number not in ordered]:
                 waiting += first
             else:
                 ordered[waiting.pop()] = None
         return list(ordered)
 
-    def _piece(self, number: int) -> Piece:
-        piece: Piece = unpacked(self._query("SELECT piece FROM contents WHERE number = ?", (number,)).fetchone()[0])
-        return piece
+    def _loaded(self, numbers: list[int]) -> Iterator[list[Piece]]:
+        """All at once, unless they are too large for that."""
+        pieces: dict[int, Piece] = {}
+        sizes: dict[int, int] = {}
+        held = 0.0
+        for number in numbers:
+            if held > _LARGEST_TRANSCRIPT:
+                yield list(pieces.values())
+                pieces, held = {}, 0
+            (content,) = self._query("SELECT piece FROM contents WHERE number = ?", (number,)).fetchone()
+            piece = pieces[number] = unpacked(content)
+            sizes[number] = len(content)
+            held += len(content)
+            parent = pieces.get(self._parents[number])
+            if parent and parent.exchange and len(content) > _WORTH_SHARING:
+                held -= share(piece.exchange.request, parent.exchange.request) * sizes[self._parents[number]]
+        yield list(pieces.values())
 
 
 def _facts_of(piece: Piece, number: int) -> _Facts:
