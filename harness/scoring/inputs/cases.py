@@ -4,14 +4,14 @@ import re
 import warnings
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 from unicodedata import normalize
 
 from harness.base.errors import UsageError
 from harness.base.jsonvalues import Json, JsonObject
 from harness.base.text import show, unknown
-from harness.checks.matching import ExpectedCall, Reason, describe_all, expected_call_from, match_calls
+from harness.checks.matching import ExpectedCall, Reason, describe_all, expected_call_from, match, match_calls
 from harness.checks.names.offered import near_arguments
 from harness.scoring.inputs.fields import id_of, optional, refuse_misspelt
 from harness.scoring.inputs.tools import ToolsByName
@@ -40,6 +40,8 @@ class ExpectedAnswers:
     tools: ToolsByName | None = None
     answer_tools: Collection[str] = ()
     """A call to one of these is an answer in words, unless it is expected."""
+    exact_arguments: bool = False
+    """Whether an argument that the answer does not name is wrong."""
 
     def grade(self, calls: Sequence[Call]) -> Grade:
         """The grade against the answer that the calls come nearest to."""
@@ -53,14 +55,22 @@ class ExpectedAnswers:
         if self.answer_tools:
             calls = [call for call in calls if call.name in expected or call.name not in self.answer_tools]
         called = tuple([call.name for call in calls])
+        if self.exact_arguments:
+            answer = [_without_other_arguments(call, calls) for call in answer]
         schemas = {name: self.tools[name].parameters for name in expected} if self.tools else None
-        match = match_calls(answer, calls, ordered=self.ordered, allow_extra=self.allow_extra, schemas=schemas)
+        matched = match_calls(answer, calls, ordered=self.ordered, allow_extra=self.allow_extra, schemas=schemas)
         if self.allow_extra and expected and Counter(expected) <= Counter(called):
             called = expected  # the extra calls that the case allows count neither for nor against precision
-        return Grade(match, match.passed or sorted(expected) == sorted(called), expected, called)
+        return Grade(matched, matched.passed or sorted(expected) == sorted(called), expected, called)
 
     def __str__(self) -> str:
         return " or ".join(map(describe_all, self.answers))
+
+
+def _without_other_arguments(expected: ExpectedCall, calls: Sequence[Call]) -> ExpectedCall:
+    sent = [name for call in calls if call.name == expected.name for name in call.arguments or ()]
+    others = {name: match.absent() for name in sent if name not in expected.arguments}
+    return replace(expected, arguments=expected.arguments | others)
 
 
 def case_from(

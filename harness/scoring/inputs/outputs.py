@@ -57,6 +57,10 @@ def load_outputs(outputs: Outputs) -> list[Sample]:
 
 
 def sample_from(row: JsonObject) -> Sample:
+    if "custom_id" in row and "tool_calls" not in row:
+        from harness.scoring.inputs.batches import sample_from_batch
+
+        return sample_from_batch(row)
     if "result" in row and "tool_calls" not in row:
         row = as_output_row(row)
     if "tool_calls" not in row and not row.get("error"):

@@ -10,6 +10,7 @@ from harness.base.errors import UsageError
 from harness.base.jsonvalues import Json, JsonObject
 from harness.base.tables import Table, read_table, table_of
 from harness.base.text import count, some, unknown
+from harness.scoring.inputs.adk import as_table_of_cases, is_eval_set, with_exact_arguments
 from harness.scoring.inputs.bfcl import is_bfcl, read_bfcl, refuse_unsupported_file
 from harness.scoring.inputs.cases import case_from, plain_tag
 from harness.scoring.inputs.tools import ToolsByName, given_tools, written_tools
@@ -38,7 +39,7 @@ def load_suite(cases: Path | str | Sequence[JsonObject], tools: object = None, *
     else:
         path = None
         table, folder = table_of(list(cases), "cases"), Path()
-    source, settings = table.source, table.suite
+    source, settings = table.source, {} if path and is_eval_set(table) else table.suite
     if path and "scenarios" in settings:
         return _suite_of_scenarios(path, tools, has_toolsets)
     if settings:
@@ -48,14 +49,18 @@ def load_suite(cases: Path | str | Sequence[JsonObject], tools: object = None, *
         if isinstance(settings["cases"], str):
             path = folder / settings["cases"]
             table = _open(path)
-            if table.suite:
+            if table.suite and not is_eval_set(table):
                 raise UsageError(f"{path}: is a suite itself; `cases` must name a plain file of cases")
     if path and is_bfcl(table):
         offered, loaded = None, read_bfcl(table, path)
     else:
         offered = _suite_tools(settings, source, folder) if tools is None else given_tools(tools)
         shared = None if has_toolsets or "toolsets" in settings else offered
-        loaded = _native_cases(table, offered, shared, path.parent if path else folder, settings.get("setup"))
+        if path and is_eval_set(table):
+            table = as_table_of_cases(table, path)
+            loaded = with_exact_arguments(_native_cases(table, offered, shared, folder, settings.get("setup")), path)
+        else:
+            loaded = _native_cases(table, offered, shared, path.parent if path else folder, settings.get("setup"))
     _refuse_repeated_ids(loaded, table)
     others = {key: value for key, value in settings.items() if key not in ("cases", "tools")}
     return Suite(source, loaded, others, offered)
