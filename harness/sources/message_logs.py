@@ -1,19 +1,27 @@
 """Logs in which each row is one transcript: a list of messages or a request body, bare or under some key."""
 
+import shlex
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
 
 from harness.base.errors import UsageError
-from harness.base.jsonvalues import MISSING, Json, JsonObject, KeyPath, format_path, parse, parse_path, value_at
-from harness.base.text import clip
+from harness.base.jsonvalues import Json, JsonObject
 from harness.sources.beside_history import read_beside_history
+from harness.sources.dialects import sharegpt, swe_agent
+from harness.sources.keys import decoded, find, is_json_text, keys_of, places_in
 from harness.sources.protocol import Row, Source, Transcript
-from harness.trace.messages import Exchange
+from harness.trace.messages import Exchange, Request
 from harness.wire import history_keys, is_message, is_request, read_transcript
+from harness.wire.fields import as_object, as_objects
 
 _WRAPPER_KEYS = ("messages", "traj", "request", "body")
+_DATA_SET_KEYS = ("conversations", "conversation")
 _GATHER = "gather a conversation's messages in one list"
+
+
+class _NoMessages(UsageError):
+    """None are where they were looked for, so another key may help."""
 
 
 def message_logs_at(key: str) -> Source:
@@ -25,93 +33,129 @@ def _recognises(value: Json) -> bool:
     if not isinstance(value, dict):
         return isinstance(value, list)
     for key in _usual_keys():
-        if key in value and (isinstance(value[key], list | dict) or _is_json_text(value[key])):
+        if key in value and (isinstance(value[key], list | dict) or is_json_text(value[key])):
             return True
-    return is_request(value)
+    return is_request(value) or bool(_in_layout_of_its_own(value))
 
 
 def _read(rows: Iterator[Row], key: str | None = None) -> Iterator[Transcript | UsageError]:
     for row in rows:
-        try:
-            request = read_transcript(_at_key(row.value, key) if key else _unwrapped(row.value))
-            if isinstance(row.value, dict):
-                read_beside_history(row.value, request, key or "")
-        except UsageError as error:
-            yield UsageError(f"{row.place}: {error}")
-        else:
-            yield Transcript.starting_at(row, [Exchange(request)])
+        for value, prefix in _attempts_in(row.value) if key is None else [(row.value, "")]:
+            try:
+                request = _request_in(*(_at_key(value, key) if key else _unwrapped(value)))
+                if isinstance(value, dict):
+                    read_beside_history(value, request, key or "")
+            except UsageError as error:
+                advice = _advice(row.value, key) if isinstance(error, _NoMessages) or key else ""
+                yield UsageError(f"{row.place}: {prefix}{error}{advice}")
+            else:
+                for message in request.messages if prefix else ():
+                    message.path = prefix + message.path
+                yield Transcript.starting_at(row, [Exchange(request)])
+
+
+def _attempts_in(row: Json) -> list[tuple[Json, str]]:
+    """The row itself, unless SWE-agent has tried its task several times. Each with the start of its places."""
+    if isinstance(row, dict) and "attempts" in row and (attempts := swe_agent.attempts_in(row)):
+        return [(attempt, f"attempts[{index}].") for index, attempt in enumerate(attempts)]
+    return [(row, "")]
+
+
+def _request_in(body: Json, key: str) -> Request:
+    """`key` is the log's own name for the list of messages."""
+    body = {"messages": body} if isinstance(body, list) else body
+    entries = body.get("messages") if isinstance(body, dict) else None
+    if not isinstance(entries, list):
+        return read_transcript(body)
+    if sharegpt.is_sharegpt(entries):
+        return sharegpt.read_sharegpt(body, entries, key)
+    if swe_agent.is_trajectory(body, entries):
+        return swe_agent.read_trajectory(body, entries, key)
+    try:
+        return read_transcript(body | {"tools": decoded(body["tools"])} if type(body.get("tools")) is str else body)
+    except UsageError:
+        if swe_agent.names_calls_in_lists(entries):
+            return swe_agent.read_trajectory(body, entries, key)
+        if sharegpt.has_its_ways(entries):
+            return sharegpt.read_sharegpt(body, entries, key)
+        raise
 
 
 def _usual_keys() -> Iterator[str]:
     yield from _WRAPPER_KEYS
     yield from history_keys()
+    yield from _DATA_SET_KEYS
 
 
-def _unwrapped(row: Json) -> Json:
-    """The request body or message list that a row holds under one of the usual keys."""
+def _unwrapped(row: Json) -> tuple[Json, str]:
+    """The request body or message list that a row holds under one of the usual keys, and the key of its messages."""
     if not isinstance(row, dict):
-        return row
+        return row, ""
     for key in _usual_keys():
         if key not in row:
             continue
-        inner = _decoded(row[key])
+        inner = decoded(row[key])
         if isinstance(inner, list):
-            return row | {"messages" if key in _WRAPPER_KEYS else key: inner}
+            return row | {"messages" if key in _WRAPPER_KEYS or key in _DATA_SET_KEYS else key: inner}, key
         if isinstance(inner, dict) and inner.keys() & set(_usual_keys()):
             return _unwrapped(_with_tools(inner, row))
     if is_request(row):
-        return row
-    if is_message(row):
+        return row, ""
+    if found := _in_layout_of_its_own(row):
+        key, entries = found
+        return row | {"messages": entries}, key
+    if is_message(row) or sharegpt.is_sharegpt([row]):
         raise UsageError(f"not a transcript, but a single message; {_GATHER}")
     for key, inner in row.items():
         if is_message(inner):
-            raise UsageError(f"unsupported format: a session with one message a line, under {key!r}; {_GATHER}")
-        if isinstance(inner, list) and inner and isinstance(inner[0], dict) and inner[0].keys() >= {"from", "value"}:
-            raise UsageError(f"unsupported format: ShareGPT, whose messages under {key!r} have `from` and `value`")
-    raise UsageError(f"not a transcript: no list of messages under a usual key; name one with --key ({_keys(row)})")
+            raise _NoMessages(f"unsupported format: a session with one message a line, under {key!r}; {_GATHER}")
+    raise _NoMessages(f"not a transcript: no list of messages under a usual key ({keys_of(row)})")
 
 
-def _at_key(row: Json, key: str) -> Json:
-    path = _path_of(key, row)
-    holder = inner = row
-    for depth, step in enumerate(path):
-        holder, inner = inner, _decoded(value_at(inner, [step]))
-        if inner is MISSING:
-            where = format_path(path[:depth]) or "the row"
-            raise UsageError(f"{where} has no {step!r} ({_keys(holder)})")
-    if isinstance(inner, list):
-        siblings = holder if isinstance(holder, dict) else {}
-        return _with_tools(siblings | {"messages": inner}, row)
-    return _unwrapped(_with_tools(inner, row)) if isinstance(inner, dict) else inner
+def _in_layout_of_its_own(row: JsonObject) -> tuple[str, list[Json]] | None:
+    """The key and the entries of a conversation whose shape shows what it is."""
+    history = row.get("history")
+    if isinstance(history, list) and (swe_agent.is_trajectory(row, history) or swe_agent.names_calls_in_lists(history)):
+        return "history", history
+    if isinstance(row.get("chat"), str) and (turns := sharegpt.turns_of_chat(row)):
+        return "chat", turns
+    lists = [(key, value) for key, value in row.items() if isinstance(value, list) and sharegpt.is_sharegpt(value)]
+    return lists[0] if len(lists) == 1 else None
 
 
-def _path_of(key: str, row: Json) -> KeyPath:
-    """A key of the row itself may hold dots."""
-    if isinstance(row, dict) and key in row:
-        return (key,)
-    return parse_path(key) or (key,)
+def _at_key(row: Json, key: str) -> tuple[Json, str]:
+    found = find(row, key)
+    if isinstance(found.value, list):
+        return _with_tools(as_object(found.holder) | {"messages": found.value}, row), found.path
+    return _unwrapped(_with_tools(found.value, row)) if isinstance(found.value, dict) else (found.value, "")
 
 
 def _with_tools(body: JsonObject, row: Json) -> JsonObject:
     return {"tools": row["tools"], **body} if isinstance(row, dict) and "tools" in row else body
 
 
-def _is_json_text(value: Json) -> bool:
-    return isinstance(value, str) and value.startswith(("{", "["))
+def _advice(row: Json, tried: str | None) -> str:
+    if tried:
+        with suppress(UsageError):
+            if _holds_messages(find(row, tried).value):  # the key is right, and the fault is in the messages
+                return ""
+    key = _key_that_works(row)
+    return f"; its messages are read with --key {shlex.quote(key)}" if key and key != tried else ""
 
 
-def _decoded(value: Json) -> Json:
-    """Loggers often keep a request as JSON text inside their own JSON."""
-    if _is_json_text(value):
-        with suppress(ValueError):
-            return parse(value)
-    return value
+def _key_that_works(row: Json) -> str:
+    """That of the longest conversation in the row that can be read."""
+    lengths = {}
+    for found in places_in(row) if isinstance(row, dict | list) else ():
+        if _holds_messages(found.value):
+            with suppress(UsageError):
+                lengths[found.path] = len(_request_in(*_at_key(row, found.path)).messages)
+    return max(lengths, key=lengths.__getitem__, default="")
 
 
-def _keys(value: Json) -> str:
-    if not isinstance(value, dict):
-        return "not an object"
-    return f"its keys: {clip(', '.join(map(str, value)), 100) or 'none'}"
+def _holds_messages(value: Json) -> bool:
+    lists = [decoded(value.get(key)) for key in _usual_keys()] if isinstance(value, dict) else [value]
+    return any(is_message(entry) or sharegpt.is_sharegpt([entry]) for each in lists for entry in as_objects(each))
 
 
 MESSAGE_LOGS = Source(recognises=_recognises, read=_read)

@@ -49,7 +49,7 @@ UNREAD = {
     "'tool_results'": [ASK, CALLED | {"tool_results": [{"output": "Oslo"}]}, DONE],
     "tool_calls[0]: a result under the key 'result'": [ASK, calling(CALL | {"result": "Oslo"}), DONE],
     "'in_reply_to'": [ASK, CALLED, by("user", content="Oslo", in_reply_to="c1"), DONE],
-    "'tool_call_ids'": [ASK, CALLED, by("tool", content="Oslo", tool_call_ids=["c1"])],
+    "'call_ids'": [ASK, CALLED, by("tool", content="Oslo", call_ids=["c1"])],
     "'toolCallId'": [ASK, CALLED, by("tool", content="Oslo", toolCallId="c1")],
     "'about'": [ASK, CALLED, by("tool", content="Oslo", about={"id": "c1"})],
     "'tool_use_id'": [ASK, USED, blocks("user", {"type": "tool_result", "id": "c1", "content": "Oslo"})],
@@ -74,8 +74,8 @@ UNREAD = {
     "'intermediate_steps'": {"messages": [ASK, DONE], "intermediate_steps": [[FUNCTION, "Oslo"]]},
     "'tool_outputs'": {"messages": [ASK, CALLED, DONE], "tool_outputs": [{"id": "c1", "output": "Oslo"}]},
     "response: messages[0].content[0]": {"messages": [ASK], "response": blocks("assistant", {"type": "invoke"})},
-    "ShareGPT": {"conversations": [{"from": "human", "value": "Hello"}]},
-    "one message a line, under 'message'": {"type": "user", "message": ASK},
+    "is not a turn with a known role": {"conversations": [{"from": "critic", "value": "Hello"}]},
+    "one message a line, under 'event'": {"level": "info", "event": ASK},
 }
 
 
