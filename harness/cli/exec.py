@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from harness.base.errors import AGENT_WRONG, PASSED, UsageError
 from harness.cli.outcome import Outcome
-from harness.model.cassettes import RECORD_MODES
+from harness.model.cassettes import RECORD_HELP, RECORD_MODES
 
 if TYPE_CHECKING:
     from harness.runner.scenario import Scenario
@@ -18,13 +18,7 @@ EXAMPLE = "harness exec --cassette cassettes/orders.yaml --record missing -- nod
 def configure(parser: ArgumentParser) -> None:
     parser.usage = "harness exec (--cassette FILE | --script FILE) [options] -- COMMAND..."
     parser.add_argument("--cassette", type=Path, metavar="FILE", help="the recording to replay or to make")
-    parser.add_argument(
-        "--record",
-        "--harness-record",
-        choices=RECORD_MODES,
-        default="none",
-        help="record the cassette: never (the default), if it is not there, or afresh",
-    )
+    parser.add_argument("--record", "--harness-record", choices=RECORD_MODES, default="none", help=RECORD_HELP)
     parser.add_argument("--script", type=Path, metavar="FILE", help="the model's replies, in YAML or JSON")
     parser.add_argument(
         "--fault",
@@ -50,18 +44,21 @@ def run(arguments: Namespace) -> Outcome:
 
     from harness.base.text import count
     from harness.checks.findings import errors_in
+    from harness.model.cassettes.rerecording import Rerecording, replaced_any, rerecording_lines
     from harness.runner.agents import CommandAgent
     from harness.runner.processes import Children
     from harness.runner.run import run
 
     command = arguments.command[1:] if arguments.command[:1] == ["--"] else arguments.command
     _refuse_misuse(arguments, command)
-    settings, cassette_before = _settings(arguments), _identity(arguments.cassette)
+    settings = _settings(arguments)
+    rerecording = Rerecording(None if arguments.record == "none" else arguments.cassette)
     with Children() as children:
         result = run(_scenario(arguments, command), CommandAgent(command, children), settings)
 
     trace, findings = result.trace, result.findings
-    errors, recorded = len(errors_in(findings)), _identity(arguments.cassette) != cassette_before
+    errors, recorded = len(errors_in(findings)), rerecording.is_saved
+    comparisons = list(filter(None, [rerecording.comparison()]))
     counts = {
         "request": len(trace.exchanges),
         "call": len(trace.calls),
@@ -70,15 +67,19 @@ def run(arguments: Namespace) -> Outcome:
     }
     data = {f"{noun}s": number for noun, number in counts.items()}
     summary = ", ".join(count(number, noun) for noun, number in counts.items())
+    parts = [*map(str, findings), summary + (f"; recorded {arguments.cassette}" if recorded else "")]
+    if replaced_any(comparisons):
+        parts.append("\n".join(rerecording_lines(comparisons)))
     return Outcome(
         AGENT_WRONG if errors else PASSED,
         {
             **data,
             "status": result.ending.status,
             "recorded": recorded,
+            **({"rerecorded": comparisons} if replaced_any(comparisons) else {}),
             "findings": [found.to_json() for found in findings],
         },
-        "\n\n".join([*map(str, findings), summary + (f"; recorded {arguments.cassette}" if recorded else "")]),
+        "\n\n".join(parts),
         lambda: {"traces": [{"name": shlex.join(command), "trace": trace, "findings": findings}]},
     )
 
@@ -144,12 +145,7 @@ def _record_command(arguments: Namespace, command: list[str]) -> list[str]:
         words += ["--script", str(arguments.script)]
     for fault in arguments.fault:  # what the program sends after one must be in the recording
         words += ["--fault", fault]
-    words += ["--record", "all"]
+    words += ["--record", "stale"]
     if arguments.upstream:
         words += ["--upstream", url_without_keys(arguments.upstream)]
     return [*words, "--", *command]
-
-
-def _identity(cassette: Path | None) -> int | None:
-    """A saved cassette is a new file."""
-    return cassette.stat().st_ino if cassette and cassette.exists() else None

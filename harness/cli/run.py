@@ -5,14 +5,14 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from harness.cli.outcome import Outcome
-from harness.model.cassettes import RECORD_MODES
+from harness.model.cassettes import RECORD_HELP, RECORD_MODES
 
 EXAMPLE = "harness run scenarios -k order --record missing"
 
 
 def configure(parser: ArgumentParser) -> None:
     parser.usage = "harness run [PATH ...] [options] [pytest's options]"
-    parser.add_argument("--record", choices=RECORD_MODES, help="which cassettes to record (default: none)")
+    parser.add_argument("--record", choices=RECORD_MODES, help=RECORD_HELP)
     parser.add_argument("--coverage", action="store_true", help="show what the suite never tests, per tool")
     parser.add_argument("--min-coverage", metavar="FRACTION", type=float, help="the same, and fail the run below this")
     parser.set_defaults(passed_on=[])
@@ -38,6 +38,8 @@ def run(arguments: Namespace) -> Outcome:
     data = {"tests": len(tests), "levels": levels, "findings": findings}
     if results.coverage:
         data["coverage"] = results.coverage
+    if rerecorded := [test["rerecorded"] for test in tests if "rerecorded" in test]:
+        data["rerecorded"] = rerecorded
     text = "\n".join(f"{level:<10}{outcomes(counts)}" for level, counts in levels.items()) if tests else ""
     return Outcome(results.exit_code(status), data, text, lambda: results.details(status))
 

@@ -40,7 +40,7 @@ class Model:
     Args:
         settings: keys of `[tool.harness]` to put on top of the project's, or another Model's `settings`.
         cassette: the file to replay or to record.
-        record: "none", "missing" or "all".
+        record: "none", "missing", "stale" (what is missing or no longer fits) or "all".
         record_command: what the user is told to run when the cassette is out of date.
     """
 

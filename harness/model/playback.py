@@ -23,7 +23,7 @@ from harness.trace.messages import Exchange
 
 class Playback:
     def __init__(self, settings: Settings, recorder: Recorder) -> None:
-        self._recorder, self._sleep_patch = recorder, SleepPatch(lambda: self.trace.settings.shorten_backoff)
+        self.recorder, self._sleep_patch = recorder, SleepPatch(lambda: self.trace.settings.shorten_backoff)
         self.watcher = Watcher(self._sleep_patch, Delays(lambda: self.trace))
         self._consents: dict[str, float] = {}
         self._every_consent: list[tuple[str, float]] = []
@@ -38,6 +38,7 @@ class Playback:
         self.reviews: list[Review] = []
         self.is_over = False
         self._saves = False
+        self._drops_leftovers = False
 
     def consent(self, tool: str) -> None:
         moment = now()
@@ -48,9 +49,9 @@ class Playback:
         """Stop, save a recording, and judge. `failure` is what the test or the agent raised."""
         self.connections.drain()
         self.connections.close()
-        return self.verdict(failure)
+        return self.verdict(failure, is_last=True)
 
-    def verdict(self, failure: BaseException | None) -> list[Finding]:
+    def verdict(self, failure: BaseException | None, *, is_last: bool = False) -> list[Finding]:
         """The same, but requests are still answered, since a test's fixtures have yet to be torn down."""
         settings = self.trace.settings
         self.connections.drain()
@@ -60,17 +61,18 @@ class Playback:
         self.responder.raise_problem()
 
         ran_to_its_end = failure is None or (isinstance(failure, AssertionError) and not isinstance(failure, Aborted))
-        cassette = self._recorder.path
+        cassette = self.recorder.path
         self.mcp.finish(failure)
         if ran_to_its_end and not self.responder.refusals:  # or else the agent may not have come to its servers
             self.mcp.check_names()
         self._saves = ran_to_its_end or not (cassette and cassette.exists())  # half a run must not replace a whole one
+        self._drops_leftovers = failure is None  # a failed assertion may be why the rest was not asked for
 
         findings = [
             *audited,
             *self.watcher.delays.findings(),
             *self.mcp.findings(),
-            *(self._recorder.save(settings) if self._saves else ()),
+            *(self._save(is_last=is_last)),
             *self.responder.refusals.values(),
             *(failure.findings if isinstance(failure, CheckFailed) else ()),
             *(self._leftovers() if ran_to_its_end else ()),
@@ -82,7 +84,7 @@ class Playback:
         settings = self.trace.settings
         self.connections.drain()
         self.responder.raise_problem()
-        saved = self._recorder.save(settings) if self._saves and failure is None else []
+        saved = self._save(is_last=True) if failure is None else []
         expected = {name for review in self.reviews for name in review.expected}
         refusals = [found for found in self.responder.refusals.values() if found.rule not in expected]
         return graded(refusals + saved, settings) + (failure.findings if isinstance(failure, CheckFailed) else [])
@@ -91,12 +93,18 @@ class Playback:
         script = self.responder.script
         is_endless = any(fault.kind == "endless-calls" for fault in self.responder.faults)
         unused = script.unused() if script and not is_endless else []
-        return ([script_unused(unused)] if unused else []) + self.responder.unfetched() + self._recorder.leftovers()
+        recorded = self.recorder.leftovers(may_drop=self._drops_leftovers)
+        return ([script_unused(unused)] if unused else []) + self.responder.unfetched() + recorded
 
     def close(self) -> None:
         self.connections.close()
         self._stop()
         self.audit.close()
+
+    def _save(self, *, is_last: bool) -> list[Finding]:
+        if not self._saves:
+            return []
+        return self.recorder.save(self.trace.settings, drops_leftovers=is_last and self._drops_leftovers)
 
     def _stop(self) -> None:
         self.is_over = self.responder.ends_delays = True

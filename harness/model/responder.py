@@ -16,8 +16,7 @@ from harness.checks.verdict import graded
 from harness.model.answers import unused_answer_tool
 from harness.model.aside import Aside, marked
 from harness.model.backoff.shortening import SleepPatch
-from harness.model.cassettes.recorder import Recorder
-from harness.model.cassettes.store import Interaction
+from harness.model.cassettes.recorder import Live, Recorder
 from harness.model.faults import Fault
 from harness.model.origins import note_request
 from harness.model.script import Script
@@ -101,17 +100,20 @@ class Responder:
         """For a tool's own traffic, which shares the cassette and stays out of the Trace."""
         with self._lock:
             self.tool_requests += 1
-            if self._recorder.recording:
-                return Forward(partial(self._take_tool_outcome, http))
+            route = Route("other", "", route_of(http).body)
             try:
-                return self._replayed(http, Route("other", "", route_of(http).body), _place_of(http))
+                answer = self._from_cassette(http, route, _place_of(http))
             except Exception as error:
                 return self._note_misuse("", error)
+            return Forward(partial(self._take_tool_outcome, http, route)) if isinstance(answer, Live) else answer
 
     def forwards_aside(self, http: HttpRequest) -> bool:
         """Whether this request, if it is not the agent's, would go to the provider."""
         route = route_of(http)
-        return self._recorder.recording and not self._scripts_aside(read_request(route.format, route.body, http.url))
+        with self._lock:
+            if self._scripts_aside(read_request(route.format, route.body, http.url)):
+                return False
+            return self._recorder.would_send(http, route, self._trace.settings)
 
     def note(self, found: Finding) -> None:
         self.refusals.setdefault(found.rule, found)
@@ -161,10 +163,10 @@ class Responder:
         if self.script and self._scripts_aside(request):
             scripted = scripted_reply(self.script, [], request, _FIRST_ASIDE + number, self._trace, self._server_state)
             response = scripted or self.refuse(route.format, script_exhausted(place, self.script.given, None))
-        elif self._recorder.recording:
-            return Forward(partial(self._take_live_outcome, marked(http), route, exchange, request))
+        elif isinstance(answer := self._from_cassette(marked(http), route, place), Live):
+            return Forward(partial(self._take_live_outcome, marked(http), route, exchange, request), answer.body)
         else:
-            response = self._replayed(http, route, place)
+            response = answer
         self._complete(exchange, request, read_reply(route.format, response))
         return response
 
@@ -194,16 +196,15 @@ class Responder:
             response = self._model_response(http, route, request) if request else self._other_response(http, route)
         except Exception as error:
             response = self._note_misuse(route.format, error)
-        if response is None:
-            return Forward(partial(self._take_live_outcome, http, route, exchange, request))
+        if isinstance(response, Live):
+            return Forward(partial(self._take_live_outcome, http, route, exchange, request), response.body)
         if exchange and request:
             self._complete(exchange, request, read_reply(route.format, response))
         else:
             self._take_poll(http, response)
         return response
 
-    def _model_response(self, http: HttpRequest, route: Route, request: Request) -> HttpResponse | None:
-        """None where the request must go to the provider."""
+    def _model_response(self, http: HttpRequest, route: Route, request: Request) -> HttpResponse | Live:
         number = len(self._exchanges)
         note_trace(self._trace)
         if not self._recorder.recording:  # live replies may come out of order, and would make it start again
@@ -219,9 +220,9 @@ class Responder:
             )
         if not self.script and not all(fault.status or fault.delay for fault in self.faults):
             raise UsageError("a quirk changes a scripted reply, and this test has no script; see model.script(...)")
-        return self._recorded_response(http, route, Place(number))
+        return self._from_cassette(http, route, Place(number))
 
-    def _other_response(self, http: HttpRequest, route: Route) -> HttpResponse | None:
+    def _other_response(self, http: HttpRequest, route: Route) -> HttpResponse | Live:
         """For the rest of a provider's API, such as embeddings, and for a model API that is not read."""
         place = _place_of(http)
         if route.kind == "unsupported":
@@ -234,12 +235,9 @@ class Responder:
             has_no_server = self._recorder.lacks(http, route, self._trace.settings)
         if has_no_server and (response := self._server_state.reply_to(http, route.body)):
             return response
-        return self._recorded_response(http, route, place)
+        return self._from_cassette(http, route, place)
 
-    def _recorded_response(self, http: HttpRequest, route: Route, place: Place) -> HttpResponse | None:
-        return None if self._recorder.recording else self._replayed(http, route, place)
-
-    def _replayed(self, http: HttpRequest, route: Route, place: Place) -> HttpResponse:
+    def _from_cassette(self, http: HttpRequest, route: Route, place: Place) -> HttpResponse | Live:
         response, found = self._recorder.play(http, route, self._trace.settings, place)
         if found and self.script and route.kind == "provider":
             found = beside_a_script(found)
@@ -285,7 +283,7 @@ class Responder:
             return
         with self._lock:
             if isinstance(outcome, HttpResponse):
-                self._recorder.recorded.append(Interaction(http, outcome))
+                self._recorder.add(http, route, outcome)
                 self._take_poll(http, outcome)
             reply = _live_reply(route, outcome)
             ending, _ = ending_of(route.format, reply)
@@ -299,15 +297,19 @@ class Responder:
                 self._outages[http.body] = (
                     OutOfQuota(problem) if ending == ReplyEnding.NO_QUOTA else ProviderError(problem)
                 )
+            elif ending in (None, ReplyEnding.FAILED) and self._recorder.is_new_refusal(http, route, reply.status):
+                self._outages[http.body] = _refused_midway(http, f"HTTP {reply.status}: {reply.error}")
             else:
                 self._outages.pop(http.body, None)
 
-    def _take_tool_outcome(self, http: HttpRequest, outcome: HttpResponse | BaseException) -> None:
+    def _take_tool_outcome(self, http: HttpRequest, route: Route, outcome: HttpResponse | BaseException) -> None:
         """Any status is the tool's answer. A request that failed or was cancelled cannot be replayed."""
         with self._lock:
             if isinstance(outcome, HttpResponse):
-                self._recorder.recorded.append(Interaction(http, outcome))
+                self._recorder.add(http, route, outcome)
                 self._outages.pop(http.url.encode() + http.body, None)
+                if self._recorder.is_new_refusal(http, route, outcome.status):
+                    self._outages[http.url.encode() + http.body] = _refused_midway(http, f"HTTP {outcome.status}")
             else:
                 problem = f"{url_without_keys(http.url)} failed, so nothing was recorded: {type(outcome).__name__}"
                 self._outages[http.url.encode() + http.body] = ProviderError(problem)
@@ -315,6 +317,13 @@ class Responder:
 
 def _place_of(http: HttpRequest) -> Place:
     return Place(None, f"{http.method} {url_without_keys(http.url)}")
+
+
+def _refused_midway(http: HttpRequest, cause: str) -> ProviderError:
+    return ProviderError(
+        f"{url_without_keys(http.url)} failed, so the old cassette is kept: {cause}\n"
+        "if that answer is meant, or is due to the part that was replayed, record this with `all` in place of `stale`"
+    )
 
 
 def _live_reply(route: Route, outcome: HttpResponse | Exception) -> Reply:

@@ -27,9 +27,9 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     add = parser.getgroup("harness").addoption
     add(
         "--harness-record",
-        choices=("none", "missing", "all"),
+        choices=("none", "missing", "stale", "all"),
         default="none",
-        help="which cassettes to record from the real model (default: none)",
+        help="which cassettes to record; stale is what is missing or no longer fits (default: none)",
     )
     add("--harness-coverage", action="store_true", help="show what the suite never tests, per tool")
     add("--harness-min-coverage", metavar="FRACTION", type=float, help="the same, and fail the run below this")
@@ -199,12 +199,24 @@ def pytest_runtest_logfinish() -> None:
         sleep_patch.restore_sleep()
 
 
-def pytest_terminal_summary(terminalreporter: Any) -> None:
-    reports = [report for group in terminalreporter.stats.values() for report in group if hasattr(report, "harness")]
-    if reports:
-        from harness.plugin.summary import print_warnings
+def pytest_sessionfinish(session: pytest.Session) -> None:
+    """This comes before the terminal shows the failures."""
+    terminal = session.config.pluginmanager.get_plugin("terminalreporter")
+    if terminal and (failed := [report for report in _our_reports(terminal) if report.failed]):
+        from harness.plugin.out_of_date import shorten_failures
 
-        print_warnings(terminalreporter, reports)
+        shorten_failures(terminal, failed)
+
+
+def pytest_terminal_summary(terminalreporter: Any) -> None:
+    if reports := _our_reports(terminalreporter):
+        from harness.plugin.summary import print_summary
+
+        print_summary(terminalreporter, reports)
+
+
+def _our_reports(terminal: Any) -> list[Any]:
+    return [report for group in terminal.stats.values() for report in group if hasattr(report, "harness")]
 
 
 def _begin(item: pytest.Item, *, has_cassette: bool) -> "Lifetime":

@@ -11,7 +11,7 @@ from harness.checks.rules.cassettes import CASSETTE_UNUSED
 from harness.checks.rules.playback import SCRIPT_UNUSED
 from harness.model.model import Model, playback_of
 from harness.plugin.session import marked_settings, model_for, set_placeholders
-from harness.plugin.verdicts import judge_test
+from harness.plugin.verdicts import judge_test, note_cassette
 
 _LEFTOVERS = {CASSETTE_UNUSED.name, SCRIPT_UNUSED.name}
 
@@ -22,6 +22,8 @@ class Lifetime:
         self.model = model_for(item) if has_cassette else Model(marked_settings(item))
         self._playback = playback_of(self.model)
         self._playback.connections.policy.name = item.nodeid
+        if item.config.getoption("harness_record") in ("stale", "all"):
+            note_cassette(item, self._playback.recorder.path)
         self._next_item: pytest.Item | None = None
         self._is_tearing_down = False
         self._teardown_error: BaseException | None = None

@@ -93,7 +93,7 @@ def _take_ours(test: JsonObject, ours: JsonObject, *, expected: bool) -> None:
     """Set-up, call and teardown each have a report. A timeline counts findings from the first of its own."""
     earlier = test["findings"]
     new = [found | {"was_expected": True} if expected else found for found in ours.get("findings", ())]
-    test |= {key: value for key, value in ours.items() if value}
+    test |= {key: value for key, value in ours.items() if value and key != "only_out_of_date"}
     test["findings"] = new + earlier if ours.get("timeline") else earlier + new
 
 

@@ -68,7 +68,7 @@ def model_for(item: pytest.Item) -> "Model":
     settings = marked_settings(item)
     record = item.config.getoption("harness_record")
     test_id = f"{os.path.relpath(item.path, item.config.invocation_params.dir)}::{item.nodeid.partition('::')[2]}"
-    command = ["pytest", test_id, "--harness-record=all"]
+    command = ["pytest", test_id, "--harness-record=stale"]
     return Model(settings, cassette=cassette_of(item, settings), record=record, record_command=command)
 
 

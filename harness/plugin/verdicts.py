@@ -2,14 +2,17 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pytest
 
 from harness.base.errors import ProviderError, UsageError
+from harness.base.jsonvalues import JsonObject
 from harness.base.redaction import Redactor, key_redactor
 from harness.base.text import printable
-from harness.checks.findings import CheckFailed, Finding
+from harness.checks.findings import CheckFailed, Finding, errors_in
+from harness.checks.rules.cassettes import CASSETTE_UNUSED, OUT_OF_DATE
 from harness.checks.trace import Trace
 from harness.model.failing import raise_verdict
 from harness.plugin.results import is_gathered, plain
@@ -18,10 +21,12 @@ from harness.reports.redaction import fit_to_show
 from harness.reports.timeline import IN_BRIEF, IN_FULL, timeline_of
 
 if TYPE_CHECKING:
+    from harness.model.cassettes.rerecording import Rerecording
     from harness.model.model import Model
 
 _FINDINGS = pytest.StashKey[list[Finding]]()
 _TRIAL_TRACE = pytest.StashKey[Trace]()
+_RERECORDING: "pytest.StashKey[Rerecording | None]" = pytest.StashKey()
 _FROM_RULES = pytest.StashKey[BaseException]()
 """What was raised after the test itself had ended, and so is shown without a traceback."""
 
@@ -64,6 +69,13 @@ def judge_trial(item: pytest.Item, findings: list[Finding], trace: Trace | None)
     raise_verdict(findings, None)
 
 
+def note_cassette(item: pytest.Item, cassette: Path | None) -> None:
+    """Before a test that may record it again."""
+    from harness.model.cassettes.rerecording import Rerecording
+
+    item.stash[_RERECORDING] = Rerecording(cassette)
+
+
 def _redacted(findings: list[Finding], item: pytest.Item, model: "Model | None") -> list[Finding]:
     if not findings:
         return []
@@ -83,7 +95,8 @@ def annotate(
     report: Any, item: pytest.Item, call: pytest.CallInfo[None], model: "Model | None", level: str | None
 ) -> None:
     findings, item.stash[_FINDINGS] = item.stash.get(_FINDINGS, []), []
-    if call.when == "teardown" and not (call.excinfo or findings):
+    rerecorded = _rerecorded(item, model) if call.when == "teardown" else None
+    if call.when == "teardown" and not (call.excinfo or findings or rerecorded):
         return
     raised = call.excinfo.value if call.excinfo else None
     if not findings and isinstance(raised, CheckFailed):
@@ -93,6 +106,8 @@ def annotate(
         "findings": fit_to_show([found.to_json() for found in findings], _redactor(item, model)) if findings else [],
         "misused": isinstance(raised, UsageError),
         "provider_failed": isinstance(raised, ProviderError),
+        "only_out_of_date": _is_only_out_of_date(item, findings, raised),
+        "rerecorded": rerecorded,
     }
     if call.excinfo and raised is item.stash.get(_FROM_RULES, None) and report.failed:
         report.longrepr = call.excinfo.getrepr(style="value", chain=bool(raised and raised.__cause__))
@@ -105,6 +120,20 @@ def annotate(
     if call.when == "call" and trace and is_gathered(item.config):
         size = IN_FULL if findings or raised else IN_BRIEF
         report.harness["timeline"] = timeline_of(trace, findings, _redactor(item, model), size)
+
+
+def _rerecorded(item: pytest.Item, model: "Model | None") -> JsonObject | None:
+    rerecording, item.stash[_RERECORDING] = item.stash.get(_RERECORDING, None), None
+    comparison: JsonObject | None = rerecording.comparison() if rerecording else None
+    return comparison and fit_to_show(comparison, _redactor(item, model))
+
+
+def _is_only_out_of_date(item: pytest.Item, findings: list[Finding], raised: BaseException | None) -> bool:
+    """Whatever follows a refused request follows from it. Requests that are left over explain nothing else."""
+    rules = {found.rule for found in errors_in(findings)}
+    if not rules.isdisjoint(OUT_OF_DATE.keys() - {CASSETTE_UNUSED.name}):
+        return True
+    return rules == {CASSETTE_UNUSED.name} and raised is item.stash.get(_FROM_RULES, None)
 
 
 def _redactor(item: pytest.Item, model: "Model | None") -> Redactor:

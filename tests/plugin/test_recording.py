@@ -46,7 +46,7 @@ def test_a_changed_prompt_says_what_changed_and_how_to_record(project, provider,
             "cassette-mismatch  request 1, messages[[]1].content",
             '  expected: "Where is A1?"',
             '  actual:   "Where is A2?"',
-            "*pytest test_desk.py::test_order --harness-record=all",
+            "*pytest test_desk.py::test_order --harness-record=stale",
         ]
     )
     assert provider.requests == []
@@ -54,7 +54,7 @@ def test_a_changed_prompt_says_what_changed_and_how_to_record(project, provider,
 
 def test_a_missing_cassette_says_how_to_record(project, provider):
     project.makepyfile(test_desk=SUITE)
-    project.runpytest().stdout.fnmatch_lines(["cassette-missing*", "*--harness-record=all"])
+    project.runpytest().stdout.fnmatch_lines(["cassette-missing*", "*--harness-record=stale"])
     assert provider.requests == []
 
 
@@ -117,7 +117,7 @@ def test_xdist_records_and_replays_alike(project, provider, cassette, monkeypatc
     project.makepyfile(test_bug="def test_silent(model): pass")
     result = project.runpytest("-n", "2", "--harness-record=all")
     result.assert_outcomes(passed=1, failed=1)
-    result.stdout.fnmatch_lines(["no-request*"])
+    result.stdout.fnmatch_lines(["no-request*", "the model behaves the same in 1 cassette"])
     assert (cassette.read_bytes(), len(provider.requests)) == (before, 2)
 
 

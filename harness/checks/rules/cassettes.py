@@ -1,11 +1,14 @@
 """The agent's requests and their recording were out of step. The recorder reports these."""
 
 import json
+import re
 import shlex
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 from harness.base.files import short_path
+from harness.base.jsonvalues import JsonObject
 from harness.base.text import count
 from harness.checks.findings import Cause, Finding
 from harness.checks.rule import Rule
@@ -26,6 +29,30 @@ REDACTED_ARGUMENT = Rule(
     cause=Cause.TEST_SETUP,
     hint="if the tool needs the real value, use made-up data that is not hidden, or stub the tool",
 )
+PARTLY_RECORDED = Rule(
+    "partly-recorded",
+    severity="warning",
+    cause=Cause.TEST_SETUP,
+    hint="if the later requests depend on the earlier ones, record the whole test afresh",
+)
+OUT_OF_DATE = {
+    CASSETTE_MISSING.name: "there is no cassette",
+    CASSETTE_MISMATCH.name: "a request changed",
+    CASSETTE_EXHAUSTED.name: "the agent makes more requests than were recorded",
+    CASSETTE_UNUSED.name: "the agent makes fewer requests than were recorded",
+}
+"""The rules that a new recording satisfies, each with its cause where a finding names no `changes`."""
+_MOST_CHANGES = 10
+
+
+class RequestChange(NamedTuple):
+    what: str
+    """The same words for every request with this cause, such as "the system prompt changed"."""
+    diff: str = ""
+    moves_tools: bool = False
+
+    def to_json(self) -> JsonObject:
+        return {"what": self.what, "diff": self.diff}
 
 
 def cassette_missing(place: Place, path: Path | None, command: list[str] | None) -> Finding:
@@ -48,23 +75,46 @@ def cassette_mismatch(
     command: list[str] | None,
     *,
     closest: int,
-    recorded: str,
-    sent: str,
+    changes: list[RequestChange],
+    excerpts: tuple[str, str] | None,
     setting: str | None,
     live_hosts: list[str],
 ) -> Finding:
     """`closest` is the index of the recorded request that the one sent is compared with.
 
-    `setting` is the one that would make replay ignore the difference, and `live_hosts` may have caused it.
+    `excerpts` are the recorded and the sent value at the place. `setting` is the one that would make replay ignore the
+    difference, and `live_hosts` may have caused it.
     """
-    message = f"differs from request {closest + 1} of the recording{_at(path)}"
-    hint = _hint(_RECORD_AGAIN, command)
-    if setting:
-        hint = f"if it changes on every run, declare it in [tool.harness] with {setting}; {hint}"
+    lines = [f"differs from request {closest + 1} of the recording{_at(path)}"]
+    lines += [": ".join(filter(None, [change.what, change.diff])) for change in changes[:_MOST_CHANGES]]
+    if len(changes) > _MOST_CHANGES:
+        lines.append(f"and {count(len(changes) - _MOST_CHANGES, 'more change')}")
+    advice = []
     if live_hosts:
-        advice = f"to replay that too, add record_hosts = {json.dumps(live_hosts[:5])} to [tool.harness] and record"
-        hint = f"a tool's result has changed, and the test really reached {', '.join(live_hosts[:5])}; {advice}\n{hint}"
-    return CASSETTE_MISMATCH.finding(place, message, hint=hint, expected=recorded, actual=sent)
+        reached = f"a tool's result has changed, and the test really reached {', '.join(live_hosts[:5])}"
+        remedy = f"to replay that too, add record_hosts = {json.dumps(live_hosts[:5])} to [tool.harness] and record"
+        advice.append(f"{reached}; {remedy}")
+    if setting:
+        advice.append(f"if it changes on every run, declare it in [tool.harness] with {setting}")
+    listed = [change.to_json() for change in changes]
+    if len(listed) == 1 and advice:
+        listed[0]["advice"] = "\n".join(advice)
+    recorded, sent = excerpts or (None, None)
+    hint = "\n".join([*advice, _hint(_RECORD_AGAIN, command)])
+    return CASSETTE_MISMATCH.finding(place, "\n".join(lines), hint=hint, expected=recorded, actual=sent, changes=listed)
+
+
+def cannot_go_live(place: Place, path: Path | None, command: list[str] | None, reason: str) -> Finding:
+    """For `stale`, where a request needs something of the replayed part that only a real run of it gives."""
+    message = f"is not in the recording{_at(path)}, and cannot be recorded after a replayed part: {reason}"
+    hint = _afresh("record the whole test afresh, which runs its tools again", command)
+    changes = [RequestChange("only a whole new recording will do", reason).to_json()]
+    return CASSETTE_MISMATCH.finding(place, message, hint=hint, changes=changes, needs_all=True)
+
+
+def partly_recorded(server: str, command: list[str] | None) -> Finding:
+    message = f"a tool's later requests to {server} were recorded, but its earlier ones were replayed and not sent"
+    return PARTLY_RECORDED.finding(None, message, hint=_afresh(PARTLY_RECORDED.hint, command))
 
 
 def cassette_exhausted(place: Place, path: Path | None, command: list[str] | None) -> Finding:
@@ -88,3 +138,9 @@ def _at(path: Path | None) -> str:
 
 def _hint(advice: str, command: list[str] | None) -> str:
     return f"{advice}: {shlex.join(command)}" if command else advice
+
+
+def _afresh(advice: str, command: list[str] | None) -> str:
+    if not command:
+        return f"{advice}, with the record mode all"
+    return f"{advice}: " + re.sub(r"(record[= ])stale", r"\1all", shlex.join(command), count=1)

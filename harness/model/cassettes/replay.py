@@ -12,7 +12,16 @@ from harness.base.redaction import REDACTED, aligned
 from harness.model.cassettes.comparable import Comparables
 from harness.model.cassettes.store import Interaction
 from harness.settings import Settings
-from harness.wire import HttpRequest, HttpResponse, Route, is_look_up, read_request, route_of, without_retry_delay
+from harness.wire import (
+    HttpRequest,
+    HttpResponse,
+    Route,
+    history_keys,
+    is_look_up,
+    read_request,
+    route_of,
+    without_retry_delay,
+)
 
 _CONTENT_KEYS = ("content", "output", "text", "system", "instructions", "input", "response")
 _MOST_COMPARED = 100
@@ -26,13 +35,16 @@ class Mismatch(NamedTuple):
 
     position: int
     difference: Difference
+    recorded: JsonObject
+    sent: JsonObject
+    """Both as they are compared."""
 
 
 class Replay:
     """A cassette being played. Each recorded reply is given once, and requests may come in any order."""
 
     def __init__(self, interactions: list[Interaction], settings: Settings) -> None:
-        self._interactions = interactions
+        self.interactions = interactions
         self._comparables = comparables = Comparables(settings)
         self.unused = dict.fromkeys(range(len(interactions)))
         self._compared: dict[tuple[int, _Comparable], JsonObject] = {}
@@ -57,25 +69,43 @@ class Replay:
         queue = self._waiting.get(_key(self._comparables.for_provider(request, route)), ())
         return any(index in self.unused for index in queue)
 
-    def reply_to(self, request: HttpRequest, route: Route) -> HttpResponse | Mismatch | None:
-        """None where the cassette has no replies of this kind left. The route "other" is that of a tool."""
-        comparable = self._comparables.for_tool if route.kind == "other" else self._comparables.for_provider
+    def unused_look_ups(self) -> list[Interaction]:
+        return [self.interactions[index] for index in self.unused if index in self._look_ups]
+
+    def position_of(self, request: HttpRequest, route: Route) -> int | None:
+        """Of the first unused recording of this request. The route "other" is that of a tool."""
+        comparable = self._comparable_for(route)
         sent = comparable(request, route)
         queue = self._waiting.get(_key(sent))
-        while queue:
-            if (index := queue.popleft()) in self.unused:
-                return self.take(index, route)
-        unlike = {"model": "other", "other": "model"}.get(route.kind)
-        alike = [index for index in self.unused if self._kinds[index] != unlike]
+        while queue and queue[0] not in self.unused:
+            queue.popleft()
+        if queue:
+            return queue[0]
+        alike = self._alike(route)
         for index in alike if REDACTED in _canonical(sent) else filter(self._hides_something, alike):
             recorded = self._recorded(index, comparable)
             if equal(aligned(recorded, sent), recorded):
-                return self.take(index, route)
-        return self._closest(sent, alike[:_MOST_COMPARED], comparable) if alike else None
+                return index
+        return None
+
+    def closest_to(self, request: HttpRequest, route: Route) -> Mismatch | None:
+        """None where the cassette has no replies of this kind left."""
+        comparable = self._comparable_for(route)
+        recorded = {index: self._recorded(index, comparable) for index in self._alike(route)[:_MOST_COMPARED]}
+        if not recorded:
+            return None
+        sent = comparable(request, route)
+        parts, text = _parts_of(sent), _canonical(sent)
+        distances = {index: len(parts ^ _parts_of(each)) for index, each in recorded.items()}
+        nearest = [index for index, distance in distances.items() if distance == min(distances.values())]
+        index = max(nearest, key=lambda candidate: _common_prefix_length(text, _canonical(recorded[candidate])))
+        sent = aligned(recorded[index], sent)
+        difference = first_difference(recorded[index], sent) or Difference((), recorded[index], sent)
+        return Mismatch(index, difference, recorded[index], sent)
 
     def take(self, index: int, route: Route) -> HttpResponse:
         del self.unused[index]
-        response = self._interactions[index].response
+        response = self.interactions[index].response
         if route.kind == "other":
             length = {"content-length": str(len(response.body))} if response.body else {}  # a HEAD's is not known
             return replace(response, headers=response.headers | length)
@@ -83,27 +113,35 @@ class Replay:
 
     def has_other_results(self, index: int, request: HttpRequest) -> bool:
         """Whether a tool told the model something else than it did in this recorded request."""
-        recorded, sent = _results_in(self._interactions[index].request), _results_in(request)
+        recorded, sent = _results_in(self.interactions[index].request), _results_in(request)
         return any(one != other for one, other in zip(recorded, sent, strict=False))
 
     def _hides_something(self, index: int) -> bool:
         """Then its hash may differ though nothing has changed, since a replay need not know the same credentials."""
-        request = self._interactions[index].request
+        request = self.interactions[index].request
         return REDACTED in request.url or REDACTED.encode() in request.body
 
     def _recorded(self, index: int, comparable: _Comparable) -> JsonObject:
         if (index, comparable) not in self._compared:
-            request = self._interactions[index].request
+            request = self.interactions[index].request
             self._compared[index, comparable] = comparable(request, route_of(request))
         return self._compared[index, comparable]
 
-    def _closest(self, sent: JsonObject, candidates: list[int], comparable: _Comparable) -> Mismatch:
-        recorded = {index: self._recorded(index, comparable) for index in candidates}
-        text = _canonical(sent)
-        index = max(recorded, key=lambda candidate: _common_prefix_length(text, _canonical(recorded[candidate])))
-        sent = aligned(recorded[index], sent)
-        difference = first_difference(recorded[index], sent) or Difference((), recorded[index], sent)
-        return Mismatch(index, difference)
+    def _comparable_for(self, route: Route) -> _Comparable:
+        return self._comparables.for_tool if route.kind == "other" else self._comparables.for_provider
+
+    def _alike(self, route: Route) -> list[int]:
+        """The unused ones that may be of the same kind."""
+        return [index for index in self.unused if (self._kinds[index] == "model") == (route.kind == "model")]
+
+
+def _parts_of(compared: JsonObject) -> set[str]:
+    """Each entry of the history, and each other field as a whole, so that a long prompt weighs no more than a turn."""
+    parts = set()
+    for key, value in compared.items():
+        is_history = key in history_keys() and isinstance(value, list)
+        parts |= {key + _canonical(part) for part in (value if is_history else [value])}
+    return parts
 
 
 def _key(compared: JsonObject) -> bytes:

@@ -21,7 +21,7 @@ from harness.scoring.sampling.jobs import Job, StaleRecording
 from harness.settings import Settings
 from harness.trace.messages import Exchange, Message, Reply
 from harness.trace.steps import Place
-from harness.wire import HttpRequest, read_reply, read_request, route_of
+from harness.wire import HttpRequest, HttpResponse, read_reply, read_request, route_of
 from harness.wire.asking import api_clients, client_for, write_request
 from harness.wire.client import Prompt, ReplyEnding
 from harness.wire.endings import ending_of, format_advised
@@ -73,7 +73,8 @@ class EndpointSampler:
 
     def _replayed(self, job: Job, format: str, request: HttpRequest) -> Sample:
         response, mismatch = Recorder(job.cassette, "none").play(request, route_of(request), self.settings, Place())
-        if response is None:
+        if not isinstance(response, HttpResponse):
+            assert mismatch
             raise StaleRecording(job, mismatch)
         reply = read_reply(format, response)
         if error := _provider_error(format, reply):
@@ -94,7 +95,7 @@ class EndpointSampler:
             out_of_quota = ending == ReplyEnding.NO_QUOTA
             return replace(job.blank_sample(), error=endpoint.quote(error) + advice, out_of_quota=out_of_quota)
         recorder = Recorder(job.cassette, "all")
-        recorder.recorded.append(interaction)
+        recorder.add(interaction.request, route_of(interaction.request), interaction.response)
         recorder.save(self.settings)  # first, so that a rule that raises does not waste the answer
         sample = self._sample(job, endpoint.format, request, reply)
         return replace(sample, latency=seconds, rejected_call=sample.rejected_call and endpoint.quote(words))

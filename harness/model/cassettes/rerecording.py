@@ -1,0 +1,55 @@
+"""Note a cassette before a run that may record it again, to tell afterwards what the model does differently."""
+
+from pathlib import Path
+
+from harness.base.errors import UsageError
+from harness.base.files import short_path
+from harness.base.jsonvalues import JsonObject
+from harness.base.text import count
+from harness.model.cassettes.behaviour import compare_recordings, summary_lines
+from harness.model.cassettes.store import Interaction, load_cassette
+
+
+class Rerecording:
+    def __init__(self, path: Path | None) -> None:
+        self._path = path
+        self._identity = identity_of(path)
+        self._old = _readable(path) if path and self._identity else None
+
+    @property
+    def is_saved(self) -> bool:
+        return identity_of(self._path) not in (None, self._identity)
+
+    def comparison(self) -> JsonObject | None:
+        """None unless the file has been written since."""
+        if not (self._path and self.is_saved):
+            return None
+        return compare_recordings(short_path(self._path.absolute()), self._old, _readable(self._path))
+
+
+def replaced_any(comparisons: list[JsonObject]) -> bool:
+    return any(each["status"] != "added" for each in comparisons)
+
+
+def rerecording_lines(comparisons: list[JsonObject], *, in_full: bool = False) -> list[str]:
+    """What a run that records ends with. A first recording has nothing to be compared with."""
+    again = sorted((each for each in comparisons if each["status"] != "added"), key=lambda each: each["cassette"])
+    new = len(comparisons) - len(again)
+    if not again:
+        return [f"recorded {count(new, 'new cassette')}" if new else "no cassette was recorded"]
+    heading = f"recorded {count(len(again), 'cassette')} again" + (f", and {new:,} for the first time" if new else "")
+    return [heading, *(summary_lines(again, None) if in_full else summary_lines(again))]
+
+
+def identity_of(path: Path | None) -> tuple[int, int] | None:
+    """A saved cassette is a new file."""
+    status = path.stat() if path and path.is_file() else None
+    return status and (status.st_ino, status.st_mtime_ns)
+
+
+def _readable(path: Path) -> list[Interaction] | None:
+    """Recording afresh is how a damaged cassette is mended."""
+    try:
+        return load_cassette(path)
+    except UsageError:
+        return None

@@ -1,0 +1,75 @@
+"""Tests whose cassettes are out of date each fail in one line, and each cause is told once at the end of the run."""
+
+import shlex
+import sys
+from os.path import relpath
+from typing import Any
+
+import pytest
+
+from harness.base.jsonvalues import JsonObject
+from harness.base.text import count, printable
+from harness.model.cassettes import with_record_flag
+from harness.model.cassettes.causes import cause_lines, is_out_of_date, shared_causes
+from harness.plugin.session import AlwaysPrepare, settings_of
+
+_TITLE = "out-of-date cassettes"
+_IN_FULL = 2
+"""The verbosity at which each failure keeps its own account."""
+
+
+def shorten_failures(terminal: Any, reports: list[Any]) -> None:
+    """Only the terminal is left to show them, so report files keep each in full."""
+    found = _out_of_date(reports)
+    if not found or terminal.verbosity >= _IN_FULL:
+        return
+    causes = shared_causes((report.nodeid, finding) for report, finding in found)
+    for report, finding in found:
+        if not report.harness["only_out_of_date"]:
+            continue
+        numbers = [str(number) for number, cause in enumerate(causes, 1) if report.nodeid in cause.diffs]
+        which = f"cause {', '.join(numbers)} under " if len(causes) > 1 else ""
+        errors = dict.fromkeys(each["rule"] for each in report.harness["findings"] if each["severity"] == "error")
+        others = [rule for rule in errors if rule != finding["rule"]]
+        heading = f"{finding['rule']}  {finding['place']}".rstrip()
+        also = f" (also {', '.join(others)})" if others else ""
+        report.longrepr, report.sections = printable(f'{heading}: see {which}"{_TITLE}"{also}'), []
+
+
+def print_causes(terminal: Any, reports: list[Any]) -> None:
+    found = _out_of_date(reports)
+    if not found:
+        return
+    config = terminal.config
+    lines = cause_lines(shared_causes((report.nodeid, finding) for report, finding in found), "test")
+    whole = dict.fromkeys(report.nodeid for report, finding in found if finding.get("needs_all"))
+    if whole:
+        command = _command(config, "all", [_from_here(config, test) for test in whole])
+        lines.append(f"to record {count(len(whole), 'test')} afresh, which runs the tools again: {command}")
+    if len(whole) < len({report.nodeid for report, _ in found}):
+        command = _command(config, "stale", list(config.invocation_params.args))
+        lines.append(f"if the change is meant, record again: {command}")
+    terminal.section(_TITLE, red=True)
+    terminal.write_line(printable(settings_of(config).redactor()("\n".join(lines))))
+
+
+def _out_of_date(reports: list[Any]) -> list[tuple[Any, JsonObject]]:
+    """Nothing for a single test, whose own failure says it all."""
+    failed = sorted((report for report in reports if report.failed), key=lambda report: report.nodeid)
+    found = [(report, each) for report in failed for each in report.harness["findings"] if is_out_of_date(each)]
+    return found if len({report.nodeid for report, _ in found}) > 1 else []
+
+
+def _command(config: pytest.Config, mode: str, words: list[str]) -> str:
+    """In the way that this run was started."""
+    if any(isinstance(plugin, AlwaysPrepare) for plugin in config.invocation_params.plugins or ()):
+        own = words[2:] if words[:2] == ["-p", "harness"] else words
+        return shlex.join(["harness", "run", *with_record_flag(own, ["--record", mode])])
+    as_module = getattr(sys.modules["__main__"], "__package__", None) == "pytest"  # which adds to sys.path
+    program = ["python", "-m", "pytest"] if as_module else ["pytest"]
+    return shlex.join([*program, *with_record_flag(words, [f"--harness-record={mode}"])])
+
+
+def _from_here(config: pytest.Config, test: str) -> str:
+    file, separator, name = test.partition("::")
+    return relpath(config.rootpath / file, config.invocation_params.dir) + separator + name
