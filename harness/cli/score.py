@@ -6,24 +6,27 @@ command is run again. A sample passes if its calls are right and no rule finds a
 only through a gate.
 """
 
+import shlex
 from argparse import ArgumentParser, Namespace
 from dataclasses import replace
 from os.path import relpath
 from pathlib import Path
 from typing import cast
 
-from harness.base.errors import MISUSED, PROVIDER_FAILED
+from harness.base.errors import MISUSED, PROVIDER_FAILED, UsageError
 from harness.base.jsonvalues import JsonObject
 from harness.cli.endpoint_flags import add_endpoint_flags, parameters_from
 from harness.cli.gate_flags import add_relative_gates
 from harness.cli.outcome import Outcome
 from harness.cli.variant_flags import add_variant_flags, variant_options
-from harness.model.cassettes import RECORD_MODES
+from harness.model.cassettes import RECORD_HELP, RECORD_MODES, with_record_flag
+from harness.model.cassettes.rerecording import replaced_any, rerecording_lines
 from harness.scoring.conversations import conversation_row
 from harness.scoring.gates import exit_code_for
 from harness.scoring.options import DEFAULT_CONCURRENCY, DEFAULT_RETRIES, DEFAULT_TIMEOUT, OPTION_NAMES, ScoreOptions
 from harness.scoring.results import ScoreRun
 from harness.scoring.run import run_score
+from harness.scoring.sampling.upkeep import OutOfDate
 from harness.scoring.store import RESULTS
 from harness.scoring.text import summary_text
 from harness.settings import load_settings
@@ -40,7 +43,7 @@ def configure(parser: ArgumentParser) -> None:
     add("--outputs", metavar="FILE", action="append", help="saved outputs or a run's folder; repeat to merge shards")
     add("--agent", metavar="MODULE:NAME", help="your own function, called with each prompt")
     add("--cassettes", metavar="DIR", help="recordings, one for each sample")
-    add("--record", choices=RECORD_MODES, help="which recordings to make (default: none)")
+    add("--record", choices=RECORD_MODES, help=RECORD_HELP)
 
     add = parser.add_argument_group("what is asked").add_argument
     add("--model", metavar="NAME", action="append", help="repeat it to compare models")
@@ -78,15 +81,21 @@ def run(arguments: Namespace) -> Outcome:
     if arguments.param:
         given["parameters"] = parameters_from(arguments.param)
     out = arguments.out or _default_folder()
-    scored = run_score(arguments.cases, cast(ScoreOptions, given | {"out": out}))
+    try:
+        scored = run_score(arguments.cases, cast(ScoreOptions, given | {"out": out}))
+    except OutOfDate as error:
+        command = shlex.join(["harness", "score", *with_record_flag(arguments.words[1:], ["--record", "stale"])])
+        raise UsageError(error.ending_in(command)) from None
     parts = [summary_text(scored.summary, scored.saved), *map(str, scored.findings)]
     if scored.folder == Path(out):
         parts.append(f"every case: {out}/{RESULTS}")
     else:
         parts.append(f"the earlier run in {out} is kept; every case of this one: {scored.folder}/{RESULTS}")
+    if replaced_any(scored.rerecorded) or arguments.record == "stale":
+        parts.append("\n".join(rerecording_lines(scored.rerecorded)))
     return Outcome(
         exit_code=_exit_code(scored),
-        data=scored.summary,
+        data=scored.summary | ({"rerecorded": scored.rerecorded} if replaced_any(scored.rerecorded) else {}),
         text="\n\n".join(parts),
         details=lambda: _details(scored),
     )

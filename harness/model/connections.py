@@ -30,7 +30,7 @@ class Connections:
         """The server, which starts on first use."""
         if self._loopback is None:
             settings, redirect = self._trace.settings, None
-            if self._recorder.recording:
+            if self._recorder.may_record:
                 redirect = partial(to_upstream, upstream=settings.upstream, environment=settings.environment())
             self._loopback = Loopback(self._responder.respond, redirect)
             self.policy.loopback = address_of(self._loopback.url)

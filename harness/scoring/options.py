@@ -75,7 +75,7 @@ class ScoreOptions(TypedDict, total=False):
     cassettes: Path | str | None
     """The folder of the recordings, one for each sample."""
     record: str | None
-    """Which recordings to make: "none", "missing" or "all"."""
+    """Which recordings to make: "none", "missing", "stale" or "all"."""
     variant: str | Sequence[str] | None
     """Only these variants."""
     tag: str | Sequence[str] | None

@@ -23,6 +23,8 @@ class ScoreRun:
     """The results as they were saved, without secrets."""
     folder: Path | None = None
     unscored: list[Sample] = field(default_factory=list)
+    rerecorded: list[JsonObject] = field(default_factory=list)
+    """For each cassette that was written, what the model now does differently."""
 
     def columns(self) -> dict[str, list[object]]:
         """Every scored sample in full."""

@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
+from dataclasses import replace
 from pathlib import Path
 
 from harness.base.files import drafts_in
@@ -75,7 +76,8 @@ def _ask_and_score(inputs: ScoreInputs) -> ScoreRun:
     jobs = plan_jobs(inputs.suite, inputs.cases, inputs.offers, options)
     is_recording = options.get("record") not in (None, "none")
     drafts = drafts_in({job.cassette.parent for job in jobs if job.cassette}) if is_recording else []
-    run = _score_samples(take_samples(jobs, inputs.suite, options, inputs.settings), inputs)
+    samples, rerecorded = take_samples(jobs, inputs.suite, options, inputs.settings)
+    run = replace(_score_samples(samples, inputs), rerecorded=rerecorded)
     for draft in drafts:  # only now: another shard may have been writing it, and has long finished
         draft.unlink(missing_ok=True)
     if not options.get("cassettes") and not run.summary["provider_failures"]:

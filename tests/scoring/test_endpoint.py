@@ -84,7 +84,7 @@ def test_a_changed_request_never_gets_the_old_answer(cli, provider, cities):
     assert "cassette-missing" in cli(*command).stderr
     cli(*command, "--system", "Old.", "--record", "missing")
     stale = cli(*command, "--system", "New.")
-    assert stale.returncode == 2 and "Old." in stale.stderr and "New." in stale.stderr
+    assert stale.returncode == 2 and "[-Old-]{+New+}." in stale.stderr
     for mode, requests in [("missing", 4), ("missing", 4), ("all", 6)]:
         assert cli(*command, "--system", "New.", "--record", mode).returncode == 0
         assert len(provider.bodies) == requests

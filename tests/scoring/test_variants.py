@@ -84,7 +84,7 @@ def test_every_change_reaches_every_format_and_replays(model, suite, format):
     replayed = harness.score(path, cassettes="tapes")
     assert len(model.seen) == 3 and set(live.variant) == {"small/new/two"}
     assert list(live.reason) == list(replayed.reason) == ["wrong tool", "", ""]
-    with pytest.raises(harness.UsageError, match="--record missing"):
+    with pytest.raises(harness.UsageError, match="--record stale"):
         harness.score(path, cassettes="tapes", shuffle=2)
 
 

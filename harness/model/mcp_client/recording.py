@@ -20,6 +20,7 @@ from harness.base.jsonvalues import JsonObject, parse
 from harness.base.urls import address_of, is_among
 from harness.checks.trace import Trace
 from harness.model.cassettes.recorder import Recorder
+from harness.model.cassettes.renewal import MCP_SERVERS
 from harness.model.cassettes.store import load_cassette
 from harness.model.mcp_client import versions
 from harness.model.mcp_client.patches import McpConnection, McpRequest
@@ -29,7 +30,7 @@ from harness.model.transports.handler import REFUSAL_HEADER, Forward
 from harness.wire.http import HttpRequest, HttpResponse, json_response
 
 _HEADERS = {"content-type": "application/json"}
-_SERVERS = HttpRequest("POST", "mcp://servers/replies", _HEADERS, b"{}")
+_SERVERS = HttpRequest("POST", MCP_SERVERS, _HEADERS, b"{}")
 _GREETINGS = ("initialize", "server/discover")  # their parameters only describe the client
 
 
@@ -40,6 +41,8 @@ class McpRecording:
         self._recorder, self._responder, self._trace, self._is_recorded = recorder, responder, trace, is_recorded
         self._servers: dict[str, JsonObject] = {}
         """As the cassette holds them, by their full address."""
+        self._replayed: set[str] = set()
+        """The addresses of those whose replies the cassette has."""
         self._tools_of: dict[str, set[str]] = {}
         self._given: Counter[tuple[str, int]] = Counter()
 
@@ -47,16 +50,19 @@ class McpRecording:
     def lacks_a_server(self) -> bool:
         """Whether the agent has connected in a replay that has recorded tools, and whose cassette knows no server."""
         is_wanted = any(policy.record for policy in self._trace.settings.tools.values())
-        return is_wanted and bool(self._servers) and not self._recorder.recording and not self._stored
+        return is_wanted and bool(self._servers) and not self._recorder.may_record and not self._stored
 
     def connect(self, connection: McpConnection) -> AbstractAsyncContextManager[Any]:
         address, label = _identity_of(connection.target)
         if address not in self._servers:
             self._servers[address] = self._stored_server(label) or {"server": label, "requests": []}
-        if self._recorder.recording:
+            if self._servers[address]["requests"]:
+                self._replayed.add(address)
+        if self._recorder.may_record and address not in self._replayed:
             return recorded(connection, partial(self._note, address))
-        if self._servers[address]["requests"] or self._is_on_a_recorded_host(address):
-            return replayed(connection, partial(self._answer, address))
+        if address in self._replayed or self._is_on_a_recorded_host(address):
+            note = partial(self._note, address) if self._recorder.may_record else None
+            return replayed(connection, partial(self._answer, address), note)
         return connection.open()
 
     async def call(self, request: McpRequest, parameters: JsonObject) -> Any:
@@ -78,7 +84,9 @@ class McpRecording:
             for address, tools in tools_of.items()
             if self._is_on_a_recorded_host(address) or any(map(self._is_recorded, tools or seen))
         }
-        if kept and isinstance(forward := self.ask_for_servers(), Forward):
+        is_due = kept if self._recorder.recording else kept - self._replayed
+        kept |= self._replayed
+        if is_due and isinstance(forward := self.ask_for_servers(), Forward):
             servers = [
                 server | {"requests": list(map(_without_repeats, server["requests"])) if address in kept else []}
                 for address, server in self._servers.items()

@@ -3,6 +3,7 @@
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 from contextvars import ContextVar
+from functools import partial
 from importlib import import_module
 from math import inf
 from typing import Any, Self
@@ -14,6 +15,8 @@ from harness.model.mcp_client.versions import CONNECTION_CLOSED, as_sent, sessio
 
 RecordedReply = Callable[[JsonObject], JsonObject | None]
 """From a request to its `result` or `error`, or to None if it is not recorded."""
+Note = Callable[[JsonObject, JsonObject], None]
+"""Gets each of the client's requests to a real server, with its reply."""
 
 _HANDSHAKE = ("initialize", "notifications/initialized")
 is_mcp_traffic = ContextVar("is_mcp_traffic", default=False)
@@ -21,8 +24,7 @@ is_mcp_traffic = ContextVar("is_mcp_traffic", default=False)
 
 
 @asynccontextmanager
-async def recorded(connection: McpConnection, note: Callable[[JsonObject, JsonObject], None]) -> AsyncIterator[Any]:
-    """`note` gets each of the client's requests with its reply."""
+async def recorded(connection: McpConnection, note: Note) -> AsyncIterator[Any]:
     waiting: dict[Any, JsonObject] = {}
 
     def sent(message: JsonObject) -> None:
@@ -38,12 +40,14 @@ async def recorded(connection: McpConnection, note: Callable[[JsonObject, JsonOb
 
 
 @asynccontextmanager
-async def replayed(connection: McpConnection, answer: RecordedReply) -> AsyncIterator[Any]:
+async def replayed(connection: McpConnection, answer: RecordedReply, note: Note | None) -> AsyncIterator[Any]:
     """The real server is started only for a request that has no answer, such as a call to a tool that runs live."""
     anyio = import_module("anyio")
     to_client, read = anyio.create_memory_object_stream(inf)
     write, from_client = anyio.create_memory_object_stream(inf)
     failure = None
+    if note:
+        connection = connection._replace(open=partial(recorded, connection, note))
     with to_client, read, write, from_client:
         async with anyio.create_task_group() as tasks:
             tasks.start_soon(_serve, connection, answer, from_client, to_client)

@@ -11,7 +11,7 @@ from harness.base.errors import ProviderError, UsageError
 from harness.base.jsonvalues import JsonObject
 from harness.checks.findings import Finding, errors_in
 from harness.checks.review import Review
-from harness.checks.rules.cassettes import CASSETTE_EXHAUSTED, CASSETTE_MISMATCH, CASSETTE_MISSING, CASSETTE_UNUSED
+from harness.checks.rules.cassettes import OUT_OF_DATE
 from harness.checks.rules.playback import UNSUPPORTED_API
 from harness.model.model import Model, add_review, playback_of, watch_only_own_work
 from harness.runner.agents import caller_for_agents
@@ -28,8 +28,6 @@ from harness.scoring.sampling.jobs import Job, StaleRecording
 from harness.settings import Settings
 from harness.wire import placeholders_for
 
-_STALE_RECORDING = {rule.name for rule in (CASSETTE_MISSING, CASSETTE_MISMATCH, CASSETTE_EXHAUSTED, CASSETTE_UNUSED)}
-
 
 @dataclass(frozen=True)
 class AgentSampler:
@@ -42,19 +40,20 @@ class AgentSampler:
     in_threads: bool
 
     def ask(self, job: Job, record: str) -> Sample:
-        """Run the agent once, on its recording if `record` is "none", or else against its provider."""
+        """Run the agent once, on its recording, against its provider, or both, as `record` says."""
         with closing(Model(self.settings, cassette=job.cassette, record=record)) as model:
             try:
                 result = self._run(job, model)
             except ProviderError as error:
                 return failed_sample(job, error, model)
             except UsageError as error:
-                _refuse_stale_recording(job, playback_of(model).responder.refusals.values())
+                _refuse_stale_recording(playback_of(model).responder.refusals.values())
                 place = job.case.task.place if job.case.task else f"case {job.case.id}"
                 raise UsageError(f"{place}: {error}") from error.__cause__
-        _refuse_stale_recording(job, result.findings)
+        _refuse_stale_recording(result.findings)
         sample = sample_from(result, job)
-        return sample if record == "none" or sample.error else replace(sample, latency=result.seconds)
+        is_all_live = record != "none" and not playback_of(model).recorder.has_replayed
+        return replace(sample, latency=result.seconds) if is_all_live and not sample.error else sample
 
     def _run(self, job: Job, model: Model) -> RunResult:
         if self.in_threads:
@@ -68,10 +67,10 @@ class AgentSampler:
         return finish(model, played, saves_recording_on_crash=True)
 
 
-def _refuse_stale_recording(job: Job, findings: Iterable[Finding]) -> None:
+def _refuse_stale_recording(findings: Iterable[Finding]) -> None:
     for found in errors_in(findings):
-        if found.rule in _STALE_RECORDING:
-            raise StaleRecording(job, found)
+        if found.rule in OUT_OF_DATE:
+            raise StaleRecording(found)
         if found.rule == UNSUPPORTED_API.name:
             raise UsageError(str(found))
 
@@ -83,11 +82,11 @@ def threads_for(concurrency: int) -> int | None:
 
 @contextmanager
 def running_agent(
-    function: Any, jobs: Sequence[Job], parameters: JsonObject, settings: Settings, *, offline: bool, in_threads: bool
+    function: Any, jobs: Sequence[Job], parameters: JsonObject, settings: Settings, *, record: str, in_threads: bool
 ) -> Iterator[AgentSampler]:
     are_all_scripted = all(job.case.task and job.case.task.is_scripted for job in jobs)
-    placeholders = placeholders_for(os.environ) if offline else {}
-    if are_all_scripted and not offline:
+    placeholders = placeholders_for(os.environ) if record == "none" else {}
+    if record == "stale" or (are_all_scripted and record != "none"):
         placeholders = placeholders_for(settings.environment(), recording=True)
     with (
         _variables(placeholders if settings.placeholder_keys else {}),

@@ -75,7 +75,7 @@ class EndpointSampler:
         response, mismatch = Recorder(job.cassette, "none").play(request, route_of(request), self.settings, Place())
         if not isinstance(response, HttpResponse):
             assert mismatch
-            raise StaleRecording(job, mismatch)
+            raise StaleRecording(mismatch)
         reply = read_reply(format, response)
         if error := _provider_error(format, reply):
             return replace(job.blank_sample(), error=error)

@@ -2,10 +2,9 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
-from harness.base.errors import UsageError
 from harness.base.files import safe_name
 from harness.checks.findings import Finding
 from harness.scoring.records import Case, Sample
@@ -20,6 +19,10 @@ class Job:
     """With the tools that the variant offers."""
     trial: int
     folder: Path | None
+
+    def __str__(self) -> str:
+        trial = f", trial {self.trial}" if self.trial > 1 else ""
+        return f"case {self.case.id}, variant {self.variant.name}{trial}"
 
     @property
     def cassette(self) -> Path | None:
@@ -41,13 +44,12 @@ class Job:
         return Sample(self.case.id, self.variant.name, self.trial)
 
 
-class StaleRecording(UsageError):
+class StaleRecording(Exception):
     """A sample's recording is missing, or is of other requests."""
 
-    def __init__(self, job: Job, mismatch: Finding | None) -> None:
-        if mismatch:
-            mismatch = replace(mismatch, hint="record it with --record missing")
-        super().__init__(f"case {job.case.id}, variant {job.variant.name}: {mismatch}")
+    def __init__(self, finding: Finding) -> None:
+        super().__init__(finding)
+        self.finding = finding
 
 
 def discard_cassettes(jobs: Sequence[Job]) -> None:

@@ -1,12 +1,14 @@
 """From a suite and options to samples."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import product
 from pathlib import Path
 
 from harness.base.errors import UsageError
-from harness.base.redaction import Redactor, credentials_in, remember_keys, sure_values
+from harness.base.jsonvalues import JsonObject
+from harness.base.redaction import credentials_in, remember_keys, sure_values
 from harness.checks.registry import check_rule_names, rules_for
 from harness.model.connection import connect
 from harness.model.endpoint import read_endpoint
@@ -14,11 +16,11 @@ from harness.scoring.expectations import require_no_need_of_an_agent
 from harness.scoring.folder import UNFINISHED
 from harness.scoring.inputs.suite import Suite, chosen
 from harness.scoring.options import DEFAULT_CONCURRENCY, DEFAULT_RETRIES, DEFAULT_TIMEOUT, ScoreOptions
-from harness.scoring.records import Case, Sample
+from harness.scoring.records import Case
 from harness.scoring.sampling.direct import EndpointSampler
 from harness.scoring.sampling.jobs import Job
-from harness.scoring.sampling.recordings import Ask, asked, replayed, reusable
-from harness.scoring.sampling.running import run_jobs
+from harness.scoring.sampling.recordings import asked, renewed, reusable
+from harness.scoring.sampling.upkeep import Taken, record_all, replay_all
 from harness.scoring.variants.crossing import all_variants
 from harness.scoring.variants.offers import Offers
 from harness.settings import Settings
@@ -48,7 +50,7 @@ def plan_jobs(suite: Suite, cases: Sequence[Case], offers: Offers, options: Scor
     return jobs
 
 
-def take_samples(jobs: Sequence[Job], suite: Suite, options: ScoreOptions, settings: Settings) -> list[Sample]:
+def take_samples(jobs: Sequence[Job], suite: Suite, options: ScoreOptions, settings: Settings) -> Taken:
     record = options.get("record") or ("none" if options.get("cassettes") else "missing")
     parameters = {**suite.settings.get("parameters", {}), **(options.get("parameters") or {})}
     if parameters.get("stream") or parameters.get("n", 1) != 1:
@@ -57,33 +59,39 @@ def take_samples(jobs: Sequence[Job], suite: Suite, options: ScoreOptions, setti
     rules_for(settings)  # a broken plugin stops the run before anything is paid for
     check_rule_names(settings)
     if options.get("agent") is not None:
-        from harness.scoring.sampling.agent import running_agent, threads_for
-
-        threads = threads_for(options.get("concurrency") or 1)
-        with running_agent(
-            options.get("agent"), jobs, parameters, settings, offline=record == "none", in_threads=threads is not None
-        ) as agent:
-            return _run(jobs, agent.ask, record, settings.redactor(), threads)
-    format = _format(suite, options)
-    if record == "none":
-        return _run(jobs, EndpointSampler(parameters, settings, format).ask, record, settings.redactor(), None)
-    models = dict.fromkeys(job.variant.model for job in jobs)
-    endpoints = {model: read_endpoint(None, options.get("base_url"), model, format) for model in models}
-    retries = options.get("retries")
-    with connect(options.get("timeout") or DEFAULT_TIMEOUT, follows_redirects=True) as connection:
-        sampler = EndpointSampler(
-            parameters, settings, format, endpoints, connection, DEFAULT_RETRIES if retries is None else retries
-        )
-        return _run(jobs, sampler.ask, record, settings.redactor(), options.get("concurrency") or DEFAULT_CONCURRENCY)
+        return _from_agent(jobs, record, parameters, options, settings)
+    return _from_endpoint(jobs, record, EndpointSampler(parameters, settings, _format(suite, options)), options)
 
 
-def _run(jobs: Sequence[Job], ask: Ask, record: str, redact: Redactor, threads: int | None) -> list[Sample]:
-    def recorded(job: Job) -> Sample | None:
+def _from_agent(
+    jobs: Sequence[Job], record: str, parameters: JsonObject, options: ScoreOptions, settings: Settings
+) -> Taken:
+    from harness.scoring.sampling.agent import running_agent, threads_for
+
+    redact, threads = settings.redactor(), threads_for(options.get("concurrency") or 1)
+    with running_agent(
+        options.get("agent"), jobs, parameters, settings, record=record, in_threads=threads is not None
+    ) as agent:
         if record == "none":
-            return replayed(ask, redact, job)
-        return reusable(ask, redact, job) if record == "missing" else None
+            return replay_all(jobs, agent.ask, redact, threads)
+        recorded = partial(reusable, agent.ask, redact) if record == "missing" else lambda job: None
+        return record_all(jobs, recorded, partial(renewed if record == "stale" else asked, agent.ask, redact), threads)
 
-    return run_jobs(jobs, recorded, partial(asked, ask, redact), threads)
+
+def _from_endpoint(jobs: Sequence[Job], record: str, offline: EndpointSampler, options: ScoreOptions) -> Taken:
+    redact = offline.settings.redactor()
+    if record == "none":
+        return replay_all(jobs, offline.ask, redact, None)
+    fitting = {id(job): reusable(offline.ask, redact, job) for job in jobs} if record == "stale" else {}
+    models = dict.fromkeys(job.variant.model for job in jobs if not fitting.get(id(job)))  # only these need a key
+    endpoints = {model: read_endpoint(None, options.get("base_url"), model, offline.format) for model in models}
+    retries, threads = options.get("retries"), options.get("concurrency") or DEFAULT_CONCURRENCY
+    with connect(options.get("timeout") or DEFAULT_TIMEOUT, follows_redirects=True) as connection:
+        ask = replace(
+            offline, endpoints=endpoints, connection=connection, retries=DEFAULT_RETRIES if retries is None else retries
+        ).ask
+        recorded = partial(reusable, ask, redact) if record == "missing" else lambda job: fitting.get(id(job))
+        return record_all(jobs, recorded, partial(asked, ask, redact), threads)
 
 
 def _format(suite: Suite, options: ScoreOptions) -> str | None:

@@ -5,7 +5,9 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 
+from harness.base.errors import UsageError
 from harness.base.redaction import Redactor
+from harness.model.cassettes.rerecording import identity_of
 from harness.scoring.records import Sample
 from harness.scoring.redaction import holds_hidden_value
 from harness.scoring.sampling.graded import keep_grade, with_kept_grade
@@ -20,10 +22,28 @@ _PLAINER_RECORDING = (
     "some recordings were made without the reasoning, media or free-text tools of their cases; "
     "renew them with --record missing"
 )
+_RUNS_TWICE = "runs a second time, and so do its tools, since a request cannot be recorded after a replayed part"
 
 
 def asked(ask: Ask, redact: Redactor, job: Job) -> Sample:
     sample = ask(job, "all")
+    keep_grade(job, sample, redact)
+    return sample
+
+
+def renewed(ask: Ask, redact: Redactor, job: Job) -> Sample:
+    """For an agent, whose tools must not run once to try the recording and once more to make it."""
+    before = identity_of(job.cassette)
+    try:
+        sample = ask(job, "stale")
+    except StaleRecording as stale:
+        if not stale.finding.details.get("needs_all"):
+            raise UsageError(f"{job}: {stale.finding}") from None
+        reason = stale.finding.details["changes"][0]["diff"]
+        warnings.warn(f"{job} {_RUNS_TWICE}: {reason}", stacklevel=1)
+        return asked(ask, redact, job)
+    if identity_of(job.cassette) == before:
+        return with_kept_grade(job, sample, redact)
     keep_grade(job, sample, redact)
     return sample
 

@@ -265,3 +265,10 @@ def test_a_bad_fault_is_refused_before_the_program_starts(cli, fault, complaint)
     assert (done.returncode, Path("started").exists()) == (2, False)
     assert f"--fault {fault}: " in done.stderr
     assert complaint in done.stderr
+
+
+def test_stale_records_only_what_does_not_fit_and_ends_with_the_summary(cli, agent, provider, tape):
+    before, stale = tape.read_bytes(), ("exec", "--cassette", tape, "--record", "stale", "--", *agent)
+    assert (cli(*stale, "Where is A1?").returncode, tape.read_bytes(), provider.requests) == (0, before, [])
+    assert "recorded 1 cassette again\nthe model behaves the same in 1 cassette" in cli(*stale, "And A2?").stdout
+    assert [headers["authorization"] for _, headers, _ in provider.requests] == [f"Bearer {KEY}"] * 2

@@ -22,7 +22,7 @@ def test_it_is_recorded_whole_and_replayed_offline_by_score_and_read_by_check(cl
     (trace,) = harness.check("tapes")
     assert (len(trace.exchanges), trace.answer) == (3, "I have paid it.")
     stale = cli("score", write({"user": CUSTOMER | {"goal": "pay bob 5"}}), "--cassettes", "tapes")
-    assert stale.returncode == 2 and "cassette-mismatch" in stale.stderr and "--record missing" in stale.stderr
+    assert stale.returncode == 2 and "cassette-mismatch" in stale.stderr and "--record stale" in stale.stderr
 
 
 def test_variants_shards_and_compare(cli):

@@ -1,0 +1,71 @@
+"""Take all the samples, and tell in one place which recordings are out of date, or what new ones have changed."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from harness.base.errors import UsageError
+from harness.base.jsonvalues import JsonObject
+from harness.base.redaction import Redactor
+from harness.base.text import count
+from harness.checks.findings import Finding
+from harness.model.cassettes.causes import cause_lines, shared_causes
+from harness.model.cassettes.rerecording import Rerecording
+from harness.scoring.records import Sample
+from harness.scoring.sampling.jobs import Job, StaleRecording
+from harness.scoring.sampling.recordings import Ask, replayed
+from harness.scoring.sampling.running import run_jobs
+
+
+class Taken(NamedTuple):
+    samples: list[Sample]
+    rerecorded: list[JsonObject]
+    """The comparison of each cassette that was written with the one that it replaced."""
+
+
+class OutOfDate(UsageError):
+    """Some samples' recordings are missing, or are of other requests."""
+
+    def __init__(self, stale: list[tuple[Job, Finding]], samples: int) -> None:
+        rules = ", ".join(dict.fromkeys(found.rule for _, found in stale))
+        first, found = stale[0]
+        self._lines = [
+            f"{len(stale):,} of {count(samples, 'sample')} cannot be replayed ({rules})",
+            f"the first is {first}: {found.message.splitlines()[0]}",
+            *cause_lines(shared_causes((str(job), found.to_json()) for job, found in stale), "sample"),
+        ]
+        super().__init__(self.ending_in('record="stale", or --record stale'))
+
+    def ending_in(self, command: str) -> str:
+        return "\n".join([*self._lines, f"if the change is meant, record again: {command}"])
+
+
+def replay_all(jobs: Sequence[Job], ask: Ask, redact: Redactor, threads: int | None) -> Taken:
+    stale: dict[int, Finding] = {}
+
+    def replay(job: Job) -> Sample:
+        try:
+            return replayed(ask, redact, job)
+        except StaleRecording as error:
+            stale[id(job)] = error.finding
+            return job.blank_sample()
+
+    samples = run_jobs(jobs, replay, replay, threads)
+    if stale:
+        raise OutOfDate([(job, stale[id(job)]) for job in jobs if id(job) in stale], len(jobs))
+    return Taken(samples, [])
+
+
+def record_all(
+    jobs: Sequence[Job], recorded: Callable[[Job], Sample | None], ask: Callable[[Job], Sample], threads: int | None
+) -> Taken:
+    """`ask` is for the jobs for which `recorded` gives nothing."""
+    comparisons: dict[int, JsonObject | None] = {}
+
+    def record(job: Job) -> Sample:
+        rerecording = Rerecording(job.cassette)
+        sample = ask(job)
+        comparisons[id(job)] = rerecording.comparison()
+        return sample
+
+    samples = run_jobs(jobs, recorded, record, threads)
+    return Taken(samples, [comparison for job in jobs if (comparison := comparisons.get(id(job)))])

@@ -1,0 +1,52 @@
+"""`score` with recordings that are out of date."""
+
+import json
+import shlex
+from pathlib import Path
+
+import pytest
+from openai import OpenAI
+
+from tests.support.agent import TOOLS, Agent
+
+RUNS = []
+SYSTEM = ["Be kind."]
+
+
+def agent(prompt):
+    RUNS.append(prompt)
+    return Agent(system=SYSTEM[0], client=OpenAI()).chat(prompt)
+
+
+@pytest.fixture
+def score(cli, provider):
+    expect = [{"name": "get_order"}]
+    cases = [{"id": name, "prompt": f"Where is {name}?", "expect": expect} for name in "abc"]
+    Path("cases.jsonl").write_text("\n".join(map(json.dumps, cases)))
+    Path("tools.json").write_text(json.dumps(TOOLS))
+    return lambda *words: cli("score", "cases.jsonl", "--cassettes", "tapes", *words)
+
+
+def test_one_cause_one_command_and_no_endpoint_for_what_fits(score, cli, provider, monkeypatch):
+    words = ("--tools", "tools.json", "--model", "m", "--system")
+    assert score(*words, "Be kind.", "--record", "stale").returncode == 0
+    failed = score(*words, "Be firm.")
+    assert (failed.returncode, failed.stderr.count("firm+}")) == (2, 1)
+    assert "the system prompt changed: 3 samples\n   Be [-kind-]{+firm+}.\n" in failed.stderr
+
+    command = shlex.split(failed.stderr.partition("record again: harness ")[2])
+    assert "recorded 3 cassettes again\nthe model behaves the same in 3 cassettes" in cli(*command).stdout
+    monkeypatch.delenv("OPENAI_BASE_URL")
+    again = cli(*command)
+    assert (again.returncode, len(provider.requests), "no cassette was recorded" in again.stdout) == (0, 6, True)
+
+
+def test_an_agent_runs_once_for_each_sample(score, provider, monkeypatch):
+    words = ("--agent", f"{__name__}:agent", "--record", "stale", "--json")
+    for system, sent, compared in [("Be kind.", 6, 0), ("Be kind.", 0, 0), ("Be firm.", 6, 3)]:
+        monkeypatch.setattr(f"{__name__}.SYSTEM", [system])
+        RUNS.clear()
+        provider.requests.clear()
+        done = score(*words)
+        assert (done.returncode, len(RUNS), len(provider.requests)) == (0, 3, sent)
+        assert len(done.json.get("rerecorded", ())) == compared
