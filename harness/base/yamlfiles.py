@@ -13,10 +13,16 @@ from harness.base.jsonvalues import Json, KeyPath
 MAX_DEPTH = 100
 MAX_ALIASED_VALUES = 1_000_000
 _TAG = "tag:yaml.org,2002:"
+_TEXT = _TAG + "str"
 
 
 class _Loader(yaml.CSafeLoader):
     yaml_implicit_resolvers: ClassVar[dict[Any, Any]] = {}  # type: ignore[misc]
+
+    def construct_object(self, node: yaml.Node, deep: bool = False) -> Any:
+        if node.tag == _TEXT and isinstance(node, yaml.ScalarNode):  # most nodes, which need none of the bookkeeping
+            return node.value
+        return super().construct_object(node, deep)
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
         seen = set()
@@ -25,7 +31,7 @@ class _Loader(yaml.CSafeLoader):
                 if key.value in seen:
                     raise _refusal(f"the key {key.value!r} is repeated", key)
                 seen.add(key.value)
-                key.tag = _TAG + "str"  # JSON's keys are text, so `200:` is "200"
+                key.tag = _TEXT  # JSON's keys are text, so `200:` is "200"
         return super().construct_mapping(node, deep)
 
 

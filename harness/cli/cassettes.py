@@ -1,4 +1,4 @@
-"""Show a cassette as a conversation, list the cassettes that no test uses, or find the secrets in cassettes."""
+"""Show cassettes, compare two recordings, convert them, or find those that no test uses or that hold secrets."""
 
 import os
 from argparse import ArgumentParser, Namespace
@@ -8,42 +8,111 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from harness.base.errors import AGENT_WRONG, MISUSED, PASSED, UsageError
+from harness.base.files import short_path
 from harness.base.text import count
 from harness.cli.outcome import Outcome
+from harness.reports.flags import files_asked
 
 if TYPE_CHECKING:
     from harness.trace.steps import Entry
 
 EXAMPLE = """harness cassettes show cassettes/tests/test_orders/test_refund.yaml
+  harness cassettes diff main --markdown changes.md
+  harness cassettes diff old/ new/
+  harness cassettes convert
   harness cassettes unused --delete
   harness cassettes secrets"""
 _SPEAKER_WIDTH = 10
+_FORMS = "`show FILE`, `diff [OLD] [NEW]`, `convert [PATH] [--format N]`, `unused [--delete]` or `secrets [PATH]`"
+_PATHS_TAKEN = {"show": (1,), "diff": (0, 1, 2), "convert": (0, 1), "unused": (0,), "secrets": (0, 1)}
 
 
 def configure(parser: ArgumentParser) -> None:
     actions = (
-        "`show` prints a cassette; `unused` runs the whole suite, and lists the cassettes that it did not use; "
+        "`show` prints a cassette; `diff` lists what the model now does differently; "
+        "`convert` writes cassettes again in the current format; "
+        "`unused` runs the whole suite, and lists the cassettes that it did not use; "
         "`secrets` names each place that holds a credential, or something that the `redact` setting hides"
     )
-    parser.add_argument("action", choices=("show", "unused", "secrets"), help=actions)
-    parser.add_argument(
-        "file", nargs="?", metavar="FILE", help="the cassette; for `secrets` also a folder (default: the project's)"
+    paths = (
+        "a cassette, or a folder of them (default: the project's); "
+        "`diff` takes OLD and NEW, and OLD may be a git revision (default: HEAD)"
     )
+    parser.add_argument("action", choices=tuple(_PATHS_TAKEN), help=actions)
+    parser.add_argument("paths", nargs="*", metavar="PATH", help=paths)
     parser.add_argument("--delete", action="store_true", help="delete the unused cassettes, if every test passed")
+    parser.add_argument(
+        "--format", type=int, choices=(1, 2), help="the format to convert to (default: the `cassette_format` setting)"
+    )
+    parser.set_defaults(passed_on=[])  # argparse leaves over the paths that follow a flag
 
 
 def run(arguments: Namespace) -> Outcome:
-    if arguments.action == "show" and arguments.file and not arguments.delete:
-        return _show(arguments.file)
-    if arguments.action == "unused" and not arguments.file:
+    action, paths = arguments.action, [*arguments.paths, *arguments.passed_on]
+    if flags := [word for word in arguments.passed_on if word.startswith("-")]:
+        raise UsageError(f"unrecognized arguments: {' '.join(flags)}")
+    has_other_flag = (arguments.delete and action != "unused") or (arguments.format and action != "convert")
+    if has_other_flag or len(paths) not in _PATHS_TAKEN[action]:
+        raise UsageError(f"say either {_FORMS}")
+    if action == "diff":
+        return _diff(paths)
+    if files_asked(arguments):
+        raise UsageError("only `diff` writes reports")
+    if action == "show":
+        return _show(paths[0])
+    if action == "unused":
         return _unused(arguments.delete)
-    if arguments.action == "secrets" and not arguments.delete:
-        return _secrets(arguments.file)
-    raise UsageError("say either `show FILE`, `unused [--delete]` or `secrets [FILE]`")
+    given = paths[0] if paths else None
+    return _convert(given, arguments.format) if action == "convert" else _secrets(given)
+
+
+def _diff(paths: list[str]) -> Outcome:
+    from harness.model.cassettes.behaviour import has_changed, summary_lines
+    from harness.model.cassettes.behaviour.files import compare_files
+    from harness.settings import load_settings
+
+    settings = load_settings()
+    if not paths or (len(paths) == 1 and Path(paths[0]).exists()):
+        paths = ["HEAD", *paths]
+    new = Path(paths[1] if len(paths) > 1 else short_path(settings.root / settings.cassettes))
+    comparisons, unread = compare_files(paths[0], new, settings)
+    lines = [*(f"not read: {problem}" for problem in unread), *summary_lines(comparisons, limit=None)]
+    is_incomplete = unread or any(each["unread"] for each in comparisons)
+    exit_code = AGENT_WRONG if any(map(has_changed, comparisons)) else MISUSED if is_incomplete else PASSED
+    return Outcome(exit_code, {"cassettes": comparisons, "unread": unread}, "\n".join(lines))
+
+
+def _convert(given: str | None, format: int | None) -> Outcome:
+    from harness.model.cassettes.converting import convert_cassette
+    from harness.model.cassettes.finding import cassettes_under
+    from harness.settings import load_settings
+
+    settings = load_settings()
+    format = format or settings.cassette_format
+    results, unread = {}, []
+    for path in cassettes_under(Path(given) if given else settings.root / settings.cassettes):
+        try:
+            results[os.path.relpath(path)] = convert_cassette(Path(short_path(path)), format)
+        except UsageError as error:
+            unread.append(str(error))
+    converted = {file: result for file, result in results.items() if result.bytes_after}
+    left = [{"file": file, "reason": result.obstacle} for file, result in results.items() if result.obstacle]
+    before = sum(result.bytes_before for result in converted.values())
+    after = sum(result.bytes_after or 0 for result in converted.values())
+    lines = [f"left alone: {one['file']}: {one['reason']}" for one in left] + [f"not read: {one}" for one in unread]
+    lines.append(f"{count(len(converted), 'cassette')} converted to format {format}")
+    if converted:
+        lines[-1] += f", from {before:,} to {after:,} bytes"
+    if current := len(results) - len(converted) - len(left):
+        lines[-1] += f"; {current:,} had it already"
+    sizes = {"bytes_before": before, "bytes_after": after}
+    data = {"format": format, "converted": list(converted), "left": left, "unread": unread, **sizes}
+    return Outcome(MISUSED if unread else PASSED, data, "\n".join(lines))
 
 
 def _secrets(given: str | None) -> Outcome:
-    from harness.model.cassettes.leaks import cassettes_under, leaks_in
+    from harness.model.cassettes.finding import cassettes_under
+    from harness.model.cassettes.leaks import leaks_in
     from harness.settings import load_settings
 
     settings = load_settings()

@@ -5,13 +5,14 @@ from typing import Any
 
 from harness.base.jsonvalues import JsonObject
 
-FAILING = ("error", "failed", "broken")
+FAILING = ("error", "failed", "broken", "changed")
 GATES = "gates"
 """The group in which each finding of a gate is a case."""
 STATUSES = {
     "error": "could not run",
     "failed": "failed",
     "broken": "broken",
+    "changed": "changed",
     "mended": "mended",
     "passed": "passed",
     "unchanged": "unchanged",
@@ -49,7 +50,7 @@ def has_error(findings: Iterable[JsonObject]) -> bool:
 
 def is_unexplained_failure(item: JsonObject) -> bool:
     """Whether a case fails for a reason that is no rule's, such as a plain assert."""
-    return item["status"] in FAILING and not has_error(_counted(item["findings"]))
+    return item["status"] in FAILING and item["status"] != "changed" and not has_error(_counted(item["findings"]))
 
 
 def is_gate(item: JsonObject) -> bool:

@@ -12,9 +12,12 @@ _VERDICTS = {
     "misused": "Could not run as asked",
     "provider failed": "The provider or the machine failed",
 }
+_DIFF_VERDICTS = {"passed": "No change", "failed": "Changed"}
 
 
 def verdict_words(report: JsonObject) -> str:
+    if report["command"] == "cassettes" and report["verdict"] in _DIFF_VERDICTS:
+        return _DIFF_VERDICTS[report["verdict"]]
     if not only_passed_gates(report):
         return _VERDICTS[report["verdict"]]
     return "No gate failed, but something got worse" if report.get("regressions") else "No gate failed"

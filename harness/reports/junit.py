@@ -8,7 +8,14 @@ from harness.base.text import clip, printable
 from harness.reports.cases import FAILING, problems_of, summary_line, title_of
 from harness.reports.formatting import finding_text
 
-_ELEMENTS = {"failed": "failure", "broken": "failure", "error": "error", "skipped": "skipped", "xfailed": "skipped"}
+_ELEMENTS = {
+    "failed": "failure",
+    "broken": "failure",
+    "changed": "failure",
+    "error": "error",
+    "skipped": "skipped",
+    "xfailed": "skipped",
+}
 _COUNTED_ELEMENTS = {"failures": "failure", "errors": "error", "skipped": "skipped"}
 
 

@@ -48,7 +48,8 @@ def markdown_summary(report: JsonObject, max_bytes: int = MAX_BYTES) -> str:
 def _blocks(report: JsonObject) -> Iterator[str]:
     mark = _WARNING if formatting.passed_with_doubt(report) else _MARKS.get(report["verdict"], _WARNING)
     yield f"## {mark} harness {report['command']}: {formatting.verdict_words(report).lower()}"
-    yield " ".join(map(_escaped, [f"{report['headline']}.", *report["notes"]]))
+    as_note = _code if report["command"] == "cassettes" else _escaped  # those name the models
+    yield " ".join([_escaped(f"{report['headline']}."), *map(as_note, report["notes"])])
     levels = [[_escaped(name), formatting.outcomes(counts)] for name, counts in report["levels"].items()]
     yield _table(["Level", "Tests"], levels)
     yield _table(["Variant", "Cases", "Accuracy", "95% interval"], map(_variant_row, report["variants"]))
@@ -61,7 +62,8 @@ def _blocks(report: JsonObject) -> Iterator[str]:
     failing = [case for case in report["cases"] if case["status"] in FAILING]
     yield from map(_failure, _most_telling(failing))
     if len(failing) > _MAX_CASES:
-        yield f"And {count(len(failing) - _MAX_CASES, 'more failing case')}, which the HTML report lists."
+        noun = "more cassette" if report["command"] == "cassettes" else "more failing case"
+        yield f"And {count(len(failing) - _MAX_CASES, noun)}, which the HTML report lists."
     if "tool_coverage" in report:
         yield from _tool_coverage(report["tool_coverage"])
 

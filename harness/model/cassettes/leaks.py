@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from pathlib import Path
 from urllib.parse import parse_qsl
 
-from harness.base.errors import UsageError
 from harness.base.jsonvalues import MISSING, Json, KeyPath, format_path, parse_quickly
 from harness.base.redaction import MARK, PLACEHOLDER_KEY, REDACTED, credentials_in_headers, is_token_like
 from harness.model.cassettes.redaction import redacted_interactions
@@ -13,18 +12,7 @@ from harness.model.cassettes.store import load_cassette
 from harness.settings import Settings
 from harness.wire import HttpRequest, HttpResponse
 
-_SUFFIXES = (".yaml", ".yml", ".json", ".gz")
-_LIST_OF_REQUESTS = re.compile(rb"""(?m)^(?:interactions|requests):|"interactions"\s*:""")
 _SCRUBBED = re.compile(rf"(?i){PLACEHOLDER_KEY}|{REDACTED}|dummy|filtered|x{{6}}")
-
-
-def cassettes_under(path: Path) -> list[Path]:
-    """The file itself, or the files in the folder, at any depth, that look like cassettes."""
-    if path.is_file():
-        return [path]
-    if not path.is_dir():
-        raise UsageError(f"{path}: there is no such file or folder")
-    return [file for file in sorted(path.rglob("*")) if file.suffix in _SUFFIXES and _may_be_cassette(file)]
 
 
 def leaks_in(path: Path, settings: Settings) -> list[str]:
@@ -37,13 +25,6 @@ def leaks_in(path: Path, settings: Settings) -> list[str]:
         parts += [f"response.{part}" for part in _leaking_parts(clear.response, hidden.response)]
         places += [f"interactions[{index}].{part}" for part in parts]
     return places
-
-
-def _may_be_cassette(path: Path) -> bool:
-    try:
-        return path.is_file() and (path.suffix == ".gz" or bool(_LIST_OF_REQUESTS.search(path.read_bytes())))
-    except OSError:
-        return True  # so that it is reported as not read
 
 
 def _url_differs(clear: str, hidden: str) -> bool:

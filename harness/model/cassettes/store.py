@@ -5,15 +5,20 @@ import io
 import json
 import zlib
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 from harness.base.errors import UsageError
 from harness.base.files import MAX_FILE_BYTES, atomic_write, decode, parse_json, read_to_limit
 from harness.base.jsonvalues import Json, JsonObject
-from harness.model.cassettes.writing import FORMAT_VERSION, as_utf8, cassette_text
+from harness.model.cassettes.compact.limit import Damaged
+from harness.model.cassettes.compact.unfolding import Unfolding
+from harness.model.cassettes.scalars import as_utf8
+from harness.model.cassettes.writing import cassette_text
 from harness.wire.http import HttpRequest, HttpResponse
 
+FORMATS = (1, 2)
 GZIP_MAGIC = b"\x1f\x8b"
 _TRANSPORT_HEADERS = ("content-encoding", "content-length", "transfer-encoding")
 
@@ -24,19 +29,25 @@ class Interaction(NamedTuple):
 
 
 def load_cassette(path: Path) -> list[Interaction]:
-    """From YAML or JSON, gzipped or not."""
+    return interactions_in(read_document(read_data(path), str(path)), str(path))
+
+
+def read_data(path: Path) -> bytes:
     try:
         with path.open("rb") as file:
-            data = read_to_limit(file)
+            return read_to_limit(file)
     except OSError as error:
         raise UsageError(f"{path}: {error.strerror}") from None
-    source = str(path)
+
+
+def read_document(data: bytes, source: str) -> Json:
+    """From YAML or JSON, gzipped or not."""
     text = decode(_gunzipped(data, source) if data.startswith(GZIP_MAGIC) else data, source)
     if text.lstrip().startswith("{"):
-        return interactions_in(parse_json(text, source), source)
+        return parse_json(text, source)
     from harness.base.yamlfiles import parse_yaml
 
-    return interactions_in(parse_yaml(text, source), source)
+    return parse_yaml(text, source)
 
 
 def is_cassette(document: Json) -> bool:
@@ -50,26 +61,45 @@ def interactions_in(document: Json, source: str) -> list[Interaction]:
         cause = "it has no 'interactions'" if document else "it is empty"
         raise UsageError(f"{source}: not a vcrpy cassette: {cause}")
     version = document.get("harness_format")
-    if version not in (None, FORMAT_VERSION):
+    if version not in (None, *FORMATS):
         raise UsageError(
-            f"{source}: cassette format {version} is newer than this harness reads ({FORMAT_VERSION}); "
+            f"{source}: cassette format {version} is newer than this harness reads ({FORMATS[-1]}); "
             "upgrade toolcall-harness"
         )
-    interactions = []
+    interactions, unfolding = [], Unfolding()
     for index, entry in enumerate(_entries(document, source)):
         place = f"{source}: interactions[{index}]"
         try:
-            interactions.append(Interaction(_request(entry["request"], place), _response(entry["response"], place)))
+            interactions.append(_interaction(entry, unfolding, place))
+        except Damaged as error:
+            raise UsageError(f"{place}: {error}") from None
         except KeyError as error:
             raise UsageError(f"{place}: has no {error}; the cassette is cut off or damaged") from None
+        except RecursionError:
+            raise UsageError(f"{place}: nested too deeply") from None
         except (TypeError, ValueError, AttributeError, OverflowError):
             raise UsageError(f"{place}: is not a request and a response as vcrpy stores them") from None
     return interactions
 
 
-def save_cassette(path: Path, interactions: Iterable[Interaction]) -> None:
+def save_cassette(path: Path, interactions: Iterable[Interaction], format: int = FORMATS[-1]) -> None:
     with atomic_write(path) as file:
-        file.write(cassette_text(interactions))
+        file.write(text_in_format(interactions, format))
+
+
+def text_in_format(interactions: Iterable[Interaction], format: int) -> str:
+    from harness.model.cassettes.compact.writing import compact_text  # which a replay does not need
+
+    return cassette_text(interactions) if format == 1 else compact_text(interactions)
+
+
+def _interaction(entry: JsonObject, unfolding: Unfolding, place: str) -> Interaction:
+    request, response = _request(entry["request"], place), _response(entry["response"], place)
+    if "edits" in entry:
+        request = replace(request, body=unfolding.request_body(entry))
+    if "pieces" in entry or "echoes" in entry:
+        response = replace(response, body=unfolding.response_body(entry, response.body))
+    return Interaction(request, response)
 
 
 def _entries(document: JsonObject, source: str) -> list[Json]:

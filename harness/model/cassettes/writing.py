@@ -1,19 +1,16 @@
-"""The YAML text of our own cassettes.
+"""What a cassette keeps of each interaction, and the text of format 1, in which every request stands whole."""
 
-It is written here because PyYAML gives up literal blocks for any text with an emoji or a trailing space.
-"""
-
-import json
-import re
-from base64 import encodebytes
 from collections.abc import Iterable
+from dataclasses import replace
 from http.client import responses as reason_phrases
 
-from harness.base.jsonvalues import Json, parse
+from harness.base.jsonvalues import parse
 from harness.base.redaction import url_without_keys
+from harness.model.cassettes.scalars import as_utf8, body_scalar, quoted
 from harness.wire import (
     HttpRequest,
     HttpResponse,
+    Route,
     is_kept_for_tools,
     route_of,
     stored_request_headers,
@@ -21,80 +18,76 @@ from harness.wire import (
     stream_framing,
 )
 
-FORMAT_VERSION = 1
-"""Stored under `harness_format`, which vcrpy ignores."""
-
-_HEAD = f"version: 1\nharness_format: {FORMAT_VERSION}\ninteractions:"
-_NEEDS_ESCAPE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufeff\ufffe\uffff]")
+__all__ = ["as_utf8", "cassette_text", "document_text", "indented_body", "kept_of", "layout_of", "status_text"]
 
 
 def cassette_text(interactions: Iterable[tuple[HttpRequest, HttpResponse]]) -> str:
-    entries = "".join(_entry_text(request, response) for request, response in interactions)
-    return f"{_HEAD}\n{entries}" if entries else f"{_HEAD} []\n"
+    return document_text(1, "".join(_entry_text(request, response) for request, response in interactions))
 
 
-def _entry_text(request: HttpRequest, response: HttpResponse) -> str:
-    route = route_of(request)
-    layout = "indented" if stream_framing(route.format, response) is None else "lines"
-    if route.kind == "other" and request.url.startswith("http"):
-        layout = "exact"  # a tool may hand the text on to the model
+def document_text(format: int, entries: str) -> str:
+    """vcrpy ignores the key `harness_format`."""
+    head = f"version: 1\nharness_format: {format}\ninteractions:"
+    return f"{head}\n{entries}" if entries else f"{head} []\n"
+
+
+def kept_of(request: HttpRequest, response: HttpResponse, route: Route) -> tuple[HttpRequest, HttpResponse]:
+    """Only the headers that a client acts on, and a provider's URL without its key."""
     url, kept = request.url, stored_response_headers()
     if route.kind == "other":
         kept += sorted(name for name in response.headers if is_kept_for_tools(name) and name not in kept)
     else:
         url = url_without_keys(url)
+    request = replace(request, url=url, headers=_only(stored_request_headers(), request.headers))
+    response = replace(response, headers=_only(kept, response.headers))
+    is_event_stream = "text/event-stream" in response.headers.get("content-type", "")
+    if is_event_stream and layout_of(request, response, route) != "exact" and as_utf8(response.body):
+        # the same to a client, and a literal block cannot hold "\r"
+        response = replace(response, body=response.body.replace(b"\r\n", b"\n"))
+    return request, response
+
+
+def layout_of(request: HttpRequest, response: HttpResponse, route: Route) -> str:
+    """What may change in the response's spacing: "exact" nothing, "stream" its line ends, and "document" all."""
+    if route.kind == "other" and request.url.startswith("http"):
+        return "exact"  # a tool may hand the text on to the model
+    return "document" if stream_framing(route.format, response) is None else "stream"
+
+
+def status_text(response: HttpResponse) -> str:
+    return f"{{code: {response.status}, message: {quoted(reason_phrases.get(response.status, ''))}}}"
+
+
+def indented_body(message: HttpRequest | HttpResponse) -> bytes:
+    if "json" not in message.headers.get("content-type", "application/json"):
+        return message.body
+    try:
+        return quoted(parse(message.body.decode()), indent=2).encode()
+    except (ValueError, RecursionError):
+        return message.body
+
+
+def _entry_text(request: HttpRequest, response: HttpResponse) -> str:
+    route = route_of(request)
+    request, response = kept_of(request, response, route)
+    reply = indented_body(response) if layout_of(request, response, route) == "document" else response.body
     return (
         f"- request:\n"
-        f"    method: {_quoted(request.method)}\n"
-        f"    uri: {_quoted(url)}\n"
-        f"    headers:{_headers_text(request.headers, stored_request_headers())}\n"
-        f"    body: {_body_text(request, ' ' * 6) if request.body else 'null'}\n"
+        f"    method: {quoted(request.method)}\n"
+        f"    uri: {quoted(request.url)}\n"
+        f"    headers:{_headers_text(request.headers)}\n"
+        f"    body: {body_scalar(indented_body(request), ' ' * 6) if request.body else 'null'}\n"
         f"  response:\n"
-        f"    headers:{_headers_text(response.headers, kept)}\n"
+        f"    headers:{_headers_text(response.headers)}\n"
         f"    body:\n"
-        f"      string: {_body_text(response, ' ' * 8, layout)}\n"
-        f"    status: {{code: {response.status}, message: {_quoted(reason_phrases.get(response.status, ''))}}}\n"
+        f"      string: {body_scalar(reply, ' ' * 8)}\n"
+        f"    status: {status_text(response)}\n"
     )
 
 
-def _headers_text(headers: dict[str, str], allowed: list[str]) -> str:
-    return "".join(f"\n      {name}: [{_quoted(headers[name])}]" for name in allowed if name in headers) or " {}"
+def _only(names: list[str], headers: dict[str, str]) -> dict[str, str]:
+    return {name: headers[name] for name in names if name in headers}
 
 
-def _body_text(message: HttpRequest | HttpResponse, indent: str, layout: str = "indented") -> str:
-    text = as_utf8(message.body)
-    if text is None:
-        return "!!binary " + _literal(encodebytes(message.body).decode(), indent)
-    content_type = message.headers.get("content-type", "application/json")
-    if "text/event-stream" in content_type and layout != "exact":
-        text = text.replace("\r\n", "\n")  # the same to a client, and a literal block cannot hold "\r"
-    elif "json" in content_type and layout == "indented":  # indenting would break a stream of JSON lines
-        text = _pretty(text)
-    fits_literal_block = text and not text[0].isspace() and not _NEEDS_ESCAPE.search(text)
-    return _literal(text, indent) if fits_literal_block else _quoted(text)
-
-
-def as_utf8(data: bytes) -> str | None:
-    try:
-        return data.decode()
-    except UnicodeDecodeError:
-        return None
-
-
-def _pretty(text: str) -> str:
-    try:
-        return _quoted(parse(text), indent=2)
-    except (ValueError, RecursionError):
-        return text
-
-
-def _quoted(value: Json, indent: int | None = None) -> str:
-    """JSON, with only the characters escaped that YAML cannot hold."""
-    text = json.dumps(value, ensure_ascii=False, indent=indent)
-    return _NEEDS_ESCAPE.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
-
-
-def _literal(text: str, indent: str) -> str:
-    lines = text.removesuffix("\n").split("\n")
-    header = "|+" if text.endswith("\n") else "|-"
-    return header + "".join(f"\n{indent}{line}" if line else "\n" for line in lines)
+def _headers_text(headers: dict[str, str]) -> str:
+    return "".join(f"\n      {name}: [{quoted(value)}]" for name, value in headers.items()) or " {}"

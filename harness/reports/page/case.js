@@ -4,7 +4,7 @@ const { cases, statuses } = JSON.parse(document.getElementById("data").textConte
 const MAX_FINDINGS = 200;
 const LONG_TIMELINE = 12;
 const STATUS_STYLES = {
-  error: ["bad", "!"], failed: ["bad", "✕"], broken: ["bad", "✕"], mended: ["good", "↑"],
+  error: ["bad", "!"], failed: ["bad", "✕"], broken: ["bad", "✕"], changed: ["bad", "≠"], mended: ["good", "↑"],
   passed: ["good", "✓"], unchanged: ["neutral", "="], xfailed: ["neutral", "~"], skipped: ["neutral", "–"],
 };
 
@@ -44,7 +44,8 @@ function caseBody(item) {
     collapsible("What to do", item.advice, true),
     unplaced.slice(0, MAX_FINDINGS).map(findingElement),
     unplaced.length > MAX_FINDINGS && el("p.quiet", `and ${count(unplaced.length - MAX_FINDINGS, "more finding")}`),
-    !explained && collapsible("Message", item.message, true),
+    item.changes?.slice(0, MAX_FINDINGS).map(changeElement),
+    !explained && collapsible("Message", item.message, !item.changes),
     rows.length > LONG_TIMELINE && placed.size > 0 && jumpButtons(conversation),
     conversation,
     explained && collapsible("Full message", item.message),
@@ -61,6 +62,18 @@ function jumpButtons(conversation) {
     return button;
   });
   return el("p.head.jumps", el("small", "Go to"), buttons);
+}
+
+/** What the model does stands out from what it only says. */
+function changeElement(change) {
+  const tone = ["answer", "remark"].includes(change.kind) ? "neutral" : "bad";
+  const hasBoth = change.old != null && change.new != null;
+  return el(
+    `div.finding.${tone}`,
+    el("div.head", el("strong", change.kind.replace("-", " ")), el("small.end", change.place)),
+    !(hasBoth && change.kind !== "arguments") && el("p", change.message),
+    hasBoth && diff(change.old, change.new, ["old", "new"]),
+  );
 }
 
 function findingStyle(found) {

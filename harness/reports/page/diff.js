@@ -3,7 +3,7 @@
 const MAX_DIFF_CELLS = 250_000;
 
 /** Expected above actual, with the words that differ marked. Two texts with little in common are left unmarked. */
-function diff(expected, actual) {
+function diff(expected, actual, labels = ["expected", "actual"]) {
   const sides = [expected, actual].map((text) => text?.match(/\w+|\s+|./gsu) ?? []);
   const shared = commonWords(...sides);
   const sharedLength = sides[0].filter((_, index) => shared[0].has(index)).join("").trim().length;
@@ -14,8 +14,8 @@ function diff(expected, actual) {
   ];
   return el(
     "div.diff",
-    expected != null && line(0, "− expected", "del.good"),
-    actual != null && line(1, "+ actual", "ins.bad"),
+    expected != null && line(0, `− ${labels[0]}`, "del.good"),
+    actual != null && line(1, `+ ${labels[1]}`, "ins.bad"),
   );
 }
 

@@ -119,7 +119,7 @@ def test_an_error_counts_only_if_no_retry_got_past_it():
     old = recording(ASK, A, DONE)
     refused = Interaction(old[1].request, write_error("chat", 429, "slow down"))
     assert listed(old, [old[0], refused, old[1]]) == []
-    assert listed(old, [old[0], refused]) == ['turn 1: answer dropped: "Done."', 'turn 1: failure added: "HTTP 429"']
+    assert listed(old, [old[0], refused]) == ['turn 1: failure added: "HTTP 429"', 'turn 1: answer dropped: "Done."']
 
 
 def test_the_summary_lists_calls_before_words_and_totals_the_tokens():
@@ -131,7 +131,7 @@ def test_the_summary_lists_calls_before_words_and_totals_the_tokens():
     assert summary_lines(comparisons, limit=2) == [
         "costly",
         "  turn 1: credit amount: 50 -> 500",
-        "c0",
+        "c0, in what the model says",
         '  turn 1: answer: "Done." -> "OK."',
         "and 2 more changes; `harness cassettes diff` lists them all",
         "only in the new recording: fresh",

@@ -38,14 +38,15 @@ def test_plain_vcrpy_replays_our_cassette(tmp_path):
         assert "".join(chunk.choices[0].delta.content or "" for chunk in chunks) == ANSWER
 
 
-def test_a_cassette_is_readable_and_holds_no_secret(tmp_path):
+@pytest.mark.parametrize(("format", "question"), [(1, '\n            "content": "{}"\n'), (2, '"content":"{}"')])
+def test_a_cassette_is_readable_and_holds_no_secret(tmp_path, format, question):
     secrets = {"authorization": "Bearer s3cret", "set-cookie": "s3cret", "openai-organization": "s3cret"}
     headers = JSON | secrets | {"content-length": "2"}
     request = HttpRequest("POST", f"{URL}?key=s3cret&api-version=1", headers, json.dumps(ASKED).encode())
     events = HttpResponse(200, headers | {"content-type": "text/event-stream"}, b"data: {} \r\n\r\ndata: [DONE]\n\n")
-    save_cassette(tmp_path / "c.yaml", [Interaction(request, events)])
+    save_cassette(tmp_path / "c.yaml", [Interaction(request, events)], format)
     text = (tmp_path / "c.yaml").read_text(encoding="utf-8")
-    assert '\n            "content": "订单在哪里？🙂"\n' in text and "\n        data: [DONE]\n" in text
+    assert question.format("订单在哪里？🙂") in text and "\n        data: [DONE]\n" in text
     assert "?api-version=1" in text and "s3cret" not in text and "content-length" not in text
 
 
@@ -99,7 +100,7 @@ def test_a_json_cassette_loads_gzipped_too(tmp_path):
         ("", "it is empty"),
         ("hello: 1", "has no 'interactions'"),
         ("interactions:", "holds no list"),
-        ("harness_format: 2\ninteractions: []", "upgrade toolcall-harness"),
+        ("harness_format: 3\ninteractions: []", "upgrade toolcall-harness"),
         ("interactions:\n<<<<<<< ours\n", ":2: holds merge-conflict markers"),
         ("interactions: [7]", r"interactions\[0\]: is not a request and a response"),
         (json.dumps(foreign({"body": ""})), r"interactions\[0\]: has no 'status'"),

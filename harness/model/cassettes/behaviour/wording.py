@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from difflib import SequenceMatcher
+from itertools import groupby
 
 from harness.base.jsonvalues import MISSING, Json, JsonObject
 from harness.base.text import clip, count, printable, show, some
@@ -17,19 +18,14 @@ _TEXT_KINDS = ("answer", "remark")
 
 def summary_lines(comparisons: Sequence[JsonObject], limit: int | None = 20) -> list[str]:
     """`limit` is the most changes to list."""
-    changed = [each for each in comparisons if each["changes"]]
-    in_order = [(each["cassette"], change) for each in changed for change in each["changes"]]
-    listed: dict[str, list[JsonObject]] = {}
-    chosen = sorted(in_order, key=lambda found: is_about_text(found[1]))[:limit]
-    position_of = {id(change): position for position, (_, change) in enumerate(in_order)}
-    for name, change in chosen:
-        listed.setdefault(name, []).append(change)
+    found = [(each["cassette"], change) for each in comparisons for change in each["changes"]]
+    found.sort(key=lambda each: is_about_text(each[1]))
     lines = []
-    for name, changes in listed.items():
-        changes.sort(key=lambda change: position_of[id(change)])
-        lines += [name, *(f"  {place_of(change)}: {words_for(change)}" for change in changes)]
-    if limit is not None and len(in_order) > limit:
-        lines.append(f"and {count(len(in_order) - limit, 'more change')}; `harness cassettes diff` lists them all")
+    for (name, is_text), group in groupby(found[:limit], key=lambda each: (each[0], is_about_text(each[1]))):
+        lines.append(f"{name}, in what the model says" if is_text else name)
+        lines += [f"  {place_of(change)}: {words_for(change)}" for _, change in group]
+    if limit is not None and len(found) > limit:
+        lines.append(f"and {count(len(found) - limit, 'more change')}; `harness cassettes diff` lists them all")
     for status, words in (("added", "only in the new recording"), ("removed", "only in the old recording")):
         if names := [each["cassette"] for each in comparisons if each["status"] == status]:
             lines.append(f"{words}: {some(names, len(names) if limit is None else 3)}")

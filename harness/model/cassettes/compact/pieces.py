@@ -1,0 +1,151 @@
+"""A stream wraps each few letters in an event of some hundred bytes.
+
+Each run of such events is stored as one event with the whole text, which any client can read. Beside it stands how to
+cut it up again, so that a replay gives the very bytes that came.
+"""
+
+import json
+import re
+from collections.abc import Iterator
+from itertools import accumulate, groupby, pairwise
+from typing import NamedTuple
+
+from harness.base.jsonvalues import JsonObject
+from harness.model.cassettes.compact.edits import one_line
+from harness.model.cassettes.compact.limit import Allowance, Damaged
+from harness.wire import HttpResponse
+from harness.wire.bedrock.event_stream import EVENT_STREAM
+
+_REASONING = ("thinking", "reasoning", "reasoning_content")
+_TEXTS = ("content", "text", "delta", "arguments", "partial_json", "input", "refusal", *_REASONING)
+_COUNTERS = ("obfuscation", "p", "sequence_number", "created", "created_at", "candidatesTokenCount", "totalTokenCount")
+"""What else may differ between the events of a run."""
+_SLOT = re.compile(
+    rf'"(?P<text>{"|".join(_TEXTS)})": ?"((?:[^"\\]+|\\.)*+)(?=")'
+    rf'|"(?P<counter>{"|".join(_COUNTERS)})": ?("[^"\\]*"|\d+)'
+    r"|\}( *)(?=\}\s*$)"  # Anthropic pads an event with spaces
+)
+_SHORTEST_RUN = 2
+
+
+class _Event(NamedTuple):
+    names: tuple[str, ...]
+    """Those of its slots."""
+    around: tuple[str, ...]
+    """The text before, between and after them."""
+    values: tuple[str, ...]
+
+    def text(self, values: tuple[str, ...] | list[str]) -> str:
+        return self.template() % tuple(values)
+
+    def template(self) -> str:
+        return "%s".join(part.replace("%", "%%") for part in self.around)
+
+
+def joined(body: bytes) -> tuple[bytes, list[JsonObject]]:
+    """The shorter stream, and for each event that stands for a run, its position and how to cut it up."""
+    is_binary, frames, cuts = _is_binary(body), [], []
+    read = [(frame, _event_in(frame, is_binary)) for frame in _frames(body, is_binary)]
+    for (names, _), group in groupby(read, key=lambda each: each[1][:2]):
+        run = list(group)
+        if len(run) < _SHORTEST_RUN or len(set(names)) < len(names) or set(names).isdisjoint(_TEXTS):
+            frames += [frame for frame, _ in run]
+            continue
+        cut: JsonObject = {"event": len(frames)}
+        values = []
+        for name, column in zip(names, zip(*(event.values for _, event in run), strict=True), strict=True):
+            values.append("".join(column) if name in _TEXTS else column[-1])
+            if name in _TEXTS and any(column):
+                cut[name] = [len(piece) for piece in column]
+            elif len(set(column)) > 1:
+                cut[name] = [len(piece) if name == "padding" else json.loads(piece) for piece in column]
+        if len(cut) == 1:
+            frames += [frame for frame, _ in run]
+            continue
+        cuts.append(cut)
+        frames.append(_framed(run[0][1].text(values), run[0][0], is_binary))
+    return b"".join(frames), cuts
+
+
+def cut_up(body: bytes, cuts: list[JsonObject], allowance: Allowance) -> bytes:
+    """An event whose text has been edited stays in one piece."""
+    is_binary = _is_binary(body)
+    frames = _frames(body, is_binary)
+    for cut in cuts:
+        if not (type(position := cut.get("event")) is int and 0 <= position < len(frames)):
+            raise Damaged(f"`pieces` names event {position!r}, and the stream has {len(frames)}")
+        frame = frames[position]
+        event = _event_in(frame, is_binary)
+        count = max(len(column) for name, column in cut.items() if name != "event")
+        allowance.spend(len(frame) + count * sum(map(len, event.around)))
+        slots = zip(event.names, event.values, strict=True)
+        columns = [_column(name, value, cut.get(name), count, allowance) for name, value in slots]
+        if columns and all(len(column) == count for column in columns):
+            texts = map(event.template().__mod__, zip(*columns, strict=True))
+            frames[position] = b"".join(_framed(text, frame, is_binary) for text in texts)
+    return b"".join(frames)
+
+
+def _column(name: str, value: str, stored: list[int] | None, count: int, allowance: Allowance) -> list[str]:
+    """A slot's value in each event of a run. Empty if the text no longer fits its lengths."""
+    if stored is None:
+        allowance.spend(len(value) * count)
+        return [] if value and name in _TEXTS else [value] * count
+    if name in _COUNTERS:
+        return list(map(one_line, stored))
+    if min(stored) < 0:
+        raise Damaged("`pieces` holds a negative length")
+    if name == "padding":
+        allowance.spend(sum(stored))
+        return [" " * spaces for spaces in stored]
+    ends = list(accumulate(stored, initial=0))
+    return [value[start:end] for start, end in pairwise(ends)] if ends[-1] == len(value) else []
+
+
+def _event_in(frame: bytes, is_binary: bool) -> _Event:
+    text = _payload_of(frame) if is_binary else frame.decode(errors="surrogateescape")
+    names, around, values, end = [], [], [], 0
+    for found in _SLOT.finditer(text):
+        assert found.lastindex
+        names.append(found["text"] or found["counter"] or "padding")
+        around.append(text[end : found.start(found.lastindex)])
+        values.append(found[found.lastindex])
+        end = found.end()
+    return _Event(tuple(names), (*around, text[end:]), tuple(values))
+
+
+def _is_binary(body: bytes) -> bool:
+    return EVENT_STREAM.is_stream(HttpResponse(200, {}, body))
+
+
+def _frames(body: bytes, is_binary: bool) -> list[bytes]:
+    """Together they are the whole body."""
+    if is_binary:
+        return list(_binary_frames(body))
+    separator = b"\n" if body.startswith(b"{") else b"\n\n"
+    *whole, rest = body.split(separator)
+    return [*(frame + separator for frame in whole), rest]
+
+
+def _binary_frames(body: bytes) -> Iterator[bytes]:
+    """Each begins with its length."""
+    start = 0
+    while start < len(body):
+        end = start + (int.from_bytes(body[start : start + 4]) or len(body))
+        yield body[start:end]
+        start = end
+
+
+def _payload_of(frame: bytes) -> str:
+    payloads = []
+
+    def note(text: str) -> str:
+        payloads.append(text)
+        return text
+
+    EVENT_STREAM.rewrite(frame, note)
+    return "".join(payloads)
+
+
+def _framed(text: str, like: bytes, is_binary: bool) -> bytes:
+    return EVENT_STREAM.rewrite(like, lambda _: text) if is_binary else text.encode(errors="surrogateescape")

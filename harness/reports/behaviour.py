@@ -1,0 +1,52 @@
+"""The headline and the cases of a report of `harness cassettes diff`. A case is a cassette."""
+
+import json
+
+from harness.base.jsonvalues import Json, JsonObject
+from harness.base.redaction import Redactor
+from harness.model.cassettes.behaviour.wording import headline, is_about_text, place_of, totals_lines, words_for
+from harness.reports.cases import case
+
+_GROUPS = ("calls", "words", "removed", "added", "same", "unreadable")
+"""In the order in which they are listed."""
+_ONE_SIDED = {"added": "only in the new recording", "removed": "only in the old recording"}
+
+
+def of_cassettes(data: JsonObject, redact: Redactor) -> JsonObject:
+    cases = list(map(_case, data["cassettes"]))
+    cases += [case(problem.partition(": ")[0], "unreadable", "error", message=problem) for problem in data["unread"]]
+    words = headline(data["cassettes"]) + (f"; {len(data['unread']):,} not read" if data["unread"] else "")
+    return {
+        "headline": words[0].upper() + words[1:],
+        "notes": totals_lines(data["cassettes"]),
+        "cases": sorted(cases, key=lambda each: _GROUPS.index(each["group"])),
+    }
+
+
+def _case(comparison: JsonObject) -> JsonObject:
+    name, status = comparison["cassette"], comparison["status"]
+    changes = sorted(comparison["changes"], key=is_about_text)
+    if status in _ONE_SIDED:
+        return case(name, status, "changed", message=_ONE_SIDED[status])
+    unread = [f"not compared: {problem}" for problem in comparison["unread"]]
+    if not changes:
+        return case(name, *(("unreadable", "error") if unread else ("same", "unchanged")), message="\n".join(unread))
+    return case(
+        name,
+        "words" if all(map(is_about_text, changes)) else "calls",
+        "changed",
+        tools=[change["tool"] for change in changes],
+        summary=words_for(changes[0]),
+        message="\n".join([*(f"{place_of(change)}: {words_for(change)}" for change in changes), *unread]),
+        changes=list(map(_change, changes)),
+    )
+
+
+def _change(change: JsonObject) -> JsonObject:
+    """With both values whole, where the words have only a part of them."""
+    sides: JsonObject = {side: _as_text(change[side]) for side in ("old", "new") if side in change}
+    return {"kind": change["kind"], "place": place_of(change), "message": words_for(change), **sides}
+
+
+def _as_text(value: Json) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
