@@ -1,6 +1,8 @@
 """LiteLLM's logs: its StandardLoggingPayload, the proxy's spend logs, and the `kwargs` that a callback gets."""
 
+from base64 import b64decode
 from collections.abc import Iterator
+from contextlib import suppress
 
 from harness.base.errors import UsageError
 from harness.base.jsonvalues import Json, JsonObject
@@ -16,6 +18,7 @@ _MODEL_CALLS = ("completion", "responses", "anthropic_messages", "generate_conte
 _OTHER_WAYS_TO_CALL = ("text_completion", "pass_through_endpoint", "llm_passthrough_route")
 _REPLY_KEYS = ("response", "response_obj", "completion_response", "complete_streaming_response", "original_response")
 
+_WRAPPED_ID = "resp_bGl0ZWxsbT"  # "litellm:" in base64
 _REDACTED = "redacted-by-litellm"
 _PLACEHOLDER = "default-message-value"
 _CUT = "litellm_truncated"
@@ -60,6 +63,10 @@ def _pieces_in(row: Row) -> Iterator[Piece]:
     request = read_transcript(body)
     reply = _failure(record) if has_failed else _reply(record, request)
     _refuse_what_was_left_out(Exchange(request, reply))
+    if request.previous_reply:
+        request.previous_reply = _providers_id(request.previous_reply)
+    if reply:
+        reply.id = _providers_id(reply.id)
     if not has_failed:
         request.raw = None  # LiteLLM rewrites it for the provider, so its shape proves nothing
     yield Piece(
@@ -121,6 +128,14 @@ def _reply(record: JsonObject, request: Request) -> Reply | None:
     if logged and logged[0] != _REDACTED and record.get("log_event_type") != "pre_api_call":
         raise UsageError("the response was logged as a Python object's text; log its model_dump() instead")
     return None
+
+
+def _providers_id(reply_id: str) -> str:
+    """LiteLLM wraps a response's id in one of its own, and logs sometimes the one and sometimes the other."""
+    if reply_id.startswith(_WRAPPED_ID):
+        with suppress(ValueError):
+            return b64decode(reply_id.removeprefix("resp_")).decode().rpartition("response_id:")[2]
+    return reply_id
 
 
 def _failure(record: JsonObject) -> Reply:
