@@ -173,11 +173,11 @@ def _final_messages(run: JsonObject) -> Request | None:
     return None
 
 
-def _without_summaries(transcript: Transcript) -> Transcript:
-    """Where the export has the llm runs, the final messages of their root only repeat them."""
+def _without_summaries(transcript: Transcript) -> Transcript | None:
+    """The final messages of a root only repeat its llm runs. Tool runs with neither are evidence of nothing."""
     kept = [index for index, exchange in enumerate(transcript.exchanges) if was_sent(exchange)]
     if not kept:
-        return transcript
+        return transcript if transcript.exchanges else None
     exchanges, rows = [transcript.exchanges[index] for index in kept], [transcript.rows[index] for index in kept]
     return Transcript.starting_at(rows[0], exchanges, transcript.runs)._replace(rows=rows)
 

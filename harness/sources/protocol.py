@@ -91,7 +91,7 @@ class Source:
     is only part of a conversation, it yields a Piece. For what it cannot read, which includes rows that nobody
     recognises, it yields an error that names the place, and goes on.
     """
-    finish: Callable[[Transcript], Transcript] = lambda transcript: transcript
-    """Gets each transcript that was joined from its pieces."""
+    finish: Callable[[Transcript], Transcript | None] = lambda transcript: transcript
+    """Gets each transcript that was joined from its pieces, and may change it or leave it out."""
     reads_files_together: bool = False
     """Whether `read` gets all its rows at once, after the last file."""

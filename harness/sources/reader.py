@@ -4,6 +4,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
 from itertools import chain, groupby
+from os import PathLike, fspath
+from typing import Any
 
 from harness.base.errors import UsageError
 from harness.base.jsonvalues import Json
@@ -17,7 +19,7 @@ from harness.sources.litellm import LITELLM
 from harness.sources.message_logs import MESSAGE_LOGS, message_logs_at
 from harness.sources.protocol import Piece, Row, Source, Transcript
 from harness.sources.request_logs import REQUEST_LOGS
-from harness.sources.shelf import Shelf
+from harness.sources.shelf import Shelf, full_disk_explained
 from harness.trace.messages import ToolSpec
 from harness.wire import is_message
 
@@ -40,9 +42,12 @@ class LogReader:
     problems: list[str] = field(default_factory=list)
     """The messages for the first of the unreadable."""
 
-    def read(self, names: Iterable[str]) -> Iterator[Transcript]:
-        """From files, folders and "-". A file that is named twice is read once."""
-        return self._transcripts(self._files(names))
+    def read(self, logs: Iterable[Any]) -> Iterator[Transcript]:
+        """From the paths of files and folders, "-", and values such as a file would hold.
+
+        A file that is named twice is read once.
+        """
+        return self._transcripts(self._files(logs))
 
     def read_value(self, value: Json, label: str) -> Iterator[Transcript]:
         """From what a file would hold."""
@@ -53,57 +58,48 @@ class LogReader:
         if len(self.problems) < _MOST_PROBLEMS:
             self.problems.append(str(problem))
 
-    def _files(self, names: Iterable[str]) -> Iterator[Iterator[Row]]:
-        files: list[str] = []
-        for name in names:
+    def _files(self, logs: Iterable[Any]) -> Iterator[Iterator[Row]]:
+        seen: set[str] = set()
+        for number, log in enumerate(logs, 1):
+            if not isinstance(log, str | PathLike):
+                yield self._rows([(None, log)], f"<argument {number}>")
+                continue
             try:
-                files += files_in(name)
+                names = [name for name in files_in(fspath(log)) if name not in seen]
             except UsageError as error:
                 self.note(error)
-        for name in dict.fromkeys(files):
-            self.files += 1
-            yield self._rows(read_values(name), label_of(name))
+                continue
+            seen.update(names)
+            for name in names:
+                self.files += 1
+                yield self._rows(read_values(name), label_of(name))
 
     def _transcripts(self, files: Iterable[Iterator[Row]]) -> Iterator[Transcript]:
-        for found in self._joined(files):
-            if isinstance(found, UsageError):
-                self.note(found)
-            else:
-                self._add_tools(found)
-                yield found
-
-    def _joined(self, files: Iterable[Iterator[Row]]) -> Iterator[Transcript | UsageError]:
-        """Conversations that are made of pieces come last, since any file may hold another piece."""
-        joiners: dict[Source, Joiner] = {}
-        with ExitStack() as stack:
-            for source, found in self._found_in(files):
-                if not isinstance(found, Piece):
-                    yield found
-                    continue
-                if source not in joiners:
-                    joiners[source] = stack.enter_context(closing(Joiner()))
-                try:
-                    joiners[source].add(found)
-                except UsageError as error:
-                    yield error
-            for source, joiner in joiners.items():
-                yield from map(source.finish, joiner.transcripts())
-
-    def _found_in(self, files: Iterable[Iterator[Row]]) -> Iterator[tuple[Source, Transcript | Piece | UsageError]]:
         """A source may pass over rows, such as requests for embeddings, but not over all that it is given."""
-        first_rows: dict[Source, str] = {}
+        first_files: dict[Source, str] = {}
         fruitful: set[Source] = set()
+        with full_disk_explained():
+            for source, found in _joined(self._found_in(files, first_files)):
+                fruitful.add(source)
+                if isinstance(found, UsageError):
+                    self.note(found)
+                else:
+                    self._add_tools(found)
+                    yield found
+        for source, file in first_files.items():
+            if source not in fruitful:
+                self.note(f"{file}: holds no request to a model")
+
+    def _found_in(
+        self, files: Iterable[Iterator[Row]], first_files: dict[Source, str]
+    ) -> Iterator[tuple[Source, Transcript | Piece | UsageError]]:
         for source, rows in self._runs_of_rows(files):
             first = next(rows)
-            first_rows.setdefault(source, first.file)
+            first_files.setdefault(source, first.file)
             for found in source.read(chain([first], rows)):
-                fruitful.add(source)
                 yield source, found
             for row in rows:  # any that the source left
                 self.note(f"{row.place}: was not read")
-        for source, file in first_rows.items():
-            if source not in fruitful:
-                self.note(f"{file}: holds no request to a model")
 
     def _runs_of_rows(self, files: Iterable[Iterator[Row]]) -> Iterator[tuple[Source, Iterator[Row]]]:
         sources = [message_logs_at(self.key)] if self.key else list(SOURCES)
@@ -117,9 +113,13 @@ class LogReader:
                     if source not in put_aside:
                         put_aside[source] = stack.enter_context(closing(Shelf()))
                     for row in rows:
-                        put_aside[source].add(row)
+                        try:
+                            put_aside[source].add(row)
+                        except RecursionError:
+                            self.note(f"{row.place}: nested too deeply")
             for source, shelf in put_aside.items():
-                yield source, iter(shelf)
+                if not shelf.is_empty:
+                    yield source, iter(shelf)
 
     def _rows(self, values: Iterable[NumberedValue], file: str) -> Iterator[Row]:
         index = 0
@@ -140,6 +140,27 @@ class LogReader:
             for exchange in transcript.exchanges:
                 own = exchange.request.tools
                 exchange.request.tools = own | self.tools if own else self.tools
+
+
+def _joined(
+    all_found: Iterable[tuple[Source, Transcript | Piece | UsageError]],
+) -> Iterator[tuple[Source, Transcript | UsageError]]:
+    """Conversations that are made of pieces come last, since any file may hold another piece."""
+    joiners: dict[Source, Joiner] = {}
+    with ExitStack() as stack:
+        for source, found in all_found:
+            if not isinstance(found, Piece):
+                yield source, found
+                continue
+            if source not in joiners:
+                joiners[source] = stack.enter_context(closing(Joiner()))
+            try:
+                joiners[source].add(found)
+            except UsageError as error:
+                yield source, error
+        for source, joiner in joiners.items():
+            for transcript in filter(None, map(source.finish, joiner.transcripts())):
+                yield source, transcript
 
 
 def _is_list_of_rows(value: Json) -> bool:

@@ -4,8 +4,10 @@ import io
 import pickle
 import sqlite3
 from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
+from harness.base.errors import ProviderError
 from harness.base.jsonvalues import MISSING
 
 
@@ -16,14 +18,24 @@ def temporary_database(schema: str) -> sqlite3.Connection:
     return database
 
 
+@contextmanager
+def full_disk_explained() -> Iterator[None]:
+    try:
+        yield
+    except sqlite3.OperationalError as error:
+        raise ProviderError(f"a log's rows could not be kept in a temporary file: {error}; see TMPDIR") from None
+
+
 class Shelf:
     """A list that is kept on disk, and read once."""
 
     def __init__(self) -> None:
         self._database = temporary_database("CREATE TABLE items (item)")
+        self.is_empty = True
 
     def add(self, item: object) -> None:
         self._database.execute("INSERT INTO items VALUES (?)", (packed(item),))
+        self.is_empty = False
 
     def __iter__(self) -> Iterator[Any]:
         return (unpacked(item) for (item,) in self._database.execute("SELECT item FROM items"))

@@ -2,6 +2,7 @@
 
 import json
 from copy import deepcopy
+from pathlib import Path
 
 TOOLS = [
     {"type": "function", "function": {"name": name, "parameters": {"type": "object", "properties": {"order": {}}}}}
@@ -33,3 +34,34 @@ def conversation(user="ann", fault=None):
     three = [*(one if fault == "trimmed" else two), *sent_back]
     four = [*three, answer, {"role": "user", "content": "No, thanks."}]
     return deepcopy([(one, two[1]), (two, asked), (three, answer), (four, {"role": "assistant", "content": "Bye."})])
+
+
+def completion(message, reply_id="r"):
+    return {"id": reply_id, "object": "chat.completion", "choices": [{"index": 0, "message": message}]}
+
+
+def false_claim(user="ann"):
+    """Three requests: the first result has a wrong id, the second is an error, and the model claims success."""
+    (one, first), (two, second), (three, _), _ = conversation(user)
+    two[2]["tool_call_id"] = three[2]["tool_call_id"] = "call_other"
+    three[4]["content"] = "Error: order not found"
+    return [(one, first), (two, second), (three, {"role": "assistant", "content": "Your order has been cancelled."})]
+
+
+def save(name, rows):
+    Path(name).parent.mkdir(exist_ok=True)
+    Path(name).write_text("".join(json.dumps(row) + "\n" for row in rows))
+    return name
+
+
+def summary(report):
+    """The transcripts, the calls, each finding's rule, and what could not be read."""
+    return (
+        report["transcripts"],
+        report["calls"],
+        sorted(found["rule"] for found in report["findings"]),
+        report["problems"],
+    )
+
+
+BOTH_FAULTS = (1, 2, ["id-mismatch", "unbacked-claim"], [])

@@ -8,6 +8,7 @@ import pytest
 
 from harness.checks.trace import Trace
 from harness.checks.verdict import judge
+from harness.sources import joining
 from harness.sources.joining import Joiner
 from harness.sources.protocol import Piece, Row
 from harness.trace.messages import Exchange, Reply
@@ -102,3 +103,32 @@ def test_nested_spans_count_once_and_runs_join_their_trace():
     run = Piece(Row("ann", 9, 10, None, None), runs=[Run("get_order", {}, 10.7)], time=10.7, trace="t")
     (transcript,) = joined([run, *inner, *outer, run])
     assert (len(transcript.exchanges), [run.tool for run in transcript.runs], transcript.line) == (4, ["get_order"], 1)
+
+
+def test_one_trace_does_not_join_two_sessions():
+    found = [*pieces("ann", start=1, trace="t", session="a"), *pieces("bob", start=9, trace="t", session="b")]
+    assert rows_of(joined(found)) == whole("ann", "bob")
+
+
+def test_an_id_that_a_whole_service_shares_joins_nothing(monkeypatch):
+    found = [*pieces("ann", session="all"), *pieces("bob", session="all")]
+    assert len(joined(found)) == 1
+    monkeypatch.setattr(joining, "_LARGEST_GROUP", 1000)
+    assert rows_of(joined(found)) == whole("ann", "bob")
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+def test_a_long_conversation_holds_what_repeats_once_and_has_the_same_findings(monkeypatch, fault):
+    (plain,) = joined(pieces("ann", fault))
+    monkeypatch.setattr(joining, "_WORTH_SHARING", 0)
+    (shared,) = joined(pieces("ann", fault))
+    first, *_, last = (exchange.request for exchange in shared.exchanges)
+    assert first.messages[0] is last.messages[0] and first.raw["messages"][0] is last.raw["messages"][0]
+    assert judge(Trace(shared.exchanges)) == judge(Trace(plain.exchanges))
+
+
+@pytest.mark.parametrize(("limit", "value"), [("_LARGEST_TRANSCRIPT", 1000), ("_MOST_PIECES", 2)])
+def test_an_endless_conversation_is_given_in_parts_and_loses_no_row(monkeypatch, limit, value):
+    monkeypatch.setattr(joining, limit, value)
+    parts = rows_of(joined(pieces("ann")))
+    assert len(parts) > 1 and [[row for part in parts for row in part]] == whole("ann")
