@@ -6,7 +6,16 @@ from contextlib import suppress
 
 from harness.base.errors import UsageError
 from harness.base.jsonvalues import Json, JsonObject
-from harness.sources.logged_pairs import decoded, each_row, failure, first_of, object_in, read_logged_reply, seconds
+from harness.sources.logged_pairs import (
+    decoded,
+    drop_logged_reply,
+    each_row,
+    failure,
+    first_of,
+    object_in,
+    read_logged_reply,
+    seconds,
+)
 from harness.sources.protocol import Piece, Row, Source
 from harness.trace.messages import Exchange, Reply, Request
 from harness.wire import history_keys, read_transcript
@@ -63,6 +72,7 @@ def _pieces_in(row: Row) -> Iterator[Piece]:
     request = read_transcript(body)
     reply = _failure(record) if has_failed else _reply(record, request)
     _refuse_what_was_left_out(Exchange(request, reply))
+    drop_logged_reply(request, reply)
     if request.previous_reply:
         request.previous_reply = _providers_id(request.previous_reply)
     if reply:

@@ -8,7 +8,7 @@ from harness.base.errors import UsageError
 from harness.base.jsonvalues import Json, JsonObject, parse
 from harness.base.text import clip, show
 from harness.sources.protocol import Piece, Row
-from harness.trace.messages import Message, Reply
+from harness.trace.messages import Message, Reply, Request
 from harness.wire import HttpResponse, is_message, read_transcript
 from harness.wire.errors import read_error
 from harness.wire.fields import as_object, as_objects, as_text, first_object
@@ -22,6 +22,10 @@ _WRAPPER_KEYS = ("body", "json", "data", "response", "output", "result")
 _STATUS_KEYS = ("status_code", "statusCode", "status")
 _SUBSTANCE = ("content", "tool_calls", "function_call", "refusal")
 _LATEST_SECONDS = 1e11  # a larger number counts in a smaller unit
+
+
+class NotAReply(UsageError):
+    """As opposed to a reply with a part that cannot be read."""
 
 
 def each_row(rows: Iterable[Row], read: Callable[[Row], Iterable[Piece]]) -> Iterator[Piece | UsageError]:
@@ -78,8 +82,16 @@ def read_logged_reply(logged: Json, format: str) -> Reply:
     """
     reply = _reply_in(logged, format_named(format))
     if reply is None:
-        raise UsageError(f"not a model's reply: {show(logged, 60)}")
+        raise NotAReply(f"not a model's reply: {show(logged, 60)}")
     return reply
+
+
+def drop_logged_reply(request: Request, reply: Reply | None) -> None:
+    """An agent may add the reply to its list of messages before the logger has saved that list."""
+    if reply and reply.message and request.messages and request.messages[-1].role == "assistant":
+        last, said = request.messages[-1], reply.message
+        if last.text == said.text and [call.id for call in last.calls] == [call.id for call in said.calls]:
+            request.messages.pop()
 
 
 def _reply_in(logged: Json, guess: WireFormat, depth: int = 0) -> Reply | None:
@@ -137,5 +149,5 @@ def _from_messages(entries: list[Json], reply_id: str = "") -> Reply:
         return Reply(message=Message("assistant"), id=reply_id)
     said = [message for message in read_transcript(entries).messages if message.role == "assistant"]
     if not said:
-        raise UsageError(f"not a model's reply: {show(entries, 60)}")
+        raise NotAReply(f"not a model's reply: {show(entries, 60)}")
     return Reply(message=said[-1], id=reply_id)

@@ -7,11 +7,21 @@ from functools import partial
 from harness.base.errors import UsageError
 from harness.base.jsonvalues import Json, JsonObject
 from harness.sources.beside_history import refuse_calls_beside
-from harness.sources.logged_pairs import decoded, each_row, failure, first_of, object_in, read_logged_reply, seconds
+from harness.sources.logged_pairs import (
+    NotAReply,
+    decoded,
+    drop_logged_reply,
+    each_row,
+    failure,
+    first_of,
+    object_in,
+    read_logged_reply,
+    seconds,
+)
 from harness.sources.protocol import Piece, Row, Source, Transcript
 from harness.trace.messages import Exchange, Reply, Request, whole_message
 from harness.wire import history_keys, read_transcript
-from harness.wire.fields import as_text
+from harness.wire.fields import as_text, first_object
 
 _REQUEST_KEYS = ("request", "request_body", "requestBody", "body")
 _REPLY_KEYS = ("response", "response_body", "responseBody", "reply", "completion")
@@ -26,19 +36,18 @@ def _recognises(value: Json) -> bool:
         return False
     body = _body_in(value)
     history = first_of(body, history_keys())
-    if not history or _ends_with_the_model(history):
-        return False
-    if body is not value:
-        return True
-    return isinstance(history, list) and (isinstance(_logged_reply(value)[1], dict) or _has_failed(value))
+    if not history or body is not value:
+        return bool(history)
+    reply = _logged_reply(value)[1]
+    has_failed = bool(value.get("error")) and "model" in value
+    return isinstance(history, list) and (isinstance(reply, dict) or has_failed) and not _ends_with(history, reply)
 
 
-def _has_failed(row: JsonObject) -> bool:
-    return bool(row.get("error")) and "model" in row
-
-
-def _ends_with_the_model(history: Json) -> bool:
-    return isinstance(history, list) and object_in(history[-1]).get("role") in ("assistant", "model")
+def _ends_with(history: list[Json], reply: Json) -> bool:
+    """A history that ends with some other call is that of an agent which has lost the result."""
+    last = object_in(history[-1])
+    call_id = as_text(first_object(last.get("tool_calls")).get("id"))
+    return last.get("role") in ("assistant", "model") and (not call_id or call_id in as_text(reply))
 
 
 def _body_in(row: JsonObject) -> JsonObject:
@@ -57,6 +66,7 @@ def _pieces_in(row: Row) -> Iterator[Piece]:
     body = _body_in(value)
     request = read_transcript({"tools": value["tools"], **body} if "tools" in value else body)
     reply = _reply(value, request)
+    drop_logged_reply(request, reply)
     said = [reply.message] if reply and reply.message else []
     refuse_calls_beside(value, [*request.messages, *said])
     yield Piece(
@@ -79,6 +89,8 @@ def _reply(row: JsonObject, request: Request) -> Reply | None:
         return None
     try:
         reply = read_logged_reply(logged, request.format)
+    except NotAReply:
+        return None  # such as a status or a score
     except UsageError as error:
         raise UsageError(f"{key}: {error}") from None
     if reply.message:

@@ -9,7 +9,7 @@ import pytest
 
 from harness.trace.messages import Request
 from harness.wire import read_transcript, write_reply
-from tests.sources.conversations import BOTH_FAULTS, TOOLS, completion, false_claim, save, summary
+from tests.sources.conversations import BOTH_FAULTS, TOOLS, completion, conversation, false_claim, save, summary
 
 PAGE = {"request": {"method": "GET", "url": "http://localhost/"}, "response": {"status": 200, "content": {}}}
 
@@ -94,6 +94,22 @@ ROWS = {
 def test_home_made_rows_of_a_request_and_a_response_are_joined(cli, form):
     rows = [ROWS[form]({"messages": sent, "tools": TOOLS}, said) for sent, said in false_claim()]
     assert summary(cli("check", save("log.jsonl", rows), "--json").json) == BOTH_FAULTS
+
+
+@pytest.mark.parametrize("form", ["objects", "beside the messages"])
+def test_a_request_that_lost_its_last_result_still_joins(cli, form):
+    rows = [ROWS[form]({"messages": sent}, said) for sent, said in conversation(fault="dropped result")]
+    assert summary(cli("check", save("log.jsonl", rows), "--json").json) == (1, 2, ["unanswered-call"], [])
+
+
+def test_a_request_may_have_been_saved_with_its_reply_in_it(cli):
+    rows = [ROWS["objects"]({"messages": [*sent, said]}, said) for sent, said in false_claim()]
+    assert summary(cli("check", save("log.jsonl", rows), "--json").json) == BOTH_FAULTS
+
+
+def test_a_response_that_is_only_a_status_is_no_reply(cli):
+    row = {"request": {"messages": false_claim()[1][0]}, "response": {"status": 200, "milliseconds": 80}}
+    assert summary(cli("check", save("log.jsonl", [row]), "--json").json) == (1, 1, ["id-mismatch"], [])
 
 
 def test_in_a_plain_message_log_each_row_is_a_transcript(cli):
