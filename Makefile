@@ -4,9 +4,9 @@ INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode
 
 .PHONY: example test test-frameworks lint test-oldest benchmarks
 
-# The example's three levels and its scores, replayed offline.
+# The example's three levels, their coverage and its scores, replayed offline.
 example: .venv/.product
-	$(BIN)/harness run scenarios
+	$(BIN)/harness run scenarios --min-coverage 1
 	$(BIN)/harness score scenarios/selection/suite.yaml --cassettes cassettes/selection
 	$(BIN)/harness score scenarios/tasks/tasks.yaml --cassettes cassettes/tasks --out reports/tasks
 

@@ -10,7 +10,7 @@ scenarios:
         expect:
           calls:
             - name: create_ticket
-              arguments: {order_id: SO20260827001}
+              arguments: {order_id: SO20260827001, problem: {$regex: (?i)dented}}
       - user: What is the status of that ticket?
         expect:
           never: [create_ticket]

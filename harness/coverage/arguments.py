@@ -30,12 +30,12 @@ class Proposer:
         self.outline = outline_of(schema_text)
         self._schema = json.loads(schema_text)
         seen = [json.loads(example.arguments) for example in sorted(tool.examples.values())]
-        self._seen = sorted(seen, key=lambda arguments: not self._is_valid(arguments))
+        self._seen = list(filter(self._is_valid, seen))
 
     @cached_property
     def plain(self) -> Proposal:
-        for arguments in self._seen or self._made_up:
-            return Proposal(arguments)
+        if known := self._seen or self._made_up:
+            return Proposal(known[0])
         root = self.outline.root
         names = [str(key) for key in root.members if key not in (*root.optional, EACH_KEY)]
         return Proposal(dict.fromkeys(names, _PLACEHOLDER), is_valid=not names)

@@ -9,18 +9,18 @@ from typing import Any
 
 from harness.base.errors import UsageError
 from harness.base.jsonvalues import Json, JsonObject
-from harness.base.redaction import Redactor, redacted_value
+from harness.base.redaction import Redactor, key_redactor, redacted_value
 from harness.base.schemas import BadSchema, validator_for
 from harness.checks.expectations.unmet import EXPECTATION
-from harness.checks.hand_offs import looks_like_hand_off
 from harness.checks.observing import Observed
 from harness.checks.outcomes import outcome_of_run
 from harness.checks.status import may_be_failure, step_status
 from harness.checks.trace import Trace, without_answers
 from harness.coverage.parameters import CALLED, FAILED, Goal, Outline, outline_of
-from harness.coverage.pins import pinned_by_expectation, pinned_by_state
+from harness.coverage.pins import StatePins, pinned_by_expectation
 from harness.model.watching.tool_objects import function_in
 from harness.runtime.tools import Tool
+from harness.settings import Settings
 from harness.trace.answer_tools import answer_tools_among
 from harness.trace.messages import Call, ToolSpec
 from harness.trace.steps import Step
@@ -29,6 +29,8 @@ from harness.trace.tools import namespace_of, qualified, tool_of
 _FAILURES = ("failed", "timeout")
 """A call that the user cancelled is not one."""
 _LONGEST_EXAMPLE = 2000
+_HAND_OFFS = ("transfer_to_", "transfer_back_to_", "handoff")
+_HAND_OFF_ARGUMENTS = {"agent_name", "to_agent", "reason"}
 
 
 @dataclass
@@ -48,14 +50,15 @@ class ToolEvidence:
         return lists | {"examples": [[list(goals), *example] for goals, example in self.examples.items()]}
 
 
-def evidence_in(observed: Observed, redact: Redactor) -> JsonObject:
-    """By tool. `redact` is the project's, for calls that no Trace has."""
+def evidence_in(observed: Observed, settings: Settings) -> JsonObject:
+    """By tool. The settings are the test's, for calls that no Trace has."""
     reader = _Reader()
     for trace in list(observed.traces.values()):
         reader.read_trace(trace)
     for named in list(observed.tools.values()):
         for name, tool in named.items():
             reader.read_tool(name, tool)
+    redact = _redactor(next((trace.settings for trace in observed.traces.values()), settings))
     for tool, call, status in list(observed.executed):
         has_failed = status in _FAILURES
         if not has_failed or _is_valid(call, tool.parameters):
@@ -81,11 +84,13 @@ class _Reader:
                     self._offered[name].append(tool.parameters)
                     self.tools[name].schemas.add(_schema_text(tool.parameters, {}))
                     self.tools[name].facts |= {"offered", *_annotated(tool)}
+                    if _is_hand_off(tool):
+                        self.tools[name].facts.add("hand-off")
             for tool in answer_tools_among(request.tools, request.forced_tool, settings.answer_tools):
                 self.tools[tool.name].facts.add("answer")
         for name, policy in settings.tools.items():
             self.tools[name].facts |= _declared(policy)
-        redact = settings.redactor()
+        redact = _redactor(settings)
         for step in without_answers(trace.asked):
             self._read_step(step, trace, redact)
 
@@ -110,7 +115,8 @@ class _Reader:
             evidence.reached.add(FAILED)
         is_better = goals not in evidence.examples or (evidence.examples[goals][0] and not has_failed)
         if is_better and len(call.raw_arguments) <= _LONGEST_EXAMPLE:
-            evidence.examples[goals] = has_failed, redacted_value(arguments, redact)
+            with suppress(RecursionError):
+                evidence.examples[goals] = has_failed, redacted_value(arguments, redact)
         return outline
 
     def read_pins(self, observed: Observed) -> None:
@@ -120,10 +126,10 @@ class _Reader:
             for step in filter(self._counted.__contains__, met.steps):
                 evidence, outline = self._counted[step]
                 evidence.reached.update(pinned_by_expectation(met, step, outline))
-        for state in observed.states:
-            for step in filter(self._counted.__contains__, state.steps):
+        for state in map(StatePins, observed.states):
+            for step in filter(self._counted.__contains__, state.met.steps):
                 evidence, outline = self._counted[step]
-                evidence.reached.update(pinned_by_state(state, step, outline))
+                evidence.reached.update(state.pinned(step, outline))
 
     def _read_step(self, step: Step, trace: Trace, redact: Redactor) -> None:
         """A bad call that was refused has shown nothing of its tool."""
@@ -138,8 +144,14 @@ class _Reader:
         if tool and step.tools and step.tools.get(name) is not tool:
             name = qualified(namespace_of(tool), name)
         self._counted[step] = self.tools[name], self.read_call(name, schema, call, _has_failed(step, trace), redact)
-        if looks_like_hand_off(step) and not step.runs and not call.arguments:
-            self.tools[name].facts.add("hand-off")
+
+
+def _redactor(settings: Settings) -> Redactor:
+    """Where the settings are broken the test says so, and keys are still hidden."""
+    try:
+        return settings.redactor()
+    except UsageError:
+        return key_redactor()
 
 
 def _has_failed(step: Step, trace: Trace) -> bool:
@@ -163,6 +175,12 @@ def _is_valid(call: Call, schema: Json) -> bool:
 def _is_the_agents(tool: ToolSpec) -> bool:
     """The provider runs a built-in tool itself. One that the agent runs, such as a shell, counts once it is called."""
     return tool.raw.get("type") in (None, "function", "custom") and "systemTool" not in tool.raw
+
+
+def _is_hand_off(tool: ToolSpec) -> bool:
+    """As frameworks write one. It has no function of the user's that could be made to fail."""
+    arguments = outline_of(_schema_text(tool.parameters, {})).root.members
+    return tool.name.startswith(_HAND_OFFS) and arguments.keys() <= _HAND_OFF_ARGUMENTS
 
 
 def _schema_text(schema: Json, arguments: JsonObject) -> str:

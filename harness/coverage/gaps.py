@@ -20,7 +20,7 @@ _VALUE = object()
 """Stands for the parameter of a parametrized test."""
 
 
-class _Group(NamedTuple):
+class _SharedGap(NamedTuple):
     """Values of one enum share a gap and a test, as long as the other arguments stay the same."""
 
     goals: list[Goal]
@@ -44,14 +44,14 @@ def gaps_of(name: str, tool: ToolTotals, test_names: dict[str, str]) -> Iterator
         }
 
 
-def _groups(missed: list[Goal], tool: ToolTotals) -> list[_Group]:
+def _groups(missed: list[Goal], tool: ToolTotals) -> list[_SharedGap]:
     proposers = [Proposer(schema, tool) for schema in sorted(tool.schemas, key=lambda text: (-len(text), text))]
-    groups: dict[tuple[str, ...], _Group] = {}
+    groups: dict[tuple[str, ...], _SharedGap] = {}
     for goal in missed:
         proposer = next((each for each in proposers if goal in each.outline.goals), None)
         proposal = proposer.reaching(goal) if proposer else proposers[0].plain
         others = _literal(put(proposal.arguments, proposal.path, _VALUE)) if goal.value else ""
-        groups.setdefault((goal.kind, goal.argument, others), _Group([], proposal)).goals.append(goal)
+        groups.setdefault((goal.kind, goal.argument, others), _SharedGap([], proposal)).goals.append(goal)
     return list(groups.values())
 
 
@@ -85,14 +85,13 @@ def _test_parts(
         imports.append(function_import)
     if "needs consent" in tool.facts:
         lines.append(f"model.consent({_literal(name)})")
-    lines.append('model.script(step, say("That did not work."))' if goal.kind == "failure" else _SCRIPT)
+    answer, expectation = "Anything else?", "expect(step)"
+    if goal.kind == "failure":
+        answer, expectation = "That did not work.", f"expect_error_told({_literal(name)})"
+    lines.append(f"model.script(step, say({_literal(answer)}))")
     lines.append(f"run_agent()  # {_how_to_run(tool)}")
-    lines.append(f"model.trace.expect_error_told({_literal(name)})" if goal.kind == "failure" else _EXPECT)
+    lines.append(f"model.trace.{expectation}")
     return imports, decorator, "\n".join(f"    {line}" for line in lines)
-
-
-_SCRIPT = 'model.script(step, say("Anything else?"))'
-_EXPECT = "model.trace.expect(step)"
 
 
 def _function(name: str, tool: ToolTotals) -> tuple[str, str]:
@@ -101,16 +100,24 @@ def _function(name: str, tool: ToolTotals) -> tuple[str, str]:
         return _literal(name) if "on a server" in tool.facts else "", ""
     references = [reference.partition(":")[::2] for reference in sorted(tool.functions)]
     module, function = min(references, key=lambda reference: reference[1] != name)
-    alias = f"{function}_tool" if function in _TAKEN or function.startswith("test") else function
-    expression = function if alias == name else f"{{{_literal(name)}: {alias}}}"
-    return expression, f"from {module} import {function}" + ("" if alias == function else f" as {alias}")
+    variable = _variable_for(name)
+    if function == name == variable:
+        return function, f"from {module} import {function}"
+    alias = "" if variable == function else f" as {variable}"
+    return f"{{{_literal(name)}: {variable}}}", f"from {module} import {function}{alias}"
+
+
+def _variable_for(name: str) -> str:
+    """pytest would collect a function whose name begins with "test"."""
+    if _is_keyword_argument(name) and name not in _TAKEN and not name.startswith("test"):
+        return name
+    return f"tool_{_identifier(name)}"
 
 
 def _fault_to_complete(name: str) -> str:
-    variable = _identifier(name)
-    if variable == name and name not in _TAKEN and _is_keyword_argument(name):
-        return f'model.fault("exception", tool={name})  # import the function, or name an MCP tool as text'
-    return f'model.fault("exception", tool={{{_literal(name)}: tool_{variable}}})  # import the tool\'s function'
+    variable = _variable_for(name)
+    tool = name if variable == name else f"{{{_literal(name)}: {variable}}}"
+    return f'model.fault("exception", tool={tool})  # import the function, or name an MCP tool as text'
 
 
 def _how_to_run(tool: ToolTotals) -> str:

@@ -10,20 +10,12 @@ from typing import Literal, NamedTuple
 from harness.base.jsonvalues import Json, JsonObject, KeyPath, equal
 from harness.base.schemas import BadSchema
 from harness.fuzzing.inputs.flattening import Flattener
+from harness.fuzzing.inputs.shapes import KEYWORDS, type_of
 
 EACH_ITEM, EACH_KEY = "[]", "*"
 MAX_PARAMETERS = 2000
 _MAX_DEPTH = 40
 _CONTENTS = ("properties", "patternProperties", "additionalProperties", "items", "prefixItems")
-_TYPES: dict[str, tuple[type, ...]] = {
-    "string": (str,),
-    "integer": (int, float),
-    "number": (int, float),
-    "boolean": (bool,),
-    "array": (list,),
-    "object": (dict,),
-    "null": (),
-}
 
 
 class Goal(NamedTuple):
@@ -163,11 +155,12 @@ def _own_goals(parameter: ParameterNode) -> Iterator[Goal]:
 
 def _enum_of(keywords: JsonObject) -> list[Json]:
     """A value that its own `type` refuses can never be sent."""
-    names = keywords.get("type", ())
     values = [value for value in keywords.get("enum") or () if value is not None]
-    if not names or any(name not in _TYPES for name in names):
-        return values
-    return [value for value in values if any(type(value) in _TYPES[name] for name in names)]
+    return [value for value in values if any(_may_be(name, keywords) for name in _types_of(value))]
+
+
+def _types_of(value: Json) -> set[str]:
+    return {"integer", "number"} if type_of(value) in ("integer", "number") else {type_of(value)}
 
 
 def _not_null(alternatives: list[JsonObject]) -> list[JsonObject]:
@@ -186,14 +179,23 @@ def _is_optional(key: str | int, around: list[JsonObject], own: list[JsonObject]
 def _member_schemas(alternatives: list[JsonObject]) -> dict[str | int, list[Json]]:
     schemas: dict[str | int, list[Json]] = {}
     for keywords in alternatives:
-        members = [*(keywords.get("properties") or {}).items(), *enumerate(keywords.get("prefixItems") or ())]
-        others = [*(keywords.get("patternProperties") or {}).values(), keywords.get("additionalProperties")]
-        members += [(EACH_KEY, schema) for schema in others if _says_something(schema)]
-        if _says_something(keywords.get("items")):
-            members.append((EACH_ITEM, keywords["items"]))
+        members: list[tuple[str | int, Json]] = []
+        if _may_be("object", keywords):
+            members += (keywords.get("properties") or {}).items()
+            others = [*(keywords.get("patternProperties") or {}).values(), keywords.get("additionalProperties")]
+            members += [(EACH_KEY, schema) for schema in others if _says_something(schema)]
+        if _may_be("array", keywords):
+            members += enumerate(keywords.get("prefixItems") or ())
+            if _says_something(keywords.get("items")):
+                members.append((EACH_ITEM, keywords["items"]))
         for key, schema in members:
             schemas.setdefault(key, []).append(schema)
     return schemas
+
+
+def _may_be(name: str, keywords: JsonObject) -> bool:
+    """A type that JSON Schema lacks, such as "dict", rules nothing out."""
+    return "type" not in keywords or any(each == name or each not in KEYWORDS for each in keywords["type"])
 
 
 def _says_something(schema: Json) -> bool:

@@ -1,14 +1,18 @@
 """An expectation pins an argument if it would have failed on another value. So it is tried on one."""
 
-from collections.abc import Callable, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from string import ascii_lowercase, ascii_uppercase, digits
 
-from harness.base.jsonvalues import Json, JsonObject, KeyPath, equal, value_at
+from harness.base.jsonvalues import MISSING, Json, JsonObject, KeyPath, equal, fingerprint, value_at
 from harness.checks.matching import fits
 from harness.checks.observing import MetExpectation, MetState
 from harness.coverage.parameters import Goal, Outline, ParameterNode
 from harness.fuzzing.inputs.examples import put
+from harness.fuzzing.inputs.shapes import children
 from harness.trace.messages import call_from_object
 from harness.trace.steps import Step
 
@@ -19,6 +23,8 @@ _NEXT = {
 }
 _MOST_TRIES = 20
 """For one argument of one call, which in a long list has a place in every item."""
+_IN_MANY_A_STATE = (0, 1, "")
+"""With true and false. These count only under the argument's own name."""
 
 WouldNotice = Callable[[KeyPath, Json], bool]
 """Whether an expectation would fail if the value at this path were this one."""
@@ -36,19 +42,49 @@ def pinned_by_expectation(met: MetExpectation, step: Step, outline: Outline) -> 
         yield from _pinned(arguments, outline, would_notice)
 
 
-def pinned_by_state(met: MetState, step: Step, outline: Outline) -> Iterator[Goal]:
+class StatePins:
     """Only where the state holds the argument's very value. What a tool works out from it cannot be traced."""
-    arguments = step.call.arguments or {}
 
-    def is_expected(state: Json) -> bool:
-        return _accepts(lambda actual: fits(met.expected, actual), state)
+    def __init__(self, met: MetState) -> None:
+        self.met = met
+        self._places: dict[Hashable, list[KeyPath]] = defaultdict(list)
+        self._keys: set[str] = set()
+        """Those of the expected state. A table that is keyed by an id pins that id."""
+        self._take_in(met.expected, met.actual, ())
 
-    def would_notice(path: KeyPath, other: Json) -> bool:
-        name = [key for key in path if isinstance(key, str)][-1]
-        return not is_expected(_replaced(met.actual, "", name, value_at(arguments, path), other))
+    def pinned(self, step: Step, outline: Outline) -> Iterator[Goal]:
+        arguments = step.call.arguments or {}
 
-    if is_expected(met.actual):
-        yield from _pinned(arguments, outline, would_notice)
+        def would_notice(path: KeyPath, other: Json) -> bool:
+            value = value_at(arguments, path)
+            places = self._places.get(fingerprint(value), [])
+            if value in _IN_MANY_A_STATE:
+                places = [place for place in places if _name_in(place) == _name_in(path)]
+            is_a_key = isinstance(value, str) and _is_id(value) and value in self._keys
+            return is_a_key or any(self._refuses(place, other) for place in places[:_MOST_TRIES])
+
+        return _pinned(arguments, outline, would_notice)
+
+    def _take_in(self, expected: Json, actual: Json, path: KeyPath) -> None:
+        if isinstance(expected, dict):
+            self._keys.update(expected)
+        if not isinstance(actual, dict | list):
+            self._places[fingerprint(actual)].append(path)
+        for key, item in children(actual):
+            self._take_in(value_at(expected, [key]), item, (*path, key))
+
+    def _refuses(self, place: KeyPath, other: Json) -> bool:
+        """The innermost expected value around the place decides, so a large state is not compared again."""
+        depth = len(place)
+        while value_at(self.met.expected, place[:depth]) is MISSING:
+            depth -= 1
+        accepts = partial(_accepts, partial(fits, value_at(self.met.expected, place[:depth])))
+        actual = value_at(self.met.actual, place[:depth])
+        return accepts(actual) and not accepts(put(actual, place[depth:], other))
+
+
+def _name_in(path: KeyPath) -> str:
+    return next((key for key in reversed(path) if isinstance(key, str)), "")
 
 
 def _pinned(arguments: JsonObject, outline: Outline, would_notice: WouldNotice) -> Iterator[Goal]:
@@ -62,8 +98,9 @@ def _pinned(arguments: JsonObject, outline: Outline, would_notice: WouldNotice) 
             for path, parameter in found[:_MOST_TRIES]
             for other in _wrong_values(value_at(arguments, path), parameter)
         )
-        if any(would_notice(path, other) for path, other in changes):
-            yield goal
+        with suppress(RecursionError):
+            if any(would_notice(path, other) for path, other in changes):
+                yield goal
 
 
 def _accepts(test: Callable[[Json], bool], value: Json) -> bool:
@@ -99,25 +136,16 @@ def _changed(value: Json) -> Json:
 
 def _changed_text(text: str) -> str:
     """An id keeps its letters, so that a pattern for its prefix is no pin."""
-    is_id = text.isascii() and len(text.split()) == 1 and any(character in digits for character in text)
+    is_id = _is_id(text)
     changed = "".join(_next(character) if character in digits or not is_id else character for character in text)
     return changed if changed != text else text + "x"
+
+
+def _is_id(text: str) -> bool:
+    return text.isascii() and len(text.split()) == 1 and any(character in digits for character in text)
 
 
 def _next(character: str) -> str:
     if character.isascii() or not character.isalnum():
         return _NEXT.get(character, character)
     return chr(ord(character) + 1)
-
-
-def _replaced(state: Json, key: str, name: str, old: Json, new: Json) -> Json:
-    """A value such as 1 or true is in many a state by chance, so it counts only under the argument's own name."""
-    is_common = old in (0, 1, "", [], {})
-    if equal(state, old) and (key == name or not is_common):
-        return new
-    if isinstance(state, dict):
-        return {
-            (new if inner == old and isinstance(new, str) else inner): _replaced(item, inner, name, old, new)
-            for inner, item in state.items()
-        }
-    return [_replaced(item, key, name, old, new) for item in state] if isinstance(state, list) else state

@@ -38,14 +38,14 @@ class ToolTotals:
         """None where nothing says."""
         if "side effects" in self.facts:
             return True
-        return False if self.facts & {"harmless", "hand-off"} else None
+        return False if "harmless" in self.facts or ("hand-off" in self.facts and not self.functions) else None
 
     def goals(self) -> dict[Goal, KeyPath]:
         """Those of every schema that the tool has been seen with."""
         goals: dict[Goal, KeyPath] = {CALLED: ()}
         for schema in sorted(self.schemas):
             goals |= outline_of(schema).goals
-        if "hand-off" not in self.facts:
+        if "hand-off" not in self.facts or self.functions:
             goals[FAILED] = ()
         return {goal: keys for goal, keys in goals.items() if goal.kind != "pin" or self.side_effects}
 

@@ -16,9 +16,10 @@ from harness.coverage.summary import summary_of
 from harness.coverage.text import summary_lines
 from harness.coverage.totals import SuiteTotals
 from harness.plugin.results import Results
-from harness.plugin.session import settings_of
+from harness.plugin.session import marked_settings, settings_of
 from harness.reports.formatting import finding_text
 from harness.reports.redaction import redacted
+from harness.settings import Settings
 
 _EVIDENCE = "harness_coverage"
 """The attribute of a report."""
@@ -29,7 +30,7 @@ def measure_coverage(config: pytest.Config) -> None:
     try:
         if minimum is not None and not 0 <= minimum <= 1:
             raise UsageError(f"the minimum coverage is a fraction such as 0.9, not {minimum:g}")
-        settings_of(config)
+        settings_of(config).redactor()
     except UsageError as error:
         raise pytest.UsageError(str(error)) from None
     config.pluginmanager.register(CoverageObserver())
@@ -56,7 +57,7 @@ class CoverageObserver:
         if not is_under_way and self._observed != Observed():
             observed = self._observed.take()
             with noting_in(None):
-                tools = evidence_in(observed, settings_of(item.config).redactor())
+                tools = evidence_in(observed, _settings_of(item))
             is_made_up = "harness_trial" in getattr(item, "fixturenames", ())
             # As text, since xdist cannot carry every string that JSON can.
             setattr(report, _EVIDENCE, json.dumps({"tools": tools, "is_made_up": is_made_up}))
@@ -115,6 +116,13 @@ class CoverageCollector:
         settings = settings_of(self._config)
         summary: JsonObject = redacted(summary_of(self._suite, settings, self._minimum), settings.redactor())
         return summary
+
+
+def _settings_of(item: pytest.Item) -> Settings:
+    try:
+        return marked_settings(item)
+    except UsageError:  # which is the test's to report
+        return settings_of(item.config)
 
 
 def _has_simply_passed(report: pytest.TestReport) -> bool:
