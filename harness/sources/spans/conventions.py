@@ -1,0 +1,256 @@
+"""Where each convention keeps a request's history, its reply and its tools, and how it tells a model from a tool."""
+
+from collections.abc import Callable, Iterator
+from typing import Literal, NamedTuple
+
+from harness.base.jsonvalues import Json, JsonObject, value_at
+from harness.sources.logged_pairs import decoded
+from harness.sources.spans.attributes import is_full, numbered
+from harness.sources.spans.events import is_of_a_request, message_events
+from harness.sources.spans.span import Span
+from harness.wire import is_message
+from harness.wire.fields import as_object, as_objects, as_text, first_object
+
+Kind = Literal["model", "tool"]
+
+DROPPED = object()
+"""Stands for a list of which the SDK has dropped some attributes."""
+
+_KIND_KEYS = ("openinference.span.kind", "gen_ai.operation.name", "langfuse.observation.type", "llm.request.type")
+_MODEL_KINDS = ("llm", "chat", "generate_content", "text_completion", "generation", "completion")
+_TOOL_KINDS = ("tool", "execute_tool")
+_NO_KINDS = ("", "span", "unknown")
+_MODEL_KEYS = frozenset(
+    {
+        *("gen_ai.input.messages", "gen_ai.output.messages", "gen_ai.prompt", "gen_ai.prompt.0.content"),
+        *("gen_ai.prompt.0.role", "gen_ai.completion.0.role", "gcp.vertex.agent.llm_request", "ai.prompt.messages"),
+        *("llm.input_messages.0.message.role", "llm.output_messages.0.message.role"),
+    }
+)
+_HISTORY_KEYS = ("messages", "input", "contents")
+
+
+class Recorded(NamedTuple):
+    """What one convention has. Each part is a list, None where it is absent, or text that is hidden or cut off."""
+
+    history: Json = None
+    reply: Json = None
+    tools: Json = None
+    system: Json = None
+    key: str = "messages"
+    """What a finding calls the history."""
+
+
+def kind_of(span: Span) -> Kind | None:
+    attributes = span.attributes
+    if operation := as_text(attributes.get("ai.operationId")):
+        if operation.endswith((".doGenerate", ".doStream")):
+            return "model"
+        return "tool" if operation == "ai.toolCall" else None
+    for key in (*_KIND_KEYS, "traceloop.span.kind"):
+        kind = as_text(attributes.get(key)).lower()
+        if kind in _TOOL_KINDS:
+            return "tool"
+        if kind not in _NO_KINDS:
+            is_embedding = "embedding" in span.name.lower()  # Langfuse has called these generations too
+            return "model" if kind in _MODEL_KINDS and not is_embedding else None
+    if span.first("gen_ai.tool.name", "gcp.vertex.agent.tool_call_args") is not None:
+        return "tool"
+    has_content = not _MODEL_KEYS.isdisjoint(attributes) or any(map(is_of_a_request, span.events))
+    names_a_model = "gen_ai.request.model" in attributes and "embed" not in span.name.lower()
+    return "model" if has_content or names_a_model else None
+
+
+def recordings_in(span: Span) -> Iterator[Recorded]:
+    """The one that is nearest to what was sent comes first."""
+    return (read(span) for read in _CONVENTIONS)
+
+
+def request_body(span: Span) -> JsonObject:
+    """The arguments of the SDK's call, as far as they are recorded as one object."""
+    keys = ("input.value", "langfuse.observation.input", "llm.invocation_parameters")
+    return next((body for key in keys if (body := as_object(decoded(span.attributes.get(key))))), {})
+
+
+def _current(span: Span) -> Recorded:
+    history, reply, tools, system = (
+        decoded(span.attributes.get(f"gen_ai.{name}"))
+        for name in ("input.messages", "output.messages", "tool.definitions", "system_instructions")
+    )
+    if tools is None:
+        tools = _pydantic_ai_tools(span)
+    return Recorded(_parsed_items(history), _parsed_items(reply), _parsed_items(tools), system)
+
+
+def _parsed_items(value: Json) -> Json:
+    """An attribute may be a list of texts, each of which is JSON."""
+    return list(map(decoded, value)) if isinstance(value, list) else [value] if isinstance(value, dict) else value
+
+
+def _pydantic_ai_tools(span: Span) -> list[Json] | None:
+    parameters = as_object(decoded(span.attributes.get("model_request_parameters")))
+    tools = as_objects(parameters.get("function_tools")) + as_objects(parameters.get("output_tools"))
+    return [tool | {"parameters": tool.get("parameters_json_schema")} for tool in tools] or None
+
+
+def _adk(span: Span) -> Recorded:
+    """With content turned off, both attributes are empty objects."""
+    request, response = (
+        decoded(span.attributes.get(f"gcp.vertex.agent.llm_{name}")) for name in ("request", "response")
+    )
+    config = as_object(as_object(request).get("config"))
+    history = request.get("contents") if isinstance(request, dict) else request
+    reply = _reply_entries(response) if isinstance(response, dict) else response
+    return Recorded(history, reply, config.get("tools"), config.get("system_instruction"), "contents")
+
+
+def _openinference_bodies(span: Span) -> Recorded:
+    """Only a provider's own request and reply will do, since a framework's objects are better read from the rest."""
+    request, reply = decoded(span.attributes.get("input.value")), decoded(span.attributes.get("output.value"))
+    fields = as_object(reply)
+    has_items = bool(as_objects(fields.get("output") or fields.get("candidates")))
+    has_choices = "message" in first_object(fields.get("choices"))
+    is_a_reply = has_items or has_choices or fields.keys() >= {"stop_reason", "role"}
+    return _from_body(request)._replace(reply=_reply_entries(reply) if is_a_reply else None)
+
+
+def _openinference(span: Span) -> Recorded:
+    history = _list_of(span, "llm.input_messages.", _openinference_message, "message.role")
+    reply = _list_of(span, "llm.output_messages.", _openinference_message, "message.role")
+    tools = _list_of(span, "llm.tools.", lambda tool: decoded(tool.get("tool.json_schema")), "tool.json_schema")
+    return Recorded(history, reply, tools or request_body(span).get("tools"))
+
+
+def _openinference_message(fields: JsonObject) -> JsonObject:
+    message = {
+        key: fields[f"message.{key}"]
+        for key in ("role", "content", "name", "tool_call_id")
+        if f"message.{key}" in fields
+    }
+    blocks = numbered(fields, "message.contents.").values()
+    texts = [each.get("message_content.text") for each in blocks if each.get("message_content.type", "text") == "text"]
+    if any(texts) and not message.get("content"):
+        message["content"] = "".join(map(as_text, texts))
+    calls = list(numbered(fields, "message.tool_calls.").values())
+    calls = calls or [block for block in blocks if "tool_call.function.name" in block]
+    message["tool_calls"] = [_without_prefixes(call, "tool_call.", "function.") for call in calls]
+    if name := fields.get("message.function_call_name"):
+        message["function_call"] = {"name": name, "arguments": fields.get("message.function_call_arguments_json")}
+    return message
+
+
+def _indexed(span: Span) -> Recorded:
+    history = _list_of(span, "gen_ai.prompt.", _indexed_message, "role")
+    reply = _list_of(span, "gen_ai.completion.", _indexed_message, None)
+    return Recorded(history, reply, _list_of(span, "llm.request.functions.", _indexed_tool, "name"))
+
+
+def _indexed_message(fields: JsonObject) -> JsonObject:
+    message = {key: value for key, value in fields.items() if "." not in key}
+    if calls := numbered(fields, "tool_calls."):
+        message["tool_calls"] = [_without_prefixes(call, "function.") for call in calls.values()]
+    if name := fields.get("function_call.name"):
+        message["function_call"] = {"name": name, "arguments": fields.get("function_call.arguments")}
+    if message.get("content") == "null" and calls:
+        del message["content"]
+    return message
+
+
+def _indexed_tool(fields: JsonObject) -> JsonObject:
+    schema = decoded(fields.get("parameters") or fields.get("input_schema") or fields.get("arguments"))
+    return {"name": fields.get("name"), "description": fields.get("description"), "parameters": schema}
+
+
+def _list_of(span: Span, prefix: str, read: Callable[[JsonObject], Json], needed: str | None) -> Json:
+    """OpenInference starts at 1 where a request to the Responses API has no instructions."""
+    items = numbered(span.attributes, prefix)
+    if not items:
+        return None
+    first, last = min(items), max(items)
+    lacks_a_field = needed is not None and any(needed not in item for item in items.values())
+    if first > 1 or last - first >= len(items) or (is_full(span) and (first or lacks_a_field)):
+        return DROPPED
+    return list(map(read, items.values()))
+
+
+def _without_prefixes(fields: JsonObject, *prefixes: str) -> JsonObject:
+    for prefix in prefixes:
+        fields = {key.removeprefix(prefix): value for key, value in fields.items()}
+    return fields
+
+
+def _events(span: Span) -> Recorded:
+    history, choices = message_events(span)
+    return Recorded(history or None, choices or None)
+
+
+def _vercel(span: Span) -> Recorded:
+    text = span.first("ai.response.text", "ai.response.object", "ai.result.text")
+    calls = span.first("ai.response.toolCalls", "ai.result.toolCalls")
+    reply = None if text is None and calls is None else [{"role": "assistant", "content": text, "tool_calls": calls}]
+    history, tools = (_parsed_items(decoded(span.first(f"ai.prompt.{name}"))) for name in ("messages", "tools"))
+    return Recorded(history, calls if isinstance(decoded(calls), str) else reply, tools)
+
+
+def _whole_values(span: Span) -> Recorded:
+    """Langfuse's input and output, and the first GenAI conventions' prompt and completion, may hold anything."""
+    request = decoded(span.first("langfuse.observation.input", "gen_ai.prompt"))
+    reply = decoded(span.first("langfuse.observation.output", "gen_ai.completion"))
+    if isinstance(request, str) and not request.lstrip().startswith(("{", "[")):
+        request = [{"role": "user", "content": request}]
+    if isinstance(reply, str) and reply.startswith(('{"role"', '{"id"', '{"arguments"', '[{"')):
+        return _from_body(request)._replace(reply=reply)
+    return _from_body(request)._replace(reply=_reply_entries(reply))
+
+
+def _from_body(body: Json) -> Recorded:
+    if isinstance(body, str):
+        return Recorded(history=body if body.lstrip().startswith(("{", "[")) else None)
+    fields = body if isinstance(body, dict) else {"messages": body}
+    key = next((key for key in _HISTORY_KEYS if fields.get(key)), "messages")
+    history, config = fields.get(key), as_object(fields.get("config"))
+    if isinstance(history, str):
+        history = [{"role": "user", "content": history}]
+    if not (isinstance(history, list) and history and all(map(_is_an_entry, history))):
+        return Recorded()
+    definitions = [entry["content"] for entry in history if _is_a_definition(entry)]
+    tools = fields.get("tools") or fields.get("functions") or config.get("tools") or definitions or None
+    system = fields.get("system") or fields.get("instructions") or config.get("system_instruction")
+    return Recorded([entry for entry in history if not _is_a_definition(entry)], None, tools, system, key)
+
+
+def _is_an_entry(value: Json) -> bool:
+    return isinstance(value, dict) and ("role" in value or is_message(value))
+
+
+def _is_a_definition(entry: JsonObject) -> bool:
+    """Langfuse's handler for LangChain lists the tools on offer as messages."""
+    is_unaddressed = entry.get("role") == "tool" and "tool_call_id" not in entry
+    return is_unaddressed and not as_object(entry.get("content")).keys().isdisjoint(("function", "name", "type"))
+
+
+def _reply_entries(reply: Json) -> list[Json] | None:
+    """From a provider's whole reply, its messages or items, or its text."""
+    if reply is None or reply == {}:
+        return None
+    if isinstance(reply, list) and reply and all(map(is_message, reply)):
+        return reply
+    if is_message(reply):
+        return [reply]
+    fields = as_object(reply)
+    if choices := as_objects(fields.get("choices") or fields.get("candidates")):
+        return list(map(_message_of, choices))
+    for path in (["output", "message"], ["output"], ["message"], ["content"]):
+        inner = value_at(fields, path)
+        if is_message(inner) or (isinstance(inner, list) and all(map(is_message, inner))):
+            return inner if isinstance(inner, list) else [inner]
+    is_a_message = not fields.keys().isdisjoint(("content", "tool_calls", "finish_reason"))
+    return [{"role": "assistant", **(fields if is_a_message else {"content": reply})}]
+
+
+def _message_of(choice: JsonObject) -> JsonObject:
+    message = as_object(choice.get("message") or choice.get("content")) or {"content": choice.get("text")}
+    return {"role": "assistant", **message, "finish_reason": choice.get("finish_reason") or "stop"}
+
+
+_CONVENTIONS = (_openinference_bodies, _current, _adk, _openinference, _indexed, _events, _vercel, _whole_values)

@@ -1,0 +1,158 @@
+"""Read recorded messages. Instrumentations mix the conventions' own parts with the blocks of every provider."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from harness.base.errors import UsageError
+from harness.base.jsonvalues import Json, JsonObject
+from harness.base.text import show
+from harness.sources.logged_pairs import decoded
+from harness.trace.messages import Call, Message, Result, Role
+from harness.wire import names_calls_or_results, read_request
+from harness.wire.fields import as_object, as_objects, as_text, read_result
+
+ABSENT = "(not recorded)"
+"""Stands for a result, or for arguments, that a span leaves out."""
+
+_ROLES: dict[str, Role] = {
+    **dict.fromkeys(("assistant", "model", "ai", "chatbot", "tool-call"), "assistant"),
+    **dict.fromkeys(("system", "developer"), "system"),
+    **dict.fromkeys(("tool", "function", "ipython"), "tool"),
+}
+_TEXTS = ("text", "input_text", "output_text", "refusal")
+_CALLS = ("tool_call", "tool_use", "tool-call", "function_call", "toolUse")
+_RESULTS = ("tool_call_response", "tool_result", "tool-result", "function_response", "toolResult")
+_OTHER_KINDS = ("image", "image_url", "reasoning", "thinking")
+_ID_KEYS = ("tool_call_id", "tool_use_id", "toolCallId", "toolUseId", "call_id", "id")
+_ARGUMENT_KEYS = ("arguments", "args", "input")
+_RESULT_KEYS = ("response", "result", "output", "content")
+_RUN_BY_THE_PROVIDER = ("server_", "mcp_", "web_", "code_", "bash_code_", "text_editor_code_", "tool_search")
+
+
+def format_of(entries: list[Json]) -> str | None:
+    """The name of the wire format, for the two whose entries are not messages with blocks."""
+    for entry in as_objects(entries):
+        if "role" not in entry and ("call_id" in entry or entry.get("type") in ("reasoning", "item_reference")):
+            return "responses"
+        parts = as_objects(entry.get("parts"))
+        if parts and not any("type" in part or "content" in part for part in parts):
+            return "gemini"
+    return None
+
+
+def read_messages(entries: list[Json], key: str) -> list[Message]:
+    """`key` names the list in each message's path. Raises a UsageError, without a place, for what is no message."""
+    for index, entry in enumerate(entries):
+        if not isinstance(entry, dict):
+            raise UsageError(f"{key}[{index}] is not a message: {show(entry, 60)}")
+    if format := format_of(entries):
+        own_key = "input" if format == "responses" else "contents"
+        messages = read_request(format, {own_key: entries}).messages
+        return [replace(each, path=each.path.replace(own_key, key, 1), reasoning=()) for each in messages]
+    return [message for index, entry in enumerate(entries) for message in _messages(entry, f"{key}[{index}]")]
+
+
+def merged(messages: list[Message]) -> Message:
+    """One message of the model's, from the several that were recorded for it."""
+    calls = tuple(call for message in messages for call in message.calls)
+    return replace(messages[0], text="".join(message.text for message in messages), calls=calls)
+
+
+def _messages(entry: JsonObject, path: str) -> Iterator[Message]:
+    role = _ROLES.get(as_text(entry.get("role") or entry.get("type")).lower().removeprefix("messagerole."), "user")
+    blocks = _blocks(entry)
+    calls = [_call(call) for call in _listed_calls(entry)]
+    texts, results, listed_ids = [], [], {call.id for call in calls}
+    for kind, block in blocks:
+        if kind in _TEXTS:
+            texts.append(as_text(_first(block, "content", "text", "refusal")))
+        elif block.get("builtin") or block.get("providerExecuted") or kind.startswith(_RUN_BY_THE_PROVIDER):
+            continue
+        elif kind in _CALLS:
+            calls += [call] if (call := _call(block)).id not in listed_ids else []
+        elif kind in _RESULTS:
+            results.append(_result(block))
+        elif names_calls_or_results(kind):
+            raise UsageError(f"{path}: a part of the type {kind!r} is not read")
+    if role == "assistant":
+        answered = {result.call_id for result in results}  # within the model's own message, so by the provider
+        own_calls = tuple(call for call in calls if call.id not in answered)
+        yield Message(role, "".join(texts) or as_text(entry.get("refusal")), own_calls, path=path, raw=entry)
+        return
+    if role == "tool" and not results:
+        results = [_result({"content": "".join(texts)} | entry if texts else entry)]
+    yield from (Message("tool", result=result, path=path, raw=entry) for result in results)
+    if role != "tool" and (any(texts) or not results):
+        yield Message(role, "".join(texts), path=path, raw=entry)
+
+
+def _blocks(entry: JsonObject) -> list[tuple[str, JsonObject]]:
+    """Each with its type. Some instrumentations write a list of blocks as JSON text."""
+    content = entry.get("parts") or entry.get("content")
+    if isinstance(content, str) and content.startswith("[{"):
+        inner = as_objects(decoded(content))
+        kinds = {_typed(block)[0] for block in inner}
+        are_blocks = bool(kinds) and kinds <= {*_TEXTS, *_CALLS, *_RESULTS, *_OTHER_KINDS}
+        if not kinds.isdisjoint(_RESULTS) or (entry.get("role") != "tool" and (are_blocks or kinds & {*_CALLS})):
+            content = inner
+    return [_typed(block) for block in (content if isinstance(content, list) else [content]) if block is not None]
+
+
+def _typed(block: Json) -> tuple[str, JsonObject]:
+    """Bedrock's blocks have no `type`, and put their content under its name."""
+    if not isinstance(block, dict):
+        return "text", {"text": block}
+    if "type" in block:
+        return as_text(block["type"]), block
+    kind = next((kind for kind in (*_CALLS, *_RESULTS) if isinstance(block.get(kind), dict)), None)
+    if kind:
+        return kind, block[kind]
+    return "text" if block.keys() & {"text", "content"} else "", block
+
+
+def _listed_calls(entry: JsonObject) -> list[JsonObject]:
+    calls = as_objects(decoded(entry.get("tool_calls") or entry.get("toolCalls")))
+    legacy = as_object(entry.get("function_call"))
+    return calls or ([legacy] if legacy.get("name") else [])
+
+
+def _call(entry: JsonObject) -> Call:
+    fields = as_object(entry.get("function") or entry.get("custom")) or entry
+    name = as_text(_first(fields, "name", "toolName"))
+    arguments = as_text(_first(fields, *_ARGUMENT_KEYS))
+    call = Call(as_text(_first(entry, *_ID_KEYS)), name, arguments, raw=entry)
+    if entry.get("type") == "custom":
+        call.kind = "other"
+    elif fields.keys().isdisjoint(_ARGUMENT_KEYS):
+        call.raw_arguments = ABSENT
+    return call
+
+
+def _result(entry: JsonObject) -> Result:
+    content = _first(entry, *_RESULT_KEYS)
+    is_error = entry.get("is_error") or entry.get("isError") or entry.get("status") == "error"
+    if entry.keys().isdisjoint(_RESULT_KEYS):
+        content = ABSENT
+    elif "toolCallId" in entry and as_object(content).keys() >= {"type", "value"}:  # as the Vercel AI SDK wraps it
+        content, is_error = content["value"], as_text(content["type"]).startswith("error")
+    elif "toolUseId" in entry:
+        content = bedrock_text(content)
+    result = read_result(as_text(_first(entry, *_ID_KEYS)), content, True if is_error else None)
+    result._tool = "" if result.call_id else as_text(_first(entry, "name", "toolName"))
+    return result
+
+
+def bedrock_text(blocks: Json) -> str:
+    return "".join(as_text(_first(block, "text", "json")) for block in as_objects(blocks)) or as_text(blocks)
+
+
+def lacks_id(entry: Json) -> bool:
+    """Whether no id was recorded, as opposed to an empty one."""
+    return _first(as_object(entry), *_ID_KEYS) is None
+
+
+def _first(entry: JsonObject, *keys: str) -> Json:
+    for key in keys:
+        if (value := entry.get(key)) is not None:
+            return value
+    return None
