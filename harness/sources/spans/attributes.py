@@ -13,7 +13,7 @@ _MARK = (
 )
 _MARKS = re.compile(_MARK)
 _ONLY_A_MARK = re.compile(rf'\s*"?(?:{_MARK})"?\s*')
-_CUT_MARK = re.compile(r"(?:\.\.\.|…|truncated[^\"{}]{0,30})\s*$", re.IGNORECASE)
+_CUT_MARK = re.compile(r"(?:\.\.\.|…|truncated[^\"{}]{0,30})\s*\Z", re.IGNORECASE)
 _NUMBERED_KEY = re.compile(r"(\d{1,9})\.(.+)", re.DOTALL)
 _LONGEST_MARK = 120
 _SHORTEST_LIMIT = 16
@@ -43,11 +43,15 @@ def is_broken_json(value: Json) -> bool:
     return _starts_like_json(value) and decoded(value) is value
 
 
-def is_cut_json(text: str, span: Span) -> bool:
-    """As opposed to JSON that was broken when the model or the tool wrote it."""
-    if text.rstrip().endswith(("}", "]")) and not has_the_limits_length(text, span):
+def is_unfinished_json(text: str) -> bool:
+    """As opposed to whole text that only begins like JSON, such as the repr of a dict."""
+    if not _starts_like_json(text):
         return False
-    return is_broken_json(text) and (bool(_CUT_MARK.search(text[-60:])) or has_the_limits_length(text, span))
+    return text.count("{") + text.count("[") > text.count("}") + text.count("]") and is_broken_json(text)
+
+
+def ends_with_a_cut_mark(text: str) -> bool:
+    return bool(_CUT_MARK.search(text[-_LONGEST_MARK:]))
 
 
 def has_the_limits_length(text: str, span: Span) -> bool:

@@ -7,11 +7,13 @@ from harness.base.jsonvalues import Json
 from harness.sources.logged_pairs import UNKNOWN_STATUS, decoded
 from harness.sources.spans import unread
 from harness.sources.spans.attributes import (
+    ends_with_a_cut_mark,
+    has_the_limits_length,
     is_broken_json,
-    is_cut_json,
     is_full,
     is_hidden,
     is_partly_hidden,
+    is_unfinished_json,
 )
 from harness.sources.spans.conventions import DROPPED, Recorded, recordings_in, request_body
 from harness.sources.spans.failures import failure_of
@@ -52,7 +54,7 @@ def read_request_span(span: Span) -> SeenRequest:
         return SeenRequest(span, None, unread.LOST_CALLS)
     if not (said or reply.error) and is_full(span):
         return SeenRequest(span, None, unread.DROPPED_ATTRIBUTES)
-    gaps = [gap for message in request.messages + said for gap in _mark_gaps(message, span)]
+    gaps = [gap for message in request.messages + said for gap in _mark_gaps(message, span) if gap]
     if not (said or reply.error):
         gaps.insert(0, _why_no_reply(recorded.reply, span))
     if request.format == "responses":
@@ -214,23 +216,28 @@ def _has_content(message: Message) -> bool:
 def _mark_gaps(message: Message, span: Span) -> Iterator[str]:
     """Arguments that are not whole are held against no schema, and a result that is not whole against no contract."""
     if result := message.result:
-        if gap := _gap_in(result.text, span):
-            result._is_partial = True
-            yield gap
+        gap = _gap_in(result.text, span)
+        result._is_partial = bool(gap) or _is_marked_as_cut(result.text)  # the agent itself may have cut that one
+        yield gap
     elif message.role == "assistant" and is_hidden(message.text):
         yield unread.HIDDEN
     for call in message.calls:
-        gap = _gap_in(call.raw_arguments, span)
-        if gap or is_partly_hidden(call.raw_arguments):
+        text = call.raw_arguments
+        gap = unread.CUT if _is_marked_as_cut(text) else _gap_in(text, span)
+        if gap or is_partly_hidden(text):
             call.kind, call._is_partial = "other", True
-        if gap and call.raw_arguments != ABSENT:  # as for a tool that takes none
+        if text != ABSENT:  # as they may be for a tool that takes none
             yield gap
 
 
 def _gap_in(text: str, span: Span) -> str:
     if text == ABSENT or is_hidden(text):
         return unread.HIDDEN
-    return unread.CUT if is_cut_json(text, span) else ""
+    return unread.CUT if is_unfinished_json(text) and has_the_limits_length(text, span) else ""
+
+
+def _is_marked_as_cut(text: str) -> bool:
+    return is_unfinished_json(text) and ends_with_a_cut_mark(text)
 
 
 def _forget_item_ids(messages: list[Message]) -> None:

@@ -4,7 +4,12 @@ from dataclasses import dataclass
 
 from harness.base.jsonvalues import MISSING, Json, JsonObject
 from harness.sources.logged_pairs import decoded
-from harness.sources.spans.attributes import has_the_limits_length, is_broken_json, is_partly_hidden
+from harness.sources.spans.attributes import (
+    ends_with_a_cut_mark,
+    has_the_limits_length,
+    is_partly_hidden,
+    is_unfinished_json,
+)
 from harness.sources.spans.events import message_events
 from harness.sources.spans.failures import Failure, failure_of
 from harness.sources.spans.messages import bedrock_text
@@ -49,7 +54,7 @@ class SeenRun:
 def read_tool_span(span: Span) -> SeenRun | None:
     """None for a span that is no run, as when the tool was paused for a person's approval."""
     tool, failure = _name(span), failure_of(span)
-    if tool == _SUMMARY_OF_A_BATCH or (failure and failure.type in _PAUSES):
+    if tool == _SUMMARY_OF_A_BATCH or (failure and (failure.type in _PAUSES or failure.message.startswith(_PAUSES))):
         return None
     given, returned = _content(span)
     returned, answered_id = _unwrapped_value(returned)
@@ -82,7 +87,7 @@ def _content(span: Span) -> tuple[Json, Json]:
 
 def _if_whole(value: Json, span: Span) -> Json:
     text = as_text(value)
-    if value is None or is_partly_hidden(text) or text.endswith(("...", "…")) or is_broken_json(value):
+    if value is None or is_partly_hidden(text) or ends_with_a_cut_mark(text) or is_unfinished_json(text):
         return MISSING
     inner = decoded(value)
     return MISSING if isinstance(inner, str) and has_the_limits_length(inner, span) else inner
