@@ -70,6 +70,8 @@ class Transcript(NamedTuple):
     """The runs of tools that the log records, in the order in which they began."""
     rows: Sequence[Row] = ()
     """Where it was joined from pieces: the row of each exchange, without its value."""
+    watched: frozenset[str] = frozenset()
+    """The tools of which the log records every run, each with its arguments and its outcome."""
 
     @classmethod
     def starting_at(cls, row: Row, exchanges: list[Exchange], runs: Sequence[Run] = ()) -> "Transcript":

@@ -20,10 +20,11 @@ from harness.sources.message_logs import MESSAGE_LOGS, message_logs_at
 from harness.sources.protocol import Piece, Row, Source, Transcript
 from harness.sources.request_logs import REQUEST_LOGS
 from harness.sources.shelf import Shelf, full_disk_explained
+from harness.sources.spans import SPANS
 from harness.trace.messages import ToolSpec
 from harness.wire import is_message
 
-SOURCES = (CASSETTES, HAR, LITELLM, LANGSMITH, BATCHES, REQUEST_LOGS, MESSAGE_LOGS)
+SOURCES = (CASSETTES, SPANS, HAR, LITELLM, LANGSMITH, BATCHES, REQUEST_LOGS, MESSAGE_LOGS)
 """A row goes to the first that recognises it. Message logs recognise the most, so they stay last."""
 
 _MOST_PROBLEMS = 100

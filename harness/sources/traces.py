@@ -13,10 +13,10 @@ _REQUEST = re.compile(r"request (\d+)")
 
 
 def trace_of(transcript: Transcript, settings: Settings) -> Trace:
-    """No tool counts as watched, since a log may lack a run that took place."""
+    """A tool counts as watched only where the source vouches for it, since a log may lack a run that took place."""
     if not transcript.runs:
         return Trace(transcript.exchanges, settings=settings)
-    return Trace(transcript.exchanges, Executions(transcript.runs), settings=settings)
+    return Trace(transcript.exchanges, Executions(transcript.runs, transcript.watched), settings=settings)
 
 
 def placed(found: Finding, transcript: Transcript) -> Finding:

@@ -49,6 +49,8 @@ class Call:
     """The namespace or toolset of its tool."""
     _is_async: bool = field(default=False, repr=False)
     """Whether the model goes on without waiting for its result."""
+    _is_partial: bool = field(default=False, repr=False)
+    """Whether a log has cut off or redacted its arguments."""
     _arguments: Json = field(default=MISSING, init=False, repr=False, compare=False)
 
     @property
@@ -92,6 +94,8 @@ class Result:
     """Whether it keeps the call open, so that a later result may follow."""
     _tool: str = field(default="", repr=False)
     """The tool that it names, in a format that pairs by name."""
+    _is_partial: bool = field(default=False, repr=False)
+    """Whether a log has cut off or redacted its text."""
     _value: Json = field(default=MISSING, init=False, repr=False, compare=False)
     _status: Json = field(default=MISSING, init=False, repr=False, compare=False)
     """Kept here by the status reader, which many rules ask."""

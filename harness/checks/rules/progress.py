@@ -41,6 +41,8 @@ def _is_same(one: Step, other: Step, settings: Settings) -> bool:
         return False
     if one.call.name != other.call.name or not (one.result and other.result):
         return False
+    if one.call._is_partial or one.result._is_partial:
+        return False
     same_text = one.call.raw_arguments == other.call.raw_arguments
     same_value = one.call.arguments is not None and equal(one.call.arguments, other.call.arguments)
     if not (same_text or same_value):

@@ -30,7 +30,7 @@ def receipt_shape(trace: Trace) -> Iterator[Finding]:
     contract_for = trace.settings.contract_for
     for step in trace.steps:
         contract = contract_for(step.call.name)
-        if contract and step.result:
+        if contract and step.result and not step.result._is_partial:
             yield from _shape_findings((step.echo or step).call, step.result, contract, step.result_place)
 
 
@@ -38,7 +38,7 @@ def receipt_shape(trace: Trace) -> Iterator[Finding]:
 def receipt_contradiction(trace: Trace) -> Iterator[Finding]:
     settings = trace.settings
     for step in trace.steps:
-        if not (result := step.result):
+        if not (result := step.result) or result._is_partial:
             continue
         if problem := _self_contradiction(result, settings.contract_for(step.call.name)):
             yield _about_receipt(receipt_contradiction, (step.echo or step).call, result, step.result_place, problem)
