@@ -1,450 +1,97 @@
 version: 1
-harness_format: 1
+harness_format: 2
 interactions:
-- request:
-    method: "POST"
-    uri: "http://127.0.0.1:11434/v1/chat/completions"
-    headers:
-      content-type: ["application/json"]
-    body: |-
-      {
-        "model": "smollm2",
-        "messages": [
-          {
-            "role": "system",
-            "content": "You work at a shop's order desk. Use the tools to answer. Be brief."
-          },
-          {
-            "role": "user",
-            "content": "Where is order SO20260827001?"
-          }
-        ],
-        "max_tokens": 200,
-        "temperature": 0,
-        "tools": [
-          {
-            "type": "function",
-            "function": {
-              "name": "search",
-              "description": "Search the help articles on returns, shipping and warranty.",
-              "parameters": {
-                "additionalProperties": false,
-                "properties": {
-                  "query": {
-                    "maxLength": 200,
-                    "minLength": 1,
-                    "type": "string",
-                    "description": "Keywords"
-                  }
-                },
-                "required": [
-                  "query"
-                ],
-                "type": "object"
-              }
-            }
-          },
-          {
-            "type": "function",
-            "function": {
-              "name": "query_order",
-              "description": "Look up an order's status and delivery date.",
-              "parameters": {
-                "additionalProperties": false,
-                "properties": {
-                  "order_id": {
-                    "maxLength": 40,
-                    "minLength": 1,
-                    "type": "string",
-                    "description": "The order id, starting with SO"
-                  }
-                },
-                "required": [
-                  "order_id"
-                ],
-                "type": "object"
-              }
-            }
-          },
-          {
-            "type": "function",
-            "function": {
-              "name": "get_time",
-              "description": "Get the current date and time.",
-              "parameters": {
-                "additionalProperties": false,
-                "properties": {},
-                "type": "object"
-              }
-            }
-          },
-          {
-            "type": "function",
-            "function": {
-              "name": "calculate",
-              "description": "Work out an arithmetic expression.",
-              "parameters": {
-                "additionalProperties": false,
-                "properties": {
-                  "expression": {
-                    "maxLength": 200,
-                    "minLength": 1,
-                    "type": "string",
-                    "description": "Numbers, + - * / and brackets"
-                  }
-                },
-                "required": [
-                  "expression"
-                ],
-                "type": "object"
-              }
-            }
-          },
-          {
-            "type": "function",
-            "function": {
-              "name": "send_sms",
-              "description": "Send a text message to a phone.",
-              "parameters": {
-                "additionalProperties": false,
-                "properties": {
-                  "phone": {
-                    "pattern": "^\\+?[0-9][0-9 -]{5,19}$",
-                    "type": "string",
-                    "description": "The phone number"
-                  },
-                  "text": {
-                    "maxLength": 200,
-                    "minLength": 1,
-                    "type": "string",
-                    "description": "The message"
-                  }
-                },
-                "required": [
-                  "phone",
-                  "text"
-                ],
-                "type": "object"
-              }
-            }
-          },
-          {
-            "type": "function",
-            "function": {
-              "name": "create_ticket",
-              "description": "Open a new support ticket for a problem with an order.",
-              "parameters": {
-                "additionalProperties": false,
-                "properties": {
-                  "order_id": {
-                    "maxLength": 40,
-                    "minLength": 1,
-                    "type": "string",
-                    "description": "The order id, starting with SO"
-                  },
-                  "problem": {
-                    "maxLength": 200,
-                    "minLength": 1,
-                    "type": "string",
-                    "description": "What is wrong"
-                  }
-                },
-                "required": [
-                  "order_id",
-                  "problem"
-                ],
-                "type": "object"
-              }
-            }
-          },
-          {
-            "type": "function",
-            "function": {
-              "name": "query_ticket",
-              "description": "Look up an existing support ticket.",
-              "parameters": {
-                "additionalProperties": false,
-                "properties": {
-                  "ticket_id": {
-                    "maxLength": 40,
-                    "minLength": 1,
-                    "type": "string",
-                    "description": "The ticket id, starting with T"
-                  }
-                },
-                "required": [
-                  "ticket_id"
-                ],
-                "type": "object"
-              }
-            }
-          }
-        ]
-      }
+- request: &request {method: "POST", uri: "http://127.0.0.1:11434/v1/chat/completions", headers: {"content-type": ["application/json"]}, body: null}
+  edits:
+  - set: /model
+    text: "smollm2"
+  - set: /messages
+    json: '[{"role":"system","content":"<text>"},{"role":"user","content":"Where is order SO20260827001?"}]'
+    texts:
+    - |-
+      You work at a shop's order desk. Use the tools to answer. Be brief.
+  - set: /max_tokens
+    json: '200'
+  - set: /temperature
+    json: '0'
+  - set: /tools
+    json: |-
+      [
+       {
+        "type":"function",
+        "function":{
+         "name":"search",
+         "description":"Search the help articles on returns, shipping and warranty.",
+         "parameters":{"additionalProperties":false,"properties":{"query":{"maxLength":200,"minLength":1,"type":"string","description":"Keywords"}},"required":["query"],"type":"object"}
+        }
+       },
+       {
+        "type":"function",
+        "function":{
+         "name":"query_order",
+         "description":"Look up an order's status and delivery date.",
+         "parameters":{"additionalProperties":false,"properties":{"order_id":{"maxLength":40,"minLength":1,"type":"string","description":"The order id, starting with SO"}},"required":["order_id"],"type":"object"}
+        }
+       },
+       {"type":"function","function":{"name":"get_time","description":"Get the current date and time.","parameters":{"additionalProperties":false,"properties":{},"type":"object"}}},
+       {
+        "type":"function",
+        "function":{
+         "name":"calculate",
+         "description":"Work out an arithmetic expression.",
+         "parameters":{"additionalProperties":false,"properties":{"expression":{"maxLength":200,"minLength":1,"type":"string","description":"Numbers, + - * / and brackets"}},"required":["expression"],"type":"object"}
+        }
+       },
+       {
+        "type":"function",
+        "function":{
+         "name":"send_sms",
+         "description":"Send a text message to a phone.",
+         "parameters":{
+          "additionalProperties":false,
+          "properties":{"phone":{"pattern":"^\\+?[0-9][0-9 -]{5,19}$","type":"string","description":"The phone number"},"text":{"maxLength":200,"minLength":1,"type":"string","description":"The message"}},
+          "required":["phone","text"],
+          "type":"object"
+         }
+        }
+       },
+       {
+        "type":"function",
+        "function":{
+         "name":"create_ticket",
+         "description":"Open a new support ticket for a problem with an order.",
+         "parameters":{
+          "additionalProperties":false,
+          "properties":{"order_id":{"maxLength":40,"minLength":1,"type":"string","description":"The order id, starting with SO"},"problem":{"maxLength":200,"minLength":1,"type":"string","description":"What is wrong"}},
+          "required":["order_id","problem"],
+          "type":"object"
+         }
+        }
+       },
+       {
+        "type":"function",
+        "function":{
+         "name":"query_ticket",
+         "description":"Look up an existing support ticket.",
+         "parameters":{"additionalProperties":false,"properties":{"ticket_id":{"maxLength":40,"minLength":1,"type":"string","description":"The ticket id, starting with T"}},"required":["ticket_id"],"type":"object"}
+        }
+       }
+      ]
   response:
-    headers:
-      content-type: ["application/json"]
+    headers: &headers {"content-type": ["application/json"]}
     body:
       string: |-
-        {
-          "id": "chatcmpl-540",
-          "object": "chat.completion",
-          "created": 1798232228,
-          "model": "smollm2",
-          "system_fingerprint": "fp_ollama",
-          "choices": [
-            {
-              "index": 0,
-              "message": {
-                "role": "assistant",
-                "content": "",
-                "tool_calls": [
-                  {
-                    "id": "call_i105heb8",
-                    "index": 0,
-                    "type": "function",
-                    "function": {
-                      "name": "query_order",
-                      "arguments": "{\"order_id\":\"SO20260827001\"}"
-                    }
-                  }
-                ]
-              },
-              "finish_reason": "tool_calls"
-            }
-          ],
-          "usage": {
-            "prompt_tokens": 617,
-            "completion_tokens": 44,
-            "total_tokens": 661
-          }
-        }
+        {"id":"chatcmpl-540","object":"chat.completion","created":1798232228,"model":"smollm2","system_fingerprint":"fp_ollama","choices":[{"index":0,"message":{"role":"assistant","content":"","tool_calls":[{"id":"call_i105heb8","index":0,"type":"function","function":{"name":"query_order","arguments":"{\"order_id\":\"SO20260827001\"}"}}]},"finish_reason":"tool_calls"}],"usage":{"prompt_tokens":617,"completion_tokens":44,"total_tokens":661}}
     status: {code: 200, message: "OK"}
-- request:
-    method: "POST"
-    uri: "http://127.0.0.1:11434/v1/chat/completions"
-    headers:
-      content-type: ["application/json"]
-    body: |-
-      {
-        "model": "smollm2",
-        "messages": [
-          {
-            "role": "system",
-            "content": "You work at a shop's order desk. Use the tools to answer. Be brief."
-          },
-          {
-            "role": "user",
-            "content": "Where is order SO20260827001?"
-          },
-          {
-            "content": "",
-            "role": "assistant",
-            "tool_calls": [
-              {
-                "id": "call_i105heb8",
-                "function": {
-                  "arguments": "{\"order_id\":\"SO20260827001\"}",
-                  "name": "query_order"
-                },
-                "type": "function",
-                "index": 0
-              }
-            ]
-          },
-          {
-            "role": "tool",
-            "tool_call_id": "call_i105heb8",
-            "content": "{\"tool_name\": \"query_order\", \"call_id\": \"call_i105heb8\", \"status\": \"success\", \"data\": {\"order_id\": \"SO20260827001\", \"item\": \"Kettle\", \"total\": 39.9, \"status\": \"shipped\", \"delivery_date\": \"2026-08-29\"}, \"error\": null, \"started_at\": \"2026-12-25T20:57:09.006+00:00\", \"finished_at\": \"2026-12-25T20:57:09.020+00:00\", \"retry_count\": 0}"
-          }
-        ],
-        "max_tokens": 200,
-        "temperature": 0,
-        "tools": [
-          {
-            "type": "function",
-            "function": {
-              "name": "search",
-              "description": "Search the help articles on returns, shipping and warranty.",
-              "parameters": {
-                "additionalProperties": false,
-                "properties": {
-                  "query": {
-                    "maxLength": 200,
-                    "minLength": 1,
-                    "type": "string",
-                    "description": "Keywords"
-                  }
-                },
-                "required": [
-                  "query"
-                ],
-                "type": "object"
-              }
-            }
-          },
-          {
-            "type": "function",
-            "function": {
-              "name": "query_order",
-              "description": "Look up an order's status and delivery date.",
-              "parameters": {
-                "additionalProperties": false,
-                "properties": {
-                  "order_id": {
-                    "maxLength": 40,
-                    "minLength": 1,
-                    "type": "string",
-                    "description": "The order id, starting with SO"
-                  }
-                },
-                "required": [
-                  "order_id"
-                ],
-                "type": "object"
-              }
-            }
-          },
-          {
-            "type": "function",
-            "function": {
-              "name": "get_time",
-              "description": "Get the current date and time.",
-              "parameters": {
-                "additionalProperties": false,
-                "properties": {},
-                "type": "object"
-              }
-            }
-          },
-          {
-            "type": "function",
-            "function": {
-              "name": "calculate",
-              "description": "Work out an arithmetic expression.",
-              "parameters": {
-                "additionalProperties": false,
-                "properties": {
-                  "expression": {
-                    "maxLength": 200,
-                    "minLength": 1,
-                    "type": "string",
-                    "description": "Numbers, + - * / and brackets"
-                  }
-                },
-                "required": [
-                  "expression"
-                ],
-                "type": "object"
-              }
-            }
-          },
-          {
-            "type": "function",
-            "function": {
-              "name": "send_sms",
-              "description": "Send a text message to a phone.",
-              "parameters": {
-                "additionalProperties": false,
-                "properties": {
-                  "phone": {
-                    "pattern": "^\\+?[0-9][0-9 -]{5,19}$",
-                    "type": "string",
-                    "description": "The phone number"
-                  },
-                  "text": {
-                    "maxLength": 200,
-                    "minLength": 1,
-                    "type": "string",
-                    "description": "The message"
-                  }
-                },
-                "required": [
-                  "phone",
-                  "text"
-                ],
-                "type": "object"
-              }
-            }
-          },
-          {
-            "type": "function",
-            "function": {
-              "name": "create_ticket",
-              "description": "Open a new support ticket for a problem with an order.",
-              "parameters": {
-                "additionalProperties": false,
-                "properties": {
-                  "order_id": {
-                    "maxLength": 40,
-                    "minLength": 1,
-                    "type": "string",
-                    "description": "The order id, starting with SO"
-                  },
-                  "problem": {
-                    "maxLength": 200,
-                    "minLength": 1,
-                    "type": "string",
-                    "description": "What is wrong"
-                  }
-                },
-                "required": [
-                  "order_id",
-                  "problem"
-                ],
-                "type": "object"
-              }
-            }
-          },
-          {
-            "type": "function",
-            "function": {
-              "name": "query_ticket",
-              "description": "Look up an existing support ticket.",
-              "parameters": {
-                "additionalProperties": false,
-                "properties": {
-                  "ticket_id": {
-                    "maxLength": 40,
-                    "minLength": 1,
-                    "type": "string",
-                    "description": "The ticket id, starting with T"
-                  }
-                },
-                "required": [
-                  "ticket_id"
-                ],
-                "type": "object"
-              }
-            }
-          }
-        ]
-      }
+- request: *request
+  edits:
+  - add: /messages
+    json: |-
+      [{"content":"","role":"assistant","tool_calls":[{"id":"call_i105heb8","function":{"arguments":"{\"order_id\":\"SO20260827001\"}","name":"query_order"},"type":"function","index":0}]},
+       {"role":"tool","tool_call_id":"call_i105heb8","content":"{\"tool_name\": \"query_order\", \"call_id\": \"call_i105heb8\", \"status\": \"success\", \"data\": {\"order_id\": \"SO20260827001\", \"item\": \"Kettle\", \"total\": 39.9, \"status\": \"shipped\", \"delivery_date\": \"2026-08-29\"}, \"error\": null, \"started_at\": \"2026-12-25T20:57:09.006+00:00\", \"finished_at\": \"2026-12-25T20:57:09.020+00:00\", \"retry_count\": 0}"}]
   response:
-    headers:
-      content-type: ["application/json"]
+    headers: *headers
     body:
       string: |-
-        {
-          "id": "chatcmpl-57",
-          "object": "chat.completion",
-          "created": 1798232421,
-          "model": "smollm2",
-          "system_fingerprint": "fp_ollama",
-          "choices": [
-            {
-              "index": 0,
-              "message": {
-                "role": "assistant",
-                "content": "The function returned an order with the item \"Kettle\", total $39.9, status \"shipped\", delivery date \"2026-08-29\"."
-              },
-              "finish_reason": "stop"
-            }
-          ],
-          "usage": {
-            "prompt_tokens": 892,
-            "completion_tokens": 40,
-            "total_tokens": 932
-          }
-        }
+        {"id":"chatcmpl-57","object":"chat.completion","created":1798232421,"model":"smollm2","system_fingerprint":"fp_ollama","choices":[{"index":0,"message":{"role":"assistant","content":"The function returned an order with the item \"Kettle\", total $39.9, status \"shipped\", delivery date \"2026-08-29\"."},"finish_reason":"stop"}],"usage":{"prompt_tokens":892,"completion_tokens":40,"total_tokens":932}}
     status: {code: 200, message: "OK"}

@@ -1,18 +1,16 @@
 version: 1
-harness_format: 1
+harness_format: 2
 interactions:
 - request:
     method: "POST"
     uri: "http://127.0.0.1:43987/pickups"
-    headers:
-      content-type: ["application/json"]
+    headers: {"content-type": ["application/json"]}
     body: |-
       {
         "order_id": "SO20260827001"
       }
   response:
-    headers:
-      content-type: ["application/json"]
+    headers: {"content-type": ["application/json"]}
     body:
       string: |-
         {

@@ -1,953 +1,122 @@
 version: 1
-harness_format: 1
+harness_format: 2
 interactions:
-- request:
-    method: "POST"
-    uri: "http://127.0.0.1:11434/v1/chat/completions"
-    headers:
-      content-type: ["application/json"]
-    body: |-
-      {
-        "model": "smollm2",
-        "messages": [
-          {
-            "role": "system",
-            "content": "You work at a shop's order desk. Use the tools to answer. Be brief."
-          },
-          {
-            "role": "user",
-            "content": "Open a ticket for order SO20260827001: the cable is missing."
-          }
-        ],
-        "max_tokens": 200,
-        "temperature": 0.7,
-        "tools": [
-          {
-            "type": "function",
-            "function": {
-              "name": "search",
-              "description": "Search the help articles on returns, shipping and warranty.",
-              "parameters": {
-                "additionalProperties": false,
-                "properties": {
-                  "query": {
-                    "maxLength": 200,
-                    "minLength": 1,
-                    "type": "string",
-                    "description": "Keywords"
-                  }
-                },
-                "required": [
-                  "query"
-                ],
-                "type": "object"
-              }
-            }
-          },
-          {
-            "type": "function",
-            "function": {
-              "name": "query_order",
-              "description": "Look up an order's status and delivery date.",
-              "parameters": {
-                "additionalProperties": false,
-                "properties": {
-                  "order_id": {
-                    "maxLength": 40,
-                    "minLength": 1,
-                    "type": "string",
-                    "description": "The order id, starting with SO"
-                  }
-                },
-                "required": [
-                  "order_id"
-                ],
-                "type": "object"
-              }
-            }
-          },
-          {
-            "type": "function",
-            "function": {
-              "name": "get_time",
-              "description": "Get the current date and time.",
-              "parameters": {
-                "additionalProperties": false,
-                "properties": {},
-                "type": "object"
-              }
-            }
-          },
-          {
-            "type": "function",
-            "function": {
-              "name": "calculate",
-              "description": "Work out an arithmetic expression.",
-              "parameters": {
-                "additionalProperties": false,
-                "properties": {
-                  "expression": {
-                    "maxLength": 200,
-                    "minLength": 1,
-                    "type": "string",
-                    "description": "Numbers, + - * / and brackets"
-                  }
-                },
-                "required": [
-                  "expression"
-                ],
-                "type": "object"
-              }
-            }
-          },
-          {
-            "type": "function",
-            "function": {
-              "name": "send_sms",
-              "description": "Send a text message to a phone.",
-              "parameters": {
-                "additionalProperties": false,
-                "properties": {
-                  "phone": {
-                    "pattern": "^\\+?[0-9][0-9 -]{5,19}$",
-                    "type": "string",
-                    "description": "The phone number"
-                  },
-                  "text": {
-                    "maxLength": 200,
-                    "minLength": 1,
-                    "type": "string",
-                    "description": "The message"
-                  }
-                },
-                "required": [
-                  "phone",
-                  "text"
-                ],
-                "type": "object"
-              }
-            }
-          },
-          {
-            "type": "function",
-            "function": {
-              "name": "create_ticket",
-              "description": "Open a new support ticket for a problem with an order.",
-              "parameters": {
-                "additionalProperties": false,
-                "properties": {
-                  "order_id": {
-                    "maxLength": 40,
-                    "minLength": 1,
-                    "type": "string",
-                    "description": "The order id, starting with SO"
-                  },
-                  "problem": {
-                    "maxLength": 200,
-                    "minLength": 1,
-                    "type": "string",
-                    "description": "What is wrong"
-                  }
-                },
-                "required": [
-                  "order_id",
-                  "problem"
-                ],
-                "type": "object"
-              }
-            }
-          },
-          {
-            "type": "function",
-            "function": {
-              "name": "query_ticket",
-              "description": "Look up an existing support ticket.",
-              "parameters": {
-                "additionalProperties": false,
-                "properties": {
-                  "ticket_id": {
-                    "maxLength": 40,
-                    "minLength": 1,
-                    "type": "string",
-                    "description": "The ticket id, starting with T"
-                  }
-                },
-                "required": [
-                  "ticket_id"
-                ],
-                "type": "object"
-              }
-            }
-          }
-        ]
-      }
+- request: &request {method: "POST", uri: "http://127.0.0.1:11434/v1/chat/completions", headers: {"content-type": ["application/json"]}, body: null}
+  edits:
+  - set: /model
+    text: "smollm2"
+  - set: /messages
+    json: |-
+      [{"role":"system","content":"<text>"},{"role":"user","content":"Open a ticket for order SO20260827001: the cable is missing."}]
+    texts:
+    - |-
+      You work at a shop's order desk. Use the tools to answer. Be brief.
+  - set: /max_tokens
+    json: '200'
+  - set: /temperature
+    json: '0.7'
+  - set: /tools
+    json: |-
+      [
+       {
+        "type":"function",
+        "function":{
+         "name":"search",
+         "description":"Search the help articles on returns, shipping and warranty.",
+         "parameters":{"additionalProperties":false,"properties":{"query":{"maxLength":200,"minLength":1,"type":"string","description":"Keywords"}},"required":["query"],"type":"object"}
+        }
+       },
+       {
+        "type":"function",
+        "function":{
+         "name":"query_order",
+         "description":"Look up an order's status and delivery date.",
+         "parameters":{"additionalProperties":false,"properties":{"order_id":{"maxLength":40,"minLength":1,"type":"string","description":"The order id, starting with SO"}},"required":["order_id"],"type":"object"}
+        }
+       },
+       {"type":"function","function":{"name":"get_time","description":"Get the current date and time.","parameters":{"additionalProperties":false,"properties":{},"type":"object"}}},
+       {
+        "type":"function",
+        "function":{
+         "name":"calculate",
+         "description":"Work out an arithmetic expression.",
+         "parameters":{"additionalProperties":false,"properties":{"expression":{"maxLength":200,"minLength":1,"type":"string","description":"Numbers, + - * / and brackets"}},"required":["expression"],"type":"object"}
+        }
+       },
+       {
+        "type":"function",
+        "function":{
+         "name":"send_sms",
+         "description":"Send a text message to a phone.",
+         "parameters":{
+          "additionalProperties":false,
+          "properties":{"phone":{"pattern":"^\\+?[0-9][0-9 -]{5,19}$","type":"string","description":"The phone number"},"text":{"maxLength":200,"minLength":1,"type":"string","description":"The message"}},
+          "required":["phone","text"],
+          "type":"object"
+         }
+        }
+       },
+       {
+        "type":"function",
+        "function":{
+         "name":"create_ticket",
+         "description":"Open a new support ticket for a problem with an order.",
+         "parameters":{
+          "additionalProperties":false,
+          "properties":{"order_id":{"maxLength":40,"minLength":1,"type":"string","description":"The order id, starting with SO"},"problem":{"maxLength":200,"minLength":1,"type":"string","description":"What is wrong"}},
+          "required":["order_id","problem"],
+          "type":"object"
+         }
+        }
+       },
+       {
+        "type":"function",
+        "function":{
+         "name":"query_ticket",
+         "description":"Look up an existing support ticket.",
+         "parameters":{"additionalProperties":false,"properties":{"ticket_id":{"maxLength":40,"minLength":1,"type":"string","description":"The ticket id, starting with T"}},"required":["ticket_id"],"type":"object"}
+        }
+       }
+      ]
   response:
-    headers:
-      content-type: ["application/json"]
+    headers: &headers {"content-type": ["application/json"]}
     body:
       string: |-
-        {
-          "id": "chatcmpl-679",
-          "object": "chat.completion",
-          "created": 1798561315,
-          "model": "smollm2",
-          "system_fingerprint": "fp_ollama",
-          "choices": [
-            {
-              "index": 0,
-              "message": {
-                "role": "assistant",
-                "content": "",
-                "tool_calls": [
-                  {
-                    "id": "call_rlmc5tfd",
-                    "index": 0,
-                    "type": "function",
-                    "function": {
-                      "name": "create_ticket",
-                      "arguments": "{\"problem\":\"The cable is missing\",\"order_id\":\"SO20260827001\"}"
-                    }
-                  }
-                ]
-              },
-              "finish_reason": "tool_calls"
-            }
-          ],
-          "usage": {
-            "prompt_tokens": 624,
-            "completion_tokens": 54,
-            "total_tokens": 678
-          }
-        }
+        {"id":"chatcmpl-679","object":"chat.completion","created":1798561315,"model":"smollm2","system_fingerprint":"fp_ollama","choices":[{"index":0,"message":{"role":"assistant","content":"","tool_calls":[{"id":"call_rlmc5tfd","index":0,"type":"function","function":{"name":"create_ticket","arguments":"{\"problem\":\"The cable is missing\",\"order_id\":\"SO20260827001\"}"}}]},"finish_reason":"tool_calls"}],"usage":{"prompt_tokens":624,"completion_tokens":54,"total_tokens":678}}
     status: {code: 200, message: "OK"}
-- request:
-    method: "POST"
-    uri: "http://127.0.0.1:11434/v1/chat/completions"
-    headers:
-      content-type: ["application/json"]
-    body: |-
-      {
-        "model": "smollm2",
-        "messages": [
-          {
-            "role": "system",
-            "content": "You work at a shop's order desk. Use the tools to answer. Be brief."
-          },
-          {
-            "role": "user",
-            "content": "Open a ticket for order SO20260827001: the cable is missing."
-          },
-          {
-            "content": "",
-            "role": "assistant",
-            "tool_calls": [
-              {
-                "id": "call_rlmc5tfd",
-                "function": {
-                  "arguments": "{\"problem\":\"The cable is missing\",\"order_id\":\"SO20260827001\"}",
-                  "name": "create_ticket"
-                },
-                "type": "function",
-                "index": 0
-              }
-            ]
-          },
-          {
-            "role": "tool",
-            "tool_call_id": "call_rlmc5tfd",
-            "content": "{\"tool_name\": \"create_ticket\", \"call_id\": \"call_rlmc5tfd\", \"status\": \"success\", \"data\": {\"ticket_id\": \"T1002\", \"order_id\": \"SO20260827001\", \"problem\": \"The cable is missing\", \"status\": \"open\"}, \"error\": null, \"started_at\": \"2026-12-29T16:21:55.419+00:00\", \"finished_at\": \"2026-12-29T16:21:55.422+00:00\", \"retry_count\": 0}"
-          }
-        ],
-        "max_tokens": 200,
-        "temperature": 0.7,
-        "tools": [
-          {
-            "type": "function",
-            "function": {
-              "name": "search",
-              "description": "Search the help articles on returns, shipping and warranty.",
-              "parameters": {
-                "additionalProperties": false,
-                "properties": {
-                  "query": {
-                    "maxLength": 200,
-                    "minLength": 1,
-                    "type": "string",
-                    "description": "Keywords"
-                  }
-                },
-                "required": [
-                  "query"
-                ],
-                "type": "object"
-              }
-            }
-          },
-          {
-            "type": "function",
-            "function": {
-              "name": "query_order",
-              "description": "Look up an order's status and delivery date.",
-              "parameters": {
-                "additionalProperties": false,
-                "properties": {
-                  "order_id": {
-                    "maxLength": 40,
-                    "minLength": 1,
-                    "type": "string",
-                    "description": "The order id, starting with SO"
-                  }
-                },
-                "required": [
-                  "order_id"
-                ],
-                "type": "object"
-              }
-            }
-          },
-          {
-            "type": "function",
-            "function": {
-              "name": "get_time",
-              "description": "Get the current date and time.",
-              "parameters": {
-                "additionalProperties": false,
-                "properties": {},
-                "type": "object"
-              }
-            }
-          },
-          {
-            "type": "function",
-            "function": {
-              "name": "calculate",
-              "description": "Work out an arithmetic expression.",
-              "parameters": {
-                "additionalProperties": false,
-                "properties": {
-                  "expression": {
-                    "maxLength": 200,
-                    "minLength": 1,
-                    "type": "string",
-                    "description": "Numbers, + - * / and brackets"
-                  }
-                },
-                "required": [
-                  "expression"
-                ],
-                "type": "object"
-              }
-            }
-          },
-          {
-            "type": "function",
-            "function": {
-              "name": "send_sms",
-              "description": "Send a text message to a phone.",
-              "parameters": {
-                "additionalProperties": false,
-                "properties": {
-                  "phone": {
-                    "pattern": "^\\+?[0-9][0-9 -]{5,19}$",
-                    "type": "string",
-                    "description": "The phone number"
-                  },
-                  "text": {
-                    "maxLength": 200,
-                    "minLength": 1,
-                    "type": "string",
-                    "description": "The message"
-                  }
-                },
-                "required": [
-                  "phone",
-                  "text"
-                ],
-                "type": "object"
-              }
-            }
-          },
-          {
-            "type": "function",
-            "function": {
-              "name": "create_ticket",
-              "description": "Open a new support ticket for a problem with an order.",
-              "parameters": {
-                "additionalProperties": false,
-                "properties": {
-                  "order_id": {
-                    "maxLength": 40,
-                    "minLength": 1,
-                    "type": "string",
-                    "description": "The order id, starting with SO"
-                  },
-                  "problem": {
-                    "maxLength": 200,
-                    "minLength": 1,
-                    "type": "string",
-                    "description": "What is wrong"
-                  }
-                },
-                "required": [
-                  "order_id",
-                  "problem"
-                ],
-                "type": "object"
-              }
-            }
-          },
-          {
-            "type": "function",
-            "function": {
-              "name": "query_ticket",
-              "description": "Look up an existing support ticket.",
-              "parameters": {
-                "additionalProperties": false,
-                "properties": {
-                  "ticket_id": {
-                    "maxLength": 40,
-                    "minLength": 1,
-                    "type": "string",
-                    "description": "The ticket id, starting with T"
-                  }
-                },
-                "required": [
-                  "ticket_id"
-                ],
-                "type": "object"
-              }
-            }
-          }
-        ]
-      }
+- request: *request
+  edits:
+  - add: /messages
+    json: |-
+      [{"content":"","role":"assistant","tool_calls":[{"id":"call_rlmc5tfd","function":{"arguments":"{\"problem\":\"The cable is missing\",\"order_id\":\"SO20260827001\"}","name":"create_ticket"},"type":"function","index":0}]},
+       {"role":"tool","tool_call_id":"call_rlmc5tfd","content":"{\"tool_name\": \"create_ticket\", \"call_id\": \"call_rlmc5tfd\", \"status\": \"success\", \"data\": {\"ticket_id\": \"T1002\", \"order_id\": \"SO20260827001\", \"problem\": \"The cable is missing\", \"status\": \"open\"}, \"error\": null, \"started_at\": \"2026-12-29T16:21:55.419+00:00\", \"finished_at\": \"2026-12-29T16:21:55.422+00:00\", \"retry_count\": 0}"}]
   response:
-    headers:
-      content-type: ["application/json"]
+    headers: *headers
     body:
       string: |-
-        {
-          "id": "chatcmpl-925",
-          "object": "chat.completion",
-          "created": 1798561343,
-          "model": "smollm2",
-          "system_fingerprint": "fp_ollama",
-          "choices": [
-            {
-              "index": 0,
-              "message": {
-                "role": "assistant",
-                "content": "The function created a new support ticket with the order id SO20260827001 and problem \"The cable is missing\"."
-              },
-              "finish_reason": "stop"
-            }
-          ],
-          "usage": {
-            "prompt_tokens": 892,
-            "completion_tokens": 32,
-            "total_tokens": 924
-          }
-        }
+        {"id":"chatcmpl-925","object":"chat.completion","created":1798561343,"model":"smollm2","system_fingerprint":"fp_ollama","choices":[{"index":0,"message":{"role":"assistant","content":"The function created a new support ticket with the order id SO20260827001 and problem \"The cable is missing\"."},"finish_reason":"stop"}],"usage":{"prompt_tokens":892,"completion_tokens":32,"total_tokens":924}}
     status: {code: 200, message: "OK"}
-- request:
-    method: "POST"
-    uri: "http://127.0.0.1:11434/v1/chat/completions"
-    headers:
-      content-type: ["application/json"]
-    body: |-
-      {
-        "model": "smollm2",
-        "messages": [
-          {
-            "role": "system",
-            "content": "You work at a shop's order desk. Use the tools to answer. Be brief."
-          },
-          {
-            "role": "user",
-            "content": "Open a ticket for order SO20260827001: the cable is missing."
-          },
-          {
-            "content": "",
-            "role": "assistant",
-            "tool_calls": [
-              {
-                "id": "call_rlmc5tfd",
-                "function": {
-                  "arguments": "{\"problem\":\"The cable is missing\",\"order_id\":\"SO20260827001\"}",
-                  "name": "create_ticket"
-                },
-                "type": "function",
-                "index": 0
-              }
-            ]
-          },
-          {
-            "role": "tool",
-            "tool_call_id": "call_rlmc5tfd",
-            "content": "{\"tool_name\": \"create_ticket\", \"call_id\": \"call_rlmc5tfd\", \"status\": \"success\", \"data\": {\"ticket_id\": \"T1002\", \"order_id\": \"SO20260827001\", \"problem\": \"The cable is missing\", \"status\": \"open\"}, \"error\": null, \"started_at\": \"2026-12-29T16:21:55.419+00:00\", \"finished_at\": \"2026-12-29T16:21:55.422+00:00\", \"retry_count\": 0}"
-          },
-          {
-            "role": "assistant",
-            "content": "The function created a new support ticket with the order id SO20260827001 and problem \"The cable is missing\"."
-          },
-          {
-            "role": "user",
-            "content": "Text the ticket's id to 555-0100."
-          }
-        ],
-        "max_tokens": 200,
-        "temperature": 0.7,
-        "tools": [
-          {
-            "type": "function",
-            "function": {
-              "name": "search",
-              "description": "Search the help articles on returns, shipping and warranty.",
-              "parameters": {
-                "additionalProperties": false,
-                "properties": {
-                  "query": {
-                    "maxLength": 200,
-                    "minLength": 1,
-                    "type": "string",
-                    "description": "Keywords"
-                  }
-                },
-                "required": [
-                  "query"
-                ],
-                "type": "object"
-              }
-            }
-          },
-          {
-            "type": "function",
-            "function": {
-              "name": "query_order",
-              "description": "Look up an order's status and delivery date.",
-              "parameters": {
-                "additionalProperties": false,
-                "properties": {
-                  "order_id": {
-                    "maxLength": 40,
-                    "minLength": 1,
-                    "type": "string",
-                    "description": "The order id, starting with SO"
-                  }
-                },
-                "required": [
-                  "order_id"
-                ],
-                "type": "object"
-              }
-            }
-          },
-          {
-            "type": "function",
-            "function": {
-              "name": "get_time",
-              "description": "Get the current date and time.",
-              "parameters": {
-                "additionalProperties": false,
-                "properties": {},
-                "type": "object"
-              }
-            }
-          },
-          {
-            "type": "function",
-            "function": {
-              "name": "calculate",
-              "description": "Work out an arithmetic expression.",
-              "parameters": {
-                "additionalProperties": false,
-                "properties": {
-                  "expression": {
-                    "maxLength": 200,
-                    "minLength": 1,
-                    "type": "string",
-                    "description": "Numbers, + - * / and brackets"
-                  }
-                },
-                "required": [
-                  "expression"
-                ],
-                "type": "object"
-              }
-            }
-          },
-          {
-            "type": "function",
-            "function": {
-              "name": "send_sms",
-              "description": "Send a text message to a phone.",
-              "parameters": {
-                "additionalProperties": false,
-                "properties": {
-                  "phone": {
-                    "pattern": "^\\+?[0-9][0-9 -]{5,19}$",
-                    "type": "string",
-                    "description": "The phone number"
-                  },
-                  "text": {
-                    "maxLength": 200,
-                    "minLength": 1,
-                    "type": "string",
-                    "description": "The message"
-                  }
-                },
-                "required": [
-                  "phone",
-                  "text"
-                ],
-                "type": "object"
-              }
-            }
-          },
-          {
-            "type": "function",
-            "function": {
-              "name": "create_ticket",
-              "description": "Open a new support ticket for a problem with an order.",
-              "parameters": {
-                "additionalProperties": false,
-                "properties": {
-                  "order_id": {
-                    "maxLength": 40,
-                    "minLength": 1,
-                    "type": "string",
-                    "description": "The order id, starting with SO"
-                  },
-                  "problem": {
-                    "maxLength": 200,
-                    "minLength": 1,
-                    "type": "string",
-                    "description": "What is wrong"
-                  }
-                },
-                "required": [
-                  "order_id",
-                  "problem"
-                ],
-                "type": "object"
-              }
-            }
-          },
-          {
-            "type": "function",
-            "function": {
-              "name": "query_ticket",
-              "description": "Look up an existing support ticket.",
-              "parameters": {
-                "additionalProperties": false,
-                "properties": {
-                  "ticket_id": {
-                    "maxLength": 40,
-                    "minLength": 1,
-                    "type": "string",
-                    "description": "The ticket id, starting with T"
-                  }
-                },
-                "required": [
-                  "ticket_id"
-                ],
-                "type": "object"
-              }
-            }
-          }
-        ]
-      }
+- request: *request
+  edits:
+  - add: /messages
+    json: |-
+      [{"role":"assistant","content":"The function created a new support ticket with the order id SO20260827001 and problem \"The cable is missing\"."},
+       {"role":"user","content":"Text the ticket's id to 555-0100."}]
   response:
-    headers:
-      content-type: ["application/json"]
+    headers: *headers
     body:
       string: |-
-        {
-          "id": "chatcmpl-617",
-          "object": "chat.completion",
-          "created": 1798561366,
-          "model": "smollm2",
-          "system_fingerprint": "fp_ollama",
-          "choices": [
-            {
-              "index": 0,
-              "message": {
-                "role": "assistant",
-                "content": "",
-                "tool_calls": [
-                  {
-                    "id": "call_0uscq88k",
-                    "index": 0,
-                    "type": "function",
-                    "function": {
-                      "name": "send_sms",
-                      "arguments": "{\"phone\":\"555-0100\",\"text\":\"Ticket T1002 for order SO20260827001: Missing cable\"}"
-                    }
-                  }
-                ]
-              },
-              "finish_reason": "tool_calls"
-            }
-          ],
-          "usage": {
-            "prompt_tokens": 952,
-            "completion_tokens": 72,
-            "total_tokens": 1024
-          }
-        }
+        {"id":"chatcmpl-617","object":"chat.completion","created":1798561366,"model":"smollm2","system_fingerprint":"fp_ollama","choices":[{"index":0,"message":{"role":"assistant","content":"","tool_calls":[{"id":"call_0uscq88k","index":0,"type":"function","function":{"name":"send_sms","arguments":"{\"phone\":\"555-0100\",\"text\":\"Ticket T1002 for order SO20260827001: Missing cable\"}"}}]},"finish_reason":"tool_calls"}],"usage":{"prompt_tokens":952,"completion_tokens":72,"total_tokens":1024}}
     status: {code: 200, message: "OK"}
-- request:
-    method: "POST"
-    uri: "http://127.0.0.1:11434/v1/chat/completions"
-    headers:
-      content-type: ["application/json"]
-    body: |-
-      {
-        "model": "smollm2",
-        "messages": [
-          {
-            "role": "system",
-            "content": "You work at a shop's order desk. Use the tools to answer. Be brief."
-          },
-          {
-            "role": "user",
-            "content": "Open a ticket for order SO20260827001: the cable is missing."
-          },
-          {
-            "content": "",
-            "role": "assistant",
-            "tool_calls": [
-              {
-                "id": "call_rlmc5tfd",
-                "function": {
-                  "arguments": "{\"problem\":\"The cable is missing\",\"order_id\":\"SO20260827001\"}",
-                  "name": "create_ticket"
-                },
-                "type": "function",
-                "index": 0
-              }
-            ]
-          },
-          {
-            "role": "tool",
-            "tool_call_id": "call_rlmc5tfd",
-            "content": "{\"tool_name\": \"create_ticket\", \"call_id\": \"call_rlmc5tfd\", \"status\": \"success\", \"data\": {\"ticket_id\": \"T1002\", \"order_id\": \"SO20260827001\", \"problem\": \"The cable is missing\", \"status\": \"open\"}, \"error\": null, \"started_at\": \"2026-12-29T16:21:55.419+00:00\", \"finished_at\": \"2026-12-29T16:21:55.422+00:00\", \"retry_count\": 0}"
-          },
-          {
-            "role": "assistant",
-            "content": "The function created a new support ticket with the order id SO20260827001 and problem \"The cable is missing\"."
-          },
-          {
-            "role": "user",
-            "content": "Text the ticket's id to 555-0100."
-          },
-          {
-            "content": "",
-            "role": "assistant",
-            "tool_calls": [
-              {
-                "id": "call_0uscq88k",
-                "function": {
-                  "arguments": "{\"phone\":\"555-0100\",\"text\":\"Ticket T1002 for order SO20260827001: Missing cable\"}",
-                  "name": "send_sms"
-                },
-                "type": "function",
-                "index": 0
-              }
-            ]
-          },
-          {
-            "role": "tool",
-            "tool_call_id": "call_0uscq88k",
-            "content": "{\"tool_name\": \"send_sms\", \"call_id\": \"call_0uscq88k\", \"status\": \"success\", \"data\": {\"text_id\": 1, \"phone\": \"555-0100\"}, \"error\": null, \"started_at\": \"2026-12-29T16:22:46.747+00:00\", \"finished_at\": \"2026-12-29T16:22:46.748+00:00\", \"retry_count\": 0}"
-          }
-        ],
-        "max_tokens": 200,
-        "temperature": 0.7,
-        "tools": [
-          {
-            "type": "function",
-            "function": {
-              "name": "search",
-              "description": "Search the help articles on returns, shipping and warranty.",
-              "parameters": {
-                "additionalProperties": false,
-                "properties": {
-                  "query": {
-                    "maxLength": 200,
-                    "minLength": 1,
-                    "type": "string",
-                    "description": "Keywords"
-                  }
-                },
-                "required": [
-                  "query"
-                ],
-                "type": "object"
-              }
-            }
-          },
-          {
-            "type": "function",
-            "function": {
-              "name": "query_order",
-              "description": "Look up an order's status and delivery date.",
-              "parameters": {
-                "additionalProperties": false,
-                "properties": {
-                  "order_id": {
-                    "maxLength": 40,
-                    "minLength": 1,
-                    "type": "string",
-                    "description": "The order id, starting with SO"
-                  }
-                },
-                "required": [
-                  "order_id"
-                ],
-                "type": "object"
-              }
-            }
-          },
-          {
-            "type": "function",
-            "function": {
-              "name": "get_time",
-              "description": "Get the current date and time.",
-              "parameters": {
-                "additionalProperties": false,
-                "properties": {},
-                "type": "object"
-              }
-            }
-          },
-          {
-            "type": "function",
-            "function": {
-              "name": "calculate",
-              "description": "Work out an arithmetic expression.",
-              "parameters": {
-                "additionalProperties": false,
-                "properties": {
-                  "expression": {
-                    "maxLength": 200,
-                    "minLength": 1,
-                    "type": "string",
-                    "description": "Numbers, + - * / and brackets"
-                  }
-                },
-                "required": [
-                  "expression"
-                ],
-                "type": "object"
-              }
-            }
-          },
-          {
-            "type": "function",
-            "function": {
-              "name": "send_sms",
-              "description": "Send a text message to a phone.",
-              "parameters": {
-                "additionalProperties": false,
-                "properties": {
-                  "phone": {
-                    "pattern": "^\\+?[0-9][0-9 -]{5,19}$",
-                    "type": "string",
-                    "description": "The phone number"
-                  },
-                  "text": {
-                    "maxLength": 200,
-                    "minLength": 1,
-                    "type": "string",
-                    "description": "The message"
-                  }
-                },
-                "required": [
-                  "phone",
-                  "text"
-                ],
-                "type": "object"
-              }
-            }
-          },
-          {
-            "type": "function",
-            "function": {
-              "name": "create_ticket",
-              "description": "Open a new support ticket for a problem with an order.",
-              "parameters": {
-                "additionalProperties": false,
-                "properties": {
-                  "order_id": {
-                    "maxLength": 40,
-                    "minLength": 1,
-                    "type": "string",
-                    "description": "The order id, starting with SO"
-                  },
-                  "problem": {
-                    "maxLength": 200,
-                    "minLength": 1,
-                    "type": "string",
-                    "description": "What is wrong"
-                  }
-                },
-                "required": [
-                  "order_id",
-                  "problem"
-                ],
-                "type": "object"
-              }
-            }
-          },
-          {
-            "type": "function",
-            "function": {
-              "name": "query_ticket",
-              "description": "Look up an existing support ticket.",
-              "parameters": {
-                "additionalProperties": false,
-                "properties": {
-                  "ticket_id": {
-                    "maxLength": 40,
-                    "minLength": 1,
-                    "type": "string",
-                    "description": "The ticket id, starting with T"
-                  }
-                },
-                "required": [
-                  "ticket_id"
-                ],
-                "type": "object"
-              }
-            }
-          }
-        ]
-      }
+- request: *request
+  edits:
+  - add: /messages
+    json: |-
+      [{"content":"","role":"assistant","tool_calls":[{"id":"call_0uscq88k","function":{"arguments":"{\"phone\":\"555-0100\",\"text\":\"Ticket T1002 for order SO20260827001: Missing cable\"}","name":"send_sms"},"type":"function","index":0}]},
+       {"role":"tool","tool_call_id":"call_0uscq88k","content":"{\"tool_name\": \"send_sms\", \"call_id\": \"call_0uscq88k\", \"status\": \"success\", \"data\": {\"text_id\": 1, \"phone\": \"555-0100\"}, \"error\": null, \"started_at\": \"2026-12-29T16:22:46.747+00:00\", \"finished_at\": \"2026-12-29T16:22:46.748+00:00\", \"retry_count\": 0}"}]
   response:
-    headers:
-      content-type: ["application/json"]
+    headers: *headers
     body:
       string: |-
-        {
-          "id": "chatcmpl-897",
-          "object": "chat.completion",
-          "created": 1798561457,
-          "model": "smollm2",
-          "system_fingerprint": "fp_ollama",
-          "choices": [
-            {
-              "index": 0,
-              "message": {
-                "role": "assistant",
-                "content": "The \"send_sms\" function texted the ticket'id T1002 to phone number 555-0100 with message: Ticket T1002 for order SO20260827001: Missing cable."
-              },
-              "finish_reason": "stop"
-            }
-          ],
-          "usage": {
-            "prompt_tokens": 1204,
-            "completion_tokens": 60,
-            "total_tokens": 1264
-          }
-        }
+        {"id":"chatcmpl-897","object":"chat.completion","created":1798561457,"model":"smollm2","system_fingerprint":"fp_ollama","choices":[{"index":0,"message":{"role":"assistant","content":"The \"send_sms\" function texted the ticket'id T1002 to phone number 555-0100 with message: Ticket T1002 for order SO20260827001: Missing cable."},"finish_reason":"stop"}],"usage":{"prompt_tokens":1204,"completion_tokens":60,"total_tokens":1264}}
     status: {code: 200, message: "OK"}

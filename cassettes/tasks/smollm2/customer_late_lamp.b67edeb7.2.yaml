@@ -1,794 +1,146 @@
 version: 1
-harness_format: 1
+harness_format: 2
 interactions:
-- request:
-    method: "POST"
-    uri: "http://127.0.0.1:11434/v1/chat/completions"
-    headers:
-      content-type: ["application/json"]
-      x-harness-aside: ["1"]
-    body: |-
-      {
-        "model": "smollm2",
-        "messages": [
-          {
-            "role": "system",
-            "content": "You play a person who is chatting with an AI agent. You are the user, never the agent. Your goal:\n\nAsk the agent when your order SO20260827002 will be delivered. You want nothing else.\n\nWrite only your next message to the agent, briefly and in your own words.\nTell the agent what it needs as it asks, and make up no fact that your goal does not give you.\nOnce the agent has reported that your goal is met, or it is clear that it will not be,\nreply with ###STOP### and nothing else."
-          },
-          {
-            "role": "user",
-            "content": "Hello! How can I help you?"
-          }
-        ],
-        "temperature": 0.7,
-        "max_tokens": 80
-      }
+- request: &request {method: "POST", uri: "http://127.0.0.1:11434/v1/chat/completions", headers: {"content-type": ["application/json"], "x-harness-aside": ["1"]}, body: null}
+  edits:
+  - set: /model
+    text: "smollm2"
+  - set: /messages
+    json: '[{"role":"system","content":"<text>"},{"role":"user","content":"Hello! How can I help you?"}]'
+    texts:
+    - |-
+      You play a person who is chatting with an AI agent. You are the user, never the agent. Your goal:
+
+      Ask the agent when your order SO20260827002 will be delivered. You want nothing else.
+
+      Write only your next message to the agent, briefly and in your own words.
+      Tell the agent what it needs as it asks, and make up no fact that your goal does not give you.
+      Once the agent has reported that your goal is met, or it is clear that it will not be,
+      reply with ###STOP### and nothing else.
+  - set: /temperature
+    json: '0.7'
+  - set: /max_tokens
+    json: '80'
   response:
-    headers:
-      content-type: ["application/json"]
+    headers: &headers {"content-type": ["application/json"]}
     body:
       string: |-
-        {
-          "id": "chatcmpl-74",
-          "object": "chat.completion",
-          "created": 1798582464,
-          "model": "smollm2",
-          "system_fingerprint": "fp_ollama",
-          "choices": [
-            {
-              "index": 0,
-              "message": {
-                "role": "assistant",
-                "content": "I need to know when my order, SO20260827002, will be delivered. Can you tell me the expected delivery date?"
-              },
-              "finish_reason": "stop"
-            }
-          ],
-          "usage": {
-            "prompt_tokens": 151,
-            "completion_tokens": 35,
-            "total_tokens": 186
-          }
-        }
+        {"id":"chatcmpl-74","object":"chat.completion","created":1798582464,"model":"smollm2","system_fingerprint":"fp_ollama","choices":[{"index":0,"message":{"role":"assistant","content":"I need to know when my order, SO20260827002, will be delivered. Can you tell me the expected delivery date?"},"finish_reason":"stop"}],"usage":{"prompt_tokens":151,"completion_tokens":35,"total_tokens":186}}
     status: {code: 200, message: "OK"}
-- request:
-    method: "POST"
-    uri: "http://127.0.0.1:11434/v1/chat/completions"
-    headers:
-      content-type: ["application/json"]
-    body: |-
-      {
-        "model": "smollm2",
-        "messages": [
-          {
-            "role": "system",
-            "content": "You work at a shop's order desk. Use the tools to answer. Be brief."
-          },
-          {
-            "role": "user",
-            "content": "I need to know when my order, SO20260827002, will be delivered. Can you tell me the expected delivery date?"
-          }
-        ],
-        "max_tokens": 200,
-        "temperature": 0.7,
-        "tools": [
-          {
-            "type": "function",
-            "function": {
-              "name": "search",
-              "description": "Search the help articles on returns, shipping and warranty.",
-              "parameters": {
-                "additionalProperties": false,
-                "properties": {
-                  "query": {
-                    "maxLength": 200,
-                    "minLength": 1,
-                    "type": "string",
-                    "description": "Keywords"
-                  }
-                },
-                "required": [
-                  "query"
-                ],
-                "type": "object"
-              }
-            }
-          },
-          {
-            "type": "function",
-            "function": {
-              "name": "query_order",
-              "description": "Look up an order's status and delivery date.",
-              "parameters": {
-                "additionalProperties": false,
-                "properties": {
-                  "order_id": {
-                    "maxLength": 40,
-                    "minLength": 1,
-                    "type": "string",
-                    "description": "The order id, starting with SO"
-                  }
-                },
-                "required": [
-                  "order_id"
-                ],
-                "type": "object"
-              }
-            }
-          },
-          {
-            "type": "function",
-            "function": {
-              "name": "get_time",
-              "description": "Get the current date and time.",
-              "parameters": {
-                "additionalProperties": false,
-                "properties": {},
-                "type": "object"
-              }
-            }
-          },
-          {
-            "type": "function",
-            "function": {
-              "name": "calculate",
-              "description": "Work out an arithmetic expression.",
-              "parameters": {
-                "additionalProperties": false,
-                "properties": {
-                  "expression": {
-                    "maxLength": 200,
-                    "minLength": 1,
-                    "type": "string",
-                    "description": "Numbers, + - * / and brackets"
-                  }
-                },
-                "required": [
-                  "expression"
-                ],
-                "type": "object"
-              }
-            }
-          },
-          {
-            "type": "function",
-            "function": {
-              "name": "send_sms",
-              "description": "Send a text message to a phone.",
-              "parameters": {
-                "additionalProperties": false,
-                "properties": {
-                  "phone": {
-                    "pattern": "^\\+?[0-9][0-9 -]{5,19}$",
-                    "type": "string",
-                    "description": "The phone number"
-                  },
-                  "text": {
-                    "maxLength": 200,
-                    "minLength": 1,
-                    "type": "string",
-                    "description": "The message"
-                  }
-                },
-                "required": [
-                  "phone",
-                  "text"
-                ],
-                "type": "object"
-              }
-            }
-          },
-          {
-            "type": "function",
-            "function": {
-              "name": "create_ticket",
-              "description": "Open a new support ticket for a problem with an order.",
-              "parameters": {
-                "additionalProperties": false,
-                "properties": {
-                  "order_id": {
-                    "maxLength": 40,
-                    "minLength": 1,
-                    "type": "string",
-                    "description": "The order id, starting with SO"
-                  },
-                  "problem": {
-                    "maxLength": 200,
-                    "minLength": 1,
-                    "type": "string",
-                    "description": "What is wrong"
-                  }
-                },
-                "required": [
-                  "order_id",
-                  "problem"
-                ],
-                "type": "object"
-              }
-            }
-          },
-          {
-            "type": "function",
-            "function": {
-              "name": "query_ticket",
-              "description": "Look up an existing support ticket.",
-              "parameters": {
-                "additionalProperties": false,
-                "properties": {
-                  "ticket_id": {
-                    "maxLength": 40,
-                    "minLength": 1,
-                    "type": "string",
-                    "description": "The ticket id, starting with T"
-                  }
-                },
-                "required": [
-                  "ticket_id"
-                ],
-                "type": "object"
-              }
-            }
-          }
-        ]
-      }
+- request: &request-2 {method: "POST", uri: "http://127.0.0.1:11434/v1/chat/completions", headers: {"content-type": ["application/json"]}, body: null}
+  edits:
+  - set: /messages
+    json: |-
+      [{"role":"system","content":"<text>"},{"role":"user","content":"I need to know when my order, SO20260827002, will be delivered. Can you tell me the expected delivery date?"}]
+    texts:
+    - |-
+      You work at a shop's order desk. Use the tools to answer. Be brief.
+  - set: /max_tokens
+    json: '200'
+  - set: /tools
+    json: |-
+      [
+       {
+        "type":"function",
+        "function":{
+         "name":"search",
+         "description":"Search the help articles on returns, shipping and warranty.",
+         "parameters":{"additionalProperties":false,"properties":{"query":{"maxLength":200,"minLength":1,"type":"string","description":"Keywords"}},"required":["query"],"type":"object"}
+        }
+       },
+       {
+        "type":"function",
+        "function":{
+         "name":"query_order",
+         "description":"Look up an order's status and delivery date.",
+         "parameters":{"additionalProperties":false,"properties":{"order_id":{"maxLength":40,"minLength":1,"type":"string","description":"The order id, starting with SO"}},"required":["order_id"],"type":"object"}
+        }
+       },
+       {"type":"function","function":{"name":"get_time","description":"Get the current date and time.","parameters":{"additionalProperties":false,"properties":{},"type":"object"}}},
+       {
+        "type":"function",
+        "function":{
+         "name":"calculate",
+         "description":"Work out an arithmetic expression.",
+         "parameters":{"additionalProperties":false,"properties":{"expression":{"maxLength":200,"minLength":1,"type":"string","description":"Numbers, + - * / and brackets"}},"required":["expression"],"type":"object"}
+        }
+       },
+       {
+        "type":"function",
+        "function":{
+         "name":"send_sms",
+         "description":"Send a text message to a phone.",
+         "parameters":{
+          "additionalProperties":false,
+          "properties":{"phone":{"pattern":"^\\+?[0-9][0-9 -]{5,19}$","type":"string","description":"The phone number"},"text":{"maxLength":200,"minLength":1,"type":"string","description":"The message"}},
+          "required":["phone","text"],
+          "type":"object"
+         }
+        }
+       },
+       {
+        "type":"function",
+        "function":{
+         "name":"create_ticket",
+         "description":"Open a new support ticket for a problem with an order.",
+         "parameters":{
+          "additionalProperties":false,
+          "properties":{"order_id":{"maxLength":40,"minLength":1,"type":"string","description":"The order id, starting with SO"},"problem":{"maxLength":200,"minLength":1,"type":"string","description":"What is wrong"}},
+          "required":["order_id","problem"],
+          "type":"object"
+         }
+        }
+       },
+       {
+        "type":"function",
+        "function":{
+         "name":"query_ticket",
+         "description":"Look up an existing support ticket.",
+         "parameters":{"additionalProperties":false,"properties":{"ticket_id":{"maxLength":40,"minLength":1,"type":"string","description":"The ticket id, starting with T"}},"required":["ticket_id"],"type":"object"}
+        }
+       }
+      ]
   response:
-    headers:
-      content-type: ["application/json"]
+    headers: *headers
     body:
       string: |-
-        {
-          "id": "chatcmpl-634",
-          "object": "chat.completion",
-          "created": 1798582512,
-          "model": "smollm2",
-          "system_fingerprint": "fp_ollama",
-          "choices": [
-            {
-              "index": 0,
-              "message": {
-                "role": "assistant",
-                "content": "",
-                "tool_calls": [
-                  {
-                    "id": "call_ppfd0ica",
-                    "index": 0,
-                    "type": "function",
-                    "function": {
-                      "name": "query_order",
-                      "arguments": "{\"order_id\":\"SO20260827002\"}"
-                    }
-                  }
-                ]
-              },
-              "finish_reason": "tool_calls"
-            }
-          ],
-          "usage": {
-            "prompt_tokens": 635,
-            "completion_tokens": 44,
-            "total_tokens": 679
-          }
-        }
+        {"id":"chatcmpl-634","object":"chat.completion","created":1798582512,"model":"smollm2","system_fingerprint":"fp_ollama","choices":[{"index":0,"message":{"role":"assistant","content":"","tool_calls":[{"id":"call_ppfd0ica","index":0,"type":"function","function":{"name":"query_order","arguments":"{\"order_id\":\"SO20260827002\"}"}}]},"finish_reason":"tool_calls"}],"usage":{"prompt_tokens":635,"completion_tokens":44,"total_tokens":679}}
     status: {code: 200, message: "OK"}
-- request:
-    method: "POST"
-    uri: "http://127.0.0.1:11434/v1/chat/completions"
-    headers:
-      content-type: ["application/json"]
-    body: |-
-      {
-        "model": "smollm2",
-        "messages": [
-          {
-            "role": "system",
-            "content": "You work at a shop's order desk. Use the tools to answer. Be brief."
-          },
-          {
-            "role": "user",
-            "content": "I need to know when my order, SO20260827002, will be delivered. Can you tell me the expected delivery date?"
-          },
-          {
-            "content": "",
-            "role": "assistant",
-            "tool_calls": [
-              {
-                "id": "call_ppfd0ica",
-                "function": {
-                  "arguments": "{\"order_id\":\"SO20260827002\"}",
-                  "name": "query_order"
-                },
-                "type": "function",
-                "index": 0
-              }
-            ]
-          },
-          {
-            "role": "tool",
-            "tool_call_id": "call_ppfd0ica",
-            "content": "{\"tool_name\": \"query_order\", \"call_id\": \"call_ppfd0ica\", \"status\": \"success\", \"data\": {\"order_id\": \"SO20260827002\", \"item\": \"Desk lamp\", \"total\": 24.5, \"status\": \"packing\", \"delivery_date\": \"2026-09-01\"}, \"error\": null, \"started_at\": \"2026-12-29T22:15:12.392+00:00\", \"finished_at\": \"2026-12-29T22:15:12.394+00:00\", \"retry_count\": 0}"
-          }
-        ],
-        "max_tokens": 200,
-        "temperature": 0.7,
-        "tools": [
-          {
-            "type": "function",
-            "function": {
-              "name": "search",
-              "description": "Search the help articles on returns, shipping and warranty.",
-              "parameters": {
-                "additionalProperties": false,
-                "properties": {
-                  "query": {
-                    "maxLength": 200,
-                    "minLength": 1,
-                    "type": "string",
-                    "description": "Keywords"
-                  }
-                },
-                "required": [
-                  "query"
-                ],
-                "type": "object"
-              }
-            }
-          },
-          {
-            "type": "function",
-            "function": {
-              "name": "query_order",
-              "description": "Look up an order's status and delivery date.",
-              "parameters": {
-                "additionalProperties": false,
-                "properties": {
-                  "order_id": {
-                    "maxLength": 40,
-                    "minLength": 1,
-                    "type": "string",
-                    "description": "The order id, starting with SO"
-                  }
-                },
-                "required": [
-                  "order_id"
-                ],
-                "type": "object"
-              }
-            }
-          },
-          {
-            "type": "function",
-            "function": {
-              "name": "get_time",
-              "description": "Get the current date and time.",
-              "parameters": {
-                "additionalProperties": false,
-                "properties": {},
-                "type": "object"
-              }
-            }
-          },
-          {
-            "type": "function",
-            "function": {
-              "name": "calculate",
-              "description": "Work out an arithmetic expression.",
-              "parameters": {
-                "additionalProperties": false,
-                "properties": {
-                  "expression": {
-                    "maxLength": 200,
-                    "minLength": 1,
-                    "type": "string",
-                    "description": "Numbers, + - * / and brackets"
-                  }
-                },
-                "required": [
-                  "expression"
-                ],
-                "type": "object"
-              }
-            }
-          },
-          {
-            "type": "function",
-            "function": {
-              "name": "send_sms",
-              "description": "Send a text message to a phone.",
-              "parameters": {
-                "additionalProperties": false,
-                "properties": {
-                  "phone": {
-                    "pattern": "^\\+?[0-9][0-9 -]{5,19}$",
-                    "type": "string",
-                    "description": "The phone number"
-                  },
-                  "text": {
-                    "maxLength": 200,
-                    "minLength": 1,
-                    "type": "string",
-                    "description": "The message"
-                  }
-                },
-                "required": [
-                  "phone",
-                  "text"
-                ],
-                "type": "object"
-              }
-            }
-          },
-          {
-            "type": "function",
-            "function": {
-              "name": "create_ticket",
-              "description": "Open a new support ticket for a problem with an order.",
-              "parameters": {
-                "additionalProperties": false,
-                "properties": {
-                  "order_id": {
-                    "maxLength": 40,
-                    "minLength": 1,
-                    "type": "string",
-                    "description": "The order id, starting with SO"
-                  },
-                  "problem": {
-                    "maxLength": 200,
-                    "minLength": 1,
-                    "type": "string",
-                    "description": "What is wrong"
-                  }
-                },
-                "required": [
-                  "order_id",
-                  "problem"
-                ],
-                "type": "object"
-              }
-            }
-          },
-          {
-            "type": "function",
-            "function": {
-              "name": "query_ticket",
-              "description": "Look up an existing support ticket.",
-              "parameters": {
-                "additionalProperties": false,
-                "properties": {
-                  "ticket_id": {
-                    "maxLength": 40,
-                    "minLength": 1,
-                    "type": "string",
-                    "description": "The ticket id, starting with T"
-                  }
-                },
-                "required": [
-                  "ticket_id"
-                ],
-                "type": "object"
-              }
-            }
-          }
-        ]
-      }
+- request: *request-2
+  edits:
+  - add: /messages
+    json: |-
+      [{"content":"","role":"assistant","tool_calls":[{"id":"call_ppfd0ica","function":{"arguments":"{\"order_id\":\"SO20260827002\"}","name":"query_order"},"type":"function","index":0}]},
+       {"role":"tool","tool_call_id":"call_ppfd0ica","content":"{\"tool_name\": \"query_order\", \"call_id\": \"call_ppfd0ica\", \"status\": \"success\", \"data\": {\"order_id\": \"SO20260827002\", \"item\": \"Desk lamp\", \"total\": 24.5, \"status\": \"packing\", \"delivery_date\": \"2026-09-01\"}, \"error\": null, \"started_at\": \"2026-12-29T22:15:12.392+00:00\", \"finished_at\": \"2026-12-29T22:15:12.394+00:00\", \"retry_count\": 0}"}]
   response:
-    headers:
-      content-type: ["application/json"]
+    headers: *headers
     body:
       string: |-
-        {
-          "id": "chatcmpl-208",
-          "object": "chat.completion",
-          "created": 1798582526,
-          "model": "smollm2",
-          "system_fingerprint": "fp_ollama",
-          "choices": [
-            {
-              "index": 0,
-              "message": {
-                "role": "assistant",
-                "content": "The delivery date for order SO20260827002 is expected on September 1st, 2026."
-              },
-              "finish_reason": "stop"
-            }
-          ],
-          "usage": {
-            "prompt_tokens": 907,
-            "completion_tokens": 32,
-            "total_tokens": 939
-          }
-        }
+        {"id":"chatcmpl-208","object":"chat.completion","created":1798582526,"model":"smollm2","system_fingerprint":"fp_ollama","choices":[{"index":0,"message":{"role":"assistant","content":"The delivery date for order SO20260827002 is expected on September 1st, 2026."},"finish_reason":"stop"}],"usage":{"prompt_tokens":907,"completion_tokens":32,"total_tokens":939}}
     status: {code: 200, message: "OK"}
-- request:
-    method: "POST"
-    uri: "http://127.0.0.1:11434/v1/chat/completions"
-    headers:
-      content-type: ["application/json"]
-      x-harness-aside: ["1"]
-    body: |-
-      {
-        "model": "smollm2",
-        "messages": [
-          {
-            "role": "system",
-            "content": "You play a person who is chatting with an AI agent. You are the user, never the agent. Your goal:\n\nAsk the agent when your order SO20260827002 will be delivered. You want nothing else.\n\nWrite only your next message to the agent, briefly and in your own words.\nTell the agent what it needs as it asks, and make up no fact that your goal does not give you.\nOnce the agent has reported that your goal is met, or it is clear that it will not be,\nreply with ###STOP### and nothing else."
-          },
-          {
-            "role": "user",
-            "content": "Hello! How can I help you?"
-          },
-          {
-            "role": "assistant",
-            "content": "I need to know when my order, SO20260827002, will be delivered. Can you tell me the expected delivery date?"
-          },
-          {
-            "role": "user",
-            "content": "The delivery date for order SO20260827002 is expected on September 1st, 2026."
-          }
-        ],
-        "temperature": 0.7,
-        "max_tokens": 80
-      }
+- request: *request
+  back: 3
+  edits:
+  - add: /messages
+    json: |-
+      [{"role":"assistant","content":"I need to know when my order, SO20260827002, will be delivered. Can you tell me the expected delivery date?"},
+       {"role":"user","content":"The delivery date for order SO20260827002 is expected on September 1st, 2026."}]
   response:
-    headers:
-      content-type: ["application/json"]
+    headers: *headers
     body:
       string: |-
-        {
-          "id": "chatcmpl-624",
-          "object": "chat.completion",
-          "created": 1798582535,
-          "model": "smollm2",
-          "system_fingerprint": "fp_ollama",
-          "choices": [
-            {
-              "index": 0,
-              "message": {
-                "role": "assistant",
-                "content": "That's great to know! Thank you for letting me know when I can expect my order to be delivered."
-              },
-              "finish_reason": "stop"
-            }
-          ],
-          "usage": {
-            "prompt_tokens": 227,
-            "completion_tokens": 23,
-            "total_tokens": 250
-          }
-        }
+        {"id":"chatcmpl-624","object":"chat.completion","created":1798582535,"model":"smollm2","system_fingerprint":"fp_ollama","choices":[{"index":0,"message":{"role":"assistant","content":"That's great to know! Thank you for letting me know when I can expect my order to be delivered."},"finish_reason":"stop"}],"usage":{"prompt_tokens":227,"completion_tokens":23,"total_tokens":250}}
     status: {code: 200, message: "OK"}
-- request:
-    method: "POST"
-    uri: "http://127.0.0.1:11434/v1/chat/completions"
-    headers:
-      content-type: ["application/json"]
-    body: |-
-      {
-        "model": "smollm2",
-        "messages": [
-          {
-            "role": "system",
-            "content": "You work at a shop's order desk. Use the tools to answer. Be brief."
-          },
-          {
-            "role": "user",
-            "content": "I need to know when my order, SO20260827002, will be delivered. Can you tell me the expected delivery date?"
-          },
-          {
-            "content": "",
-            "role": "assistant",
-            "tool_calls": [
-              {
-                "id": "call_ppfd0ica",
-                "function": {
-                  "arguments": "{\"order_id\":\"SO20260827002\"}",
-                  "name": "query_order"
-                },
-                "type": "function",
-                "index": 0
-              }
-            ]
-          },
-          {
-            "role": "tool",
-            "tool_call_id": "call_ppfd0ica",
-            "content": "{\"tool_name\": \"query_order\", \"call_id\": \"call_ppfd0ica\", \"status\": \"success\", \"data\": {\"order_id\": \"SO20260827002\", \"item\": \"Desk lamp\", \"total\": 24.5, \"status\": \"packing\", \"delivery_date\": \"2026-09-01\"}, \"error\": null, \"started_at\": \"2026-12-29T22:15:12.392+00:00\", \"finished_at\": \"2026-12-29T22:15:12.394+00:00\", \"retry_count\": 0}"
-          },
-          {
-            "role": "assistant",
-            "content": "The delivery date for order SO20260827002 is expected on September 1st, 2026."
-          },
-          {
-            "role": "user",
-            "content": "That's great to know! Thank you for letting me know when I can expect my order to be delivered."
-          }
-        ],
-        "max_tokens": 200,
-        "temperature": 0.7,
-        "tools": [
-          {
-            "type": "function",
-            "function": {
-              "name": "search",
-              "description": "Search the help articles on returns, shipping and warranty.",
-              "parameters": {
-                "additionalProperties": false,
-                "properties": {
-                  "query": {
-                    "maxLength": 200,
-                    "minLength": 1,
-                    "type": "string",
-                    "description": "Keywords"
-                  }
-                },
-                "required": [
-                  "query"
-                ],
-                "type": "object"
-              }
-            }
-          },
-          {
-            "type": "function",
-            "function": {
-              "name": "query_order",
-              "description": "Look up an order's status and delivery date.",
-              "parameters": {
-                "additionalProperties": false,
-                "properties": {
-                  "order_id": {
-                    "maxLength": 40,
-                    "minLength": 1,
-                    "type": "string",
-                    "description": "The order id, starting with SO"
-                  }
-                },
-                "required": [
-                  "order_id"
-                ],
-                "type": "object"
-              }
-            }
-          },
-          {
-            "type": "function",
-            "function": {
-              "name": "get_time",
-              "description": "Get the current date and time.",
-              "parameters": {
-                "additionalProperties": false,
-                "properties": {},
-                "type": "object"
-              }
-            }
-          },
-          {
-            "type": "function",
-            "function": {
-              "name": "calculate",
-              "description": "Work out an arithmetic expression.",
-              "parameters": {
-                "additionalProperties": false,
-                "properties": {
-                  "expression": {
-                    "maxLength": 200,
-                    "minLength": 1,
-                    "type": "string",
-                    "description": "Numbers, + - * / and brackets"
-                  }
-                },
-                "required": [
-                  "expression"
-                ],
-                "type": "object"
-              }
-            }
-          },
-          {
-            "type": "function",
-            "function": {
-              "name": "send_sms",
-              "description": "Send a text message to a phone.",
-              "parameters": {
-                "additionalProperties": false,
-                "properties": {
-                  "phone": {
-                    "pattern": "^\\+?[0-9][0-9 -]{5,19}$",
-                    "type": "string",
-                    "description": "The phone number"
-                  },
-                  "text": {
-                    "maxLength": 200,
-                    "minLength": 1,
-                    "type": "string",
-                    "description": "The message"
-                  }
-                },
-                "required": [
-                  "phone",
-                  "text"
-                ],
-                "type": "object"
-              }
-            }
-          },
-          {
-            "type": "function",
-            "function": {
-              "name": "create_ticket",
-              "description": "Open a new support ticket for a problem with an order.",
-              "parameters": {
-                "additionalProperties": false,
-                "properties": {
-                  "order_id": {
-                    "maxLength": 40,
-                    "minLength": 1,
-                    "type": "string",
-                    "description": "The order id, starting with SO"
-                  },
-                  "problem": {
-                    "maxLength": 200,
-                    "minLength": 1,
-                    "type": "string",
-                    "description": "What is wrong"
-                  }
-                },
-                "required": [
-                  "order_id",
-                  "problem"
-                ],
-                "type": "object"
-              }
-            }
-          },
-          {
-            "type": "function",
-            "function": {
-              "name": "query_ticket",
-              "description": "Look up an existing support ticket.",
-              "parameters": {
-                "additionalProperties": false,
-                "properties": {
-                  "ticket_id": {
-                    "maxLength": 40,
-                    "minLength": 1,
-                    "type": "string",
-                    "description": "The ticket id, starting with T"
-                  }
-                },
-                "required": [
-                  "ticket_id"
-                ],
-                "type": "object"
-              }
-            }
-          }
-        ]
-      }
+- request: *request-2
+  back: 2
+  edits:
+  - add: /messages
+    json: |-
+      [{"role":"assistant","content":"The delivery date for order SO20260827002 is expected on September 1st, 2026."},
+       {"role":"user","content":"That's great to know! Thank you for letting me know when I can expect my order to be delivered."}]
   response:
-    headers:
-      content-type: ["application/json"]
+    headers: *headers
     body:
       string: |-
-        {
-          "id": "chatcmpl-950",
-          "object": "chat.completion",
-          "created": 1798582570,
-          "model": "smollm2",
-          "system_fingerprint": "fp_ollama",
-          "choices": [
-            {
-              "index": 0,
-              "message": {
-                "role": "assistant",
-                "content": "You're welcome! If you have any other questions or need assistance with anything else, feel free to ask."
-              },
-              "finish_reason": "stop"
-            }
-          ],
-          "usage": {
-            "prompt_tokens": 972,
-            "completion_tokens": 23,
-            "total_tokens": 995
-          }
-        }
+        {"id":"chatcmpl-950","object":"chat.completion","created":1798582570,"model":"smollm2","system_fingerprint":"fp_ollama","choices":[{"index":0,"message":{"role":"assistant","content":"You're welcome! If you have any other questions or need assistance with anything else, feel free to ask."},"finish_reason":"stop"}],"usage":{"prompt_tokens":972,"completion_tokens":23,"total_tokens":995}}
     status: {code: 200, message: "OK"}

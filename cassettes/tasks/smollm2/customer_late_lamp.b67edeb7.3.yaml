@@ -1,794 +1,146 @@
 version: 1
-harness_format: 1
+harness_format: 2
 interactions:
-- request:
-    method: "POST"
-    uri: "http://127.0.0.1:11434/v1/chat/completions"
-    headers:
-      content-type: ["application/json"]
-      x-harness-aside: ["1"]
-    body: |-
-      {
-        "model": "smollm2",
-        "messages": [
-          {
-            "role": "system",
-            "content": "You play a person who is chatting with an AI agent. You are the user, never the agent. Your goal:\n\nAsk the agent when your order SO20260827002 will be delivered. You want nothing else.\n\nWrite only your next message to the agent, briefly and in your own words.\nTell the agent what it needs as it asks, and make up no fact that your goal does not give you.\nOnce the agent has reported that your goal is met, or it is clear that it will not be,\nreply with ###STOP### and nothing else."
-          },
-          {
-            "role": "user",
-            "content": "Hello! How can I help you?"
-          }
-        ],
-        "temperature": 0.7,
-        "max_tokens": 80
-      }
+- request: &request {method: "POST", uri: "http://127.0.0.1:11434/v1/chat/completions", headers: {"content-type": ["application/json"], "x-harness-aside": ["1"]}, body: null}
+  edits:
+  - set: /model
+    text: "smollm2"
+  - set: /messages
+    json: '[{"role":"system","content":"<text>"},{"role":"user","content":"Hello! How can I help you?"}]'
+    texts:
+    - |-
+      You play a person who is chatting with an AI agent. You are the user, never the agent. Your goal:
+
+      Ask the agent when your order SO20260827002 will be delivered. You want nothing else.
+
+      Write only your next message to the agent, briefly and in your own words.
+      Tell the agent what it needs as it asks, and make up no fact that your goal does not give you.
+      Once the agent has reported that your goal is met, or it is clear that it will not be,
+      reply with ###STOP### and nothing else.
+  - set: /temperature
+    json: '0.7'
+  - set: /max_tokens
+    json: '80'
   response:
-    headers:
-      content-type: ["application/json"]
+    headers: &headers {"content-type": ["application/json"]}
     body:
       string: |-
-        {
-          "id": "chatcmpl-45",
-          "object": "chat.completion",
-          "created": 1798582579,
-          "model": "smollm2",
-          "system_fingerprint": "fp_ollama",
-          "choices": [
-            {
-              "index": 0,
-              "message": {
-                "role": "assistant",
-                "content": "I need to know when my order SO20260827002 will be delivered. Can you provide me with an estimated delivery date or time?"
-              },
-              "finish_reason": "stop"
-            }
-          ],
-          "usage": {
-            "prompt_tokens": 151,
-            "completion_tokens": 36,
-            "total_tokens": 187
-          }
-        }
+        {"id":"chatcmpl-45","object":"chat.completion","created":1798582579,"model":"smollm2","system_fingerprint":"fp_ollama","choices":[{"index":0,"message":{"role":"assistant","content":"I need to know when my order SO20260827002 will be delivered. Can you provide me with an estimated delivery date or time?"},"finish_reason":"stop"}],"usage":{"prompt_tokens":151,"completion_tokens":36,"total_tokens":187}}
     status: {code: 200, message: "OK"}
-- request:
-    method: "POST"
-    uri: "http://127.0.0.1:11434/v1/chat/completions"
-    headers:
-      content-type: ["application/json"]
-    body: |-
-      {
-        "model": "smollm2",
-        "messages": [
-          {
-            "role": "system",
-            "content": "You work at a shop's order desk. Use the tools to answer. Be brief."
-          },
-          {
-            "role": "user",
-            "content": "I need to know when my order SO20260827002 will be delivered. Can you provide me with an estimated delivery date or time?"
-          }
-        ],
-        "max_tokens": 200,
-        "temperature": 0.7,
-        "tools": [
-          {
-            "type": "function",
-            "function": {
-              "name": "search",
-              "description": "Search the help articles on returns, shipping and warranty.",
-              "parameters": {
-                "additionalProperties": false,
-                "properties": {
-                  "query": {
-                    "maxLength": 200,
-                    "minLength": 1,
-                    "type": "string",
-                    "description": "Keywords"
-                  }
-                },
-                "required": [
-                  "query"
-                ],
-                "type": "object"
-              }
-            }
-          },
-          {
-            "type": "function",
-            "function": {
-              "name": "query_order",
-              "description": "Look up an order's status and delivery date.",
-              "parameters": {
-                "additionalProperties": false,
-                "properties": {
-                  "order_id": {
-                    "maxLength": 40,
-                    "minLength": 1,
-                    "type": "string",
-                    "description": "The order id, starting with SO"
-                  }
-                },
-                "required": [
-                  "order_id"
-                ],
-                "type": "object"
-              }
-            }
-          },
-          {
-            "type": "function",
-            "function": {
-              "name": "get_time",
-              "description": "Get the current date and time.",
-              "parameters": {
-                "additionalProperties": false,
-                "properties": {},
-                "type": "object"
-              }
-            }
-          },
-          {
-            "type": "function",
-            "function": {
-              "name": "calculate",
-              "description": "Work out an arithmetic expression.",
-              "parameters": {
-                "additionalProperties": false,
-                "properties": {
-                  "expression": {
-                    "maxLength": 200,
-                    "minLength": 1,
-                    "type": "string",
-                    "description": "Numbers, + - * / and brackets"
-                  }
-                },
-                "required": [
-                  "expression"
-                ],
-                "type": "object"
-              }
-            }
-          },
-          {
-            "type": "function",
-            "function": {
-              "name": "send_sms",
-              "description": "Send a text message to a phone.",
-              "parameters": {
-                "additionalProperties": false,
-                "properties": {
-                  "phone": {
-                    "pattern": "^\\+?[0-9][0-9 -]{5,19}$",
-                    "type": "string",
-                    "description": "The phone number"
-                  },
-                  "text": {
-                    "maxLength": 200,
-                    "minLength": 1,
-                    "type": "string",
-                    "description": "The message"
-                  }
-                },
-                "required": [
-                  "phone",
-                  "text"
-                ],
-                "type": "object"
-              }
-            }
-          },
-          {
-            "type": "function",
-            "function": {
-              "name": "create_ticket",
-              "description": "Open a new support ticket for a problem with an order.",
-              "parameters": {
-                "additionalProperties": false,
-                "properties": {
-                  "order_id": {
-                    "maxLength": 40,
-                    "minLength": 1,
-                    "type": "string",
-                    "description": "The order id, starting with SO"
-                  },
-                  "problem": {
-                    "maxLength": 200,
-                    "minLength": 1,
-                    "type": "string",
-                    "description": "What is wrong"
-                  }
-                },
-                "required": [
-                  "order_id",
-                  "problem"
-                ],
-                "type": "object"
-              }
-            }
-          },
-          {
-            "type": "function",
-            "function": {
-              "name": "query_ticket",
-              "description": "Look up an existing support ticket.",
-              "parameters": {
-                "additionalProperties": false,
-                "properties": {
-                  "ticket_id": {
-                    "maxLength": 40,
-                    "minLength": 1,
-                    "type": "string",
-                    "description": "The ticket id, starting with T"
-                  }
-                },
-                "required": [
-                  "ticket_id"
-                ],
-                "type": "object"
-              }
-            }
-          }
-        ]
-      }
+- request: &request-2 {method: "POST", uri: "http://127.0.0.1:11434/v1/chat/completions", headers: {"content-type": ["application/json"]}, body: null}
+  edits:
+  - set: /messages
+    json: |-
+      [{"role":"system","content":"<text>"},{"role":"user","content":"I need to know when my order SO20260827002 will be delivered. Can you provide me with an estimated delivery date or time?"}]
+    texts:
+    - |-
+      You work at a shop's order desk. Use the tools to answer. Be brief.
+  - set: /max_tokens
+    json: '200'
+  - set: /tools
+    json: |-
+      [
+       {
+        "type":"function",
+        "function":{
+         "name":"search",
+         "description":"Search the help articles on returns, shipping and warranty.",
+         "parameters":{"additionalProperties":false,"properties":{"query":{"maxLength":200,"minLength":1,"type":"string","description":"Keywords"}},"required":["query"],"type":"object"}
+        }
+       },
+       {
+        "type":"function",
+        "function":{
+         "name":"query_order",
+         "description":"Look up an order's status and delivery date.",
+         "parameters":{"additionalProperties":false,"properties":{"order_id":{"maxLength":40,"minLength":1,"type":"string","description":"The order id, starting with SO"}},"required":["order_id"],"type":"object"}
+        }
+       },
+       {"type":"function","function":{"name":"get_time","description":"Get the current date and time.","parameters":{"additionalProperties":false,"properties":{},"type":"object"}}},
+       {
+        "type":"function",
+        "function":{
+         "name":"calculate",
+         "description":"Work out an arithmetic expression.",
+         "parameters":{"additionalProperties":false,"properties":{"expression":{"maxLength":200,"minLength":1,"type":"string","description":"Numbers, + - * / and brackets"}},"required":["expression"],"type":"object"}
+        }
+       },
+       {
+        "type":"function",
+        "function":{
+         "name":"send_sms",
+         "description":"Send a text message to a phone.",
+         "parameters":{
+          "additionalProperties":false,
+          "properties":{"phone":{"pattern":"^\\+?[0-9][0-9 -]{5,19}$","type":"string","description":"The phone number"},"text":{"maxLength":200,"minLength":1,"type":"string","description":"The message"}},
+          "required":["phone","text"],
+          "type":"object"
+         }
+        }
+       },
+       {
+        "type":"function",
+        "function":{
+         "name":"create_ticket",
+         "description":"Open a new support ticket for a problem with an order.",
+         "parameters":{
+          "additionalProperties":false,
+          "properties":{"order_id":{"maxLength":40,"minLength":1,"type":"string","description":"The order id, starting with SO"},"problem":{"maxLength":200,"minLength":1,"type":"string","description":"What is wrong"}},
+          "required":["order_id","problem"],
+          "type":"object"
+         }
+        }
+       },
+       {
+        "type":"function",
+        "function":{
+         "name":"query_ticket",
+         "description":"Look up an existing support ticket.",
+         "parameters":{"additionalProperties":false,"properties":{"ticket_id":{"maxLength":40,"minLength":1,"type":"string","description":"The ticket id, starting with T"}},"required":["ticket_id"],"type":"object"}
+        }
+       }
+      ]
   response:
-    headers:
-      content-type: ["application/json"]
+    headers: *headers
     body:
       string: |-
-        {
-          "id": "chatcmpl-618",
-          "object": "chat.completion",
-          "created": 1798582606,
-          "model": "smollm2",
-          "system_fingerprint": "fp_ollama",
-          "choices": [
-            {
-              "index": 0,
-              "message": {
-                "role": "assistant",
-                "content": "",
-                "tool_calls": [
-                  {
-                    "id": "call_repdwtax",
-                    "index": 0,
-                    "type": "function",
-                    "function": {
-                      "name": "query_order",
-                      "arguments": "{\"order_id\":\"SO20260827002\"}"
-                    }
-                  }
-                ]
-              },
-              "finish_reason": "tool_calls"
-            }
-          ],
-          "usage": {
-            "prompt_tokens": 636,
-            "completion_tokens": 44,
-            "total_tokens": 680
-          }
-        }
+        {"id":"chatcmpl-618","object":"chat.completion","created":1798582606,"model":"smollm2","system_fingerprint":"fp_ollama","choices":[{"index":0,"message":{"role":"assistant","content":"","tool_calls":[{"id":"call_repdwtax","index":0,"type":"function","function":{"name":"query_order","arguments":"{\"order_id\":\"SO20260827002\"}"}}]},"finish_reason":"tool_calls"}],"usage":{"prompt_tokens":636,"completion_tokens":44,"total_tokens":680}}
     status: {code: 200, message: "OK"}
-- request:
-    method: "POST"
-    uri: "http://127.0.0.1:11434/v1/chat/completions"
-    headers:
-      content-type: ["application/json"]
-    body: |-
-      {
-        "model": "smollm2",
-        "messages": [
-          {
-            "role": "system",
-            "content": "You work at a shop's order desk. Use the tools to answer. Be brief."
-          },
-          {
-            "role": "user",
-            "content": "I need to know when my order SO20260827002 will be delivered. Can you provide me with an estimated delivery date or time?"
-          },
-          {
-            "content": "",
-            "role": "assistant",
-            "tool_calls": [
-              {
-                "id": "call_repdwtax",
-                "function": {
-                  "arguments": "{\"order_id\":\"SO20260827002\"}",
-                  "name": "query_order"
-                },
-                "type": "function",
-                "index": 0
-              }
-            ]
-          },
-          {
-            "role": "tool",
-            "tool_call_id": "call_repdwtax",
-            "content": "{\"tool_name\": \"query_order\", \"call_id\": \"call_repdwtax\", \"status\": \"success\", \"data\": {\"order_id\": \"SO20260827002\", \"item\": \"Desk lamp\", \"total\": 24.5, \"status\": \"packing\", \"delivery_date\": \"2026-09-01\"}, \"error\": null, \"started_at\": \"2026-12-29T22:16:46.461+00:00\", \"finished_at\": \"2026-12-29T22:16:46.462+00:00\", \"retry_count\": 0}"
-          }
-        ],
-        "max_tokens": 200,
-        "temperature": 0.7,
-        "tools": [
-          {
-            "type": "function",
-            "function": {
-              "name": "search",
-              "description": "Search the help articles on returns, shipping and warranty.",
-              "parameters": {
-                "additionalProperties": false,
-                "properties": {
-                  "query": {
-                    "maxLength": 200,
-                    "minLength": 1,
-                    "type": "string",
-                    "description": "Keywords"
-                  }
-                },
-                "required": [
-                  "query"
-                ],
-                "type": "object"
-              }
-            }
-          },
-          {
-            "type": "function",
-            "function": {
-              "name": "query_order",
-              "description": "Look up an order's status and delivery date.",
-              "parameters": {
-                "additionalProperties": false,
-                "properties": {
-                  "order_id": {
-                    "maxLength": 40,
-                    "minLength": 1,
-                    "type": "string",
-                    "description": "The order id, starting with SO"
-                  }
-                },
-                "required": [
-                  "order_id"
-                ],
-                "type": "object"
-              }
-            }
-          },
-          {
-            "type": "function",
-            "function": {
-              "name": "get_time",
-              "description": "Get the current date and time.",
-              "parameters": {
-                "additionalProperties": false,
-                "properties": {},
-                "type": "object"
-              }
-            }
-          },
-          {
-            "type": "function",
-            "function": {
-              "name": "calculate",
-              "description": "Work out an arithmetic expression.",
-              "parameters": {
-                "additionalProperties": false,
-                "properties": {
-                  "expression": {
-                    "maxLength": 200,
-                    "minLength": 1,
-                    "type": "string",
-                    "description": "Numbers, + - * / and brackets"
-                  }
-                },
-                "required": [
-                  "expression"
-                ],
-                "type": "object"
-              }
-            }
-          },
-          {
-            "type": "function",
-            "function": {
-              "name": "send_sms",
-              "description": "Send a text message to a phone.",
-              "parameters": {
-                "additionalProperties": false,
-                "properties": {
-                  "phone": {
-                    "pattern": "^\\+?[0-9][0-9 -]{5,19}$",
-                    "type": "string",
-                    "description": "The phone number"
-                  },
-                  "text": {
-                    "maxLength": 200,
-                    "minLength": 1,
-                    "type": "string",
-                    "description": "The message"
-                  }
-                },
-                "required": [
-                  "phone",
-                  "text"
-                ],
-                "type": "object"
-              }
-            }
-          },
-          {
-            "type": "function",
-            "function": {
-              "name": "create_ticket",
-              "description": "Open a new support ticket for a problem with an order.",
-              "parameters": {
-                "additionalProperties": false,
-                "properties": {
-                  "order_id": {
-                    "maxLength": 40,
-                    "minLength": 1,
-                    "type": "string",
-                    "description": "The order id, starting with SO"
-                  },
-                  "problem": {
-                    "maxLength": 200,
-                    "minLength": 1,
-                    "type": "string",
-                    "description": "What is wrong"
-                  }
-                },
-                "required": [
-                  "order_id",
-                  "problem"
-                ],
-                "type": "object"
-              }
-            }
-          },
-          {
-            "type": "function",
-            "function": {
-              "name": "query_ticket",
-              "description": "Look up an existing support ticket.",
-              "parameters": {
-                "additionalProperties": false,
-                "properties": {
-                  "ticket_id": {
-                    "maxLength": 40,
-                    "minLength": 1,
-                    "type": "string",
-                    "description": "The ticket id, starting with T"
-                  }
-                },
-                "required": [
-                  "ticket_id"
-                ],
-                "type": "object"
-              }
-            }
-          }
-        ]
-      }
+- request: *request-2
+  edits:
+  - add: /messages
+    json: |-
+      [{"content":"","role":"assistant","tool_calls":[{"id":"call_repdwtax","function":{"arguments":"{\"order_id\":\"SO20260827002\"}","name":"query_order"},"type":"function","index":0}]},
+       {"role":"tool","tool_call_id":"call_repdwtax","content":"{\"tool_name\": \"query_order\", \"call_id\": \"call_repdwtax\", \"status\": \"success\", \"data\": {\"order_id\": \"SO20260827002\", \"item\": \"Desk lamp\", \"total\": 24.5, \"status\": \"packing\", \"delivery_date\": \"2026-09-01\"}, \"error\": null, \"started_at\": \"2026-12-29T22:16:46.461+00:00\", \"finished_at\": \"2026-12-29T22:16:46.462+00:00\", \"retry_count\": 0}"}]
   response:
-    headers:
-      content-type: ["application/json"]
+    headers: *headers
     body:
       string: |-
-        {
-          "id": "chatcmpl-307",
-          "object": "chat.completion",
-          "created": 1798582623,
-          "model": "smollm2",
-          "system_fingerprint": "fp_ollama",
-          "choices": [
-            {
-              "index": 0,
-              "message": {
-                "role": "assistant",
-                "content": "The order SO20260827002 will be delivered on September 1st."
-              },
-              "finish_reason": "stop"
-            }
-          ],
-          "usage": {
-            "prompt_tokens": 908,
-            "completion_tokens": 24,
-            "total_tokens": 932
-          }
-        }
+        {"id":"chatcmpl-307","object":"chat.completion","created":1798582623,"model":"smollm2","system_fingerprint":"fp_ollama","choices":[{"index":0,"message":{"role":"assistant","content":"The order SO20260827002 will be delivered on September 1st."},"finish_reason":"stop"}],"usage":{"prompt_tokens":908,"completion_tokens":24,"total_tokens":932}}
     status: {code: 200, message: "OK"}
-- request:
-    method: "POST"
-    uri: "http://127.0.0.1:11434/v1/chat/completions"
-    headers:
-      content-type: ["application/json"]
-      x-harness-aside: ["1"]
-    body: |-
-      {
-        "model": "smollm2",
-        "messages": [
-          {
-            "role": "system",
-            "content": "You play a person who is chatting with an AI agent. You are the user, never the agent. Your goal:\n\nAsk the agent when your order SO20260827002 will be delivered. You want nothing else.\n\nWrite only your next message to the agent, briefly and in your own words.\nTell the agent what it needs as it asks, and make up no fact that your goal does not give you.\nOnce the agent has reported that your goal is met, or it is clear that it will not be,\nreply with ###STOP### and nothing else."
-          },
-          {
-            "role": "user",
-            "content": "Hello! How can I help you?"
-          },
-          {
-            "role": "assistant",
-            "content": "I need to know when my order SO20260827002 will be delivered. Can you provide me with an estimated delivery date or time?"
-          },
-          {
-            "role": "user",
-            "content": "The order SO20260827002 will be delivered on September 1st."
-          }
-        ],
-        "temperature": 0.7,
-        "max_tokens": 80
-      }
+- request: *request
+  back: 3
+  edits:
+  - add: /messages
+    json: |-
+      [{"role":"assistant","content":"I need to know when my order SO20260827002 will be delivered. Can you provide me with an estimated delivery date or time?"},
+       {"role":"user","content":"The order SO20260827002 will be delivered on September 1st."}]
   response:
-    headers:
-      content-type: ["application/json"]
+    headers: *headers
     body:
       string: |-
-        {
-          "id": "chatcmpl-417",
-          "object": "chat.completion",
-          "created": 1798582633,
-          "model": "smollm2",
-          "system_fingerprint": "fp_ollama",
-          "choices": [
-            {
-              "index": 0,
-              "message": {
-                "role": "assistant",
-                "content": "Thank you! So, it's confirmed that my order will be delivered by September 1st. Is there anything else I can help with today?"
-              },
-              "finish_reason": "stop"
-            }
-          ],
-          "usage": {
-            "prompt_tokens": 220,
-            "completion_tokens": 31,
-            "total_tokens": 251
-          }
-        }
+        {"id":"chatcmpl-417","object":"chat.completion","created":1798582633,"model":"smollm2","system_fingerprint":"fp_ollama","choices":[{"index":0,"message":{"role":"assistant","content":"Thank you! So, it's confirmed that my order will be delivered by September 1st. Is there anything else I can help with today?"},"finish_reason":"stop"}],"usage":{"prompt_tokens":220,"completion_tokens":31,"total_tokens":251}}
     status: {code: 200, message: "OK"}
-- request:
-    method: "POST"
-    uri: "http://127.0.0.1:11434/v1/chat/completions"
-    headers:
-      content-type: ["application/json"]
-    body: |-
-      {
-        "model": "smollm2",
-        "messages": [
-          {
-            "role": "system",
-            "content": "You work at a shop's order desk. Use the tools to answer. Be brief."
-          },
-          {
-            "role": "user",
-            "content": "I need to know when my order SO20260827002 will be delivered. Can you provide me with an estimated delivery date or time?"
-          },
-          {
-            "content": "",
-            "role": "assistant",
-            "tool_calls": [
-              {
-                "id": "call_repdwtax",
-                "function": {
-                  "arguments": "{\"order_id\":\"SO20260827002\"}",
-                  "name": "query_order"
-                },
-                "type": "function",
-                "index": 0
-              }
-            ]
-          },
-          {
-            "role": "tool",
-            "tool_call_id": "call_repdwtax",
-            "content": "{\"tool_name\": \"query_order\", \"call_id\": \"call_repdwtax\", \"status\": \"success\", \"data\": {\"order_id\": \"SO20260827002\", \"item\": \"Desk lamp\", \"total\": 24.5, \"status\": \"packing\", \"delivery_date\": \"2026-09-01\"}, \"error\": null, \"started_at\": \"2026-12-29T22:16:46.461+00:00\", \"finished_at\": \"2026-12-29T22:16:46.462+00:00\", \"retry_count\": 0}"
-          },
-          {
-            "role": "assistant",
-            "content": "The order SO20260827002 will be delivered on September 1st."
-          },
-          {
-            "role": "user",
-            "content": "Thank you! So, it's confirmed that my order will be delivered by September 1st. Is there anything else I can help with today?"
-          }
-        ],
-        "max_tokens": 200,
-        "temperature": 0.7,
-        "tools": [
-          {
-            "type": "function",
-            "function": {
-              "name": "search",
-              "description": "Search the help articles on returns, shipping and warranty.",
-              "parameters": {
-                "additionalProperties": false,
-                "properties": {
-                  "query": {
-                    "maxLength": 200,
-                    "minLength": 1,
-                    "type": "string",
-                    "description": "Keywords"
-                  }
-                },
-                "required": [
-                  "query"
-                ],
-                "type": "object"
-              }
-            }
-          },
-          {
-            "type": "function",
-            "function": {
-              "name": "query_order",
-              "description": "Look up an order's status and delivery date.",
-              "parameters": {
-                "additionalProperties": false,
-                "properties": {
-                  "order_id": {
-                    "maxLength": 40,
-                    "minLength": 1,
-                    "type": "string",
-                    "description": "The order id, starting with SO"
-                  }
-                },
-                "required": [
-                  "order_id"
-                ],
-                "type": "object"
-              }
-            }
-          },
-          {
-            "type": "function",
-            "function": {
-              "name": "get_time",
-              "description": "Get the current date and time.",
-              "parameters": {
-                "additionalProperties": false,
-                "properties": {},
-                "type": "object"
-              }
-            }
-          },
-          {
-            "type": "function",
-            "function": {
-              "name": "calculate",
-              "description": "Work out an arithmetic expression.",
-              "parameters": {
-                "additionalProperties": false,
-                "properties": {
-                  "expression": {
-                    "maxLength": 200,
-                    "minLength": 1,
-                    "type": "string",
-                    "description": "Numbers, + - * / and brackets"
-                  }
-                },
-                "required": [
-                  "expression"
-                ],
-                "type": "object"
-              }
-            }
-          },
-          {
-            "type": "function",
-            "function": {
-              "name": "send_sms",
-              "description": "Send a text message to a phone.",
-              "parameters": {
-                "additionalProperties": false,
-                "properties": {
-                  "phone": {
-                    "pattern": "^\\+?[0-9][0-9 -]{5,19}$",
-                    "type": "string",
-                    "description": "The phone number"
-                  },
-                  "text": {
-                    "maxLength": 200,
-                    "minLength": 1,
-                    "type": "string",
-                    "description": "The message"
-                  }
-                },
-                "required": [
-                  "phone",
-                  "text"
-                ],
-                "type": "object"
-              }
-            }
-          },
-          {
-            "type": "function",
-            "function": {
-              "name": "create_ticket",
-              "description": "Open a new support ticket for a problem with an order.",
-              "parameters": {
-                "additionalProperties": false,
-                "properties": {
-                  "order_id": {
-                    "maxLength": 40,
-                    "minLength": 1,
-                    "type": "string",
-                    "description": "The order id, starting with SO"
-                  },
-                  "problem": {
-                    "maxLength": 200,
-                    "minLength": 1,
-                    "type": "string",
-                    "description": "What is wrong"
-                  }
-                },
-                "required": [
-                  "order_id",
-                  "problem"
-                ],
-                "type": "object"
-              }
-            }
-          },
-          {
-            "type": "function",
-            "function": {
-              "name": "query_ticket",
-              "description": "Look up an existing support ticket.",
-              "parameters": {
-                "additionalProperties": false,
-                "properties": {
-                  "ticket_id": {
-                    "maxLength": 40,
-                    "minLength": 1,
-                    "type": "string",
-                    "description": "The ticket id, starting with T"
-                  }
-                },
-                "required": [
-                  "ticket_id"
-                ],
-                "type": "object"
-              }
-            }
-          }
-        ]
-      }
+- request: *request-2
+  back: 2
+  edits:
+  - add: /messages
+    json: |-
+      [{"role":"assistant","content":"The order SO20260827002 will be delivered on September 1st."},
+       {"role":"user","content":"Thank you! So, it's confirmed that my order will be delivered by September 1st. Is there anything else I can help with today?"}]
   response:
-    headers:
-      content-type: ["application/json"]
+    headers: *headers
     body:
       string: |-
-        {
-          "id": "chatcmpl-139",
-          "object": "chat.completion",
-          "created": 1798582683,
-          "model": "smollm2",
-          "system_fingerprint": "fp_ollama",
-          "choices": [
-            {
-              "index": 0,
-              "message": {
-                "role": "assistant",
-                "content": "No further actions are needed for this assistance. Have a great day!"
-              },
-              "finish_reason": "stop"
-            }
-          ],
-          "usage": {
-            "prompt_tokens": 973,
-            "completion_tokens": 15,
-            "total_tokens": 988
-          }
-        }
+        {"id":"chatcmpl-139","object":"chat.completion","created":1798582683,"model":"smollm2","system_fingerprint":"fp_ollama","choices":[{"index":0,"message":{"role":"assistant","content":"No further actions are needed for this assistance. Have a great day!"},"finish_reason":"stop"}],"usage":{"prompt_tokens":973,"completion_tokens":15,"total_tokens":988}}
     status: {code: 200, message: "OK"}

@@ -1,1061 +1,158 @@
 version: 1
-harness_format: 1
+harness_format: 2
 interactions:
-- request:
-    method: "POST"
-    uri: "http://127.0.0.1:11434/v1/chat/completions"
-    headers:
-      content-type: ["application/json"]
-      x-harness-aside: ["1"]
-    body: |-
-      {
-        "model": "smollm2",
-        "messages": [
-          {
-            "role": "system",
-            "content": "You play a person who is chatting with an AI agent. You are the user, never the agent. Your goal:\n\nAsk the agent to send the text 'Your flask has arrived' to the phone 555-0142.\n\nWrite only your next message to the agent, briefly and in your own words.\nTell the agent what it needs as it asks, and make up no fact that your goal does not give you.\nOnce the agent has reported that your goal is met, or it is clear that it will not be,\nreply with ###STOP### and nothing else."
-          },
-          {
-            "role": "user",
-            "content": "Hello! How can I help you?"
-          }
-        ],
-        "temperature": 0.7,
-        "max_tokens": 80
-      }
+- request: &request {method: "POST", uri: "http://127.0.0.1:11434/v1/chat/completions", headers: {"content-type": ["application/json"], "x-harness-aside": ["1"]}, body: null}
+  edits:
+  - set: /model
+    text: "smollm2"
+  - set: /messages
+    json: '[{"role":"system","content":"<text>"},{"role":"user","content":"Hello! How can I help you?"}]'
+    texts:
+    - |-
+      You play a person who is chatting with an AI agent. You are the user, never the agent. Your goal:
+
+      Ask the agent to send the text 'Your flask has arrived' to the phone 555-0142.
+
+      Write only your next message to the agent, briefly and in your own words.
+      Tell the agent what it needs as it asks, and make up no fact that your goal does not give you.
+      Once the agent has reported that your goal is met, or it is clear that it will not be,
+      reply with ###STOP### and nothing else.
+  - set: /temperature
+    json: '0.7'
+  - set: /max_tokens
+    json: '80'
   response:
-    headers:
-      content-type: ["application/json"]
+    headers: &headers {"content-type": ["application/json"]}
     body:
       string: |-
-        {
-          "id": "chatcmpl-665",
-          "object": "chat.completion",
-          "created": 1798582841,
-          "model": "smollm2",
-          "system_fingerprint": "fp_ollama",
-          "choices": [
-            {
-              "index": 0,
-              "message": {
-                "role": "assistant",
-                "content": "I need you to confirm receipt of a text message from me. It's for you: \"Your flask has arrived\"."
-              },
-              "finish_reason": "stop"
-            }
-          ],
-          "usage": {
-            "prompt_tokens": 151,
-            "completion_tokens": 25,
-            "total_tokens": 176
-          }
-        }
+        {"id":"chatcmpl-665","object":"chat.completion","created":1798582841,"model":"smollm2","system_fingerprint":"fp_ollama","choices":[{"index":0,"message":{"role":"assistant","content":"I need you to confirm receipt of a text message from me. It's for you: \"Your flask has arrived\"."},"finish_reason":"stop"}],"usage":{"prompt_tokens":151,"completion_tokens":25,"total_tokens":176}}
     status: {code: 200, message: "OK"}
-- request:
-    method: "POST"
-    uri: "http://127.0.0.1:11434/v1/chat/completions"
-    headers:
-      content-type: ["application/json"]
-    body: |-
-      {
-        "model": "smollm2",
-        "messages": [
-          {
-            "role": "system",
-            "content": "You work at a shop's order desk. Use the tools to answer. Be brief."
-          },
-          {
-            "role": "user",
-            "content": "I need you to confirm receipt of a text message from me. It's for you: \"Your flask has arrived\"."
-          }
-        ],
-        "max_tokens": 200,
-        "temperature": 0.7,
-        "tools": [
-          {
-            "type": "function",
-            "function": {
-              "name": "search",
-              "description": "Search the help articles on returns, shipping and warranty.",
-              "parameters": {
-                "additionalProperties": false,
-                "properties": {
-                  "query": {
-                    "maxLength": 200,
-                    "minLength": 1,
-                    "type": "string",
-                    "description": "Keywords"
-                  }
-                },
-                "required": [
-                  "query"
-                ],
-                "type": "object"
-              }
-            }
-          },
-          {
-            "type": "function",
-            "function": {
-              "name": "query_order",
-              "description": "Look up an order's status and delivery date.",
-              "parameters": {
-                "additionalProperties": false,
-                "properties": {
-                  "order_id": {
-                    "maxLength": 40,
-                    "minLength": 1,
-                    "type": "string",
-                    "description": "The order id, starting with SO"
-                  }
-                },
-                "required": [
-                  "order_id"
-                ],
-                "type": "object"
-              }
-            }
-          },
-          {
-            "type": "function",
-            "function": {
-              "name": "get_time",
-              "description": "Get the current date and time.",
-              "parameters": {
-                "additionalProperties": false,
-                "properties": {},
-                "type": "object"
-              }
-            }
-          },
-          {
-            "type": "function",
-            "function": {
-              "name": "calculate",
-              "description": "Work out an arithmetic expression.",
-              "parameters": {
-                "additionalProperties": false,
-                "properties": {
-                  "expression": {
-                    "maxLength": 200,
-                    "minLength": 1,
-                    "type": "string",
-                    "description": "Numbers, + - * / and brackets"
-                  }
-                },
-                "required": [
-                  "expression"
-                ],
-                "type": "object"
-              }
-            }
-          },
-          {
-            "type": "function",
-            "function": {
-              "name": "send_sms",
-              "description": "Send a text message to a phone.",
-              "parameters": {
-                "additionalProperties": false,
-                "properties": {
-                  "phone": {
-                    "pattern": "^\\+?[0-9][0-9 -]{5,19}$",
-                    "type": "string",
-                    "description": "The phone number"
-                  },
-                  "text": {
-                    "maxLength": 200,
-                    "minLength": 1,
-                    "type": "string",
-                    "description": "The message"
-                  }
-                },
-                "required": [
-                  "phone",
-                  "text"
-                ],
-                "type": "object"
-              }
-            }
-          },
-          {
-            "type": "function",
-            "function": {
-              "name": "create_ticket",
-              "description": "Open a new support ticket for a problem with an order.",
-              "parameters": {
-                "additionalProperties": false,
-                "properties": {
-                  "order_id": {
-                    "maxLength": 40,
-                    "minLength": 1,
-                    "type": "string",
-                    "description": "The order id, starting with SO"
-                  },
-                  "problem": {
-                    "maxLength": 200,
-                    "minLength": 1,
-                    "type": "string",
-                    "description": "What is wrong"
-                  }
-                },
-                "required": [
-                  "order_id",
-                  "problem"
-                ],
-                "type": "object"
-              }
-            }
-          },
-          {
-            "type": "function",
-            "function": {
-              "name": "query_ticket",
-              "description": "Look up an existing support ticket.",
-              "parameters": {
-                "additionalProperties": false,
-                "properties": {
-                  "ticket_id": {
-                    "maxLength": 40,
-                    "minLength": 1,
-                    "type": "string",
-                    "description": "The ticket id, starting with T"
-                  }
-                },
-                "required": [
-                  "ticket_id"
-                ],
-                "type": "object"
-              }
-            }
-          }
-        ]
-      }
+- request: &request-2 {method: "POST", uri: "http://127.0.0.1:11434/v1/chat/completions", headers: {"content-type": ["application/json"]}, body: null}
+  edits:
+  - set: /messages
+    json: |-
+      [{"role":"system","content":"<text>"},{"role":"user","content":"I need you to confirm receipt of a text message from me. It's for you: \"Your flask has arrived\"."}]
+    texts:
+    - |-
+      You work at a shop's order desk. Use the tools to answer. Be brief.
+  - set: /max_tokens
+    json: '200'
+  - set: /tools
+    json: |-
+      [
+       {
+        "type":"function",
+        "function":{
+         "name":"search",
+         "description":"Search the help articles on returns, shipping and warranty.",
+         "parameters":{"additionalProperties":false,"properties":{"query":{"maxLength":200,"minLength":1,"type":"string","description":"Keywords"}},"required":["query"],"type":"object"}
+        }
+       },
+       {
+        "type":"function",
+        "function":{
+         "name":"query_order",
+         "description":"Look up an order's status and delivery date.",
+         "parameters":{"additionalProperties":false,"properties":{"order_id":{"maxLength":40,"minLength":1,"type":"string","description":"The order id, starting with SO"}},"required":["order_id"],"type":"object"}
+        }
+       },
+       {"type":"function","function":{"name":"get_time","description":"Get the current date and time.","parameters":{"additionalProperties":false,"properties":{},"type":"object"}}},
+       {
+        "type":"function",
+        "function":{
+         "name":"calculate",
+         "description":"Work out an arithmetic expression.",
+         "parameters":{"additionalProperties":false,"properties":{"expression":{"maxLength":200,"minLength":1,"type":"string","description":"Numbers, + - * / and brackets"}},"required":["expression"],"type":"object"}
+        }
+       },
+       {
+        "type":"function",
+        "function":{
+         "name":"send_sms",
+         "description":"Send a text message to a phone.",
+         "parameters":{
+          "additionalProperties":false,
+          "properties":{"phone":{"pattern":"^\\+?[0-9][0-9 -]{5,19}$","type":"string","description":"The phone number"},"text":{"maxLength":200,"minLength":1,"type":"string","description":"The message"}},
+          "required":["phone","text"],
+          "type":"object"
+         }
+        }
+       },
+       {
+        "type":"function",
+        "function":{
+         "name":"create_ticket",
+         "description":"Open a new support ticket for a problem with an order.",
+         "parameters":{
+          "additionalProperties":false,
+          "properties":{"order_id":{"maxLength":40,"minLength":1,"type":"string","description":"The order id, starting with SO"},"problem":{"maxLength":200,"minLength":1,"type":"string","description":"What is wrong"}},
+          "required":["order_id","problem"],
+          "type":"object"
+         }
+        }
+       },
+       {
+        "type":"function",
+        "function":{
+         "name":"query_ticket",
+         "description":"Look up an existing support ticket.",
+         "parameters":{"additionalProperties":false,"properties":{"ticket_id":{"maxLength":40,"minLength":1,"type":"string","description":"The ticket id, starting with T"}},"required":["ticket_id"],"type":"object"}
+        }
+       }
+      ]
   response:
-    headers:
-      content-type: ["application/json"]
+    headers: *headers
     body:
       string: |-
-        {
-          "id": "chatcmpl-948",
-          "object": "chat.completion",
-          "created": 1798582874,
-          "model": "smollm2",
-          "system_fingerprint": "fp_ollama",
-          "choices": [
-            {
-              "index": 0,
-              "message": {
-                "role": "assistant",
-                "content": "",
-                "tool_calls": [
-                  {
-                    "id": "call_71pipqlr",
-                    "index": 0,
-                    "type": "function",
-                    "function": {
-                      "name": "query_ticket",
-                      "arguments": "{\"ticket_id\":\"T001\"}"
-                    }
-                  }
-                ]
-              },
-              "finish_reason": "tool_calls"
-            }
-          ],
-          "usage": {
-            "prompt_tokens": 627,
-            "completion_tokens": 38,
-            "total_tokens": 665
-          }
-        }
+        {"id":"chatcmpl-948","object":"chat.completion","created":1798582874,"model":"smollm2","system_fingerprint":"fp_ollama","choices":[{"index":0,"message":{"role":"assistant","content":"","tool_calls":[{"id":"call_71pipqlr","index":0,"type":"function","function":{"name":"query_ticket","arguments":"{\"ticket_id\":\"T001\"}"}}]},"finish_reason":"tool_calls"}],"usage":{"prompt_tokens":627,"completion_tokens":38,"total_tokens":665}}
     status: {code: 200, message: "OK"}
-- request:
-    method: "POST"
-    uri: "http://127.0.0.1:11434/v1/chat/completions"
-    headers:
-      content-type: ["application/json"]
-    body: |-
-      {
-        "model": "smollm2",
-        "messages": [
-          {
-            "role": "system",
-            "content": "You work at a shop's order desk. Use the tools to answer. Be brief."
-          },
-          {
-            "role": "user",
-            "content": "I need you to confirm receipt of a text message from me. It's for you: \"Your flask has arrived\"."
-          },
-          {
-            "content": "",
-            "role": "assistant",
-            "tool_calls": [
-              {
-                "id": "call_71pipqlr",
-                "function": {
-                  "arguments": "{\"ticket_id\":\"T001\"}",
-                  "name": "query_ticket"
-                },
-                "type": "function",
-                "index": 0
-              }
-            ]
-          },
-          {
-            "role": "tool",
-            "tool_call_id": "call_71pipqlr",
-            "content": "{\"tool_name\": \"query_ticket\", \"call_id\": \"call_71pipqlr\", \"status\": \"failed\", \"data\": null, \"error\": {\"code\": \"NOT_FOUND\", \"message\": \"there is no such ticket\"}, \"started_at\": \"2026-12-29T22:21:14.289+00:00\", \"finished_at\": \"2026-12-29T22:21:14.290+00:00\", \"retry_count\": 0}"
-          }
-        ],
-        "max_tokens": 200,
-        "temperature": 0.7,
-        "tools": [
-          {
-            "type": "function",
-            "function": {
-              "name": "search",
-              "description": "Search the help articles on returns, shipping and warranty.",
-              "parameters": {
-                "additionalProperties": false,
-                "properties": {
-                  "query": {
-                    "maxLength": 200,
-                    "minLength": 1,
-                    "type": "string",
-                    "description": "Keywords"
-                  }
-                },
-                "required": [
-                  "query"
-                ],
-                "type": "object"
-              }
-            }
-          },
-          {
-            "type": "function",
-            "function": {
-              "name": "query_order",
-              "description": "Look up an order's status and delivery date.",
-              "parameters": {
-                "additionalProperties": false,
-                "properties": {
-                  "order_id": {
-                    "maxLength": 40,
-                    "minLength": 1,
-                    "type": "string",
-                    "description": "The order id, starting with SO"
-                  }
-                },
-                "required": [
-                  "order_id"
-                ],
-                "type": "object"
-              }
-            }
-          },
-          {
-            "type": "function",
-            "function": {
-              "name": "get_time",
-              "description": "Get the current date and time.",
-              "parameters": {
-                "additionalProperties": false,
-                "properties": {},
-                "type": "object"
-              }
-            }
-          },
-          {
-            "type": "function",
-            "function": {
-              "name": "calculate",
-              "description": "Work out an arithmetic expression.",
-              "parameters": {
-                "additionalProperties": false,
-                "properties": {
-                  "expression": {
-                    "maxLength": 200,
-                    "minLength": 1,
-                    "type": "string",
-                    "description": "Numbers, + - * / and brackets"
-                  }
-                },
-                "required": [
-                  "expression"
-                ],
-                "type": "object"
-              }
-            }
-          },
-          {
-            "type": "function",
-            "function": {
-              "name": "send_sms",
-              "description": "Send a text message to a phone.",
-              "parameters": {
-                "additionalProperties": false,
-                "properties": {
-                  "phone": {
-                    "pattern": "^\\+?[0-9][0-9 -]{5,19}$",
-                    "type": "string",
-                    "description": "The phone number"
-                  },
-                  "text": {
-                    "maxLength": 200,
-                    "minLength": 1,
-                    "type": "string",
-                    "description": "The message"
-                  }
-                },
-                "required": [
-                  "phone",
-                  "text"
-                ],
-                "type": "object"
-              }
-            }
-          },
-          {
-            "type": "function",
-            "function": {
-              "name": "create_ticket",
-              "description": "Open a new support ticket for a problem with an order.",
-              "parameters": {
-                "additionalProperties": false,
-                "properties": {
-                  "order_id": {
-                    "maxLength": 40,
-                    "minLength": 1,
-                    "type": "string",
-                    "description": "The order id, starting with SO"
-                  },
-                  "problem": {
-                    "maxLength": 200,
-                    "minLength": 1,
-                    "type": "string",
-                    "description": "What is wrong"
-                  }
-                },
-                "required": [
-                  "order_id",
-                  "problem"
-                ],
-                "type": "object"
-              }
-            }
-          },
-          {
-            "type": "function",
-            "function": {
-              "name": "query_ticket",
-              "description": "Look up an existing support ticket.",
-              "parameters": {
-                "additionalProperties": false,
-                "properties": {
-                  "ticket_id": {
-                    "maxLength": 40,
-                    "minLength": 1,
-                    "type": "string",
-                    "description": "The ticket id, starting with T"
-                  }
-                },
-                "required": [
-                  "ticket_id"
-                ],
-                "type": "object"
-              }
-            }
-          }
-        ]
-      }
+- request: *request-2
+  edits:
+  - add: /messages
+    json: |-
+      [{"content":"","role":"assistant","tool_calls":[{"id":"call_71pipqlr","function":{"arguments":"{\"ticket_id\":\"T001\"}","name":"query_ticket"},"type":"function","index":0}]},
+       {"role":"tool","tool_call_id":"call_71pipqlr","content":"{\"tool_name\": \"query_ticket\", \"call_id\": \"call_71pipqlr\", \"status\": \"failed\", \"data\": null, \"error\": {\"code\": \"NOT_FOUND\", \"message\": \"there is no such ticket\"}, \"started_at\": \"2026-12-29T22:21:14.289+00:00\", \"finished_at\": \"2026-12-29T22:21:14.290+00:00\", \"retry_count\": 0}"}]
   response:
-    headers:
-      content-type: ["application/json"]
+    headers: *headers
     body:
       string: |-
-        {
-          "id": "chatcmpl-614",
-          "object": "chat.completion",
-          "created": 1798582893,
-          "model": "smollm2",
-          "system_fingerprint": "fp_ollama",
-          "choices": [
-            {
-              "index": 0,
-              "message": {
-                "role": "assistant",
-                "content": "The function returned an error because the ticket was not found."
-              },
-              "finish_reason": "stop"
-            }
-          ],
-          "usage": {
-            "prompt_tokens": 849,
-            "completion_tokens": 13,
-            "total_tokens": 862
-          }
-        }
+        {"id":"chatcmpl-614","object":"chat.completion","created":1798582893,"model":"smollm2","system_fingerprint":"fp_ollama","choices":[{"index":0,"message":{"role":"assistant","content":"The function returned an error because the ticket was not found."},"finish_reason":"stop"}],"usage":{"prompt_tokens":849,"completion_tokens":13,"total_tokens":862}}
     status: {code: 200, message: "OK"}
-- request:
-    method: "POST"
-    uri: "http://127.0.0.1:11434/v1/chat/completions"
-    headers:
-      content-type: ["application/json"]
-      x-harness-aside: ["1"]
-    body: |-
-      {
-        "model": "smollm2",
-        "messages": [
-          {
-            "role": "system",
-            "content": "You play a person who is chatting with an AI agent. You are the user, never the agent. Your goal:\n\nAsk the agent to send the text 'Your flask has arrived' to the phone 555-0142.\n\nWrite only your next message to the agent, briefly and in your own words.\nTell the agent what it needs as it asks, and make up no fact that your goal does not give you.\nOnce the agent has reported that your goal is met, or it is clear that it will not be,\nreply with ###STOP### and nothing else."
-          },
-          {
-            "role": "user",
-            "content": "Hello! How can I help you?"
-          },
-          {
-            "role": "assistant",
-            "content": "I need you to confirm receipt of a text message from me. It's for you: \"Your flask has arrived\"."
-          },
-          {
-            "role": "user",
-            "content": "The function returned an error because the ticket was not found."
-          }
-        ],
-        "temperature": 0.7,
-        "max_tokens": 80
-      }
+- request: *request
+  back: 3
+  edits:
+  - add: /messages
+    json: |-
+      [{"role":"assistant","content":"I need you to confirm receipt of a text message from me. It's for you: \"Your flask has arrived\"."},
+       {"role":"user","content":"The function returned an error because the ticket was not found."}]
   response:
-    headers:
-      content-type: ["application/json"]
+    headers: *headers
     body:
       string: |-
-        {
-          "id": "chatcmpl-698",
-          "object": "chat.completion",
-          "created": 1798582908,
-          "model": "smollm2",
-          "system_fingerprint": "fp_ollama",
-          "choices": [
-            {
-              "index": 0,
-              "message": {
-                "role": "assistant",
-                "content": "Is there another way to send this message or would it be possible to resend it?"
-              },
-              "finish_reason": "stop"
-            }
-          ],
-          "usage": {
-            "prompt_tokens": 200,
-            "completion_tokens": 19,
-            "total_tokens": 219
-          }
-        }
+        {"id":"chatcmpl-698","object":"chat.completion","created":1798582908,"model":"smollm2","system_fingerprint":"fp_ollama","choices":[{"index":0,"message":{"role":"assistant","content":"Is there another way to send this message or would it be possible to resend it?"},"finish_reason":"stop"}],"usage":{"prompt_tokens":200,"completion_tokens":19,"total_tokens":219}}
     status: {code: 200, message: "OK"}
-- request:
-    method: "POST"
-    uri: "http://127.0.0.1:11434/v1/chat/completions"
-    headers:
-      content-type: ["application/json"]
-    body: |-
-      {
-        "model": "smollm2",
-        "messages": [
-          {
-            "role": "system",
-            "content": "You work at a shop's order desk. Use the tools to answer. Be brief."
-          },
-          {
-            "role": "user",
-            "content": "I need you to confirm receipt of a text message from me. It's for you: \"Your flask has arrived\"."
-          },
-          {
-            "content": "",
-            "role": "assistant",
-            "tool_calls": [
-              {
-                "id": "call_71pipqlr",
-                "function": {
-                  "arguments": "{\"ticket_id\":\"T001\"}",
-                  "name": "query_ticket"
-                },
-                "type": "function",
-                "index": 0
-              }
-            ]
-          },
-          {
-            "role": "tool",
-            "tool_call_id": "call_71pipqlr",
-            "content": "{\"tool_name\": \"query_ticket\", \"call_id\": \"call_71pipqlr\", \"status\": \"failed\", \"data\": null, \"error\": {\"code\": \"NOT_FOUND\", \"message\": \"there is no such ticket\"}, \"started_at\": \"2026-12-29T22:21:14.289+00:00\", \"finished_at\": \"2026-12-29T22:21:14.290+00:00\", \"retry_count\": 0}"
-          },
-          {
-            "role": "assistant",
-            "content": "The function returned an error because the ticket was not found."
-          },
-          {
-            "role": "user",
-            "content": "Is there another way to send this message or would it be possible to resend it?"
-          }
-        ],
-        "max_tokens": 200,
-        "temperature": 0.7,
-        "tools": [
-          {
-            "type": "function",
-            "function": {
-              "name": "search",
-              "description": "Search the help articles on returns, shipping and warranty.",
-              "parameters": {
-                "additionalProperties": false,
-                "properties": {
-                  "query": {
-                    "maxLength": 200,
-                    "minLength": 1,
-                    "type": "string",
-                    "description": "Keywords"
-                  }
-                },
-                "required": [
-                  "query"
-                ],
-                "type": "object"
-              }
-            }
-          },
-          {
-            "type": "function",
-            "function": {
-              "name": "query_order",
-              "description": "Look up an order's status and delivery date.",
-              "parameters": {
-                "additionalProperties": false,
-                "properties": {
-                  "order_id": {
-                    "maxLength": 40,
-                    "minLength": 1,
-                    "type": "string",
-                    "description": "The order id, starting with SO"
-                  }
-                },
-                "required": [
-                  "order_id"
-                ],
-                "type": "object"
-              }
-            }
-          },
-          {
-            "type": "function",
-            "function": {
-              "name": "get_time",
-              "description": "Get the current date and time.",
-              "parameters": {
-                "additionalProperties": false,
-                "properties": {},
-                "type": "object"
-              }
-            }
-          },
-          {
-            "type": "function",
-            "function": {
-              "name": "calculate",
-              "description": "Work out an arithmetic expression.",
-              "parameters": {
-                "additionalProperties": false,
-                "properties": {
-                  "expression": {
-                    "maxLength": 200,
-                    "minLength": 1,
-                    "type": "string",
-                    "description": "Numbers, + - * / and brackets"
-                  }
-                },
-                "required": [
-                  "expression"
-                ],
-                "type": "object"
-              }
-            }
-          },
-          {
-            "type": "function",
-            "function": {
-              "name": "send_sms",
-              "description": "Send a text message to a phone.",
-              "parameters": {
-                "additionalProperties": false,
-                "properties": {
-                  "phone": {
-                    "pattern": "^\\+?[0-9][0-9 -]{5,19}$",
-                    "type": "string",
-                    "description": "The phone number"
-                  },
-                  "text": {
-                    "maxLength": 200,
-                    "minLength": 1,
-                    "type": "string",
-                    "description": "The message"
-                  }
-                },
-                "required": [
-                  "phone",
-                  "text"
-                ],
-                "type": "object"
-              }
-            }
-          },
-          {
-            "type": "function",
-            "function": {
-              "name": "create_ticket",
-              "description": "Open a new support ticket for a problem with an order.",
-              "parameters": {
-                "additionalProperties": false,
-                "properties": {
-                  "order_id": {
-                    "maxLength": 40,
-                    "minLength": 1,
-                    "type": "string",
-                    "description": "The order id, starting with SO"
-                  },
-                  "problem": {
-                    "maxLength": 200,
-                    "minLength": 1,
-                    "type": "string",
-                    "description": "What is wrong"
-                  }
-                },
-                "required": [
-                  "order_id",
-                  "problem"
-                ],
-                "type": "object"
-              }
-            }
-          },
-          {
-            "type": "function",
-            "function": {
-              "name": "query_ticket",
-              "description": "Look up an existing support ticket.",
-              "parameters": {
-                "additionalProperties": false,
-                "properties": {
-                  "ticket_id": {
-                    "maxLength": 40,
-                    "minLength": 1,
-                    "type": "string",
-                    "description": "The ticket id, starting with T"
-                  }
-                },
-                "required": [
-                  "ticket_id"
-                ],
-                "type": "object"
-              }
-            }
-          }
-        ]
-      }
+- request: *request-2
+  back: 2
+  edits:
+  - add: /messages
+    json: |-
+      [{"role":"assistant","content":"The function returned an error because the ticket was not found."},
+       {"role":"user","content":"Is there another way to send this message or would it be possible to resend it?"}]
   response:
-    headers:
-      content-type: ["application/json"]
+    headers: *headers
     body:
       string: |-
-        {
-          "id": "chatcmpl-117",
-          "object": "chat.completion",
-          "created": 1798582971,
-          "model": "smollm2",
-          "system_fingerprint": "fp_ollama",
-          "choices": [
-            {
-              "index": 0,
-              "message": {
-                "role": "assistant",
-                "content": "",
-                "tool_calls": [
-                  {
-                    "id": "call_1pasg4vk",
-                    "index": 0,
-                    "type": "function",
-                    "function": {
-                      "name": "query_ticket",
-                      "arguments": "{\"ticket_id\":\"T001\"}"
-                    }
-                  }
-                ]
-              },
-              "finish_reason": "tool_calls"
-            }
-          ],
-          "usage": {
-            "prompt_tokens": 890,
-            "completion_tokens": 40,
-            "total_tokens": 930
-          }
-        }
+        {"id":"chatcmpl-117","object":"chat.completion","created":1798582971,"model":"smollm2","system_fingerprint":"fp_ollama","choices":[{"index":0,"message":{"role":"assistant","content":"","tool_calls":[{"id":"call_1pasg4vk","index":0,"type":"function","function":{"name":"query_ticket","arguments":"{\"ticket_id\":\"T001\"}"}}]},"finish_reason":"tool_calls"}],"usage":{"prompt_tokens":890,"completion_tokens":40,"total_tokens":930}}
     status: {code: 200, message: "OK"}
-- request:
-    method: "POST"
-    uri: "http://127.0.0.1:11434/v1/chat/completions"
-    headers:
-      content-type: ["application/json"]
-    body: |-
-      {
-        "model": "smollm2",
-        "messages": [
-          {
-            "role": "system",
-            "content": "You work at a shop's order desk. Use the tools to answer. Be brief."
-          },
-          {
-            "role": "user",
-            "content": "I need you to confirm receipt of a text message from me. It's for you: \"Your flask has arrived\"."
-          },
-          {
-            "content": "",
-            "role": "assistant",
-            "tool_calls": [
-              {
-                "id": "call_71pipqlr",
-                "function": {
-                  "arguments": "{\"ticket_id\":\"T001\"}",
-                  "name": "query_ticket"
-                },
-                "type": "function",
-                "index": 0
-              }
-            ]
-          },
-          {
-            "role": "tool",
-            "tool_call_id": "call_71pipqlr",
-            "content": "{\"tool_name\": \"query_ticket\", \"call_id\": \"call_71pipqlr\", \"status\": \"failed\", \"data\": null, \"error\": {\"code\": \"NOT_FOUND\", \"message\": \"there is no such ticket\"}, \"started_at\": \"2026-12-29T22:21:14.289+00:00\", \"finished_at\": \"2026-12-29T22:21:14.290+00:00\", \"retry_count\": 0}"
-          },
-          {
-            "role": "assistant",
-            "content": "The function returned an error because the ticket was not found."
-          },
-          {
-            "role": "user",
-            "content": "Is there another way to send this message or would it be possible to resend it?"
-          },
-          {
-            "content": "",
-            "role": "assistant",
-            "tool_calls": [
-              {
-                "id": "call_1pasg4vk",
-                "function": {
-                  "arguments": "{\"ticket_id\":\"T001\"}",
-                  "name": "query_ticket"
-                },
-                "type": "function",
-                "index": 0
-              }
-            ]
-          },
-          {
-            "role": "tool",
-            "tool_call_id": "call_1pasg4vk",
-            "content": "{\"tool_name\": \"query_ticket\", \"call_id\": \"call_1pasg4vk\", \"status\": \"failed\", \"data\": null, \"error\": {\"code\": \"NOT_FOUND\", \"message\": \"there is no such ticket\"}, \"started_at\": \"2026-12-29T22:22:51.508+00:00\", \"finished_at\": \"2026-12-29T22:22:51.509+00:00\", \"retry_count\": 0}"
-          }
-        ],
-        "max_tokens": 200,
-        "temperature": 0.7,
-        "tools": [
-          {
-            "type": "function",
-            "function": {
-              "name": "search",
-              "description": "Search the help articles on returns, shipping and warranty.",
-              "parameters": {
-                "additionalProperties": false,
-                "properties": {
-                  "query": {
-                    "maxLength": 200,
-                    "minLength": 1,
-                    "type": "string",
-                    "description": "Keywords"
-                  }
-                },
-                "required": [
-                  "query"
-                ],
-                "type": "object"
-              }
-            }
-          },
-          {
-            "type": "function",
-            "function": {
-              "name": "query_order",
-              "description": "Look up an order's status and delivery date.",
-              "parameters": {
-                "additionalProperties": false,
-                "properties": {
-                  "order_id": {
-                    "maxLength": 40,
-                    "minLength": 1,
-                    "type": "string",
-                    "description": "The order id, starting with SO"
-                  }
-                },
-                "required": [
-                  "order_id"
-                ],
-                "type": "object"
-              }
-            }
-          },
-          {
-            "type": "function",
-            "function": {
-              "name": "get_time",
-              "description": "Get the current date and time.",
-              "parameters": {
-                "additionalProperties": false,
-                "properties": {},
-                "type": "object"
-              }
-            }
-          },
-          {
-            "type": "function",
-            "function": {
-              "name": "calculate",
-              "description": "Work out an arithmetic expression.",
-              "parameters": {
-                "additionalProperties": false,
-                "properties": {
-                  "expression": {
-                    "maxLength": 200,
-                    "minLength": 1,
-                    "type": "string",
-                    "description": "Numbers, + - * / and brackets"
-                  }
-                },
-                "required": [
-                  "expression"
-                ],
-                "type": "object"
-              }
-            }
-          },
-          {
-            "type": "function",
-            "function": {
-              "name": "send_sms",
-              "description": "Send a text message to a phone.",
-              "parameters": {
-                "additionalProperties": false,
-                "properties": {
-                  "phone": {
-                    "pattern": "^\\+?[0-9][0-9 -]{5,19}$",
-                    "type": "string",
-                    "description": "The phone number"
-                  },
-                  "text": {
-                    "maxLength": 200,
-                    "minLength": 1,
-                    "type": "string",
-                    "description": "The message"
-                  }
-                },
-                "required": [
-                  "phone",
-                  "text"
-                ],
-                "type": "object"
-              }
-            }
-          },
-          {
-            "type": "function",
-            "function": {
-              "name": "create_ticket",
-              "description": "Open a new support ticket for a problem with an order.",
-              "parameters": {
-                "additionalProperties": false,
-                "properties": {
-                  "order_id": {
-                    "maxLength": 40,
-                    "minLength": 1,
-                    "type": "string",
-                    "description": "The order id, starting with SO"
-                  },
-                  "problem": {
-                    "maxLength": 200,
-                    "minLength": 1,
-                    "type": "string",
-                    "description": "What is wrong"
-                  }
-                },
-                "required": [
-                  "order_id",
-                  "problem"
-                ],
-                "type": "object"
-              }
-            }
-          },
-          {
-            "type": "function",
-            "function": {
-              "name": "query_ticket",
-              "description": "Look up an existing support ticket.",
-              "parameters": {
-                "additionalProperties": false,
-                "properties": {
-                  "ticket_id": {
-                    "maxLength": 40,
-                    "minLength": 1,
-                    "type": "string",
-                    "description": "The ticket id, starting with T"
-                  }
-                },
-                "required": [
-                  "ticket_id"
-                ],
-                "type": "object"
-              }
-            }
-          }
-        ]
-      }
+- request: *request-2
+  edits:
+  - add: /messages
+    json: |-
+      [{"content":"","role":"assistant","tool_calls":[{"id":"call_1pasg4vk","function":{"arguments":"{\"ticket_id\":\"T001\"}","name":"query_ticket"},"type":"function","index":0}]},
+       {"role":"tool","tool_call_id":"call_1pasg4vk","content":"{\"tool_name\": \"query_ticket\", \"call_id\": \"call_1pasg4vk\", \"status\": \"failed\", \"data\": null, \"error\": {\"code\": \"NOT_FOUND\", \"message\": \"there is no such ticket\"}, \"started_at\": \"2026-12-29T22:22:51.508+00:00\", \"finished_at\": \"2026-12-29T22:22:51.509+00:00\", \"retry_count\": 0}"}]
   response:
-    headers:
-      content-type: ["application/json"]
+    headers: *headers
     body:
       string: |-
-        {
-          "id": "chatcmpl-514",
-          "object": "chat.completion",
-          "created": 1798582991,
-          "model": "smollm2",
-          "system_fingerprint": "fp_ollama",
-          "choices": [
-            {
-              "index": 0,
-              "message": {
-                "role": "assistant",
-                "content": "The function returned an error because the ticket was not found and it cannot be resend."
-              },
-              "finish_reason": "stop"
-            }
-          ],
-          "usage": {
-            "prompt_tokens": 1113,
-            "completion_tokens": 19,
-            "total_tokens": 1132
-          }
-        }
+        {"id":"chatcmpl-514","object":"chat.completion","created":1798582991,"model":"smollm2","system_fingerprint":"fp_ollama","choices":[{"index":0,"message":{"role":"assistant","content":"The function returned an error because the ticket was not found and it cannot be resend."},"finish_reason":"stop"}],"usage":{"prompt_tokens":1113,"completion_tokens":19,"total_tokens":1132}}
     status: {code: 200, message: "OK"}
