@@ -21,10 +21,10 @@ COMMANDS = {
     "exec": "run any program against a scripted, replayed or recorded model",
     "gauntlet": "play known failure modes against any agent",
     "doctor": "find out whether an endpoint really calls tools",
-    "cassettes": "show a cassette, list those that no test uses, or find secrets in them",
+    "cassettes": "show, compare or convert cassettes, or find unused ones and secrets",
     "report": "render a saved JSON report again",
 }
-_REPORTING = ("run", "check", "score", "compare", "fuzz", "lint", "exec", "gauntlet", "report")
+_REPORTING = ("run", "check", "score", "compare", "fuzz", "lint", "exec", "gauntlet", "cassettes", "report")
 _EPILOG = """example:
   harness init && harness run
 

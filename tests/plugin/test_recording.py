@@ -126,3 +126,10 @@ def test_harness_run_needs_no_settings_for_a_client_that_is_built_at_import(cli,
     (tmp_path / "test_desk.py").write_text(suite)
     done = cli("run", "--json", fresh=True)
     assert (done.returncode, done.json["tests"]) == (0, 1)
+
+
+@pytest.mark.parametrize(("settings", "format"), [("", 2), ("cassette_format = 1", 1)])
+def test_the_setting_chooses_the_format(project, cassette, settings, format):
+    project.makepyprojecttoml(f"[tool.harness]\n{settings}")
+    project.runpytest("--harness-record=all").assert_outcomes(passed=1)
+    assert f"harness_format: {format}\n" in cassette.read_text(encoding="utf-8")

@@ -110,7 +110,10 @@ def test_it_is_recorded_without_secrets_and_replayed(upstream, tmp_path, stream)
     record(tmp_path / "c.yaml", upstream[0], stream=stream)
     first, second = load_cassette(tmp_path / "c.yaml")
     assert first.request.headers == {"content-type": "application/json", "x-toy-version": "7"}
-    assert KEY.encode() not in first.response.body and b'"billed_to": "REDACTED"' in first.response.body
+    assert KEY.encode() not in first.response.body
+    assert b'"billed_to":"REDACTED"' in first.response.body.replace(b" ", b"")
+        b" ", b""
+    )
     assert b"1111" not in second.response.body
     with playing(cassette=tmp_path / "c.yaml") as model:
         assert agent(NOWHERE, stream=stream) == "Paid with REDACTED."

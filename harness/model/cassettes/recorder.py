@@ -124,7 +124,7 @@ class Recorder:
             return []
         kept = self._replay.unused_look_ups() if self._replay else []  # another process may ask for them
         stored = redacted_interactions([*self.recorded, *kept], settings, sorted(self.keys))
-        save_cassette(self.path, stored)
+        save_cassette(self.path, stored, settings.cassette_format)
         tools = tools_given_hidden_values(self.recorded[self._saved :], stored[self._saved : len(self.recorded)])
         servers = self._renewal.resumed_servers if self._renewal and not self._saved else {}
         self._saved = len(self.recorded)

@@ -18,8 +18,6 @@ from harness.wire import (
     stream_framing,
 )
 
-__all__ = ["as_utf8", "cassette_text", "document_text", "indented_body", "kept_of", "layout_of", "status_text"]
-
 
 def cassette_text(interactions: Iterable[tuple[HttpRequest, HttpResponse]]) -> str:
     return document_text(1, "".join(_entry_text(request, response) for request, response in interactions))
