@@ -5,6 +5,7 @@ from contextlib import closing
 from harness.base.clock import now
 from harness.checks.findings import Aborted, CheckFailed, Finding, errors_in
 from harness.checks.review import Review
+from harness.checks.rules.cassettes import CASSETTE_UNUSED
 from harness.checks.rules.playback import fault_unused, no_request, script_unused
 from harness.checks.trace import Trace
 from harness.checks.verdict import graded, judge
@@ -66,7 +67,8 @@ class Playback:
         if ran_to_its_end and not self.responder.refusals:  # or else the agent may not have come to its servers
             self.mcp.check_names()
         self._saves = ran_to_its_end or not (cassette and cassette.exists())  # half a run must not replace a whole one
-        self._drops_leftovers = failure is None  # a failed assertion may be why the rest was not asked for
+        may_have_stopped_early = failure is not None or bool(self.responder.refusals)
+        self._drops_leftovers = not may_have_stopped_early and settings.rules.get(CASSETTE_UNUSED.name) != "off"
 
         findings = [
             *audited,

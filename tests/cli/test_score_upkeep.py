@@ -18,6 +18,12 @@ def agent(prompt):
     return Agent(system=SYSTEM[0], client=OpenAI()).chat(prompt)
 
 
+def two_turns(prompt):
+    RUNS.append(prompt)
+    desk = Agent(client=OpenAI())
+    return desk.chat(prompt) + desk.chat(SYSTEM[0])
+
+
 @pytest.fixture
 def score(cli, provider):
     expect = [{"name": "get_order"}]
@@ -50,3 +56,14 @@ def test_an_agent_runs_once_for_each_sample(score, provider, monkeypatch):
         done = score(*words)
         assert (done.returncode, len(RUNS), len(provider.requests)) == (0, 3, sent)
         assert len(done.json.get("rerecorded", ())) == compared
+
+
+def test_a_sample_that_must_run_a_second_time_says_so(score, monkeypatch):
+    Path("pyproject.toml").write_text('[tool.harness]\nredact = ["has shipped"]\n')
+    words = ("--agent", f"{__name__}:two_turns", "--shard", "1/3", "--record", "stale")
+    score(*words)
+    monkeypatch.setattr(f"{__name__}.SYSTEM", ["Thanks."])
+    RUNS.clear()
+    with pytest.warns(UserWarning, match="runs a second time, and so do its tools"):
+        assert "recorded 1 cassette again" in score(*words).stdout
+    assert len(RUNS) == 2

@@ -52,7 +52,8 @@ class Renewal:
         self._replayed_ids |= _id_in(response, route)
         if route.kind == "other" and request.method not in _READS and request.url != MCP_SERVERS:
             self.skipped_writes.add(_server_of(request))
-        self._gave_hidden_value |= _holds_mark(response)
+        decoded = read_reply(route.format, response).raw if route.kind == "model" else ""  # a stream may be base64
+        self._gave_hidden_value |= _holds_mark(response) or REDACTED in str(decoded)
 
     def note_live(self, route: Route, response: HttpResponse) -> None:
         self._live_ids |= _id_in(response, route)

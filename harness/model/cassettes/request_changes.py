@@ -7,8 +7,11 @@ from harness.base.text import count
 from harness.checks.rules.cassettes import RequestChange
 from harness.model.cassettes.tool_changes import tool_changes
 from harness.model.cassettes.value_changes import differences, value_diff
-from harness.trace.messages import Message, Request
+from harness.trace.messages import Message, Request, ToolSpec
+from harness.trace.tools import Tools
 from harness.wire import read_request
+from harness.wire.declarations import is_run_by_google
+from harness.wire.fields import as_objects
 from harness.wire.formats import format_named
 
 _TOOL_LISTS = ("tools", "functions")
@@ -26,7 +29,7 @@ def request_changes(recorded: JsonObject, sent: JsonObject, format: str) -> list
         return [RequestChange(f"the request {sent['(API)']} changed", value_diff(recorded["body"], sent["body"]))]
     old, new = read_request(format, recorded), read_request(format, sent)
     key = format_named(format).in_logs.history_key
-    of_tools, of_system = list(tool_changes(old.tools or {}, new.tools or {})), list(_system_changes(old, new))
+    of_tools, of_system = list(tool_changes(_tools_of(old), _tools_of(new))), list(_system_changes(old, new))
     of_history = list(_history_changes(old, new))
     if not (of_history or of_system or of_tools or equal(recorded.get(key), sent.get(key))):
         of_history = [RequestChange("the history changed", value_diff(recorded.get(key), sent.get(key)))]
@@ -36,6 +39,12 @@ def request_changes(recorded: JsonObject, sent: JsonObject, format: str) -> list
 
 def is_in_the_tools(path: KeyPath) -> bool:
     return bool(path) and path[0] in (*_TOOL_LISTS, "toolConfig")
+
+
+def _tools_of(request: Request) -> Tools:
+    """With those that Google runs, which Gemini's reader leaves out."""
+    hosted = [entry for entry in as_objects(request.raw.get("tools")) if is_run_by_google(entry)]
+    return (request.tools or {}) | {name: ToolSpec(name, raw={name: entry[name]}) for entry in hosted for name in entry}
 
 
 def _system_changes(old: Request, new: Request) -> Iterator[RequestChange]:

@@ -6,15 +6,15 @@ from harness.base.errors import UsageError
 from harness.base.files import short_path
 from harness.base.jsonvalues import JsonObject
 from harness.base.text import count
-from harness.model.cassettes.behaviour import compare_recordings, summary_lines
-from harness.model.cassettes.store import Interaction, load_cassette
+from harness.model.cassettes.store import Interaction, interactions_in, read_data, read_document
 
 
 class Rerecording:
     def __init__(self, path: Path | None) -> None:
         self._path = path
         self._identity = identity_of(path)
-        self._old = _readable(path) if path and self._identity else None
+        self._old = read_data(path) if path and self._identity else b""
+        """Parsed only if it is replaced, which most are not."""
 
     @property
     def is_saved(self) -> bool:
@@ -24,7 +24,10 @@ class Rerecording:
         """None unless the file has been written since."""
         if not (self._path and self.is_saved):
             return None
-        return compare_recordings(short_path(self._path.absolute()), self._old, _readable(self._path))
+        from harness.model.cassettes.behaviour import compare_recordings
+
+        old, new = _interactions(self._old), _interactions(read_data(self._path))
+        return compare_recordings(short_path(self._path.absolute()), old, new)
 
 
 def replaced_any(comparisons: list[JsonObject]) -> bool:
@@ -33,6 +36,8 @@ def replaced_any(comparisons: list[JsonObject]) -> bool:
 
 def rerecording_lines(comparisons: list[JsonObject], *, in_full: bool = False) -> list[str]:
     """What a run that records ends with. A first recording has nothing to be compared with."""
+    from harness.model.cassettes.behaviour import summary_lines
+
     again = sorted((each for each in comparisons if each["status"] != "added"), key=lambda each: each["cassette"])
     new = len(comparisons) - len(again)
     if not again:
@@ -47,9 +52,9 @@ def identity_of(path: Path | None) -> tuple[int, int] | None:
     return status and (status.st_ino, status.st_mtime_ns)
 
 
-def _readable(path: Path) -> list[Interaction] | None:
+def _interactions(data: bytes) -> list[Interaction] | None:
     """Recording afresh is how a damaged cassette is mended."""
     try:
-        return load_cassette(path)
+        return interactions_in(read_document(data, ""), "") if data else None
     except UsageError:
         return None

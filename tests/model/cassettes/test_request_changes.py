@@ -6,6 +6,7 @@ import pytest
 
 from harness.base.word_diff import word_diff
 from harness.model.cassettes.recorder import Recorder
+from harness.model.cassettes.request_changes import request_changes
 from harness.settings import Settings
 from harness.trace.messages import Call, Message, Result, ToolSpec
 from harness.trace.steps import Place
@@ -84,6 +85,12 @@ def test_each_change_is_named_alone(tmp_path, format):
 def test_an_added_tool_is_not_held_against_the_one_in_its_place(tmp_path):
     found = mismatch(tmp_path, "chat", [prompt()], prompt(tools=[REFUND, FIND, CANCEL]))
     assert (found.place, found.expected, found.actual) == ("request 1, tools", None, None)
+
+
+def test_a_tool_that_google_runs_is_a_tool_too():
+    old = {"(API)": "gemini", "contents": [], "tools": [{"functionDeclarations": [{"name": "find"}]}]}
+    (change,) = request_changes(old, old | {"tools": [*old["tools"], {"googleSearch": {}}]}, "gemini")
+    assert change.what == "the tool googleSearch was added"
 
 
 def test_of_several_conversations_the_requests_own_is_the_closest(tmp_path):

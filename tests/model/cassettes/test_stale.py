@@ -79,6 +79,13 @@ def test_a_run_that_is_cut_short_leaves_the_old_cassette(chat, cassette, prompt,
     assert cassette.read_bytes() == before
 
 
+def test_leftovers_stay_where_their_rule_is_off(chat, cassette):
+    chat("all", "One", "Two")
+    with Model({"rules": {"cassette-unused": "off"}}, cassette=cassette, record="stale"):
+        Agent().chat("One")
+    assert len(load_cassette(cassette)) == 4
+
+
 def test_of_concurrent_conversations_only_the_changed_one_is_sent(provider, cassette):
     client = OpenAI(api_key="unused")
     for record, prompts, sent in [("all", "abcd", 8), ("stale", "xbcd", 2), ("none", "dcbx", 0)]:
