@@ -56,6 +56,10 @@ def noting_in(observed: Observed | None) -> Iterator[None]:
         _current = outer
 
 
+def is_noting() -> bool:
+    return _current is not None
+
+
 def note_trace(trace: Any) -> None:
     if _current:
         _current.traces[id(trace)] = trace

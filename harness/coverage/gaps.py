@@ -121,9 +121,10 @@ def _fault_to_complete(name: str) -> str:
 
 
 def _how_to_run(tool: ToolTotals) -> str:
+    how = "with this tool on offer, as it is in no test yet"
     if tool.offered_in:
-        return "as in " + " ".join(tool.offered_in[-1].split())
-    return "with this tool on offer, as it is in no test yet"
+        how = "as in " + " ".join(tool.offered_in[-1].split())
+    return f"{how}; then confirm the call, if the agent holds it back" if "needs consent" in tool.facts else how
 
 
 def _test_name(tool: str, goal: Goal, text: str, taken: dict[str, str]) -> str:

@@ -9,7 +9,7 @@ from harness.base.text import clip
 from harness.checks.expectations.unmet import EXPECTATION
 from harness.checks.findings import Cause, Finding, require
 from harness.checks.matching.values import expected_value, first_misfit, fits, show_value
-from harness.checks.observing import note_state
+from harness.checks.observing import is_noting, note_state
 
 _PLACE = re.compile(r"(turn \d+, )?state\b")
 
@@ -25,7 +25,8 @@ def state_differences(expected: Any, actual: Any, message: str) -> Iterator[Find
 def require_state(expected: Any, actual: Any) -> None:
     __tracebackhide__ = True
     require(state_differences(expected, actual, "the state is not as expected"))
-    note_state(expected_value(expected), _as_lists(actual))
+    if is_noting():  # a state may be a whole database
+        note_state(expected_value(expected), _as_lists(actual))
 
 
 def is_state_difference(found: Finding) -> bool:
