@@ -12,7 +12,7 @@ from typing import Any
 from harness.base.errors import UsageError
 from harness.base.jsonvalues import JsonObject
 from harness.base.text import clip, unknown
-from harness.checks.observing import note_execution
+from harness.checks.observing import note_execution, note_tools
 from harness.runtime.auditlog import AuditLog
 from harness.runtime.backends import AsyncioBackend, Backend, BlockingBackend, in_thread, run_blocking
 from harness.runtime.callbacks import CallbackSender
@@ -60,6 +60,7 @@ class Executor:
     @property
     def definitions(self) -> list[JsonObject]:
         """For `tools=` in Chat Completions."""
+        note_tools(self.tools)
         return [offered.definition for offered in self.tools.values()]
 
     @property

@@ -160,10 +160,11 @@ def test_it_says_where_side_effects_are_unknown(measure, project):
             model.watch({"mail": lambda to: 1}, side_effects=True)
             model.watch({"other": lambda to: 2})
             model.script(say("Hm."))
-            converse(model, [definition(name, {"to": {}}) for name in ("read", "pay", "mail", "other")])
+            declared = Executor([tool(lambda: 3, name="wipe", side_effects=True)]).definitions
+            converse(model, declared + [definition(name, {"to": {}}) for name in ("read", "pay", "mail", "other")])
     """).coverage
     effects = {tool["tool"]: (tool["side_effects"], tool["total"]) for tool in coverage["tools"]}
-    assert effects == {"mail": (True, 3), "other": (None, 2), "pay": (True, 3), "read": (False, 2)}
+    assert effects == {"mail": (True, 3), "other": (None, 2), "pay": (True, 3), "read": (False, 2), "wipe": (True, 2)}
     assert "no pins are asked of them: other." in coverage["notes"][0]
 
 
