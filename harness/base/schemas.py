@@ -1,4 +1,4 @@
-"""JSON Schema validation by jsonschema, with no fetched `$ref`, an exact `multipleOf`, and Unicode patterns."""
+"""JSON Schema validation by jsonschema, with no fetched `$ref`, an exact `multipleOf`, and ECMA-262 patterns."""
 
 import json
 import re
@@ -8,12 +8,10 @@ from functools import cached_property, lru_cache, partial
 from typing import Any, NamedTuple
 
 from harness.base.jsonvalues import Json, KeyPath, format_path
-from harness.base.patterns import LimitedPattern, PatternTimeout, python_pattern
+from harness.base.ecma import tokens_of
+from harness.base.patterns import LimitedPattern, PatternTimeout
 from harness.base.subschemas import nodes_of, resolves
 from harness.base.text import clip
-
-_ASCII_RANGES = {r"\d": "0-9", r"\w": "A-Za-z0-9_"}
-_ESCAPE_CLASS_END_OR_BRACE = r"\\[pPN]\{[^}]*\}|\\.|\[(?:\\.|[^\]\\])*\]|\$|\{(?![0-9]*,?[0-9]*\})"
 
 
 class BadSchema(ValueError):
@@ -43,7 +41,8 @@ class Validator:
 
         draft: Any = jsonschema.Draft202012Validator
         if isinstance(schema, dict) and isinstance(schema.get("$schema"), str):
-            draft = jsonschema.validators.validator_for(schema, default=draft)
+            address = re.sub(r"^https(?=://json-schema.org/draft-0)", "http", schema["$schema"])  # as people write it
+            draft = jsonschema.validators.validator_for({"$schema": address}, default=draft)
             # jsonschema goes back to its stock validator wherever a `$ref` leads to a `$schema`.
             schema = {key: value for key, value in schema.items() if key != "$schema"}
         try:
@@ -52,14 +51,11 @@ class Validator:
             raise BadSchema(f"{format_path(error.absolute_path) or 'schema'}: {clip(error.message)}") from None
         except RecursionError:
             raise BadSchema("the schema is nested too deeply") from None
-        formats = jsonschema.Draft202012Validator.FORMAT_CHECKER
-        self._validator = _corrected(draft)(schema, registry=Registry(), format_checker=formats)
+        self._validator = _corrected(draft)(schema, registry=Registry(), format_checker=_formats())
 
     @cached_property
     def dead_ends(self) -> list[tuple[KeyPath, str]]:
         """Broken references and patterns. The metaschema allows them, and they fail once a value reaches them."""
-        import regex
-
         root = self._validator.schema
         found = []
         for node in nodes_of(root):
@@ -69,13 +65,12 @@ class Validator:
             for pattern in [node.schema.get("pattern", ""), *node.schema.get("patternProperties", ())]:
                 try:
                     compile_pattern(pattern)
-                except regex.error as error:
+                except re.error as error:
                     found.append((node.path, f"{pattern!r} is not a regular expression: {error}"))
         return found
 
     def violations(self, value: Json) -> list[Violation]:
         """Every way in which the value breaks the schema. Raises BadSchema for a fault that only use reveals."""
-        import regex
         from jsonschema.exceptions import best_match
         from referencing.exceptions import Unresolvable
 
@@ -83,7 +78,7 @@ class Validator:
             errors = [best_match([error]) for error in self._validator.iter_errors(value)]
         except Unresolvable as error:
             raise BadSchema(f"$ref {error.ref!r} does not point inside the schema, and nothing is fetched") from None
-        except (re.error, regex.error) as error:
+        except re.error as error:
             raise BadSchema(f"a pattern is not a regular expression: {error}") from None
         except PatternTimeout as error:
             return [Violation(path=(), keyword="pattern", message=str(error), value=None, schema={}, timed_out=True)]
@@ -115,12 +110,13 @@ def _validator_for_text(text: str) -> Validator:
 def _corrected(draft: Any) -> Any:
     from jsonschema import validators
 
-    keywords = {
+    keywords: dict[str, Any] = {
         "multipleOf": _multiple_of,
         "pattern": _pattern,
         "patternProperties": _pattern_properties,
-        "additionalProperties": partial(_additional_properties, draft.VALIDATORS["additionalProperties"]),
     }
+    for keyword in draft.VALIDATORS.keys() & {"additionalProperties", "unevaluatedProperties"}:
+        keywords[keyword] = partial(_other_properties, draft.VALIDATORS[keyword])
     return validators.extend(draft, keywords)  # type: ignore[no-untyped-call]
 
 
@@ -140,39 +136,39 @@ def _pattern(validator: Any, pattern: str, value: Json, _schema: Json) -> Iterat
 
 def _pattern_properties(validator: Any, schemas: Json, value: Json, _schema: Json) -> Iterator[Exception]:
     for pattern, schema in schemas.items() if isinstance(value, dict) else ():
-        for key in filter(_key_pattern(pattern).search, value):
+        for key in filter(compile_pattern(pattern).search, value):
             yield from validator.descend(value[key], schema, path=key, schema_path=pattern)
 
 
-def _additional_properties(stock: Any, validator: Any, allowed: Json, value: Json, schema: Json) -> Any:
-    """jsonschema's own would try `patternProperties` on the keys with no time limit."""
+def _other_properties(stock: Any, validator: Any, allowed: Json, value: Json, schema: Json) -> Any:
+    """jsonschema's own would try `patternProperties` on the keys with `re`, and with no time limit."""
     if isinstance(value, dict) and "patternProperties" in schema:
-        patterns = list(map(_key_pattern, schema["patternProperties"]))
-        value = {key: item for key, item in value.items() if not any(each.search(key) for each in patterns)}
-        schema = {"properties": schema.get("properties", {})}
+        patterns = list(map(compile_pattern, schema["patternProperties"]))
+        matched = {key: True for key in value if any(each.search(key) for each in patterns)}
+        schema = {**schema, "properties": matched | schema.get("properties", {})}
+        del schema["patternProperties"]
     return stock(validator, allowed, value, schema)
 
 
-def _key_pattern(pattern: str) -> LimitedPattern:
-    """One of `patternProperties`, read by `re` if it can be, as jsonschema does for `unevaluatedProperties`."""
-    try:
-        return python_pattern(pattern)
-    except re.error:
-        return compile_pattern(pattern)
+@lru_cache
+def _formats() -> Any:
+    import jsonschema
+
+    formats = jsonschema.FormatChecker(())
+    formats.checkers = dict(jsonschema.Draft202012Validator.FORMAT_CHECKER.checkers)
+    formats.checks("regex", re.error)(lambda value: not isinstance(value, str) or bool(compile_pattern(value)))
+    return formats
 
 
 @lru_cache(maxsize=1024)
 def compile_pattern(pattern: str) -> LimitedPattern:
-    r"""A schema's pattern as ECMA-262 reads it: `\p{L}` works, `\d` and `\w` are ASCII, and `$` is the very end."""
+    r"""It means what it means to ECMA-262: `\d` and `\w` are ASCII, and `$` is the very end. Raises `re.error`."""
     import regex
 
-    def translate(token: Any) -> str:
-        text: str = token[0]
-        if text.startswith("["):
-            return regex.sub(r"\\.", lambda escape: _ASCII_RANGES.get(escape[0], escape[0]), text)
-        if text.lower() in _ASCII_RANGES:
-            negation = "^" if text.isupper() else ""
-            return f"[{negation}{_ASCII_RANGES[text.lower()]}]"
-        return {"$": r"\Z", "{": r"\{"}.get(text, text)  # to `regex`, a bare {id} asks for a fuzzy match
-
-    return LimitedPattern(pattern, regex.compile(regex.sub(_ESCAPE_CLASS_END_OR_BRACE, translate, pattern)))
+    try:
+        compiled = regex.compile("".join(token.text for token in tokens_of(pattern)), regex.VERSION0)
+    except regex.error as error:
+        raise re.error(error.msg) from None  # its position would be one in the translation
+    except (ValueError, OverflowError, RecursionError) as error:
+        raise re.error(str(error)) from None
+    return LimitedPattern(pattern, compiled)

@@ -1,32 +1,32 @@
 """Text that matches a schema's `pattern`."""
 
 import re
+import sys
 from contextlib import suppress
-from functools import lru_cache
+from functools import cache, lru_cache
+from itertools import chain, islice
 
 import regex
 from hypothesis import strategies as st
 from hypothesis.errors import InvalidArgument
 
+from harness.base.ecma import BOUNDARIES, Token, tokens_of
 from harness.base.schemas import BadSchema, compile_pattern
 from harness.fuzzing.inputs.sampling import sample
 
-_PROPERTY_RANGES = {"Lu": "A-Z", "Ll": "a-z", "L": "A-Za-z", "N": "0-9", "Han": "一-龥", "P": "!,", "Z": " ", "S": "+"}
-_CLASS_OR_ESCAPE = re.compile(r"\[(?:\\.|[^\]\\])*\]|\\p\{[\w=]+\}|\\.")
-_UNICODE_PROPERTY = re.compile(r"\\p\{(?:\w+=)?(\w+)\}")
-_NAMED_GROUP = re.compile(r"\(\?<(?=\w)")
+_PRINTABLE = "".join(map(chr, range(32, 127)))
+_MAX_OTHER_CHARACTERS = 50
+_BOUNDARIES_BY_TEXT = {text: escape for escape, text in BOUNDARIES.items()}
 
 
 @lru_cache(maxsize=1024)
 def pattern_strategy(pattern: str) -> st.SearchStrategy[str]:
     """Text that is likely to match. It is printable ASCII where it can be, since engines disagree about the rest."""
     try:
-        translated = compile_pattern(pattern).compiled.pattern
-    except regex.error as error:
+        compile_pattern(pattern)
+    except re.error as error:
         raise BadSchema(f"the pattern {pattern!r} is not a regular expression: {error}") from None
-    # Hypothesis reads the syntax of Python's `re`.
-    translated = _CLASS_OR_ESCAPE.sub(_without_unicode_properties, translated)
-    translated = _NAMED_GROUP.sub("(?P<", translated)
+    translated = "".join(map(_for_hypothesis, tokens_of(pattern)))
     for alphabet in (st.characters(min_codepoint=32, max_codepoint=126), st.characters(codec="utf-8")):
         with suppress(InvalidArgument, re.error, NotImplementedError):
             strategy = st.from_regex(translated, alphabet=alphabet)
@@ -46,14 +46,23 @@ def texts_matching(pattern: str) -> list[str]:
     return sorted(texts, key=lambda text: text == "")
 
 
-def _without_unicode_properties(token: re.Match[str]) -> str:
-    r"""`re` has no `\p{L}`, so a range of each property's characters stands for all of them."""
-    text = _UNICODE_PROPERTY.sub(_range_for, token[0])
-    is_outside_a_class = token[0].startswith(r"\p{")
-    return f"[{text}]" if is_outside_a_class else text
+def _for_hypothesis(token: Token) -> str:
+    r"""It reads the syntax of `re`, which has no `\p{L}`, and it writes out whatever a look-around holds."""
+    if token.kind == "set":
+        return _some_members(token.text)
+    return _BOUNDARIES_BY_TEXT.get(token.text, token.text)
 
 
-def _range_for(unicode_property: re.Match[str]) -> str:
-    name = unicode_property[1]
-    general_category = name[0]
-    return _PROPERTY_RANGES.get(name) or _PROPERTY_RANGES.get(general_category, "a-z")
+@lru_cache(maxsize=1024)
+def _some_members(character_set: str) -> str:
+    members = regex.findall(character_set, _PRINTABLE)
+    if not members:
+        others = regex.finditer(character_set, _all_characters())
+        members = [found[0] for found in islice(others, _MAX_OTHER_CHARACTERS)]
+    return f"[{''.join(map(re.escape, members))}]" if members else "(?!)"
+
+
+@cache
+def _all_characters() -> str:
+    """Control characters come last, and surrogates not at all."""
+    return "".join(map(chr, chain(range(0xA0, 0xD800), range(0xE000, sys.maxunicode + 1), range(0xA0))))

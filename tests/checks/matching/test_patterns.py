@@ -75,16 +75,13 @@ BRACES = [("^/orders/{id}$", "/orders/{id}", "/orders/7"), ("/{i}$", "/{i}", "/7
 
 
 @pytest.mark.parametrize(("pattern", "good", "bad"), [*BRACES, (r"^\w+$", "m²", "कि"), ("(?i)^i$", "İ", "j")])
-def test_a_matcher_and_the_keys_of_a_schema_read_it_as_re_does(pattern, good, bad):
+def test_a_matcher_reads_it_as_re_does(pattern, good, bad):
     expect = [{"name": "note", "arguments": {"text": {"$regex": pattern}}}]
     results = harness.score(
         [{"id": text, "prompt": "Note it.", "expect": expect} for text in (good, bad)],
         outputs=[{"id": text, "tool_calls": [{"name": "note", "arguments": {"text": text}}]} for text in (good, bad)],
     )
     assert list(results.passed) == [True, False]
-    keys = validator_for({"patternProperties": {pattern: True}, "additionalProperties": False})
-    assert not keys.violations({good: 1})
-    assert keys.violations({bad: 1})
 
 
 @pytest.mark.parametrize(("pattern", "good", "bad"), [*BRACES, (r"^\p{Lu}{2}{e}$", "ÉA{e}", "ÉA")])

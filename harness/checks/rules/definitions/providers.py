@@ -1,5 +1,6 @@
 """Each provider's limits on tools and requests: providers.toml, overridden by the `providers` setting."""
 
+import re
 import tomllib
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -43,9 +44,7 @@ def _check_patterns(name: str, limits: JsonObject) -> None:
     for key in limits:
         if key not in ("tool_name", "property_name") and not key.endswith("_call_id"):
             continue
-        import regex
-
         try:
             compile_pattern(limits[key])
-        except regex.error as error:
+        except re.error as error:
             raise UsageError(f"providers.{name}.{key}: {limits[key]!r} is not a regular expression: {error}") from None
