@@ -7,8 +7,8 @@ from fractions import Fraction
 from functools import cached_property, lru_cache, partial
 from typing import Any, NamedTuple
 
-from harness.base.jsonvalues import Json, KeyPath, format_path
 from harness.base.ecma import tokens_of
+from harness.base.jsonvalues import Json, KeyPath, format_path
 from harness.base.patterns import LimitedPattern, PatternTimeout
 from harness.base.subschemas import nodes_of, resolves
 from harness.base.text import clip
@@ -168,7 +168,7 @@ def compile_pattern(pattern: str) -> LimitedPattern:
     try:
         compiled = regex.compile("".join(token.text for token in tokens_of(pattern)), regex.VERSION0)
     except regex.error as error:
-        raise re.error(error.msg) from None  # its position would be one in the translation
+        raise re.error(str(error).partition(" at position ")[0]) from None  # that is a position in the translation
     except (ValueError, OverflowError, RecursionError) as error:
         raise re.error(str(error)) from None
     return LimitedPattern(pattern, compiled)

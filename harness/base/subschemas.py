@@ -43,15 +43,32 @@ def _children(node: Node) -> Iterator[Node]:
         elif keyword in _BY_NAME and isinstance(value, dict):
             members = [((name,), member) for name, member in value.items()]
         for key, member in members:
+            if member is True and keyword in ("properties", "items"):
+                member = {}  # it means the same
             if isinstance(member, dict):
                 yield Node(member, (*node.path, keyword, *key), keyword, node)
 
 
+def path_of(reference: str) -> tuple[str, ...] | None:
+    """The keys of a `$ref` that is a JSON pointer into its own document."""
+    if reference != "#" and not reference.startswith("#/"):
+        return None
+    return tuple(key.replace("~1", "/").replace("~0", "~") for key in unquote(reference).split("/")[1:])
+
+
+def pointed_at(reference: str, document: Json) -> Json:
+    """MISSING if the `$ref` is no pointer to a place in the document."""
+    keys = path_of(reference)
+    if keys is None:
+        return MISSING
+    for key in keys:
+        document = value_at(document, [int(key) if isinstance(document, list) and key.isdecimal() else key])
+    return document
+
+
 def resolves(reference: str, root: Json) -> bool:
     """False only where the `$ref` certainly points at nothing in the schema."""
-    if reference == "#" or reference.startswith("#/"):
-        keys = (key.replace("~1", "/").replace("~0", "~") for key in unquote(reference).split("/")[1:])
-        if value_at(root, [int(key) if key.isdecimal() else key for key in keys]) is not MISSING:
-            return True
+    if pointed_at(reference, root) is not MISSING:
+        return True
     # It may name a subschema by its `$id` or `$anchor`, which only the validator can tell.
     return any(node.schema.keys() & {"$id", "$anchor"} for node in nodes_of(root) if node.path)

@@ -1,12 +1,11 @@
 """Follow the references of an OpenAPI document, and convert its schemas to JSON Schema 2020-12."""
 
 import re
-from urllib.parse import unquote
 
 from harness.base.jsonvalues import MISSING, Json, JsonObject
-from harness.base.subschemas import IN_PLACE
+from harness.base.subschemas import IN_PLACE, pointed_at
 
-_LEFT_OUT = ("nullable", "$schema", "$id", "$defs", "definitions")
+_LEFT_OUT = ("nullable", "$schema", "$id", "$defs", "definitions", "$recursiveAnchor", "$recursiveRef")
 _ONE_SUBSCHEMA = (
     *("items", "additionalProperties", "not", "if", "then", "else", "contains", "propertyNames"),
     *("unevaluatedItems", "unevaluatedProperties"),
@@ -24,12 +23,7 @@ def dereferenced(document: JsonObject, value: Json) -> Json:
 
 
 def _resolve(document: JsonObject, reference: str) -> Json:
-    found: Json = document if reference.startswith("#/") else MISSING
-    for part in reference.split("/")[1:]:
-        if isinstance(found, list):
-            found = {str(index): item for index, item in enumerate(found)}
-        key = unquote(part).replace("~1", "/").replace("~0", "~")
-        found = found.get(key, MISSING) if isinstance(found, dict) else MISSING
+    found = pointed_at(reference, document)
     if found is MISSING:
         raise ValueError(f"$ref {reference!r} does not point inside the document, and nothing is fetched")
     return found
@@ -47,6 +41,7 @@ class SchemaConverter:
         self.met_doubt = False
         self._document = document
         self._reads_otherwise = reads_otherwise
+        self._components_entered: list[str] = []
         self._names_in_defs: dict[tuple[str, frozenset[str]], str] = {}
 
     def convert(self, schema: Json, read_only: frozenset[str] = frozenset()) -> Json:
@@ -57,6 +52,8 @@ class SchemaConverter:
         read_only |= self._read_only_names(schema)
         if "$ref" in schema:
             result["$ref"] = self._copy_into_defs(schema["$ref"], read_only)
+        if "$recursiveRef" in schema and self._components_entered:  # an older way to refer to the schema around it
+            result["$ref"] = self._copy_into_defs(self._components_entered[-1], read_only)
         if "properties" in schema:
             result["properties"] = {name: each for name, each in schema["properties"].items() if name not in read_only}
         if isinstance(schema.get("required"), list):
@@ -116,5 +113,7 @@ class SchemaConverter:
             if name in self._names_in_defs.values():
                 name = f"{name}_{len(self._names_in_defs)}"
             self._names_in_defs[key] = name  # before converting, since the component may refer to itself
+            self._components_entered.append(reference)
             self.definitions[name] = self.convert(_resolve(self._document, reference), read_only)
+            self._components_entered.pop()
         return f"#/$defs/{self._names_in_defs[key]}"

@@ -1,7 +1,6 @@
 """A schema's pattern means what ECMA-262 says: to validation, to lint and to the fuzzer alike."""
 
 import random
-import re
 
 import pytest
 import regress

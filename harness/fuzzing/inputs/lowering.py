@@ -1,15 +1,20 @@
 """Lower a JSON Schema to a finite tree of shapes."""
 
-from harness.base.jsonvalues import Json, JsonObject
+from itertools import product
+
+from harness.base.jsonvalues import MISSING, Json, JsonObject
 from harness.base.schemas import BadSchema
 from harness.fuzzing.inputs.flattening import Flattener
+from harness.fuzzing.inputs.limits import MAX_DEPTH, MAX_MADE_UP_NAMES
 from harness.fuzzing.inputs.locations import LocationKind, SandboxLocations, is_bare_name, location_kind, sandbox_values
 from harness.fuzzing.inputs.patterns import texts_matching
 from harness.fuzzing.inputs.shapes import KEYWORDS, Shape, type_of
+from harness.fuzzing.inputs.values import simplest_value
 
 MAX_SHAPES = 600
-_DEPTHS_TO_TRY = (16, 8, 5, 4, 3, 2, 1)
-_MAX_MADE_UP_NAMES = 20
+_MAX_SHAPES_IF_NEEDED = 2000
+_DEPTHS_TO_TRY = (MAX_DEPTH, 16, 8, 5, 4, 3, 2, 1)
+_USUAL_MADE_UP_NAMES = 20
 _SCALARS_ONLY = "x-scalars-only"
 _ANY_SCALAR = {_SCALARS_ONLY: True}
 """The schema for the contents of a container whose own schema says nothing about them."""
@@ -17,12 +22,15 @@ _ANY_SCALAR = {_SCALARS_ONLY: True}
 
 def lower(schema: JsonObject, sandbox: SandboxLocations) -> list[Shape]:
     """The shapes of a tool's arguments, as deep as MAX_SHAPES allows. Raises BadSchema."""
-    for max_depth in _DEPTHS_TO_TRY:
+    for max_shapes, max_depth in product((MAX_SHAPES, _MAX_SHAPES_IF_NEEDED), _DEPTHS_TO_TRY):
+        lowering = _Lowering(schema, sandbox, max_depth, max_shapes)
         try:
-            return _Lowering(schema, sandbox, max_depth).shapes({**schema, "type": "object"}, "", depth=0, followed=())
+            shapes = lowering.shapes({**schema, "type": "object"}, "", depth=0, followed=())
         except _TooManyShapes:
             continue
-    raise BadSchema(f"it has more than {MAX_SHAPES:,} parameters and alternatives")
+        if max_depth == MAX_DEPTH or simplest_value(shapes) is not MISSING:  # else what was cut off may be required
+            return shapes
+    raise BadSchema(f"it needs more than {_MAX_SHAPES_IF_NEEDED:,} parameters and alternatives, the fuzzer's limit")
 
 
 class _TooManyShapes(Exception):
@@ -30,10 +38,11 @@ class _TooManyShapes(Exception):
 
 
 class _Lowering:
-    def __init__(self, root: JsonObject, sandbox: SandboxLocations, max_depth: int) -> None:
+    def __init__(self, root: JsonObject, sandbox: SandboxLocations, max_depth: int, max_shapes: int) -> None:
         self._flattener = Flattener(root)
         self._sandbox = sandbox
         self._max_depth = max_depth
+        self._max_shapes = max_shapes
         self._shapes_made = 0
 
     def shapes(self, schema: Json, name: str, depth: int, followed: tuple[str, ...]) -> list[Shape]:
@@ -50,7 +59,7 @@ class _Lowering:
 
     def _fill_in(self, shape: Shape, name: str, depth: int, followed: tuple[str, ...]) -> None:
         self._shapes_made += 1
-        if self._shapes_made > MAX_SHAPES:
+        if self._shapes_made > self._max_shapes:
             raise _TooManyShapes
         keywords = shape.keywords
         if "enum" in keywords:
@@ -122,8 +131,9 @@ def _properties_in(keywords: JsonObject, *, is_root: bool) -> JsonObject:
 
 def _made_up_names(keywords: JsonObject) -> list[str]:
     """Enough to meet `minProperties`, and to break `maxProperties`."""
-    needed = max(keywords.get("minProperties", 1), keywords.get("maxProperties", 0) + 1)
-    count = min(needed, _MAX_MADE_UP_NAMES)
+    to_meet = min(keywords.get("minProperties", 1), MAX_MADE_UP_NAMES)
+    to_break = min(keywords.get("maxProperties", 0) + 1, _USUAL_MADE_UP_NAMES)
+    count = max(to_meet, to_break)
     name_schema = keywords.get("propertyNames")
     if isinstance(name_schema, dict):
         names = name_schema.get("enum")

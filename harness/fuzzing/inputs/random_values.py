@@ -11,7 +11,7 @@ from harness.base.jsonvalues import MISSING, Json, JsonObject
 from harness.fuzzing.inputs import scalars
 from harness.fuzzing.inputs.patterns import pattern_strategy
 from harness.fuzzing.inputs.shapes import Shape
-from harness.fuzzing.inputs.values import MAX_ITEMS, distinct, edge_values, length_range, object_of
+from harness.fuzzing.inputs.values import distinct, edge_values, length_range, object_of
 
 # No slashes, so that a path parameter that was not recognised as one still leads nowhere.
 _CHARACTERS = st.characters(codec="utf-8", exclude_characters="/\\")
@@ -25,21 +25,26 @@ _MAX_EXTRA_CHARACTERS = 40
 _MAX_STEPS = 10_000
 _USUAL_MAX_ITEMS = 5
 _MAX_DRAWN_ITEMS = 20
+_MAX_DRAWN_DEPTH = 12
+"""Hypothesis gives up on an example that is nested much deeper."""
+_DEPTH_OF_AN_ARRAY = 4
+"""It counts for more than an object, since it multiplies the size of what it holds."""
+_MAX_DRAWN_LENGTH = 1000
 
 
-def strategy_for(shapes: list[Shape]) -> st.SearchStrategy[Json]:
+def strategy_for(shapes: list[Shape], depth: int = 0) -> st.SearchStrategy[Json]:
     """Values that are valid unless the schema has a `not` or an overlapping `oneOf`, so the caller checks each."""
-    return st.one_of([_strategy(shape) for shape in shapes if edge_values(shape)])
+    return st.one_of([_strategy(shape, depth) for shape in shapes if edge_values(shape)])
 
 
-def _strategy(shape: Shape) -> st.SearchStrategy[Json]:
+def _strategy(shape: Shape, depth: int) -> st.SearchStrategy[Json]:
     edges = edge_values(shape)
-    if shape.choices is not None or shape.type in ("boolean", "null"):
+    if shape.choices is not None or shape.type in ("boolean", "null") or depth > _MAX_DRAWN_DEPTH:
         return st.sampled_from(edges)
     if shape.type == "object":
-        return _objects(shape)
+        return _objects(shape, depth)
     if shape.type == "array":
-        return _arrays(shape)
+        return _arrays(shape, depth)
     drawn = _texts(shape.keywords) if shape.type == "string" else _numbers(shape)
     return st.sampled_from(edges) | drawn.map(lambda value: edges[0] if shape.broken_by(value) else value)
 
@@ -50,7 +55,7 @@ def _texts(keywords: JsonObject) -> st.SearchStrategy[Json]:
     if "pattern" in keywords:
         return pattern_strategy(keywords["pattern"])
     low = int(keywords.get("minLength", 0))
-    if low > MAX_ITEMS:
+    if low > _MAX_DRAWN_LENGTH:
         return st.nothing()
     longest = low + _MAX_EXTRA_CHARACTERS
     return st.text(_CHARACTERS, min_size=low, max_size=int(min(keywords.get("maxLength", longest), longest)))
@@ -66,9 +71,9 @@ def _numbers(shape: Shape) -> st.SearchStrategy[Json]:
     return st.integers(-steps_down, steps_up).map(lambda steps: scalars.as_number(middle + steps * step))
 
 
-def _arrays(shape: Shape) -> st.SearchStrategy[Json]:
+def _arrays(shape: Shape, depth: int) -> st.SearchStrategy[Json]:
     low, high = length_range(shape, _USUAL_MAX_ITEMS)
-    *prefix, further = map(strategy_for, shape.items)
+    *prefix, further = (strategy_for(shapes, depth + _DEPTH_OF_AN_ARRAY) for shapes in shape.items)
     if len(prefix) > high or low > _MAX_DRAWN_ITEMS or any(item.is_empty for item in prefix):
         return st.sampled_from(edge_values(shape))
     tail: st.SearchStrategy[list[Json]] = st.just([])
@@ -80,8 +85,8 @@ def _arrays(shape: Shape) -> st.SearchStrategy[Json]:
     return arrays
 
 
-def _objects(shape: Shape) -> st.SearchStrategy[Json]:
-    strategies = {name: strategy_for(shapes) for name, shapes in shape.properties.items()}
+def _objects(shape: Shape, depth: int) -> st.SearchStrategy[Json]:
+    strategies = {name: strategy_for(shapes, depth + 1) for name, shapes in shape.properties.items()}
     required = {name: strategies[name] for name in shape.keywords.get("required", ())}
     optional = {name: values for name, values in strategies.items() if name not in required and not values.is_empty}
     drawn = st.fixed_dictionaries(required, optional=optional).map(lambda present: object_of(shape, present))

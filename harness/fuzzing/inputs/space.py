@@ -13,6 +13,7 @@ from harness.base.patterns import PatternTimeout
 from harness.base.schemas import BadSchema, validator_for
 from harness.checks.rules.fuzzing.evidence import Example
 from harness.fuzzing.inputs.examples import as_text, constraint_name, malformed, not_finite, put, valid_example
+from harness.fuzzing.inputs.limits import limit_reached
 from harness.fuzzing.inputs.locations import PLACEHOLDERS, SandboxLocations
 from harness.fuzzing.inputs.lowering import lower
 from harness.fuzzing.inputs.mutations import Mutation, mutations_of
@@ -23,6 +24,7 @@ from harness.fuzzing.inputs.values import array_of, edge_values, object_of
 
 T = TypeVar("T")
 
+_MAX_DOUBLINGS = 3
 _CANNOT_BE_BROKEN = "no safe value was found that breaks this alone"
 _NO_VALID_VALUE = "no valid value was made: too deep, unsafe or impossible"
 
@@ -62,7 +64,7 @@ class InputSpace:
         if not self.sites and any(not shape.choices for shape in locations):
             raise NoSafeValue("its schema allows no path, URL or address that points at the fuzzer's own")
         if not self.sites:
-            raise BadSchema("no arguments were found that satisfy it")
+            raise BadSchema(limit_reached(self._shapes) or "no arguments were found that satisfy it")
         self.plain = self.sites[0].base
         """The simplest valid arguments."""
 
@@ -178,10 +180,10 @@ class InputSpace:
             else:
                 has_valid_value = True
                 yield Site(path, shape, shapes, base)
-            for key, container in _containers_by_key(shape, value_at(base, path)):
+            for key, container in _containers_by_key(shape, value_at(base, path), path):
                 yield from self._find_sites(shape.at(key), (*path, key), put(base, path, container))
         if path and not has_valid_value:
-            self.constraints[constraint_name(path, "anything")] = _NO_VALID_VALUE
+            self.constraints[constraint_name(path, "anything")] = limit_reached(shapes, len(path)) or _NO_VALID_VALUE
 
     def _random_base(self, path: KeyPath, shape: Shape) -> JsonObject | None:
         """Where parameters depend on each other, their simplest values may not go together, but random ones may."""
@@ -211,14 +213,16 @@ def _rotated(items: list[T], start: int) -> list[T]:
     return items[start:] + items[:start]
 
 
-def _containers_by_key(shape: Shape, value: Json) -> Iterator[tuple[str | int, Json]]:
+def _containers_by_key(shape: Shape, value: Json, path: KeyPath) -> Iterator[tuple[str | int, Json]]:
     """Each key of an object or index of an array to look into, with a version of `value` that has room for it."""
     for name in shape.properties:
         container = object_of(shape, {name: None, **value})
         yield name, (value if container is MISSING else container)
     if not shape.items:
         return
-    for index in range(len(shape.items) + 1):  # one more, since a tool may check only the first item of a list
+    # One more, since a tool may check only the first item of a list. But that doubles the sites at every level.
+    arrays_around = sum(isinstance(key, int) for key in path)
+    for index in range(len(shape.items) + (1 if arrays_around < _MAX_DOUBLINGS else 0)):
         container = value if index < len(value) else array_of(shape, index + 1)
         fits = "maxItems" not in shape.keywords or index < shape.keywords["maxItems"]
         if container is not MISSING and fits:

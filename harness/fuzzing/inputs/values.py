@@ -9,9 +9,13 @@ from itertools import islice
 from harness.base.jsonvalues import MISSING, Json, JsonObject
 from harness.fuzzing.inputs import scalars
 from harness.fuzzing.inputs.locations import samples_in
-from harness.fuzzing.inputs.shapes import Shape
+from harness.fuzzing.inputs.shapes import Shape, children
 
-MAX_ITEMS = 1000
+MAX_ITEMS = 4096
+"""Enough for the vector of an embedding."""
+MAX_VALUES = 50_000
+"""In one array, with all that its items hold."""
+_LONG_ARRAY = 1000
 _MAX_TEXTS = 16
 
 
@@ -32,7 +36,7 @@ def _made_up_values(shape: Shape) -> list[Json]:
         case "integer" | "number":
             return [number for number in scalars.numbers_for(shape) if not shape.broken_by(number)]
         case "array":
-            low, high = length_range(shape, MAX_ITEMS)
+            low, high = length_range(shape, _LONG_ARRAY)
             lengths = [max(low, 1), low, 2, 3]
             if "maxItems" in shape.keywords:
                 lengths.append(high)
@@ -56,6 +60,11 @@ def distinct(values: Iterable[Json]) -> list[Json]:
     return list({json.dumps(value): value for value in values}.values())
 
 
+def size_of(value: Json) -> int:
+    """The number of values in it, itself included."""
+    return 1 + sum(size_of(child) for _, child in children(value))
+
+
 def length_range(shape: Shape, preferred_max: int) -> tuple[int, int]:
     """The least and the greatest length of the arrays to make."""
     low = int(shape.keywords.get("minItems", 1 if "contains" in shape.keywords else 0))
@@ -64,7 +73,9 @@ def length_range(shape: Shape, preferred_max: int) -> tuple[int, int]:
 
 
 def array_of(shape: Shape, length: int) -> Json:
-    """An array of simple items, which differ if they must. MISSING if there are not enough."""
+    """An array of simple items, which differ if they must. MISSING if there are not enough, or too many."""
+    if length * size_of(simplest_value(shape.items[-1])) > MAX_VALUES:
+        return MISSING
     if shape.keywords.get("uniqueItems"):
         return _unique_array_of(shape, length)
     items = [simplest_value(shape.at(index)) for index in range(length)]

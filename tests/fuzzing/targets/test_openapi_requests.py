@@ -149,3 +149,11 @@ def test_lint_reads_a_document_as_fuzz_does(cli, tmp_path):
         assert [found["limit"] for found in cli("lint", *words, "--json").json["findings"]] == ["array_needs_items"]
     with pytest.raises(harness.UsageError, match="convert it first"):
         harness.lint({"swagger": "2.0", "paths": {}})
+
+
+def test_a_recursive_reference_of_the_older_draft_is_followed():
+    tree = {"$recursiveAnchor": True, **holding(child={"$recursiveRef": "#"})}
+    described = document(version="3.1.0", schemas={"Tree": tree}, requestBody=body(holding(tree=to("Tree"))))
+    with harness.openapi_server(described, "http://never.invalid") as server:
+        schema = server.tools["t"].parameters
+    assert [jsonschema_rs.is_valid(schema, {"tree": {"child": child}}) for child in ({}, 1)] == [True, False]

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from harness.base.errors import UsageError
-from harness.base.jsonvalues import JsonObject
+from harness.base.jsonvalues import JsonObject, KeyPath
 from harness.base.schemas import compile_pattern
 from harness.base.text import unknown
 
@@ -22,6 +22,15 @@ class ProviderLimits(NamedTuple):
     """For each limit, the page that documents it or the setting that gave it."""
     is_requested: bool
     """Whether the user named this provider, which makes each of its limits an error."""
+
+
+class BrokenLimit(NamedTuple):
+    limit: str
+    """Its key in providers.toml."""
+    path: KeyPath
+    what: str
+    """Completes the sentence "openai refuses ..."."""
+    fix: str
 
 
 def load_providers(configured: Mapping[str, JsonObject], names: Iterable[str] | None) -> list[ProviderLimits]:

@@ -2,16 +2,16 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import NamedTuple
 
-from harness.base.jsonvalues import JsonObject, KeyPath
+from harness.base.jsonvalues import JsonObject
 from harness.base.schemas import compile_pattern
 from harness.base.subschemas import Node, nodes_of
 from harness.base.text import show
 from harness.checks.findings import Cause, Finding
 from harness.checks.rule import Rule
-from harness.checks.rules.definitions.places import fields_of, is_shapeless, parameter_name, place_in
-from harness.checks.rules.definitions.providers import ProviderLimits
+from harness.checks.rules.definitions.places import fields_of, parameter_name, place_in
+from harness.checks.rules.definitions.providers import BrokenLimit, ProviderLimits
+from harness.checks.rules.definitions.strict import broken_strict_limits, broken_strict_totals
 from harness.trace.messages import ToolSpec
 
 PROVIDER_REFUSES = Rule(
@@ -21,19 +21,13 @@ PROVIDER_REFUSES = Rule(
 )
 
 _LIMITS_ON_TOOLS = {
-    *("tool_name", "property_name", "max_tools", "max_description_length", "array_needs_items", "refused_at_root"),
-    *("strict_needs_required", "strict_needs_closed", "strict_needs_type", "strict_needs_bare_ref"),
-    "refused_when_strict",
+    "tool_name",
+    "property_name",
+    "max_tools",
+    "max_description_length",
+    "array_needs_items",
+    "refused_at_root",
 }
-
-
-class _BrokenLimit(NamedTuple):
-    limit: str
-    """Its key in providers.toml."""
-    path: KeyPath
-    what: str
-    """Completes the sentence "openai refuses ..."."""
-    fix: str
 
 
 def tool_count_findings(tools: Sequence[ToolSpec], providers: list[ProviderLimits]) -> Iterator[Finding]:
@@ -42,8 +36,17 @@ def tool_count_findings(tools: Sequence[ToolSpec], providers: list[ProviderLimit
         limit = provider.limits.get("max_tools")
         if limit and len(tools) > limit:
             what = f"more than {limit} tools in a request, and there are {len(tools):,}"
-            broken = _BrokenLimit("max_tools", (), what, "offer fewer at a time")
+            broken = BrokenLimit("max_tools", (), what, "offer fewer at a time")
             yield _finding(None, broken, [provider], is_error=provider.is_requested)
+
+
+def strict_total_findings(tools: Sequence[ToolSpec], providers: list[ProviderLimits]) -> Iterator[Finding]:
+    """Graded as the count of tools is, but one tool that is over a limit by itself fits no request."""
+    for provider in providers:
+        strict_tools = [tool for tool in tools if tool.strict and _is_meant_for(tool, provider)]
+        alone = {broken.limit for tool in strict_tools for broken in broken_strict_totals([tool], provider.limits)}
+        for broken in broken_strict_totals(strict_tools, provider.limits):
+            yield _finding(None, broken, [provider], is_error=provider.is_requested or broken.limit in alone)
 
 
 def refusal_findings(tool: ToolSpec, providers: list[ProviderLimits]) -> Iterator[Finding]:
@@ -52,14 +55,18 @@ def refusal_findings(tool: ToolSpec, providers: list[ProviderLimits]) -> Iterato
         return  # a provider's built-in tool
     nodes = list(nodes_of(tool.parameters))
     providers = [each for each in providers if _is_meant_for(tool, each) or not each.limits.get("only_its_own_tools")]
-    refused_by: dict[_BrokenLimit, list[ProviderLimits]] = {}
+    refused_by: dict[BrokenLimit, list[ProviderLimits]] = {}
     for provider in providers:
         for broken in _broken_limits(tool, nodes, provider.limits):
             refused_by.setdefault(broken, []).append(provider)
-    judges = [provider for provider in providers if provider.is_requested or provider.limits.keys() & _LIMITS_ON_TOOLS]
+    judges = [provider for provider in providers if provider.is_requested or _limits_tools(provider)]
     for broken, refusing in refused_by.items():
         is_error = refusing == judges or any(_is_meant_for(tool, provider) for provider in refusing)
         yield _finding(tool, broken, refusing, is_error=is_error)
+
+
+def _limits_tools(provider: ProviderLimits) -> bool:
+    return any(limit in _LIMITS_ON_TOOLS or "strict" in limit for limit in provider.limits)
 
 
 def _is_meant_for(tool: ToolSpec, provider: ProviderLimits) -> bool:
@@ -67,9 +74,7 @@ def _is_meant_for(tool: ToolSpec, provider: ProviderLimits) -> bool:
     return provider.is_requested or is_in_its_format
 
 
-def _finding(
-    tool: ToolSpec | None, broken: _BrokenLimit, providers: list[ProviderLimits], *, is_error: bool
-) -> Finding:
+def _finding(tool: ToolSpec | None, broken: BrokenLimit, providers: list[ProviderLimits], *, is_error: bool) -> Finding:
     place = place_in(tool, broken.path) if tool else ""
     found = refused(place, broken.limit, broken.what, broken.fix, providers)
     return replace(found, severity="error" if is_error else "warning", tool=tool.name if tool else None)
@@ -91,54 +96,28 @@ def refused(place: str, limit: str, what: str, fix: str, providers: list[Provide
     )
 
 
-def _broken_limits(tool: ToolSpec, nodes: list[Node], limits: JsonObject) -> Iterator[_BrokenLimit]:
+def _broken_limits(tool: ToolSpec, nodes: list[Node], limits: JsonObject) -> Iterator[BrokenLimit]:
     if not compile_pattern(limits.get("tool_name", "")).search(tool.name):
-        yield _BrokenLimit("tool_name", (), "this name", "rename it")
+        yield BrokenLimit("tool_name", (), "this name", "rename it")
     max_length = limits.get("max_description_length")
     if max_length and len(tool.description) > max_length:
         what = f"a description of more than {max_length:,} characters, and this has {len(tool.description):,}"
-        yield _BrokenLimit("max_description_length", (), what, "move the details to the system prompt")
+        yield BrokenLimit("max_description_length", (), what, "move the details to the system prompt")
     for node in nodes:
         yield from _broken_schema_limits(node, limits)
-        if tool.strict:
-            yield from _broken_strict_limits(node, limits)
+    if tool.strict:
+        yield from broken_strict_limits(nodes, limits)
 
 
-def _broken_schema_limits(node: Node, limits: JsonObject) -> Iterator[_BrokenLimit]:
+def _broken_schema_limits(node: Node, limits: JsonObject) -> Iterator[BrokenLimit]:
     if not node.path:
         for keyword in limits.get("refused_at_root", ()):
             if keyword in node.schema:
                 fix = "move it into a property, or split the tool"
-                yield _BrokenLimit("refused_at_root", (), f"`{keyword}` at the root of a schema", fix)
+                yield BrokenLimit("refused_at_root", (), f"`{keyword}` at the root of a schema", fix)
     name = parameter_name(node)
     if name is not None and not compile_pattern(limits.get("property_name", "")).search(name):
-        yield _BrokenLimit("property_name", node.path, "this property name", "rename it")
+        yield BrokenLimit("property_name", node.path, "this property name", "rename it")
     has_items = "items" in node.schema or ("prefixItems" in node.schema and limits.get("accepts_prefix_items"))
     if limits.get("array_needs_items") and node.has_type("array") and not has_items:
-        yield _BrokenLimit("array_needs_items", node.path, "an array without `items`", "say what the array holds")
-
-
-def _broken_strict_limits(node: Node, limits: JsonObject) -> Iterator[_BrokenLimit]:
-    schema = node.schema
-    for keyword in limits.get("refused_when_strict", ()):
-        if keyword in schema:
-            fix = "say it in the description and check it in the tool, or drop `strict`"
-            yield _BrokenLimit("refused_when_strict", node.path, f"`{keyword}` in a strict tool", fix)
-    if limits.get("strict_needs_type") and is_shapeless(node):
-        yield _BrokenLimit("strict_needs_type", node.path, "a schema without `type` in a strict tool", "give it a type")
-    if limits.get("strict_needs_bare_ref") and node.path and "$ref" in schema and len(schema) > 1:
-        fix = "put the definition in its place, or wrap the `$ref` in `anyOf`"
-        yield _BrokenLimit("strict_needs_bare_ref", node.path, "keywords beside a `$ref` in a strict tool", fix)
-    if not node.has_type("object"):
-        return
-    if limits.get("strict_needs_closed") and schema.get("additionalProperties") is not False:
-        fix = 'add "additionalProperties": false'
-        yield _BrokenLimit("strict_needs_closed", node.path, "an open object in a strict tool", fix)
-    properties, required = schema.get("properties"), schema.get("required") or []
-    if limits.get("strict_needs_required") and isinstance(properties, dict) and isinstance(required, list):
-        optional = [name for name in properties if name not in required]
-        if optional:
-            what = f"optional properties in a strict tool: {show(optional, 100)}"
-            yield _BrokenLimit(
-                "strict_needs_required", node.path, what, "require every property, and allow null instead"
-            )
+        yield BrokenLimit("array_needs_items", node.path, "an array without `items`", "say what the array holds")

@@ -76,10 +76,20 @@ def schema_findings(tool: ToolSpec) -> Iterator[Finding]:
 
 def _schema_under_wrong_key(tool: ToolSpec) -> Iterator[Finding]:
     """A tool need not have a schema, so one under the wrong key would otherwise pass unread."""
-    for key, value in fields_of(tool).items():
-        if isinstance(value, dict) and "properties" in value and "output" not in key.lower():
-            message = f"the schema is not read: {unknown('key', key, SCHEMA_KEYS)}"
-            yield UNKNOWN_KEYWORD.finding(tool.name, message, tool=tool.name, severity="error")
+    fields = fields_of(tool)
+    reasons = [unknown("key", key, SCHEMA_KEYS) for key, value in fields.items() if _holds_a_schema(key, value)]
+    if isinstance(fields.get("properties"), dict):
+        reasons = ["its `properties` are beside the name, and belong in an object under 'parameters'"]
+    if fields is not tool.raw:
+        outside = [key for key in SCHEMA_KEYS if tool.raw.get(key)]
+        reasons += [f"{key!r} is one level too far out, and belongs beside the name" for key in outside]
+    for reason in reasons:
+        yield UNKNOWN_KEYWORD.finding(tool.name, f"the schema is not read: {reason}", tool=tool.name, severity="error")
+
+
+def _holds_a_schema(key: str, value: Json) -> bool:
+    is_of_the_result = any(word in key.lower() for word in ("output", "response", "return"))
+    return isinstance(value, dict) and "properties" in value and not is_of_the_result
 
 
 def _schema_under_another_formats_key(tool: ToolSpec) -> Iterator[Finding]:
