@@ -15,6 +15,13 @@ from tests.coverage.agent import converse, definition
 """
 
 
+@pytest.fixture(autouse=True)
+def no_other_plugins(monkeypatch, project):
+    """Each run would load them all again."""
+    monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
+    monkeypatch.setenv("PYTEST_ADDOPTS", "-p harness")
+
+
 @pytest.fixture
 def measure(project, request):
     """Run some tests with coverage. `gaps` has each tool's messages."""

@@ -28,10 +28,8 @@ def test_offer(model):
 GAPS = ['via is never "<b>|`"', "never seen to fail", "no expectation pins amount", "no expectation pins api_key"]
 
 
-def test_xdist_gives_the_same_result(measure, monkeypatch):
-    alone = measure(SUITE)
-    monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
-    shared = measure(SUITE, "-p", "harness", "-p", "xdist", "-n", "2", "--harness-min-coverage=0.6")
+def test_xdist_gives_the_same_result(measure):
+    alone, shared = measure(SUITE), measure(SUITE, "-p", "xdist", "-n", "2", "--harness-min-coverage=0.6")
     assert (alone.result.ret, alone.gaps) == (0, {"pay": GAPS})
     assert (shared.result.ret, shared.coverage["tools"]) == (1, alone.coverage["tools"])
 
