@@ -72,13 +72,14 @@ def _request_in(body: Json, key: str) -> Request:
     if swe_agent.is_trajectory(body, entries):
         return swe_agent.read_trajectory(body, entries, key)
     try:
-        return read_transcript(body | {"tools": decoded(body["tools"])} if type(body.get("tools")) is str else body)
+        request = read_transcript(body | {"tools": decoded(body["tools"])} if type(body.get("tools")) is str else body)
     except UsageError:
         if swe_agent.names_calls_in_lists(entries):
             return swe_agent.read_trajectory(body, entries, key)
         if sharegpt.has_its_ways(entries):
             return sharegpt.read_sharegpt(body, entries, key)
         raise
+    return sharegpt.read_sharegpt(body, entries, key) if sharegpt.has_results_in_tags(request) else request
 
 
 def _usual_keys() -> Iterator[str]:

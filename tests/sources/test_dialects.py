@@ -81,6 +81,7 @@ LAYOUTS = {
     ),
     "ms-swift": with_roles(("tool_call", WRITTEN), ("tool_response", FAILED)),
     "tags with roles": with_roles(("assistant", tag("tool_call", WRITTEN)), ("tool", FAILED)),
+    "Qwen": with_roles(("assistant", tag("tool_call", WRITTEN)), ("user", tag("tool_response", FAILED))),
     "typed values": {
         "messages": [
             {"role": "assistant", "content": typed("reasoning", "Hm.") + typed("tool_call", WRITTEN)},

@@ -28,6 +28,7 @@ _ROLES = {spelling: role for role, spellings in _SPELLINGS.items() for spelling 
 _OWN_ROLES = ("human", "gpt", "function_call", "tool_call", "observation")
 _SPEAKER = re.compile(r"^(SYSTEM|USER|ASSISTANT|FUNCTION RESPONSE): ?", re.MULTILINE)
 _THOUGHT = re.compile(r"\A\s*<(think|thinking|scratch_pad)>.*?</\1>", re.DOTALL)
+_RESULT_TAG = "<tool_response>"
 _END_OF_TEXT = "<|endoftext|>"
 _MAY_BE_A_CALL = re.compile(r"\w\(|[{<]|```|Action")
 _TOOL_KEYS = ("tools", "functions")
@@ -55,6 +56,16 @@ def has_its_ways(entries: list[Json]) -> bool:
         return True
     replies = (as_text(message.get("content")) for message in messages if message.get("role") == "assistant")
     return any(map(written.holds_call_tags, replies))
+
+
+def has_results_in_tags(request: Request) -> bool:
+    """For messages that an API would take, but as mere text."""
+    has_them = False
+    for message in request.messages:
+        if message.calls:
+            return False
+        has_them = has_them or message.text.startswith(_RESULT_TAG)
+    return has_them and any(written.holds_call_tags(each.text) for each in request.messages if each.role == "assistant")
 
 
 def turns_of_chat(row: JsonObject) -> list[JsonObject]:
@@ -112,7 +123,7 @@ def _turns_in(entry: Json, path: str) -> Iterator[_Turn]:
 
 def _with_true_role(turn: _Turn) -> _Turn:
     """Some chat templates have no role for results, and give them as the user's."""
-    is_result = turn.role == "user" and turn.text.startswith("<tool_response>")
+    is_result = turn.role == "user" and turn.text.startswith(_RESULT_TAG)
     return turn._replace(role="tool") if is_result else turn
 
 
