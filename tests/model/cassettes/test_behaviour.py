@@ -70,7 +70,7 @@ def test_one_difference_in_the_calls_is_one_change(old, new, changes):
         (
             LONG.format("$50"),
             LONG.format("$500"),
-            ["answer: have sent a credit of [-$50 -]{+$500 +}to your account, to use"],
+            ["answer: ... have sent a credit of [-$50-]{+$500+} to your account, to ..."],
         ),
     ],
 )

@@ -1,18 +1,18 @@
 """The comparisons of many cassettes as a short summary. What the model does comes before what it says."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
-from difflib import SequenceMatcher
 from itertools import groupby
 
 from harness.base.jsonvalues import MISSING, Json, JsonObject
-from harness.base.text import clip, count, printable, show, some
+from harness.base.text import count, printable, show, some
+from harness.base.word_diff import word_diff
+from harness.model.cassettes.behaviour.pairing import overlap
+from harness.model.cassettes.behaviour.reading import words_of
 
-_WORDS_AROUND = 5
 _LONGEST_VALUE = 120
 _LONGEST_TEXT = 400
-_MOST_WORDS_COMPARED = 3000
+_ALIKE = 0.4
 _TEXT_KINDS = ("answer", "remark")
 
 
@@ -104,20 +104,7 @@ def _from_to(old: Json, new: Json) -> str:
 
 
 def _changed_words(old: str, new: str) -> str:
-    """Only the parts that differ, marked as by `git diff --word-diff`."""
-    before, after = (re.findall(r"[!-~]+ ?|\S ?|\s", text) for text in (old, new))
-    matcher = SequenceMatcher(None, before, after, autojunk=len(after) > _MOST_WORDS_COMPARED)
-    if matcher.ratio() < 0.5:
+    """Two texts that have little in common are easier to read side by side."""
+    if overlap(words_of(old), words_of(new)) < _ALIKE:
         return f"{show(old, _LONGEST_TEXT // 2)} -> {show(new, _LONGEST_TEXT // 2)}"
-    parts = []
-    for group in matcher.get_grouped_opcodes(_WORDS_AROUND):
-        text = ""
-        for tag, old_start, old_end, new_start, new_end in group:
-            gone, come = "".join(before[old_start:old_end]), "".join(after[new_start:new_end])
-            text += gone if tag == "equal" else _marked("[-", gone, "-]") + _marked("{+", come, "+}")
-        parts.append(text.strip(" "))
-    return clip(" ... ".join(parts).replace("\n", "\\n"), _LONGEST_TEXT)
-
-
-def _marked(opening: str, words: str, closing: str) -> str:
-    return f"{opening}{clip(words, _LONGEST_VALUE)}{closing}" if words else ""
+    return word_diff(old, new)
