@@ -11,6 +11,10 @@ from harness.base.errors import UsageError
 from harness.base.jsonvalues import Json
 from harness.sources.batches import BATCHES
 from harness.sources.cassettes import CASSETTES
+from harness.sources.coding_agents.claude_code import CLAUDE_CODE
+from harness.sources.coding_agents.codex import CODEX
+from harness.sources.coding_agents.codex_events import CODEX_EVENTS
+from harness.sources.coding_agents.pi import PI
 from harness.sources.files import NumberedValue, files_in, label_of, read_values
 from harness.sources.har import HAR
 from harness.sources.joining import Joiner
@@ -24,7 +28,20 @@ from harness.sources.spans import SPANS
 from harness.trace.messages import ToolSpec
 from harness.wire import is_message
 
-SOURCES = (CASSETTES, SPANS, HAR, LITELLM, LANGSMITH, BATCHES, REQUEST_LOGS, MESSAGE_LOGS)
+SOURCES = (
+    CASSETTES,
+    SPANS,
+    HAR,
+    LITELLM,
+    LANGSMITH,
+    BATCHES,
+    CLAUDE_CODE,
+    PI,
+    CODEX,
+    CODEX_EVENTS,
+    REQUEST_LOGS,
+    MESSAGE_LOGS,
+)
 """A row goes to the first that recognises it. Message logs recognise the most, so they stay last."""
 
 _MOST_PROBLEMS = 100

@@ -9,7 +9,7 @@ from harness.trace.destinations import destination_of
 from harness.trace.echoes import take_echoes, without_echoes
 from harness.trace.late_results import late_results, without_held_results
 from harness.trace.linking import LinkedExchange, Linker
-from harness.trace.messages import Exchange, Message, Request, ToolSpec, was_sent
+from harness.trace.messages import Branch, Exchange, Message, Request, ToolSpec, was_sent
 from harness.trace.pairing import PairingFault, pair
 from harness.trace.pairing_by_name import pair_by_name
 from harness.trace.relayed import read_relayed
@@ -58,6 +58,16 @@ class Assembly:
         conversation = self._conversation_after(None)
         self.conversation_of_each_request.append(conversation)
         self._extend(conversation, messages, self.steps, request.tools, None)
+        for branch in request._branches:
+            self._take_branch(branch, request)
+
+    def _take_branch(self, branch: Branch, request: Request) -> None:
+        steps, faults = pair(branch.messages, request.tools, None, results_follow_calls=True, sent=False, partial=False)
+        self._note_answers(steps, request)
+        self.steps += steps
+        self.faults += faults
+        self.conversations.append(Conversation(self.conversations[branch.origin].entries[: branch.start]))
+        self._extend(self.conversations[-1], branch.messages, steps, request.tools, None)
 
     def take_request(self, number: int, exchange: Exchange) -> LinkedExchange:
         request, linked = exchange.request, self._linker.prepare(number, exchange)

@@ -2,7 +2,7 @@
 
 import json
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from harness.base.jsonvalues import MISSING, Json, JsonObject, parse, parse_arguments
 
@@ -136,6 +136,16 @@ class Message:
     """Whether it holds the provider's summary of earlier messages, which the history may then leave out."""
 
 
+class Branch(NamedTuple):
+    """In a logged transcript, where the user went back and carried on in another way."""
+
+    origin: int
+    """The conversation that it leaves. 0 is the transcript's own, and each branch is the next."""
+    start: int
+    """How many of that conversation's messages it shares. No call among them is answered after them."""
+    messages: list[Message]
+
+
 @dataclass(slots=True)
 class Request:
     """One request to the model, or one logged transcript."""
@@ -166,6 +176,7 @@ class Request:
     """Whether the format lets calls and results go without ids."""
     _framing: str = field(default="", repr=False)
     """The content type in which it wants a stream, where that is not its format's usual one."""
+    _branches: tuple[Branch, ...] = field(default=(), repr=False)
 
 
 @dataclass(slots=True)

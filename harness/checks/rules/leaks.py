@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterator
 from contextlib import suppress
+from dataclasses import replace
 
 from harness.base.jsonvalues import Json, parse
 from harness.base.text import show
@@ -14,6 +15,7 @@ _MARKUP = re.compile(
     r"<(?:\w+:)?(?:tool_calls?|function_calls?|tool_use)>|<function[= ]|<(?:\w+:)?invoke name=|\[TOOL_CALLS\]"
     r"|<\|(?:python_tag|tool_call\w*)\|>|<｜tool▁calls?▁begin｜>|\bto=functions\."
 )
+_TAGGED_CALL = re.compile(r'\s*<tool_call>\s*\{\s*"name":\s*"([\w.-]+)"')
 _CODE = re.compile(r"```.*?```|`[^`\n]*`", re.DOTALL)
 _FENCED = re.compile(r"```\w*\n(.*)```", re.DOTALL)
 _JSON_START = re.compile(r"^[\[{]", re.MULTILINE)
@@ -30,11 +32,20 @@ def leaked_call(trace: Trace) -> Iterator[Finding]:
     for conversation in trace.conversations:
         for entry in conversation.entries:
             message = entry.message
-            if not entry.tools or message.role != "assistant" or message.calls:
+            if message.role != "assistant" or message.calls:
                 continue
-            if tool := leaked_tool(message.text, entry.tools):
+            if tool := _leaked_in(message.text, entry.tools):
                 problem = f"a call to {tool} arrived as text, so nothing ran"
-                yield leaked_call.finding(entry, problem, tool=tool, actual=show(message.text))
+                found = leaked_call.finding(entry, problem, tool=tool, actual=show(message.text))
+                yield found if entry.tools else replace(found, severity="warning")  # the agent may read tags itself
+
+
+def _leaked_in(text: str, tools: Collection[str] | None) -> str | None:
+    """Where a log names no tools, only the plainest markup counts."""
+    if tools is None:
+        tagged = _TAGGED_CALL.match(text)
+        return tagged[1] if tagged else None
+    return leaked_tool(text, tools) if tools else None
 
 
 def leaked_tool(text: str, tools: Collection[str]) -> str | None:

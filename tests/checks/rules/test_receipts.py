@@ -128,6 +128,11 @@ def test_a_call_as_text_but_not_talk_of_one(findings, text, leaks):
     assert ("leaked-call" in findings({"role": "assistant", "content": text})) == leaks
 
 
+def test_a_tagged_call_is_a_warning_in_a_log_that_names_no_tools():
+    log = [{"role": "assistant", "content": '<tool_call>{"name": "get_order", "arguments": {}}</tool_call>'}]
+    assert [(found.rule, found.severity) for found in check(log).findings] == [("leaked-call", "warning")]
+
+
 def findings_on(content, **flag):
     use = {"type": "tool_use", "id": "t1", "name": "get_record", "input": {}}
     result = {"type": "tool_result", "tool_use_id": "t1", "content": json.dumps(content), **flag}

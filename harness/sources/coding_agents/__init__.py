@@ -1,0 +1,1 @@
+"""The session files of coding agents, in which each line is at most one message."""
