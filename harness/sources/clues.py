@@ -6,6 +6,7 @@ exchange before it would have left. Equal hashes can be looked up, so the rows m
 
 from collections.abc import Iterator
 from enum import IntEnum
+from functools import lru_cache
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -47,11 +48,11 @@ def clues_of(exchange: Exchange, *, is_prepared: bool) -> Clues:
     words = list(map(_words, messages))
     start = hash((request.previous_reply, request.conversation))
     prefixes = list(accumulate(words, lambda before, word: hash((before, word)), initial=start))
-    history, last = prefixes[-1], words[-1] if words else 0
+    history = prefixes[-1]
     left, for_branches = [hash(("no reply", history))], []
     if said and exchange.reply:
         choices = (said, *exchange.reply._other_choices)
-        left = [clue for choice in choices for clue in _left_by(choice, history, last)]
+        left = [clue for choice in choices for clue in _left_by(choice, history, words)]
         for_branches = [hash(("branch", history, call.id)) for call in said.calls if call.id]
         for_branches += _made(said)
         if exchange.reply.id:
@@ -66,19 +67,30 @@ def _words(message: Message) -> int:
     if message.result:
         return hash((message.result.call_id, message.result.text))
     if message.calls:
-        return hash(tuple([(call.id or name_and_arguments(call), call.name) for call in message.calls]))
+        return hash(tuple([_call(call.id, call.name, call.raw_arguments) for call in message.calls]))
     return hash((message.role, message.text.strip()))
 
 
-def _left_by(said: Message, history: int, last: int) -> Iterator[int]:
+@lru_cache(maxsize=1024)  # every later request repeats it
+def _call(call_id: str, name: str, arguments: str) -> int:
+    return hash((call_id, name_and_arguments(Call(call_id, name, arguments))))
+
+
+def _left_by(said: Message, history: int, words: list[int]) -> Iterator[int]:
     yield hash(("exact", history, _quote(said)))
-    yield hash(("after", last, _quote(said)))
+    if words:
+        yield from _trimmed(words, said)
     yield hash(("called" if said.calls else "spoke", history))
     for call in said.calls:
         yield hash(("asked for", history, name_and_arguments(call)))
         if call.id:
             yield hash(("call", history, call.id))
             yield hash(("call", call.id))
+
+
+def _trimmed(words: list[int], reply: Message) -> list[int]:
+    """A history that is trimmed keeps the message before the reply, or its first one."""
+    return [hash(("after", words[-1], _quote(reply))), hash(("began", words[0], _quote(reply)))]
 
 
 def _made(message: Message) -> list[int]:
@@ -92,7 +104,7 @@ def _quote(message: Message) -> int:
     """A batch may be quoted call by call, so its first call stands for it."""
     if message.calls:
         first = message.calls[0]
-        return hash((first.id, first.name, first.raw_arguments.replace(" ", "")))
+        return _call(first.id, first.name, first.raw_arguments)
     return hash(message.text.strip())
 
 
@@ -116,12 +128,15 @@ def _sought_by(
             by_history.append(hash(("call", message.result.call_id)))
     if quote:
         before = prefixes[start]
+        for index in range(len(messages) - 1, start, -1):  # where results were lost, several replies look like one
+            if messages[index].role == "assistant":
+                exact.append(hash(("exact", prefixes[index], _quote(messages[index]))))
         exact.append(hash(("exact", before, _quote(quote))))
         for call in quote.calls[:_MOST_PLACES]:
             quoted += _call_clues(call, before, is_trimmed=start == 0)
             branch.append(hash(("branch", before, call.id)))
         if start and (quote.calls or len(quote.text) >= _UNIQUE_TEXT_LENGTH):
-            quoted.append(hash(("after", words[start - 1], _quote(quote))))
+            quoted += _trimmed(words[:start], quote)
         if quote.calls and not is_prepared:
             by_history.append(hash(("asked for", before, name_and_arguments(quote.calls[0]))))
         elif start and not is_prepared:

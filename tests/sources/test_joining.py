@@ -82,6 +82,20 @@ def test_a_conversation_whose_first_row_is_missing_takes_nobody_elses():
     assert rows_of(joined([*pieces("bob")[1:], *pieces("ann")])) == [*whole("ann"), ["bob:2", "bob:3", "bob:4"]]
 
 
+@pytest.mark.parametrize("fault", FAULTS)
+def test_call_ids_that_are_only_counters_are_enough(fault):
+    steps = json.loads(json.dumps(conversation("x", fault)).replace("call_x_000", "c"))
+    found = [Piece(Row("ann", n, n + 1, None, None), exchange(*step)) for n, step in enumerate(steps)]
+    assert rows_of(joined(found[::-1])) == whole("ann")
+
+
+def test_users_of_the_same_words_and_ids_each_keep_their_own_fault():
+    found = [piece for fault in FAULTS for piece in pieces(str(fault), fault, ids="x")]
+    transcripts = joined(random.Random(0).sample(found, len(found)))
+    endings = sorted([row.place for row in each.rows[2:]] for each in transcripts)
+    assert endings == sorted([f"{fault}:3", f"{fault}:4"] for fault in FAULTS)
+
+
 def test_a_missing_row_splits_nothing():
     first, _, *rest = pieces("ann")
     assert rows_of(joined([first, *rest])) == [["ann:1", "ann:3", "ann:4"]]
