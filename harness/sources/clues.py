@@ -10,7 +10,7 @@ from functools import lru_cache
 from itertools import accumulate
 from typing import NamedTuple
 
-from harness.trace.messages import Call, Exchange, Message, Request, name_and_arguments, whole_message
+from harness.trace.messages import Call, Exchange, Message, name_and_arguments, whole_message
 
 _UNIQUE_ID_LENGTH = 9  # shorter ids are counters, such as "call_1", which every conversation repeats
 _UNIQUE_TEXT_LENGTH = 40
@@ -42,6 +42,15 @@ class Clues(NamedTuple):
     """For each Strength, the likeliest first."""
 
 
+class _History(NamedTuple):
+    messages: list[Message]
+    """Without system prompts, which may change from one request to the next."""
+    words: list[int]
+    """The hash of each message."""
+    prefixes: list[int]
+    """The hash of the first n messages, at index n."""
+
+
 def clues_of(exchange: Exchange, *, is_prepared: bool) -> Clues:
     request, said = exchange.request, whole_message(exchange)
     messages = [message for message in request.messages if message.role != "system"]
@@ -58,7 +67,10 @@ def clues_of(exchange: Exchange, *, is_prepared: bool) -> Clues:
         if exchange.reply.id:
             left.append(hash(("reply", exchange.reply.id)))
             for_branches.append(hash(("branch", exchange.reply.id)))
-    sought = _sought_by(request, messages, words, prefixes, is_prepared)
+    if request.previous_reply:
+        sought = [[hash(("reply", request.previous_reply))], [], [], [hash(("branch", request.previous_reply))]]
+    else:
+        sought = _sought_by(_History(messages, words, prefixes), is_prepared)
     return Clues(history, _words(said) if said else 0, len(messages), left, for_branches, sought)
 
 
@@ -108,52 +120,60 @@ def _quote(message: Message) -> int:
     return hash(message.text.strip())
 
 
-def _sought_by(
-    request: Request, messages: list[Message], words: list[int], prefixes: list[int], is_prepared: bool
-) -> list[list[int]]:
-    if request.previous_reply:
-        return [[hash(("reply", request.previous_reply))], [], [], [hash(("branch", request.previous_reply))]]
-    turns = _model_turns(messages)
+def _sought_by(history: _History, is_prepared: bool) -> list[list[int]]:
+    turns = _model_turns(history.messages)
     start, quote = turns[-1] if turns else (0, None)
     exact: list[int] = []
-    quoted: list[int] = []
-    by_history: list[int] = []
+    quoted, by_history = _for_a_reply_left_out(history, start)
     branch: list[int] = []
-    quoted_ids = {call.id for message in messages[start:] for call in message.calls}
-    for index in range(len(messages) - 1, start if quote else -1, -1)[:_MOST_PLACES]:  # a reply may be left out here
-        message, before = messages[index], prefixes[index]
-        by_history += [hash((kind, before)) for kind in ("called", "spoke", "no reply") if index]
-        if message.result and message.result.call_id not in quoted_ids:
-            quoted.append(hash(("call", before, message.result.call_id)))
-            by_history.append(hash(("call", message.result.call_id)))
     if quote:
-        before = prefixes[start]
-        for index in range(len(messages) - 1, start, -1):  # where results were lost, several replies look like one
-            if messages[index].role == "assistant":
-                exact.append(hash(("exact", prefixes[index], _quote(messages[index]))))
-        exact.append(hash(("exact", before, _quote(quote))))
-        for call in quote.calls[:_MOST_PLACES]:
-            quoted += _call_clues(call, before, is_trimmed=start == 0)
-            branch.append(hash(("branch", before, call.id)))
-        if start and (quote.calls or len(quote.text) >= _UNIQUE_TEXT_LENGTH):
-            quoted += _trimmed(words[:start], quote)
+        before = history.prefixes[start]
+        exact = _exact(history, start, quote)
+        quoted += _for_an_altered_history(history, start, quote)
+        branch = [hash(("branch", before, call.id)) for call in quote.calls]
         if quote.calls and not is_prepared:
             by_history.append(hash(("asked for", before, name_and_arguments(quote.calls[0]))))
         elif start and not is_prepared:
             by_history += [hash(("called", before)), hash(("spoke", before))]
     for index, earlier in reversed(turns[-_MOST_PLACES:]):
         if index:
-            by_history.append(hash(("no reply", prefixes[index])))
+            by_history.append(hash(("no reply", history.prefixes[index])))
         if earlier is not quote:
-            by_history.append(hash(("exact", prefixes[index], _quote(earlier))))
+            by_history.append(hash(("exact", history.prefixes[index], _quote(earlier))))
         branch += _made(earlier)
     return [exact, quoted, by_history, branch]
 
 
-def _call_clues(call: Call, before: int, *, is_trimmed: bool) -> Iterator[int]:
-    yield hash(("call", before, call.id))
-    if is_trimmed or len(call.id) >= _UNIQUE_ID_LENGTH:
-        yield hash(("call", call.id))
+def _exact(history: _History, start: int, quote: Message) -> list[int]:
+    """Where results were lost, several replies look like one turn, so each of its messages may be the last reply."""
+    later = [(index, each) for index, each in enumerate(history.messages[start:], start) if each.role == "assistant"][
+        1:
+    ]
+    return [hash(("exact", history.prefixes[index], _quote(each))) for index, each in [*later[::-1], (start, quote)]]
+
+
+def _for_a_reply_left_out(history: _History, start: int) -> tuple[list[int], list[int]]:
+    """It may have stood before any message since the model's last turn. The stronger clues, and the weaker."""
+    messages = history.messages
+    quoted_ids = {call.id for message in messages[start:] for call in message.calls}
+    stronger, weaker = [], []
+    for index in reversed(range(start, len(messages))[-_MOST_PLACES:]):
+        before, result = history.prefixes[index], messages[index].result
+        if index > start:
+            weaker += [hash((kind, before)) for kind in ("called", "spoke", "no reply")]
+        if result and result.call_id not in quoted_ids:
+            stronger.append(hash(("call", before, result.call_id)))
+            weaker.append(hash(("call", result.call_id)))
+    return stronger, weaker
+
+
+def _for_an_altered_history(history: _History, start: int, quote: Message) -> Iterator[int]:
+    for call in quote.calls[:_MOST_PLACES]:
+        yield hash(("call", history.prefixes[start], call.id))
+        if start == 0 or len(call.id) >= _UNIQUE_ID_LENGTH:
+            yield hash(("call", call.id))
+    if start and (quote.calls or len(quote.text) >= _UNIQUE_TEXT_LENGTH):
+        yield from _trimmed(history.words[:start], quote)
 
 
 def _model_turns(messages: list[Message]) -> list[tuple[int, Message]]:
