@@ -1,7 +1,5 @@
 """`harness.check`, and the options that it shares with the command."""
 
-from collections.abc import Iterator
-from os import PathLike, fspath
 from typing import TYPE_CHECKING, Any
 
 from harness.base.errors import UsageError
@@ -13,7 +11,6 @@ from harness.logs.tally import Tally
 from harness.logs.tool_counts import ToolCounts
 from harness.settings import load_settings
 from harness.sources.definitions import name_of, tools_from, usable_by_name
-from harness.sources.protocol import Transcript
 from harness.sources.reader import LogReader
 
 if TYPE_CHECKING:
@@ -54,7 +51,7 @@ def check(
     reader, tally = prepare(tools, contract, key, grounded)
     checked = Checked()
     checked._tools = tally.tools
-    for transcript in _transcripts(reader, logs):
+    for transcript in reader.read(logs):
         trace, findings = tally.check(transcript)
         checked.append(trace)
         checked.findings += findings
@@ -69,11 +66,3 @@ def prepare(tools: Any, contract: Json, key: str | None, grounded: bool = False)
     if tools is not None:
         reader.tools = usable_by_name(tools_from(tools), name_of(tools))
     return reader, Tally(settings, grounded)
-
-
-def _transcripts(reader: LogReader, logs: tuple[Any, ...]) -> Iterator[Transcript]:
-    for number, log in enumerate(logs, 1):
-        if isinstance(log, str | PathLike):
-            yield from reader.read([fspath(log)])
-        else:
-            yield from reader.read_value(log, f"<argument {number}>")

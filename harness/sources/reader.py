@@ -67,10 +67,6 @@ class LogReader:
         """
         return self._transcripts(self._files(logs))
 
-    def read_value(self, value: Json, label: str) -> Iterator[Transcript]:
-        """From what a file would hold."""
-        return self._transcripts([self._rows([(None, value)], label)])
-
     def note(self, problem: UsageError | str) -> None:
         self.unreadable += 1
         if len(self.problems) < _MOST_PROBLEMS:

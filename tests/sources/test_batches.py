@@ -32,6 +32,7 @@ def files(cli):
 def test_the_two_files_are_paired_in_either_order_or_in_a_folder(cli, files):
     for names in (files, files[::-1], ["b"]):
         assert summary(cli("check", *names, "--json").json) == BOTH_FAULTS
+    assert [found.rule for found in harness.check(*files).findings] == BOTH_FAULTS[2]
 
 
 def test_either_file_is_read_alone(cli, files):
