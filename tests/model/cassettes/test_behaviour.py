@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import pytest
 
@@ -149,3 +150,14 @@ def test_replies_that_differ_and_cannot_be_read_are_named():
     assert compare_recordings("c", completion(b"1"), completion(b"1"))["unread"] == []
     (problem,) = compare_recordings("c", completion(b"1"), completion(b"2"))["unread"]
     assert problem.startswith("1 request to an unsupported API")
+
+
+def test_a_change_before_a_fork_is_listed_once_whichever_branch_came_first():
+    def forked(first_call, order):
+        start = recording(ASK, first_call, DONE, asks("BRANCH"), says("Fine."))
+        last, reply = start.pop()
+        return start + [Interaction(replace(last, body=last.body.replace(b"BRANCH", name)), reply) for name in order]
+
+    assert listed(forked(FIFTY, [b"Go", b"Stop"]), forked(FIFTY, [b"Stop", b"Go"])) == []
+    changes = listed(forked(FIFTY, [b"Go", b"Stop"]), forked(FIVE_HUNDRED, [b"Stop", b"Go"]))
+    assert changes == ["conversation 1, turn 1: credit amount: 50 -> 500"]

@@ -85,12 +85,13 @@ def _call_changes(old: list[Act], new: list[Act], new_turn_of: dict[int, int]) -
     pairs = kept + crossing
     yield from map(dropped, unpaired(old, pairs))
     yield from map(added, unpaired(new, pairs))
+    places = {act: place for calls in (old, new) for place, act in enumerate(calls)}
     for one, other in pairs:
         yield from _value_changes("arguments", one, other)
         if new_turn_of.get(one.turn) != other.turn:
             yield Change("call-moved", one, other, {"arguments": other.value, "old_turn": one.turn})
         elif (one, other) in crossing:
-            yield _reordered(one, other, kept, old, new)
+            yield _reordered(one, other, kept, places)
     yield from _regrouped(kept, old, new)
 
 
@@ -98,11 +99,11 @@ def _named_values(arguments: Json) -> set[object]:
     return set(map(fingerprint, map(list, arguments.items()))) if isinstance(arguments, dict) else set()
 
 
-def _reordered(one: Act, other: Act, kept: list[tuple[Act, Act]], old: list[Act], new: list[Act]) -> Change:
+def _reordered(one: Act, other: Act, kept: list[tuple[Act, Act]], places: dict[Act, int]) -> Change:
     """With the nearest call that it has changed places with."""
-    was_at, is_at = old.index(one), new.index(other)
-    overtaken = [after for before, after in kept if old.index(before) < was_at and new.index(after) > is_at]
-    overtaking = [after for before, after in kept if old.index(before) > was_at and new.index(after) < is_at]
+    was_at, is_at = places[one], places[other]
+    overtaken = [after for before, after in kept if places[before] < was_at and places[after] > is_at]
+    overtaking = [after for before, after in kept if places[before] > was_at and places[after] < is_at]
     place = {"before": overtaken[0].tool} if overtaken else {"after": overtaking[-1].tool}
     return Change("call-reordered", one, other, {"arguments": other.value, **place})
 

@@ -3,11 +3,9 @@
 from collections.abc import Sequence
 
 from harness.base.jsonvalues import JsonObject
-from harness.base.text import count
 from harness.model.cassettes.behaviour.changes import Change, added, changes_between, dropped
 from harness.model.cassettes.behaviour.pairing import paired_dialogues, unpaired
-from harness.model.cassettes.behaviour.reading import Dialogue, read_dialogues
-from harness.model.cassettes.exchanges import Recorded
+from harness.model.cassettes.behaviour.reading import Dialogue, Recorded, read_dialogues
 from harness.model.cassettes.store import Interaction
 
 
@@ -25,7 +23,7 @@ def compare_recordings(name: str, old: Sequence[Interaction] | None, new: Sequen
         changes = _changes(old_dialogues, new_dialogues)
         status = "changed" if changes else "same"
         if [response.body for _, response in old] != [response.body for _, response in new]:
-            unread = _unread(after) or _unread(before)
+            unread = after.unread or before.unread
     return {
         "cassette": name,
         "status": status,
@@ -76,8 +74,3 @@ def _totals(recorded: Recorded) -> JsonObject:
 def _total(counts: list[int | None]) -> int | None:
     known = [number for number in counts if number is not None]
     return sum(known) if known else None
-
-
-def _unread(recorded: Recorded) -> list[str]:
-    problems = [f"{count(sent, 'request')} to an unsupported API: {api}" for api, sent in recorded.unsupported.items()]
-    return problems + [f"interactions[{position}]: {cause}" for position, cause in recorded.unreadable()]

@@ -4,15 +4,17 @@ import re
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from harness.base.jsonvalues import MISSING, Json, fingerprint
 from harness.base.redaction import structure_in
-from harness.model.cassettes.exchanges import Recorded, read_exchanges
+from harness.base.text import count
+from harness.model.cassettes.exchanges import ExchangeReader, unreadable_reply
 from harness.model.cassettes.store import Interaction
 from harness.trace.assembler import Assembler
 from harness.trace.messages import Exchange, Message
 from harness.trace.steps import Conversation
+from harness.wire import route_of
 from harness.wire.endings import ending_of
 
 
@@ -62,13 +64,19 @@ class Dialogue:
         return [act for turn in self.turns for act in turn.acts]
 
 
+class Recorded(NamedTuple):
+    exchanges: list[Exchange]
+    unread: list[str]
+    """What the harness could not make out."""
+
+
 def words_of(text: str) -> set[str]:
     """Outside ASCII each character counts as a word, since many scripts have no spaces."""
     return set(re.findall(r"[a-z0-9_]+|\w", text.lower()))
 
 
 def read_dialogues(interactions: Sequence[Interaction]) -> tuple[list[Dialogue], Recorded]:
-    recorded = read_exchanges(interactions)
+    recorded = _read_exchanges(interactions)
     assembly = Assembler(recorded.exchanges).catch_up()
     acts = {
         id(entry): list(_acts_of(entry.message, recorded.exchanges[entry.request - 1], entry.turn, entry.request))
@@ -85,6 +93,17 @@ def read_dialogues(interactions: Sequence[Interaction]) -> tuple[list[Dialogue],
         tools = frozenset(name for entry in conversation.entries[-1:] for name in entry.tools or ())
         dialogues.append(Dialogue(number, "\n".join(system), tools, turns))
     return dialogues, recorded
+
+
+def _read_exchanges(interactions: Sequence[Interaction]) -> Recorded:
+    reader, exchanges, unread = ExchangeReader(), [], []
+    for position, (request, response) in enumerate(interactions):
+        if exchange := reader.take(request, response, route_of(request)):
+            exchanges.append(exchange)
+            if cause := unreadable_reply(exchange):
+                unread.append(f"interactions[{position}]: {cause}")
+    unread += [f"{count(sent, 'request')} to an unsupported API: {api}" for api, sent in reader.unsupported.items()]
+    return Recorded(exchanges, unread)
 
 
 def _turns_of(conversation: Conversation, acts: dict[int, list[Act]]) -> list[Turn]:
