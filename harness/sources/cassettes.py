@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 
 from harness.base.errors import UsageError
+from harness.model.cassettes.exchanges import unreadable_reply
 from harness.model.cassettes.store import interactions_in, is_cassette
 from harness.sources.protocol import Row, Source, Transcript
-from harness.sources.traffic import Traffic, unreadable_reply
+from harness.sources.traffic import Traffic
 from harness.wire import (
     route_of,
 )

@@ -9,10 +9,11 @@ from io import BytesIO
 from harness.base.errors import UsageError
 from harness.base.files import read_to_limit
 from harness.base.jsonvalues import Json, JsonObject
+from harness.model.cassettes.exchanges import unreadable_reply
 from harness.model.cassettes.store import GZIP_MAGIC
 from harness.sources.logged_pairs import failure, seconds
 from harness.sources.protocol import Piece, Row, Source
-from harness.sources.traffic import Traffic, unreadable_reply
+from harness.sources.traffic import Traffic
 from harness.wire import HttpRequest, HttpResponse, route_of
 from harness.wire.fields import as_count, as_object, as_objects, as_text
 
