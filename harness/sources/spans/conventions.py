@@ -54,7 +54,7 @@ def kind_of(span: Span) -> Kind | None:
         if kind not in _NO_KINDS:
             is_embedding = "embedding" in span.name.lower()  # Langfuse has called these generations too
             return "model" if kind in _MODEL_KINDS and not is_embedding else None
-    if span.first("gen_ai.tool.name", "gcp.vertex.agent.tool_call_args") is not None:
+    if span.first("gen_ai.tool.name", "gcp.vertex.agent.tool_call_args", "gcp.vertex.agent.tool_response") is not None:
         return "tool"
     has_content = not _MODEL_KEYS.isdisjoint(attributes) or any(map(is_of_a_request, span.events))
     names_a_model = "gen_ai.request.model" in attributes and "embed" not in span.name.lower()

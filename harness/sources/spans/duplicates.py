@@ -18,7 +18,9 @@ def distinct_requests(seen: list[SeenRequest], is_inside: IsInside) -> list[Seen
 
     def rank(each: SeenRequest) -> tuple[bool, bool, bool]:
         is_outer = any(is_inside(other.span, each.span) for other in seen)
-        return each.exchange is None, bool(each.gap), is_outer
+        if each.exchange is None:  # the framework's span tells best which setting is off
+            return True, True, not is_outer
+        return False, bool(each.gap), is_outer
 
     for each in sorted(seen, key=rank) if len(seen) > 1 else seen:
         twin = next((other for other in kept if _are_one_request(each, other, is_inside)), None)

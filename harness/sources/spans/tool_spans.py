@@ -7,6 +7,7 @@ from harness.sources.logged_pairs import decoded
 from harness.sources.spans.attributes import (
     ends_with_a_cut_mark,
     has_the_limits_length,
+    is_hidden,
     is_partly_hidden,
     is_unfinished_json,
 )
@@ -59,7 +60,8 @@ def read_tool_span(span: Span) -> SeenRun | None:
     given, returned = _content(span)
     returned, answered_id = _unwrapped_value(returned)
     arguments = _unwrapped_arguments(given)
-    call_id = as_text(span.first(*_ID_KEYS)).strip('"') or answered_id
+    own_id = as_text(span.first(*_ID_KEYS)).strip('"')
+    call_id = own_id if own_id and not is_hidden(own_id) else answered_id
     run = SpanRun(tool, arguments or {}, span.start or 0, span.end or span.start, value=returned)
     run.call_id, run.has_arguments, run.failure, run.span_name = call_id, arguments is not None, failure, span.name
     return SeenRun(span, run)

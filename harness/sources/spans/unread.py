@@ -17,7 +17,6 @@ _SWITCHES = {
     "openinference.span.kind": "unset OPENINFERENCE_HIDE_INPUTS, OPENINFERENCE_HIDE_OUTPUTS and the like",
     "langfuse.observation.type": "give the generation its input and output, and leave capture_input on",
     "gcp.vertex.agent.llm_request": "set ADK_CAPTURE_MESSAGE_CONTENT_IN_SPANS=true",
-    "gcp.vertex.agent.event_id": "set ADK_CAPTURE_MESSAGE_CONTENT_IN_SPANS=true",
     "model_request_parameters": "give pydantic-ai InstrumentationSettings(include_content=True)",
     "ai.operationId": "turn on recordInputs and recordOutputs in experimental_telemetry",
     "llm.request.type": "set TRACELOOP_TRACE_CONTENT=true",

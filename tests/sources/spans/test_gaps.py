@@ -49,6 +49,13 @@ def test_spans_without_content_are_named_once_with_their_setting(check, attribut
     assert setting in problem
 
 
+def test_of_two_spans_without_content_the_frameworks_names_the_setting(check):
+    outer = span({"gcp.vertex.agent.llm_request": "{}"}, 0, name="call_llm")
+    [problem] = check([span({"gen_ai.operation.name": "generate_content"}, 0, parent=outer), outer]).problems
+    assert "1 OpenTelemetry span has" in problem
+    assert "ADK_CAPTURE_MESSAGE_CONTENT_IN_SPANS" in problem
+
+
 @pytest.mark.parametrize("container", CONTAINERS)
 def test_other_spans_are_skipped_but_are_not_a_pass_by_themselves(check, container):
     embedding = span({"gen_ai.operation.name": "embeddings", "gen_ai.request.model": "small"}, 2)

@@ -22,6 +22,7 @@ def test_a_failure_that_was_passed_off_as_success_is_found(check, container, fai
     [
         {"arguments": None},
         {"call_id": None},
+        {"call_id": "<not specified>"},
         {"call_id": None, "arguments": None},
         {"trace": 2},
         {"trace": 2, "call_id": None},
@@ -37,6 +38,12 @@ def test_a_run_finds_its_call_by_whatever_it_has(check, fields):
 def test_a_run_within_its_requests_span_is_found(check):
     spans = spans_of(chat(), seconds=9)
     assert check([*spans, cancel_span(None, error="too late", parent=spans[1])]) == HIDDEN_FAILURE
+
+
+def test_a_run_is_found_though_its_traces_requests_were_read_from_another_instrumentation(check):
+    frameworks = spans_of(chat(), trace=10**7, name="ChatOpenAI")
+    failed = cancel_span(None, error="too late", call_id=None, arguments=None, trace=10**7)
+    assert check([*spans_of(chat(), trace=None), *frameworks, failed]) == HIDDEN_FAILURE
 
 
 def test_spans_without_times_are_read_in_their_order(check):
