@@ -152,7 +152,8 @@ class _Gathering:
         span = seen.span
         if trace := self._trace_of(seen.run, span):
             self._files_of_use.add(row.file)
-            self._joiner.add(Piece(row, None, [seen.run], span.start, span.end, span.id, trace))
+            session = self._store.session_of(span) if trace == span.trace else ""
+            self._joiner.add(Piece(row, None, [seen.run], span.start, span.end, span.id, trace, session))
 
     def _trace_of(self, run: SpanRun, span: Span) -> str:
         """Its own if that has a request. Without a span around the agent, each run is a trace apart from its call's."""

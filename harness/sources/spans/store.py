@@ -10,7 +10,6 @@ from harness.sources.shelf import packed, temporary_database, unpacked
 from harness.sources.spans.conventions import Kind, kind_of
 from harness.sources.spans.events import by_request, with_event_attributes
 from harness.sources.spans.span import Event, Span
-from harness.wire.fields import as_text
 
 _SESSION_KEYS = (
     *("gen_ai.conversation.id", "session.id", "langfuse.session.id", "gcp.vertex.agent.session_id"),
@@ -20,11 +19,10 @@ _MOST_AT_ONCE = 200
 _MOST_ANCESTORS = 100
 
 _SCHEMA = """
-CREATE TABLE spans (trace, id, start, parent, kind, content, PRIMARY KEY (trace, id, start)) WITHOUT ROWID;
+CREATE TABLE spans (trace, id, start, parent, kind, session, content, PRIMARY KEY (trace, id, start)) WITHOUT ROWID;
 CREATE TABLE records (trace, span, time, content, sameness UNIQUE);
 CREATE INDEX of_span ON records (trace, span, time);
 CREATE TABLE contents (content);
-CREATE TABLE sessions (trace PRIMARY KEY, session) WITHOUT ROWID;
 """
 
 
@@ -32,6 +30,18 @@ class Stored(NamedTuple):
     row: Row
     span: Span
     kind: Kind
+
+
+class _Ancestor(NamedTuple):
+    id: str
+    parent: str
+    kind: Kind | None
+    session: str
+
+
+def _session_named_by(span: Span) -> str:
+    session = span.first(*_SESSION_KEYS)
+    return ascii(session) if session else ""
 
 
 class SpanStore:
@@ -45,17 +55,15 @@ class SpanStore:
         self._database.close()
 
     def add_span(self, row: Row, span: Span) -> None:
-        """One that was exported twice is kept once. Of those that are of no model or tool, only the parent is kept."""
+        """One that was exported twice is kept once. The content is kept only for a model or a tool."""
         span = with_event_attributes(span)
         if not span.id:
             self._unnamed += 1
             span = span._replace(id=f"#{self._unnamed}")
         kind = kind_of(span)
         content = self._keep((row, span)) if kind else None
-        values = span.trace, span.id, span.start or 0, span.parent, kind, content
-        self._query("INSERT OR IGNORE INTO spans VALUES (?, ?, ?, ?, ?, ?)", values)
-        if span.trace and (session := span.first(*_SESSION_KEYS)):
-            self._query("INSERT OR IGNORE INTO sessions VALUES (?, ?)", (span.trace, ascii(session)))
+        values = span.trace, span.id, span.start or 0, span.parent, kind, _session_named_by(span), content
+        self._query("INSERT OR IGNORE INTO spans VALUES (?, ?, ?, ?, ?, ?, ?)", values)
 
     def add_record(self, row: Row, record: Event) -> None:
         self._has_records = True
@@ -83,21 +91,27 @@ class SpanStore:
 
     def ancestors_of(self, span: Span) -> set[str]:
         """The ids of those up to the nearest tool's. What lies inside a tool is the work of another agent."""
-        ancestors: set[str] = set()
-        parent = span.parent
-        while parent and parent not in ancestors and len(ancestors) < _MOST_ANCESTORS:
-            ancestors.add(parent)
-            found = self._query("SELECT parent, kind FROM spans WHERE trace = ? AND id = ?", (span.trace, parent))
-            above, kind = found.fetchone() or ("", None)
-            parent = "" if kind == "tool" else above
+        ancestors = set()
+        for ancestor in self._above(span):
+            ancestors.add(ancestor.id)
+            if ancestor.kind == "tool":
+                break
         return ancestors - {span.id}
 
     def session_of(self, span: Span) -> str:
-        """Often only a trace's outermost span names it."""
-        if own := span.first(*_SESSION_KEYS):
-            return ascii(own)
-        found = self._query("SELECT session FROM sessions WHERE trace = ?", (span.trace,)).fetchone()
-        return as_text(found and found[0])
+        """The outermost that is named. Often only a trace's root names one, and a sub-agent may have its own."""
+        sessions = [_session_named_by(span), *(ancestor.session for ancestor in self._above(span))]
+        return next(filter(None, reversed(sessions)), "")
+
+    def _above(self, span: Span) -> Iterator[_Ancestor]:
+        """From its parent upwards, as far as they were exported."""
+        parent = span.parent
+        query = "SELECT id, parent, kind, session FROM spans WHERE trace = ? AND id = ?"
+        for _ in range(_MOST_ANCESTORS):
+            if not (parent and (found := self._query(query, (span.trace, parent)).fetchone())):
+                return
+            yield (ancestor := _Ancestor(*found))
+            parent = ancestor.parent
 
     def _with_records(self, span: Span) -> Span:
         if not self._has_records:

@@ -5,7 +5,6 @@ import random
 
 import pytest
 
-from harness.logs.checking import prepare
 from tests.sources.spans import exports
 from tests.sources.spans.exports import (
     CANCELLED,
@@ -166,11 +165,9 @@ def spoiled(value, chance):
 
 
 @pytest.mark.parametrize("convention", CONVENTIONS)
-def test_values_of_the_wrong_type_never_crash(convention):
+def test_values_of_the_wrong_type_never_crash(check, convention):
     spans, chance = [*spans_of(chat(), convention), cancel_span(error="too late")], random.Random(0)
     rows = [list(map(exports.console_form, spans)), json.loads(exports.otlp(spans)), json.loads(exports.jaeger(spans))]
     for row in rows * 2:
-        reader, tally = prepare(None, None, None)
-        for transcript in reader.read_value(spoiled(row, chance), "spoiled"):
-            tally.check(transcript)
-        assert tally.transcripts or reader.unreadable
+        found = check(spoiled(row, chance), container=json.dumps)
+        assert found.transcripts or found.problems

@@ -46,6 +46,15 @@ def test_a_run_is_found_though_its_traces_requests_were_read_from_another_instru
     assert check([*spans_of(chat(), trace=None), *frameworks, failed]) == HIDDEN_FAILURE
 
 
+def test_a_sub_agent_with_a_session_of_its_own_stays_in_its_callers_transcript(check):
+    root = span({"session.id": "caller"}, 0, name="agent", seconds=99)
+    failed = cancel_span(None, error="too late", parent=root, start=36)
+    question = [{"role": "user", "content": "Hello."}, {"role": "assistant", "content": "Hello."}]
+    [inner] = spans_of(question, start=23, parent=root)
+    inner["attributes"]["session.id"] = "sub-agent"
+    assert check([inner, *spans_of(chat(), parent=root), failed, root]) == HIDDEN_FAILURE
+
+
 def test_spans_without_times_are_read_in_their_order(check):
     spans = [each | {"start": 0, "end": 0} for each in (*spans_of(chat()), cancel_span(None, error="too late"))]
     assert check(spans) == HIDDEN_FAILURE
