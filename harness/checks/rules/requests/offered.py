@@ -8,7 +8,7 @@ from functools import lru_cache
 
 from harness.base.jsonvalues import Json
 from harness.checks.findings import Finding, errors_in
-from harness.checks.rules.definitions.refusals import refusal_findings, tool_count_findings
+from harness.checks.rules.definitions.refusals import refusal_findings, strict_total_findings, tool_count_findings
 from harness.checks.rules.definitions.schemas import INVALID_SCHEMA, NON_OBJECT_SCHEMA, schema_findings
 from harness.checks.rules.definitions.similarity import duplicate_findings
 from harness.checks.rules.requests.audience import Audience
@@ -40,6 +40,7 @@ def _check(tools: list[ToolSpec], audience: Audience) -> Iterator[Finding]:
     yield from duplicate_findings(tools)
     loaded_at_once = [tool for tool in tools if not tool.raw.get("defer_loading")]
     yield from tool_count_findings(loaded_at_once, audience.with_limit("max_tools"))
+    yield from strict_total_findings(loaded_at_once, audience.providers)
     for tool in tools:
         yield from _check_one(json.dumps(tool.raw), audience)
 
