@@ -21,6 +21,7 @@ def _print_rerecorded(terminal: Any, reports: list[Any]) -> None:
     from harness.model.cassettes.rerecording import rerecording_lines
 
     comparisons = [report.harness["rerecorded"] for report in reports if report.harness.get("rerecorded")]
+    terminal.ensure_newline()
     terminal.section("recorded cassettes")
     terminal.write_line("\n".join(rerecording_lines(comparisons, in_full=terminal.verbosity > 0)))
 

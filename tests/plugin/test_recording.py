@@ -12,6 +12,16 @@ def test_order(model):
     assert "已发货" in Agent(client=CLIENT).chat("Where is A1?")
     model.trace.expect(call("get_order", order_id="A1"))
 """
+UNRECORDED = """
+import pytest
+from harness import Model
+from tests.support.agent import Agent
+
+@pytest.mark.parametrize("name", "ab")
+def test_with_a_model_of_its_own(name):
+    with Model(cassette=f"{name}.yaml"):
+        Agent().chat("Hi")
+"""
 
 
 @pytest.fixture
@@ -115,8 +125,10 @@ def test_xdist_records_and_replays_alike(project, provider, cassette, monkeypatc
     before = cassette.read_bytes()
     monkeypatch.setenv("PYTHONPATH", str(request.config.rootpath))
     project.makepyfile(test_bug="def test_silent(model): pass")
+    project.makepyfile(test_unrecorded=UNRECORDED)
     result = project.runpytest("-n", "2", "--harness-record=all")
-    result.assert_outcomes(passed=1, failed=1)
+    result.assert_outcomes(passed=1, failed=3)
+    result.stdout.fnmatch_lines(["*= out-of-date cassettes =*", "there is no cassette: 2 tests"], consecutive=True)
     result.stdout.fnmatch_lines(["no-request*", "the model behaves the same in 1 cassette"])
     assert (cassette.read_bytes(), len(provider.requests)) == (before, 2)
 

@@ -70,14 +70,24 @@ def test_a_prompt_edit_from_the_failure_to_the_new_behaviour(project, provider, 
     assert len(provider.requests) == 6
 
 
-def test_several_causes_under_harness_run_and_xdist(project, recorded, cli, monkeypatch, request):
-    monkeypatch.setenv("PYTHONPATH", str(request.config.rootpath))
+def test_an_added_tool_and_then_another_model(project, recorded):
+    change = "create = CLIENT.chat.completions.create\nCLIENT.chat.completions.create = lambda **body: create(**{})\n"
+    with_tool = "body | {'tools': [definition('track'), *body['tools']]}"
+    with_model = with_tool + " | {'model': 'n'}"
+    for body, cause in [(with_tool, "the tool track was added"), (with_model, "the model changed")]:
+        project.makepyfile(test_desk=SUITE.replace("import Agent", "import Agent, definition") + change.format(body))
+        project.runpytest().stdout.fnmatch_lines(["*= out-of-date cassettes =*", f"{cause}: 4 tests"], consecutive=True)
+        renewed = project.runpytest("--harness-record=stale")
+    renewed.stdout.fnmatch_lines(["the model behaves the same in 4 cassettes", "model: m -> n"], consecutive=True)
+
+
+def test_several_causes_under_harness_run(project, recorded, cli):
     suite = project.makepyfile(test_desk=EDITED.replace("Hello", "Hi").replace('"C3"', '"C3", "D4"'))
-    failed = cli("run", suite, "--record", "none", "-n", "1")
+    failed = cli("run", suite, "--record", "none")
     assert failed.returncode == 1
     for cause in ("1. the system prompt changed: 3 tests", "there is no cassette: 1 test", "message changed: 1 test"):
         assert failed.stdout.count(cause) == 1
-    assert command_in(failed.stdout) == ["harness", "run", str(suite), "-n", "1", "--record", "stale"]
+    assert command_in(failed.stdout) == ["harness", "run", str(suite), "--record", "stale"]
 
 
 def test_recording_all_ends_with_the_summary_too(project, recorded):
