@@ -12,7 +12,9 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
+from unittest.mock import patch
 
 import hypothesis
 import jsonschema_rs
@@ -21,14 +23,18 @@ from hypothesis_jsonschema import from_schema
 from harness.base.jsonvalues import JsonObject
 from harness.base.schemas import BadSchema
 from harness.checks.rules.fuzzing.evidence import Example
+from harness.fuzzing.inputs.examples import valid_example
+from harness.fuzzing.inputs.pairs import Pairs
 from harness.fuzzing.inputs.space import InputSpace
 from tests.fuzzing import planted
-from tests.fuzzing.support import findings_of, strict_json
+from tests.fuzzing.backends import bank, depot, desk
+from tests.fuzzing.support import findings_of, sequence_in, strict_json, validating
 
 DRAWS = 20
 """For each schema, on each side."""
 SECONDS_A_SCHEMA = 3
 SEEDS = range(10)
+READ_ONLY = {"annotations": {"readOnlyHint": True}}
 
 
 class OutOfTime(KeyboardInterrupt):
@@ -100,7 +106,9 @@ def measure_schemas(schemas: list[JsonObject]) -> bool:
             counts["disagreements"] += sum(not judge.is_valid(value) for value in drawn)
             with whole.running():
                 space = InputSpace(schema)
-                examples = [*space.systematic(), *space.random(DRAWS, "0")]
+                pairs = Pairs(space, {})
+                examples = [*space.systematic(), *pairs.faults_in(pairs.rows()), *space.random(DRAWS, "0")]
+                examples += map(valid_example, pairs.valid_pairs())
                 counts["generated"] += 1
                 counts["constraints"] += len(space.constraints)
                 counts["constraints broken"] += sum(not reason for reason in space.constraints.values())
@@ -128,6 +136,31 @@ def measure_planted_bugs() -> bool:
     return found == len(planted.BUGS) * len(SEEDS) and not alarms
 
 
+def measure_default_runs(schemas: list[JsonObject]) -> bool:
+    """Against a tool that only validates, and is sound."""
+    sent = alarms = 0
+    for schema in schemas:
+        dispatch = validating(schema)
+        alarms += len(findings_of(dispatch, tools=[{"name": "t", "parameters": schema, **READ_ONLY}]))
+        sent += len(dispatch.sent)
+    print(f"default runs: {sent:,} examples sent, {alarms} findings")
+    return not alarms
+
+
+def measure_backends() -> bool:
+    """Each bug of a sequence alone, and then none. It counts as found only with its shortest sequence."""
+    found = wanted = alarms = 0
+    for backend, seed in product((bank, depot, desk), SEEDS):
+        for bug, expected in backend.SEQUENCE_BUGS.items():
+            with patch.object(backend, "BUGS", {bug}):
+                findings = findings_of(**backend.OPTIONS, seed=seed)
+            found += expected in [(each.rule, sequence_in(each)) for each in findings if each.severity == "error"]
+            wanted += 1
+        alarms += len(findings_of(**backend.OPTIONS, seed=seed))
+    print(f"bugs of sequences x {len(SEEDS)} seeds: {found} of {wanted} found; findings on sound backends: {alarms}")
+    return found == wanted and not alarms
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--every", type=int, default=1, metavar="N", help="a quick run: every Nth schema, and no bugs")
@@ -140,7 +173,9 @@ def main() -> int:
     warm_up = {"type": "object", "properties": {"a": {"type": "string"}}}  # imports and tables are not measured
     InputSpace(warm_up)
     draw(lambda: from_schema(warm_up), Meter())
-    results = [measure_schemas(usable[::every]), every > 1 or measure_planted_bugs()]
+    results = [measure_schemas(usable[::every]), measure_default_runs(usable[::every])]
+    if every == 1:
+        results += [measure_planted_bugs(), measure_backends()]
     return 0 if all(results) else 1
 
 

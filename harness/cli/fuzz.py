@@ -6,6 +6,7 @@ skipped unless you allow them.
 
 from argparse import ArgumentParser, Namespace
 from contextlib import AbstractContextManager, nullcontext
+from functools import partial
 from typing import Any
 
 from harness.base.errors import AGENT_WRONG, MISUSED, PASSED, UsageError
@@ -31,11 +32,24 @@ def configure(parser: ArgumentParser) -> None:
     add(
         "--examples", type=int, default=100, metavar="N", help="random examples a tool, besides the rest (default: 100)"
     )
+    add("--known-calls", action="append", metavar="FILE", help="calls that work: JSON Lines, a log or cassettes")
+    add("--sequences", action="store_true", help="also play sequences of valid calls, as many as --examples")
+    add("--reset", metavar="MODULE:NAME", help="a function that puts the tools back at their start")
+    add(
+        "--invariant",
+        action="append",
+        default=[],
+        metavar="MODULE:NAME",
+        help="a function that raises if the state is wrong; repeatable",
+    )
+    add("--state", metavar="MODULE:NAME", help="a function that returns the state, if no tool reads it")
     add("--timeout", type=float, metavar="SECONDS", help="for one call (default: 10)")
 
 
 def run(arguments: Namespace) -> Outcome:
+    from harness.base.usercode import load_object
     from harness.checks.findings import errors_in
+    from harness.fuzzing.backend import checked_hooks
     from harness.fuzzing.importable import ImportPath
     from harness.fuzzing.regression import TargetCode
     from harness.fuzzing.run import FuzzPlan, run_fuzz
@@ -43,16 +57,26 @@ def run(arguments: Namespace) -> Outcome:
     from harness.settings import load_settings
 
     settings = load_settings()
+    references = filter(None, [arguments.reset, arguments.state, *arguments.invariant])
+    hooks = {reference: load_object(reference) for reference in references}
+    invariants = [hooks.get(reference) for reference in arguments.invariant]
     plan = FuzzPlan(
         seed=arguments.seed,
         examples=arguments.examples,
         only=arguments.tool,
         allow_side_effects=arguments.allow_side_effects,
+        timeout=arguments.timeout,
+        known_calls=arguments.known_calls,
+        sequences=arguments.sequences,
+        hooks=checked_hooks(hooks.get(arguments.reset), invariants, hooks.get(arguments.state)),
     )
     options = {"timeout": arguments.timeout, "allow_side_effects": arguments.allow_side_effects}
-    with _subject(arguments) as subject, open_target(subject, arguments.tools, arguments.timeout, settings) as target:
+    with _subject(arguments) as subject:
         named = ImportPath(*arguments.target.split(":", 1)) if arguments.target else subject
-        done = run_fuzz(target, plan, settings, TargetCode(named, arguments.tools, options))
+        code = TargetCode(named, arguments.tools, options)
+        code.known_paths = {id(hook): ImportPath(*reference.split(":", 1)) for reference, hook in hooks.items()}
+        opener = partial(open_target, subject, arguments.tools, arguments.timeout, settings)
+        done = run_fuzz(opener, plan, settings, code)
     if errors_in(done.findings):
         exit_code = AGENT_WRONG
     elif done.tools:

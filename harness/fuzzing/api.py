@@ -1,11 +1,13 @@
 """`harness.fuzz`: the whole run as one line of a test."""
 
-import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 from harness.base.errors import UsageError
 from harness.checks.findings import CheckFailed, errors_in
+from harness.fuzzing.backend import Hook, checked_hooks
+from harness.fuzzing.calls import calls_from_json
 from harness.fuzzing.regression import TargetCode
 from harness.fuzzing.results import FuzzRun
 from harness.fuzzing.run import FuzzPlan, run_fuzz
@@ -25,6 +27,13 @@ def fuzz(
     arguments: str | Mapping[str, Any] | None = None,
     rules: Mapping[str, str] | None = None,
     contract: Any = None,
+    known_calls: Any = None,
+    sequences: bool = False,
+    reset: Hook | None = None,
+    invariant: Hook | Iterable[Hook] = (),
+    state: Hook | None = None,
+    calls: Sequence[Mapping[str, Any]] | None = None,
+    reads: Sequence[Mapping[str, Any]] | None = None,
 ) -> FuzzRun:
     """Fuzz the argument validation of tools, which really run. Raises CheckFailed if any finding is an error.
 
@@ -39,6 +48,13 @@ def fuzz(
         allow_side_effects: also run the tools that are not known to be harmless.
         arguments: send just these to the one tool in `only`, as a regression test does.
         rules, contract: as in the settings, for this run.
+        known_calls: calls that work: a list of `{"name", "arguments"}`, or the path of such lines, a log or cassettes.
+        sequences: also play as many sequences of valid calls as `examples` says.
+        reset: a function of no arguments that puts the tools back at their start.
+        invariant: one or more functions of no arguments, which raise if the state is wrong.
+        state: a function of no arguments that returns the state, for tools that cannot read it themselves.
+        calls: send just these and judge the last, as the regression test of a sequence does.
+        reads: with `calls`, compare what these calls and `state` give before and after the last one.
     """
     __tracebackhide__ = True
     overrides = {"rules": dict(rules or {}), "contract": contract}
@@ -46,14 +62,28 @@ def fuzz(
     names = [only] if isinstance(only, str) else list(only)
     if arguments is not None and len(names) != 1:
         raise UsageError("arguments= goes with the name of one tool in only=")
-    if arguments is not None and not isinstance(arguments, str):
-        arguments = json.dumps(dict(arguments))
+    if arguments is not None:
+        if calls is not None:
+            raise UsageError("give arguments= or calls=, not both")
+        calls = [{"name": names[0], "arguments": arguments}]
+    to_send = [] if calls is None else calls_from_json(calls, "calls")
+    if not to_send and (calls is not None or reads is not None):
+        raise UsageError("calls= needs at least one call, and reads= goes with it")
     plan = FuzzPlan(
-        seed=seed, examples=examples, only=names, allow_side_effects=allow_side_effects, arguments=arguments
+        seed=seed,
+        examples=examples,
+        only=names,
+        allow_side_effects=allow_side_effects,
+        timeout=timeout,
+        known_calls=known_calls,
+        sequences=sequences,
+        hooks=checked_hooks(reset, invariant, state),
+        calls=to_send,
+        reads=None if reads is None else calls_from_json(reads, "reads", to_send),
     )
     options = {"contract": contract, "timeout": timeout, "allow_side_effects": allow_side_effects}
-    with open_target(target, tools, timeout, settings) as opened:
-        run = run_fuzz(opened, plan, settings, TargetCode(target, tools, options))
+    opener = partial(open_target, target, tools, timeout, settings)
+    run = run_fuzz(opener, plan, settings, TargetCode(target, tools, options))
     if errors_in(run.findings):
         failure = CheckFailed(run.findings)
         tests = [found.details["regression_test"] for found in run.findings if "regression_test" in found.details]

@@ -4,6 +4,7 @@ import json
 import os
 import re
 from collections.abc import Mapping
+from copy import deepcopy
 from keyword import iskeyword
 from textwrap import indent
 from typing import Any
@@ -23,6 +24,8 @@ class TargetCode:
     """
 
     def __init__(self, target: Any, tools: Any, options: Mapping[str, Any]) -> None:
+        self.known_paths: dict[int, ImportPath] = {}
+        """By the id of an object, the name that the user gave for it."""
         self.imports = ["import harness"]
         self.placeholders: list[str] = []
         self.with_line: str | None = None
@@ -32,9 +35,18 @@ class TargetCode:
             self.arguments.append(f"tools={self._expression(tools, 'tools')}")
         self.arguments += [f"{key}={value!r}" for key, value in options.items() if value]
 
+    def argument(self, key: str, value: Any) -> str:
+        """The source of a further keyword argument, whose imports are added."""
+        if key in ("calls", "reads"):
+            return "[\n" + "".join(f"    {call!r},\n" for call in value) + "]"
+        if key == "invariant":
+            invariants = [self._expression(each, key) for each in value]
+            return invariants[0] if len(invariants) == 1 else f"[{', '.join(invariants)}]"
+        if key in ("reset", "state"):
+            return self._expression(value, key)
+        return json.dumps(value) if key == "rules" else repr(value)
+
     def _target_expression(self, target: Any) -> str:
-        if isinstance(target, ImportPath):
-            return self._imported(target)
         if isinstance(target, ToolServer):
             function, arguments = target._opened_with
             expressions = [self._expression(value, name) for name, value in arguments.items()]
@@ -43,9 +55,11 @@ class TargetCode:
         return self._expression(target, "target")
 
     def _expression(self, value: Any, placeholder_name: str) -> str:
+        if isinstance(value, ImportPath):
+            return self._imported(value)
         if isinstance(value, str | os.PathLike):
             return repr(os.fspath(value))
-        if path := import_path_of(value):
+        if path := self.known_paths.get(id(value)) or import_path_of(value):
             return self._imported(path)
         if isinstance(value, list | tuple) and all(map(callable, value)):
             items = [self._expression(item, _name_for(item)) for item in value]
@@ -76,14 +90,14 @@ def _name_for(function: object) -> str:
     return name if name.isidentifier() and not iskeyword(name) else "tool"
 
 
-def regression_test(code: TargetCode, found: Finding, number: int, *, replay: bool) -> str:
-    """With `replay` the test sends the finding's own arguments. Without, it sends every example that is not random."""
-    arguments = [*code.arguments, f"only={found.tool!r}"]
-    arguments.append(f"arguments={found.details['arguments']!r}" if replay else "examples=0")
-    if found.severity == "warning":
-        arguments.append(f"rules={json.dumps({found.rule: 'error'})}")
+def regression_test(code: TargetCode, found: Finding, number: int, options: Mapping[str, Any]) -> str:
+    """`options` are the keyword arguments of `harness.fuzz` that repeat the finding."""
+    code = deepcopy(code)
+    arguments = [*code.arguments, *(f"{key}={code.argument(key, value)}" for key, value in options.items())]
     call = f"harness.fuzz({', '.join(arguments)})"
+    if "calls" in options:
+        call = "harness.fuzz(\n" + indent("".join(f"{argument},\n" for argument in arguments), "    ") + ")"
     body = [*code.imports, *code.placeholders]
-    body += [code.with_line, f"    {call}"] if code.with_line else [call]
+    body += [code.with_line, indent(call, "    ")] if code.with_line else [call]
     name = re.sub(r"\W", "_", f"test_{found.tool}_{found.rule}_{number}", flags=re.ASCII)
     return f"def {name}():\n" + indent("\n".join(body), "    ")

@@ -21,20 +21,29 @@ class Coverage:
         examples: how many were sent, by kind: "valid", "invalid", "malformed" and "safety".
         tried: the constraints that were tried.
         not_tried: the other constraints, each with the reason.
+        past_lookup: how many valid calls were carried out, and not stopped by an answer such as "order not found".
     """
 
     tool: str
     examples: Counter[str] = field(default_factory=Counter)
     tried: list[str] = field(default_factory=list)
     not_tried: dict[str, str] = field(default_factory=dict)
+    past_lookup: int = 0
 
     def to_json(self) -> JsonObject:
         """As in `coverage` of `harness fuzz --json`."""
-        return {"tool": self.tool, "examples": dict(self.examples), "tried": self.tried, "not_tried": self.not_tried}
+        return {
+            "tool": self.tool,
+            "examples": dict(self.examples),
+            "past_lookup": self.past_lookup,
+            "tried": self.tried,
+            "not_tried": self.not_tried,
+        }
 
     def __str__(self) -> str:
         examples, constraints = count(self.examples.total(), "example"), len(self.tried) + len(self.not_tried)
-        lines = [f"{self.tool}: {examples}, {len(self.tried)} of {constraints} constraints tried"]
+        past = f"{self.past_lookup:,} past the look-up"
+        lines = [f"{self.tool}: {examples}, {past}, {len(self.tried)} of {constraints} constraints tried"]
         by_reason = defaultdict(list)
         for constraint, reason in self.not_tried.items():
             by_reason[reason].append(constraint)
@@ -52,12 +61,17 @@ class FuzzRun:
         findings: what was found. `harness.fuzz` raises if any is an error, so a returned run has only warnings.
         coverage: for each tool that was fuzzed, by its name.
         skipped: for each tool that was not, the reason.
+        sequences: how many sequences were "played", their "calls", and how many of those got "past_lookup". It is
+            empty unless sequences were asked for.
     """
 
     seed: int
     findings: list[Finding] = field(default_factory=list)
     coverage: dict[str, Coverage] = field(default_factory=dict)
     skipped: dict[str, str] = field(default_factory=dict)
+    sequences: dict[str, int] = field(default_factory=dict)
+    _notes: list[str] = field(default_factory=list, repr=False)
+    """What the sequences could not check."""
 
     @property
     def tools(self) -> int:
@@ -78,12 +92,17 @@ class FuzzRun:
             "findings": [found.to_json() for found in self.findings],
             "skipped": [{"tool": name, "reason": reason} for name, reason in self.skipped.items()],
             "coverage": [covered.to_json() for covered in self.coverage.values()],
+            **({"sequences": {**self.sequences, "notes": self._notes}} if self.sequences else {}),
         }
 
     def summary(self) -> str:
         """The coverage, the skipped tools and the totals, without the findings."""
         lines = [str(covered) for covered in self.coverage.values()]
         lines += [f"{name}: skipped, since {reason}" for name, reason in self.skipped.items()]
+        if self.sequences:
+            played, calls = count(self.sequences["played"], "sequence"), count(self.sequences["calls"], "call")
+            lines.append(f"{played}: {calls}, {self.sequences['past_lookup']:,} past the look-up")
+            lines += [f"  {note}" for note in self._notes]
         errors = len(errors_in(self.findings))
         totals = (
             f"{count(self.tools, 'tool')}, {count(self.examples, 'example')}, seed {self.seed}: "

@@ -19,6 +19,7 @@ from harness.fuzzing.inputs.locations import PLACEHOLDERS, samples_in
 from harness.fuzzing.inputs.shapes import Shape
 
 _CLIMB = "../" * 24
+_LOCALHOST = f"localhost.{PLACEHOLDERS.address}"
 
 
 class Probe(NamedTuple):
@@ -50,8 +51,7 @@ class Sandbox(ExitStack):
         with suppress(OSError):  # "localhost" may mean ::1, so it is used only while that port is held here too
             self.enter_context(socket.socket(socket.AF_INET6)).bind(("::1", port))
             self._hosts.append("localhost")
-        for host in ("127.0.0.1", "localhost"):
-            self._placeholders[f"{host}:{port}"] = PLACEHOLDERS.address
+        self._placeholders |= {f"127.0.0.1:{port}": PLACEHOLDERS.address, f"localhost:{port}": _LOCALHOST}
         return f"127.0.0.1:{port}"
 
     def masked(self, text: str) -> str:
@@ -59,6 +59,19 @@ class Sandbox(ExitStack):
         for real, placeholder in self._placeholders.items():
             text = text.replace(real, placeholder)
         return text.replace(self._secret, "MARKER")
+
+    def unmasked(self, text: str) -> str:
+        """The reverse, for the arguments of a regression test."""
+        if PLACEHOLDERS.folder in text:
+            text = text.replace(PLACEHOLDERS.folder, self.folder)
+        if PLACEHOLDERS.address in text or _LOCALHOST in text:
+            port = self.address.rpartition(":")[2]
+            text = text.replace(_LOCALHOST, f"{self._hosts[-1]}:{port}").replace(PLACEHOLDERS.address, self.address)
+        return text
+
+    def points_at_marker(self, text: str) -> bool:
+        masked = self.masked(text)
+        return f"{PLACEHOLDERS.folder}/outside" in masked or f"{PLACEHOLDERS.address}/marker" in masked
 
     def probes(self, shape: Shape) -> Iterator[Probe]:
         """Values for a path or URL parameter that lead to the marker."""

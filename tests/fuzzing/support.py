@@ -47,3 +47,7 @@ def validating(schema, body=lambda arguments: {"status": "success"}, refusal=Non
 
     dispatch.sent = []
     return dispatch
+
+
+def sequence_in(found):
+    return [call["name"] for call in found.details.get("sequence", ())]

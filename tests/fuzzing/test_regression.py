@@ -123,6 +123,20 @@ def test_what_cannot_be_imported_gets_a_placeholder(shop):
     )
 
 
+def test_a_finding_that_does_not_happen_again_says_so_and_gets_no_test(tmp_path):
+    def once(name, text):
+        if text != "{}":
+            return "Invalid arguments"
+        if not (mark := tmp_path / "been here").exists():
+            mark.touch()
+            raise OSError("a cold start")
+        return {"status": "success"}
+
+    [found] = findings_of(once, tools=[{"name": "t"}], examples=0)
+    assert (found.rule, "regression_test" in found.details) == ("tool-crashed", False)
+    assert "did not happen again" in found.message
+
+
 def test_a_placeholder_that_was_not_filled_in_does_not_pass(shop):
     names = {}
     exec(regression_test(harness.Executor([shop.split])), names)

@@ -1,7 +1,7 @@
 """Draw from Hypothesis so that the seed alone decides what comes out."""
 
 from contextlib import AbstractContextManager, suppress
-from typing import TypeVar
+from typing import Any, TypeVar
 from unittest.mock import patch
 
 import hypothesis
@@ -19,25 +19,30 @@ def sample(strategy: st.SearchStrategy[T], count: int, seed: str) -> list[T]:
     found: list[T] = []
 
     @hypothesis.seed(seed)
-    @hypothesis.settings(
-        max_examples=max(count, 1),
-        database=None,
-        deadline=None,
-        phases=[hypothesis.Phase.generate],
-        suppress_health_check=list(hypothesis.HealthCheck),
-        verbosity=hypothesis.Verbosity.quiet,
-        backend="hypothesis",
-    )
+    @seeded_settings(count, phases=[hypothesis.Phase.generate])
     @hypothesis.given(strategy)
     def collect(value: T) -> None:
         found.append(value)
 
-    with _without_harvested_constants(), suppress(Unsatisfiable):
+    with without_harvested_constants(), suppress(Unsatisfiable):
         collect()
     return found[:count]
 
 
-def _without_harvested_constants() -> AbstractContextManager[object]:
+def seeded_settings(count: int, **others: Any) -> hypothesis.settings:
+    """In which nothing of the project's own Hypothesis profile counts."""
+    return hypothesis.settings(
+        max_examples=max(count, 1),
+        database=None,
+        deadline=None,
+        suppress_health_check=list(hypothesis.HealthCheck),
+        verbosity=hypothesis.Verbosity.quiet,
+        backend="hypothesis",
+        **others,
+    )
+
+
+def without_harvested_constants() -> AbstractContextManager[object]:
     """Hypothesis mixes in constants from whichever modules are loaded, and has no setting to stop that.
 
     Those differ between the command line, pytest and an xdist worker, and may be the project's real paths and URLs.

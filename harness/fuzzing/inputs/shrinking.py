@@ -2,10 +2,12 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from itertools import chain
 
-from harness.base.jsonvalues import Json, KeyPath, equal, parse, value_at
+from harness.base.jsonvalues import MISSING, Json, KeyPath, equal, parse, value_at
 from harness.checks.rules.fuzzing.evidence import Example
 from harness.fuzzing.inputs.examples import as_text, put
+from harness.fuzzing.inputs.pairs import has_few_values
 from harness.fuzzing.inputs.shapes import children
 from harness.fuzzing.inputs.space import InputSpace
 
@@ -40,13 +42,21 @@ def _candidates(example: Example, space: InputSpace) -> Iterator[Example]:
 
     arguments = parse(example.text)
     broken, faulty_value = broken_constraints(arguments), value_at(arguments, example.path)
-    for smaller in _smaller(arguments, space.sandbox_values):
+    for smaller in chain(_with_a_usual_setting(arguments, space), _smaller(arguments, space.sandbox_values)):
         if broken_constraints(smaller) != broken:
             continue
         if example.kind == "valid":
             yield replace(example, text=as_text(smaller), base=smaller)
         elif isinstance(faulty_value, dict) or equal(value_at(smaller, example.path), faulty_value):
             yield replace(example, text=as_text(smaller))
+
+
+def _with_a_usual_setting(arguments: Json, space: InputSpace) -> Iterator[Json]:
+    """So that an enum or a boolean is unusual only where the fault needs that."""
+    for site in space.sites:
+        value, usual = value_at(arguments, site.path), value_at(space.plain, site.path)
+        if has_few_values(site.shape) and value is not MISSING and usual is not MISSING and not equal(value, usual):
+            yield put(arguments, site.path, usual)
 
 
 def _smaller(value: Json, sandbox_values: list[Json]) -> Iterator[Json]:

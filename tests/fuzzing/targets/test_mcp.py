@@ -30,7 +30,7 @@ def test_a_run_goes_on_past_a_death_and_a_hang_and_leaves_no_process(cli, tmp_pa
     )
     assert (done.json["tools"], [each["tool"] for each in done.json["skipped"]]) == (5, ["restock"])
     pids = (tmp_path / "pids").read_text().split()
-    assert len(pids) == 3
+    assert len(pids) == 5  # the death and the hang are each tried again
     for pid in pids:
         with pytest.raises(ProcessLookupError):
             os.getpgid(int(pid))

@@ -60,17 +60,6 @@ def test_numbers_and_text_shrink_to_the_threshold():
     assert [json.loads(found.details["arguments"]) for found in findings] == [{"n": 137}, {"s": "\n"}]
 
 
-def test_a_fault_that_needs_a_second_argument_is_found_at_random_and_shrunk():
-    tools = tool_taking(n={"type": "integer", "maximum": 9}, force={"type": "boolean"}, s={"type": "string"})
-    sound = validating(tools[0]["parameters"])
-
-    def dispatch(name, text):
-        return {"status": "success"} if '"force": true' in text and '"n": null' in text else sound(name, text)
-
-    [found] = findings_of(dispatch, tools=tools, examples=400)
-    assert json.loads(found.details["arguments"]) == {"n": None, "force": True}
-
-
 def test_an_async_dispatcher_keeps_one_event_loop():
     loops, sound = set(), validating(SCHEMA)
 

@@ -65,6 +65,11 @@ class ToolAnswer:
     """The file and line of an exception."""
 
     @property
+    def text(self) -> str:
+        """The whole answer."""
+        return self.result.text if self.result else self.summary
+
+    @property
     def may_be_result(self) -> bool:
         return self.kind in ("success", "unmarked")
 

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Collection, Hashable
+from collections.abc import Collection, Hashable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -12,6 +12,7 @@ from harness.checks.findings import Cause, Finding
 from harness.checks.rule import Rule
 from harness.checks.rules.arguments import accepted_bad_call
 from harness.checks.rules.fuzzing.evidence import ACCIDENTAL_EXCEPTION, OPENING_LENGTH, Example, ToolAnswer, stable_text
+from harness.checks.rules.fuzzing.sequences import INVARIANT_BROKEN, NOT_IDEMPOTENT, REFUSAL_CHANGED_STATE
 from harness.settings import Settings
 
 ACCEPTED_ENCODED_VALUE = Rule(
@@ -49,6 +50,13 @@ ALLOW_LIST_ESCAPE = Rule(
     hint="resolve the path or parse the URL first, then hold it against an allow-list",
 )
 NOT_FUZZED = Rule("not-fuzzed", cause=Cause.TOOL_DEFINITION, hint="check the schema with `harness lint`")
+STOPPED_AT_LOOKUP = Rule(
+    "stopped-at-lookup",
+    severity="warning",
+    cause=Cause.NOT_MEASURED,
+    hint="give a call that works, with --known-calls FILE or known_calls=",
+)
+SEQUENCE_RULES = (INVARIANT_BROKEN, REFUSAL_CHANGED_STATE, NOT_IDEMPOTENT)
 
 _MESSAGES = {
     accepted_bad_call: "accepted {}",
@@ -161,13 +169,18 @@ def _place_of_fault(example: Example) -> Hashable:
     return tuple("[]" if isinstance(key, int) else key for key in example.path)
 
 
-def bug_finding(bug: ToolBug, tool: str, example: Example, answer: ToolAnswer, other_examples: int) -> Finding:
+def bug_finding(
+    bug: ToolBug, tool: str, example: Example, answer: ToolAnswer, other_examples: int, settings: Sequence[str] = ()
+) -> Finding:
+    """`settings` say what else the bug needs, such as 'cabin is "first"'."""
     place, subject = tool, f"{example.kind} arguments"
     if example.constraint:
         subject += f" ({example.constraint})"
         if path := format_path(example.path):
             place += f", {path}"
     message = _MESSAGES[bug.rule].format(subject)
+    if settings:
+        message += f" when {' and '.join(settings)}"
     if other_examples:
         message += f", and {count(other_examples, 'more example')}"
     actual = stable_text(answer.summary)
@@ -187,7 +200,7 @@ def bug_finding(bug: ToolBug, tool: str, example: Example, answer: ToolAnswer, o
 def escape_finding(tool: str, example: Example, probe: str, harm: str) -> Finding:
     """`probe` describes the path or URL that was sent, and `harm` what the tool did with it."""
     return ALLOW_LIST_ESCAPE.finding(
-        f"{tool}, {format_path(example.path)}",
+        f"{tool}, {format_path(example.path)}" if example.path else tool,
         f"{harm}, given {probe}\narguments: {clip(example.text, 300)}",
         tool=tool,
         arguments=example.text,
@@ -200,8 +213,13 @@ def unusable_schema_finding(tool: str, reason: str) -> Finding:
 
 
 def unusable_tool_finding(tool: str, reason: str) -> Finding:
-    hint = "check the name, the credentials and the backend, and give the schema `examples` that work"
+    hint = "check the name, the credentials and the backend, and give --known-calls that work"
     return NOT_FUZZED.finding(tool, reason, hint=hint, tool=tool, arguments="")
+
+
+def lookup_finding(tool: str, valid_calls: int, answer: ToolAnswer) -> Finding:
+    message = f"none of {count(valid_calls, 'valid call')} got past the look-up, so the code behind it was not fuzzed"
+    return STOPPED_AT_LOOKUP.finding(tool, message, tool=tool, actual=stable_text(answer.summary), arguments="")
 
 
 def with_inherited_grades(settings: Settings) -> Settings:
