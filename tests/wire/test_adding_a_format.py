@@ -112,8 +112,6 @@ def test_it_is_recorded_without_secrets_and_replayed(upstream, tmp_path, stream)
     assert first.request.headers == {"content-type": "application/json", "x-toy-version": "7"}
     assert KEY.encode() not in first.response.body
     assert b'"billed_to":"REDACTED"' in first.response.body.replace(b" ", b"")
-        b" ", b""
-    )
     assert b"1111" not in second.response.body
     with playing(cassette=tmp_path / "c.yaml") as model:
         assert agent(NOWHERE, stream=stream) == "Paid with REDACTED."
