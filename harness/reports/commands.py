@@ -125,6 +125,8 @@ def _grouped(findings: Iterable[JsonObject], name_of: Callable[[JsonObject], str
 
 
 def _transcript_name(found: JsonObject) -> str:
+    if "transcript" in found:
+        return str(found["transcript"])
     return f"{found['file']}:{found['line']}" if found.get("line") else f"{found['file']}[{found['index']}]"
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from harness.base.jsonvalues import MAX_DEPTH, MISSING, Json, JsonObject
 from harness.base.redaction import Redactor, redacted_value, structure_in
 
-_Piece = tuple[JsonObject, str]
+_TextPiece = tuple[JsonObject, str]
 """An object, and the key at which it holds a piece of a text."""
 _Path = tuple[object, ...]
 _INDEXES = ("index", "output_index", "content_index", "summary_index", "contentBlockIndex", "thought")
@@ -45,9 +45,9 @@ def hide_split_secrets(events: Sequence[JsonObject], redact: Redactor) -> bool:
     return changed
 
 
-def _runs(events: Sequence[JsonObject]) -> list[list[_Piece]]:
+def _runs(events: Sequence[JsonObject]) -> list[list[_TextPiece]]:
     """The pieces of each text. They stand at the same place in events of the same type."""
-    runs: dict[_Path, list[list[_Piece]]] = defaultdict(lambda: [[]])
+    runs: dict[_Path, list[list[_TextPiece]]] = defaultdict(lambda: [[]])
     for event in events:
         for path, (holder, key) in _pieces(event, (str(event.get("type")),)):
             if holder[key].startswith("{") and _is_whole_object(runs[path][-1]):  # some servers give calls one index
@@ -56,7 +56,7 @@ def _runs(events: Sequence[JsonObject]) -> list[list[_Piece]]:
     return [run for group in runs.values() for run in group]
 
 
-def _pieces(value: Json, path: _Path) -> Iterator[tuple[_Path, _Piece]]:
+def _pieces(value: Json, path: _Path) -> Iterator[tuple[_Path, _TextPiece]]:
     if len(path) > MAX_DEPTH or _is_whole_call(value):
         return
     if isinstance(value, list):
@@ -71,9 +71,9 @@ def _pieces(value: Json, path: _Path) -> Iterator[tuple[_Path, _Piece]]:
                 yield (*path, key), (value, key)
 
 
-def _is_whole_object(run: list[_Piece]) -> bool:
+def _is_whole_object(run: list[_TextPiece]) -> bool:
     return structure_in(_joined(run)) is not MISSING
 
 
-def _joined(run: list[_Piece]) -> str:
+def _joined(run: list[_TextPiece]) -> str:
     return "".join(holder[key] for holder, key in run)

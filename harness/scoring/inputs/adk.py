@@ -28,7 +28,7 @@ class _Criterion(NamedTuple):
     ignores_arguments: bool = False
 
 
-class _Turn(NamedTuple):
+class _AdkTurn(NamedTuple):
     user_parts: list[JsonObject]
     calls: list[JsonObject]
     results: list[JsonObject]
@@ -90,7 +90,7 @@ def _eval_cases(table: Table, path: Path) -> list[Json]:
         raise UsageError(f"{path}: {error}") from None
 
 
-def _turns_of(case: JsonObject) -> list[_Turn]:
+def _turns_of(case: JsonObject) -> list[_AdkTurn]:
     key, read = ("data", _early_turn) if "data" in case else ("conversation", _turn)
     turns = []
     for index, written in enumerate(_list(case, key)):
@@ -103,7 +103,7 @@ def _turns_of(case: JsonObject) -> list[_Turn]:
     return turns
 
 
-def _early_turn(turn: JsonObject) -> _Turn:
+def _early_turn(turn: JsonObject) -> _AdkTurn:
     refuse_misspelt(tuple(turn), frozenset({"query", "expected_tool_use"}))
     if not isinstance(turn.get("query"), str):
         raise UsageError('"query" is missing')
@@ -114,10 +114,10 @@ def _early_turn(turn: JsonObject) -> _Turn:
         for use in uses
         if "mock_tool_output" in use
     ]
-    return _Turn([{"text": turn["query"]}], list(map(_call, calls)), results, str(turn.get("reference") or ""))
+    return _AdkTurn([{"text": turn["query"]}], list(map(_call, calls)), results, str(turn.get("reference") or ""))
 
 
-def _turn(turn: JsonObject) -> _Turn:
+def _turn(turn: JsonObject) -> _AdkTurn:
     refuse_misspelt(tuple(turn), frozenset(_TURN_KEYS))
     steps = _fields(turn.get("intermediate_data") or {}, '"intermediate_data"')
     if others := steps.keys() - set(_STEP_KEYS):
@@ -131,7 +131,7 @@ def _turn(turn: JsonObject) -> _Turn:
         raise UsageError('"user_content" is missing')
     chosen = [call for call in map(_call, calls) if call["name"] not in _FRAMEWORKS_OWN_CALLS]
     results = [_fields(result, "a tool's response") for result in results]
-    return _Turn(user_parts, chosen, results, _text_of(_parts(turn, "final_response")))
+    return _AdkTurn(user_parts, chosen, results, _text_of(_parts(turn, "final_response")))
 
 
 def _call(written: Json) -> JsonObject:
@@ -143,7 +143,7 @@ def _call(written: Json) -> JsonObject:
     return call
 
 
-def _rows_of(name: str, turns: list[_Turn], criterion: _Criterion) -> Iterator[JsonObject]:
+def _rows_of(name: str, turns: list[_AdkTurn], criterion: _Criterion) -> Iterator[JsonObject]:
     history: list[JsonObject] = []
     for number, turn in enumerate(turns, 1):
         said = {"role": "user", "parts": turn.user_parts}
@@ -163,7 +163,7 @@ def _expected(call: JsonObject, criterion: _Criterion) -> JsonObject:
     return {"name": call["name"], "arguments": {} if criterion.ignores_arguments else _literal(call.get("args", {}))}
 
 
-def _models_side(turn: _Turn) -> Iterator[JsonObject]:
+def _models_side(turn: _AdkTurn) -> Iterator[JsonObject]:
     """In Gemini's format. No provider takes a call without its result, so such a call is left out."""
     results = list(turn.results)
     for call in turn.calls:

@@ -31,7 +31,7 @@ class Line(NamedTuple):
 
 
 @dataclass(slots=True, eq=False)
-class _Node:
+class _TreeNode:
     """A user's prompt or a model's reply, with what the agent added to it. A branch can start only after all that."""
 
     row: Row
@@ -41,7 +41,7 @@ class _Node:
     notes: list[Message] = field(default_factory=list)
     interruption: Message | None = None
     has_a_gap: bool = False
-    children: list["_Node"] = field(default_factory=list)
+    children: list["_TreeNode"] = field(default_factory=list)
 
     @property
     def is_reply(self) -> bool:
@@ -50,10 +50,10 @@ class _Node:
 
 class Session:
     def __init__(self) -> None:
-        self._roots: list[_Node] = []
-        self._node_of_line: dict[str, _Node | None] = {}
-        self._latest: dict[str, _Node | None] = {}
-        self._before_prompts: list[_Node | None] = []
+        self._roots: list[_TreeNode] = []
+        self._node_of_line: dict[str, _TreeNode | None] = {}
+        self._latest: dict[str, _TreeNode | None] = {}
+        self._before_prompts: list[_TreeNode | None] = []
         self._contents: set[int] = set()
         self._characters = 0
 
@@ -100,12 +100,12 @@ class Session:
         self._contents.add(content)
         return is_repeated
 
-    def _parent_of(self, line: Line) -> _Node | None:
+    def _parent_of(self, line: Line) -> _TreeNode | None:
         if line.parent is None:
             self._latest[line.agent] = None
         return self._node_of_line.get(line.parent or "", self._latest.get(line.agent))
 
-    def _add_message(self, message: Message, node: _Node | None, line: Line) -> _Node:
+    def _add_message(self, message: Message, node: _TreeNode | None, line: Line) -> _TreeNode:
         if node and message.result:
             node.results.append(message)
         elif node and message.role != "assistant" and (line.is_note or message.role == "system"):
@@ -116,7 +116,7 @@ class Session:
             if message.role == "user":
                 self._before_prompts.append(node)
             siblings = node.children if node else self._roots
-            node = self._latest[line.agent] = _Node(line.row._replace(value=None), message, line.reply_id)
+            node = self._latest[line.agent] = _TreeNode(line.row._replace(value=None), message, line.reply_id)
             siblings.append(node)
         return node
 
@@ -135,7 +135,7 @@ def _texts_of(message: Message) -> Iterator[str]:
         yield from (message.result.call_id, message.result.text, *map(as_text, message.result.attachments))
 
 
-def _continues(node: _Node, message: Message, reply_id: str) -> bool:
+def _continues(node: _TreeNode, message: Message, reply_id: str) -> bool:
     """A tool may end while its reply is still streaming, so more calls can follow a result."""
     if not node.is_reply or reply_id != node.reply_id:
         return False
@@ -153,7 +153,7 @@ def _extend(reply: Message, more: Message) -> None:
     reply.calls += more.calls
 
 
-def _branches_of(root: _Node) -> list[Branch]:
+def _branches_of(root: _TreeNode) -> list[Branch]:
     """At each fork, the branch goes on with the first child."""
     branches: list[Branch] = []
     waiting = [(root, 0, 0)]
@@ -168,7 +168,7 @@ def _branches_of(root: _Node) -> list[Branch]:
     return branches
 
 
-def _messages_of(node: _Node) -> list[Message]:
+def _messages_of(node: _TreeNode) -> list[Message]:
     """Results are logged as their tools end, which says nothing of the order in which they were sent."""
     first = node.message
     answered = {message.result.call_id for message in node.results if message.result}

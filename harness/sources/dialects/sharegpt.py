@@ -34,7 +34,7 @@ _MAY_BE_A_CALL = re.compile(r"\w\(|[{<]|```|Action")
 _TOOL_KEYS = ("tools", "functions")
 
 
-class _Turn(NamedTuple):
+class _ShareGptTurn(NamedTuple):
     role: str
     text: str
     path: str
@@ -77,7 +77,7 @@ def turns_of_chat(row: JsonObject) -> list[JsonObject]:
 def read_sharegpt(row: JsonObject, entries: list[Json], key: str) -> Request:
     turns = [turn for index, entry in enumerate(entries) for turn in _turns_in(entry, f"{key}[{index}]")]
     if isinstance(prompt := row.get("system"), str) and prompt:
-        turns.insert(0, _Turn("system", prompt.removeprefix("SYSTEM: "), "system"))
+        turns.insert(0, _ShareGptTurn("system", prompt.removeprefix("SYSTEM: "), "system"))
     if is_sharegpt([row.get("chosen")]):  # of a pair of replies for preference training, the good one
         turns += _turns_in(row["chosen"], "chosen")
     request = Request("", [], _tools_of(row, turns), _pairs_by_name=True)
@@ -99,7 +99,7 @@ def read_sharegpt(row: JsonObject, entries: list[Json], key: str) -> Request:
     return request
 
 
-def _turns_in(entry: Json, path: str) -> Iterator[_Turn]:
+def _turns_in(entry: Json, path: str) -> Iterator[_ShareGptTurn]:
     fields = as_object(entry)
     spelling = as_text(fields.get("from", fields.get("role"))).strip().lower()
     role = _ROLES.get(spelling.replace("-", "_").replace(" ", "_"))
@@ -110,24 +110,24 @@ def _turns_in(entry: Json, path: str) -> Iterator[_Turn]:
             raise UsageError(f"{path}: calls or results under the key {key!r} are not read")
     content, name = fields.get("value", fields.get("content")), as_text(fields.get("name"))
     if "type" not in first_object(content) or "value" in fields:
-        yield _Turn(role, as_text(content).replace(_END_OF_TEXT, "").strip(), path, name)
+        yield _ShareGptTurn(role, as_text(content).replace(_END_OF_TEXT, "").strip(), path, name)
         return
     for block in as_objects(content):
         kind = as_text(block.get("type"))
         if kind in ("text", "tool_call"):
             text = as_text(block.get("value", block.get("text")))
-            yield _Turn("call" if kind == "tool_call" else role, text, path, name)
+            yield _ShareGptTurn("call" if kind == "tool_call" else role, text, path, name)
         elif not is_harmless_block(kind):
             raise UsageError(f"{path}: a content block of the type {kind!r} is not read")
 
 
-def _with_true_role(turn: _Turn) -> _Turn:
+def _with_true_role(turn: _ShareGptTurn) -> _ShareGptTurn:
     """Some chat templates have no role for results, and give them as the user's."""
     is_result = turn.role == "user" and turn.text.startswith(_RESULT_TAG)
     return turn._replace(role="tool") if is_result else turn
 
 
-def _tools_of(row: JsonObject, turns: list[_Turn]) -> dict[str, ToolSpec] | None:
+def _tools_of(row: JsonObject, turns: list[_ShareGptTurn]) -> dict[str, ToolSpec] | None:
     for key in _TOOL_KEYS:
         given = row.get(key) or []
         listed = written.value_in(given.strip() or "[]") if isinstance(given, str) else given
@@ -140,7 +140,7 @@ def _tools_of(row: JsonObject, turns: list[_Turn]) -> dict[str, ToolSpec] | None
     return offered_tools([tool for prompt in prompts for tool in written.listed_tools(prompt)]) or None
 
 
-def _message(turn: _Turn, request: Request, has_calls_in_text: bool) -> Message:
+def _message(turn: _ShareGptTurn, request: Request, has_calls_in_text: bool) -> Message:
     if turn.role in ("system", "user"):
         return Message("system" if turn.role == "system" else "user", turn.text, path=turn.path)
     text = _THOUGHT.sub("", turn.text).strip()
@@ -164,7 +164,7 @@ def _append(message: Message, messages: list[Message], *, joins: bool) -> None:
         messages.append(message)
 
 
-def _results(run: list[_Turn], request: Request, calls_in_last_turn: int) -> Iterator[Message]:
+def _results(run: list[_ShareGptTurn], request: Request, calls_in_last_turn: int) -> Iterator[Message]:
     last = request.messages[-1] if request.messages else Message("system")
     if _may_hold_a_call(last, request) and not any(message.calls for message in request.messages):
         raise UsageError(f"{last.path}: a result follows, but no call is in a form that is read: {show(last.text, 60)}")
@@ -178,7 +178,7 @@ def _may_hold_a_call(message: Message, request: Request) -> bool:
     return message.role == "assistant" and names_a_tool and bool(_MAY_BE_A_CALL.search(message.text))
 
 
-def _untagged(turn: _Turn, calls: tuple[Call, ...], calls_in_last_turn: int, turns: int) -> list[Result]:
+def _untagged(turn: _ShareGptTurn, calls: tuple[Call, ...], calls_in_last_turn: int, turns: int) -> list[Result]:
     """One turn may answer a whole list of calls. Where it cannot be divided, each call was told all of it."""
     value = written.value_in(turn.text)
     items = value if isinstance(value, list) else [value]

@@ -9,11 +9,11 @@ from harness.base.errors import UsageError
 from harness.base.jsonvalues import Json, JsonObject
 from harness.base.text import show
 from harness.sources.logged_pairs import seconds
-from harness.sources.spans.span import Event, Span, Status
+from harness.sources.spans.span import Event, Span, SpanStatus
 from harness.wire.fields import as_object, as_objects, as_text, first_object
 from harness.wire.protobuf_json import fields_of
 
-_Reader = Callable[[JsonObject], Iterator[Span | Event]]
+_ContainerReader = Callable[[JsonObject], Iterator[Span | Event]]
 
 _RESOURCE_KEYS = ("resourceSpans", "resource_spans", "batches", "resourceLogs", "resource_logs")
 _SCOPE_KEYS = ("scopeSpans", "instrumentationLibrarySpans", "scopeLogs", "instrumentationLibraryLogs")
@@ -34,7 +34,7 @@ def spans_in(value: Json) -> Iterator[Span | Event]:
     return read(value)
 
 
-def _reader_of(row: JsonObject, depth: int = 0) -> _Reader | None:
+def _reader_of(row: JsonObject, depth: int = 0) -> _ContainerReader | None:
     if _TELLING_KEYS.isdisjoint(row):
         return None
     if any(isinstance(row.get(key), list) for key in _RESOURCE_KEYS if key != "batches"):
@@ -206,7 +206,7 @@ def _id(value: Json) -> str:
     return text.removeprefix("0x").lstrip("0")
 
 
-def _status(code: Json) -> Status:
+def _status(code: Json) -> SpanStatus:
     word = as_text(code).upper()
     if word.endswith(("2", "ERROR")):
         return "error"

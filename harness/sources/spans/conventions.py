@@ -30,7 +30,7 @@ _MODEL_KEYS = frozenset(
 _HISTORY_KEYS = ("messages", "input", "contents")
 
 
-class Recorded(NamedTuple):
+class SpanContent(NamedTuple):
     """What one convention has. Each part is a list, None where it is absent, or text that is hidden or cut off."""
 
     history: Json = None
@@ -61,7 +61,7 @@ def kind_of(span: Span) -> Kind | None:
     return "model" if has_content or names_a_model else None
 
 
-def recordings_in(span: Span) -> Iterator[Recorded]:
+def recordings_in(span: Span) -> Iterator[SpanContent]:
     """The one that is nearest to what was sent comes first."""
     return (read(span) for read in _CONVENTIONS)
 
@@ -72,14 +72,14 @@ def request_body(span: Span) -> JsonObject:
     return next((body for key in keys if (body := as_object(decoded(span.attributes.get(key))))), {})
 
 
-def _current(span: Span) -> Recorded:
+def _current(span: Span) -> SpanContent:
     history, reply, tools, system = (
         decoded(span.attributes.get(f"gen_ai.{name}"))
         for name in ("input.messages", "output.messages", "tool.definitions", "system_instructions")
     )
     if tools is None:
         tools = _pydantic_ai_tools(span)
-    return Recorded(_parsed_items(history), _parsed_items(reply), _parsed_items(tools), system)
+    return SpanContent(_parsed_items(history), _parsed_items(reply), _parsed_items(tools), system)
 
 
 def _parsed_items(value: Json) -> Json:
@@ -93,7 +93,7 @@ def _pydantic_ai_tools(span: Span) -> list[Json] | None:
     return [tool | {"parameters": tool.get("parameters_json_schema")} for tool in tools] or None
 
 
-def _adk(span: Span) -> Recorded:
+def _adk(span: Span) -> SpanContent:
     """With content turned off, both attributes are empty objects."""
     request, response = (
         decoded(span.attributes.get(f"gcp.vertex.agent.llm_{name}")) for name in ("request", "response")
@@ -101,10 +101,10 @@ def _adk(span: Span) -> Recorded:
     config = as_object(as_object(request).get("config"))
     history = request.get("contents") if isinstance(request, dict) else request
     reply = _reply_entries(response) if isinstance(response, dict) else response
-    return Recorded(history, reply, config.get("tools"), config.get("system_instruction"), "contents")
+    return SpanContent(history, reply, config.get("tools"), config.get("system_instruction"), "contents")
 
 
-def _openinference_bodies(span: Span) -> Recorded:
+def _openinference_bodies(span: Span) -> SpanContent:
     """Only a provider's own request and reply will do, since a framework's objects are better read from the rest."""
     request, reply = decoded(span.attributes.get("input.value")), decoded(span.attributes.get("output.value"))
     fields = as_object(reply)
@@ -114,11 +114,11 @@ def _openinference_bodies(span: Span) -> Recorded:
     return _from_body(request)._replace(reply=_reply_entries(reply) if is_a_reply else None)
 
 
-def _openinference(span: Span) -> Recorded:
+def _openinference(span: Span) -> SpanContent:
     history = _list_of(span, "llm.input_messages.", _openinference_message, "message.role")
     reply = _list_of(span, "llm.output_messages.", _openinference_message, "message.role")
     tools = _list_of(span, "llm.tools.", lambda tool: decoded(tool.get("tool.json_schema")), "tool.json_schema")
-    return Recorded(history, reply, tools or request_body(span).get("tools"))
+    return SpanContent(history, reply, tools or request_body(span).get("tools"))
 
 
 def _openinference_message(fields: JsonObject) -> JsonObject:
@@ -139,10 +139,10 @@ def _openinference_message(fields: JsonObject) -> JsonObject:
     return message
 
 
-def _indexed(span: Span) -> Recorded:
+def _indexed(span: Span) -> SpanContent:
     history = _list_of(span, "gen_ai.prompt.", _indexed_message, "role")
     reply = _list_of(span, "gen_ai.completion.", _indexed_message, None)
-    return Recorded(history, reply, _list_of(span, "llm.request.functions.", _indexed_tool, "name"))
+    return SpanContent(history, reply, _list_of(span, "llm.request.functions.", _indexed_tool, "name"))
 
 
 def _indexed_message(fields: JsonObject) -> JsonObject:
@@ -179,20 +179,20 @@ def _without_prefixes(fields: JsonObject, *prefixes: str) -> JsonObject:
     return fields
 
 
-def _events(span: Span) -> Recorded:
+def _events(span: Span) -> SpanContent:
     history, choices = message_events(span)
-    return Recorded(history or None, choices or None)
+    return SpanContent(history or None, choices or None)
 
 
-def _vercel(span: Span) -> Recorded:
+def _vercel(span: Span) -> SpanContent:
     text = span.first("ai.response.text", "ai.response.object", "ai.result.text")
     calls = span.first("ai.response.toolCalls", "ai.result.toolCalls")
     reply = None if text is None and calls is None else [{"role": "assistant", "content": text, "tool_calls": calls}]
     history, tools = (_parsed_items(decoded(span.first(f"ai.prompt.{name}"))) for name in ("messages", "tools"))
-    return Recorded(history, calls if isinstance(decoded(calls), str) else reply, tools)
+    return SpanContent(history, calls if isinstance(decoded(calls), str) else reply, tools)
 
 
-def _whole_values(span: Span) -> Recorded:
+def _whole_values(span: Span) -> SpanContent:
     """Langfuse's input and output, and the first GenAI conventions' prompt and completion, may hold anything."""
     request = decoded(span.first("langfuse.observation.input", "gen_ai.prompt"))
     reply = decoded(span.first("langfuse.observation.output", "gen_ai.completion"))
@@ -203,20 +203,20 @@ def _whole_values(span: Span) -> Recorded:
     return _from_body(request)._replace(reply=_reply_entries(reply))
 
 
-def _from_body(body: Json) -> Recorded:
+def _from_body(body: Json) -> SpanContent:
     if isinstance(body, str):
-        return Recorded(history=body if body.lstrip().startswith(("{", "[")) else None)
+        return SpanContent(history=body if body.lstrip().startswith(("{", "[")) else None)
     fields = body if isinstance(body, dict) else {"messages": body}
     key = next((key for key in _HISTORY_KEYS if fields.get(key)), "messages")
     history, config = fields.get(key), as_object(fields.get("config"))
     if isinstance(history, str):
         history = [{"role": "user", "content": history}]
     if not (isinstance(history, list) and history and all(map(_is_an_entry, history))):
-        return Recorded()
+        return SpanContent()
     definitions = [entry["content"] for entry in history if _is_a_definition(entry)]
     tools = fields.get("tools") or fields.get("functions") or config.get("tools") or definitions or None
     system = fields.get("system") or fields.get("instructions") or config.get("system_instruction")
-    return Recorded([entry for entry in history if not _is_a_definition(entry)], None, tools, system, key)
+    return SpanContent([entry for entry in history if not _is_a_definition(entry)], None, tools, system, key)
 
 
 def _is_an_entry(value: Json) -> bool:

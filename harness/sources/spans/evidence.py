@@ -24,7 +24,7 @@ def with_runs_tied(transcript: Transcript) -> Transcript:
     if not runs:
         return transcript
     steps = Assembler(exchanges).catch_up().steps
-    calls, kept = _Calls(steps, exchanges), []
+    calls, kept = _LoggedCalls(steps, exchanges), []
     doubtful = {step.call.name for step in steps if step.call._is_partial or (step.result and step.result._is_partial)}
     span_names: dict[str, str] = {}
     for run in runs:
@@ -43,7 +43,7 @@ def with_runs_tied(transcript: Transcript) -> Transcript:
     return transcript._replace(runs=sorted(kept, key=lambda run: run.started), watched=frozenset(watched))
 
 
-class _Calls:
+class _LoggedCalls:
     def __init__(self, steps: list[Step], exchanges: list[Exchange]) -> None:
         self.taken: set[Step] = set()
         self._exchanges = exchanges

@@ -15,7 +15,7 @@ from harness.sources.spans.attributes import (
     is_partly_hidden,
     is_unfinished_json,
 )
-from harness.sources.spans.conventions import DROPPED, Recorded, recordings_in, request_body
+from harness.sources.spans.conventions import DROPPED, SpanContent, recordings_in, request_body
 from harness.sources.spans.failures import failure_of
 from harness.sources.spans.messages import ABSENT, format_of, lacks_id, merged, read_messages
 from harness.sources.spans.span import Span
@@ -63,9 +63,9 @@ def read_request_span(span: Span) -> SeenRequest:
     return SeenRequest(span, Exchange(request, reply, span.start, span.end or span.start), gaps[0] if gaps else "")
 
 
-def _best_of(span: Span) -> Recorded:
+def _best_of(span: Span) -> SpanContent:
     """Each part from the first convention that has it whole."""
-    best = Recorded()
+    best = SpanContent()
     for found in recordings_in(span):
         if _is_better(found.history, best.history):
             best = best._replace(history=found.history, system=found.system, key=found.key)
@@ -100,7 +100,7 @@ def _why_no_reply(reply: Json, span: Span) -> str:
     return unread.NO_REPLY if reply is None else _why_unread(reply, span)
 
 
-def _request(span: Span, recorded: Recorded) -> Request:
+def _request(span: Span, recorded: SpanContent) -> Request:
     """It has no `raw`, since the rules on a request's shape would be judging the instrumentation."""
     body, format = request_body(span), _format(span, recorded)
     messages = _with_whole_turns(read_messages(recorded.history, recorded.key), format)
@@ -120,7 +120,7 @@ def _request(span: Span, recorded: Recorded) -> Request:
     )
 
 
-def _format(span: Span, recorded: Recorded) -> str:
+def _format(span: Span, recorded: SpanContent) -> str:
     """The API that the request went to, which decides what may stand between a call and its result."""
     if format := format_of(recorded.history):
         return format

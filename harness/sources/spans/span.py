@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 from harness.base.jsonvalues import Json, JsonObject
 
-Status = Literal["unset", "ok", "error"]
+SpanStatus = Literal["unset", "ok", "error"]
 
 
 class Event(NamedTuple):
@@ -29,7 +29,7 @@ class Span(NamedTuple):
     end: float | None
     attributes: JsonObject
     events: Sequence[Event] = ()
-    status: Status = "unset"
+    status: SpanStatus = "unset"
     status_message: str = ""
     has_dropped_attributes: bool = False
     """Whether the export says so. The console's form does not."""

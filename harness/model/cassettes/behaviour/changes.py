@@ -23,7 +23,7 @@ _SAME_CALL = 1_000_000
 """Worth more than any number of calls that are only alike."""
 
 
-class Change(NamedTuple):
+class BehaviourChange(NamedTuple):
     kind: str
     old: Act | None
     new: Act | None
@@ -36,7 +36,7 @@ class Change(NamedTuple):
         return act
 
 
-def changes_between(old: Dialogue, new: Dialogue) -> Iterator[Change]:
+def changes_between(old: Dialogue, new: Dialogue) -> Iterator[BehaviourChange]:
     turns = paired_turns(old, new)
     yield from _call_changes(_calls(old), _calls(new), {one.number: other.number for one, other in turns})
     pairs = [pair for one, other in turns for pair in in_order(one.acts, other.acts, _worth_of_texts)]
@@ -46,12 +46,12 @@ def changes_between(old: Dialogue, new: Dialogue) -> Iterator[Change]:
     yield from (added(act) for act in unpaired(new.acts, pairs) if act.kind != "call")
 
 
-def added(act: Act) -> Change:
-    return Change("call-added" if act.kind == "call" else act.kind, None, act, {"new": act.value})
+def added(act: Act) -> BehaviourChange:
+    return BehaviourChange("call-added" if act.kind == "call" else act.kind, None, act, {"new": act.value})
 
 
-def dropped(act: Act) -> Change:
-    return Change("call-dropped" if act.kind == "call" else act.kind, act, None, {"old": act.value})
+def dropped(act: Act) -> BehaviourChange:
+    return BehaviourChange("call-dropped" if act.kind == "call" else act.kind, act, None, {"old": act.value})
 
 
 def _calls(dialogue: Dialogue) -> list[Act]:
@@ -64,7 +64,7 @@ def _worth_of_texts(one: Act, other: Act) -> float:
     return (3 if one.key == other.key else 1) * (2 if one.kind == "answer" else 1)
 
 
-def _call_changes(old: list[Act], new: list[Act], new_turn_of: dict[int, int]) -> Iterator[Change]:
+def _call_changes(old: list[Act], new: list[Act], new_turn_of: dict[int, int]) -> Iterator[BehaviourChange]:
     surplus = Counter(act.key for act in old)
     surplus.subtract(act.key for act in new)
     arguments = {act: _named_values(act.value) for act in old + new}
@@ -89,7 +89,7 @@ def _call_changes(old: list[Act], new: list[Act], new_turn_of: dict[int, int]) -
     for one, other in pairs:
         yield from _value_changes("arguments", one, other)
         if new_turn_of.get(one.turn) != other.turn:
-            yield Change("call-moved", one, other, {"arguments": other.value, "old_turn": one.turn})
+            yield BehaviourChange("call-moved", one, other, {"arguments": other.value, "old_turn": one.turn})
         elif (one, other) in crossing:
             yield _reordered(one, other, kept, places)
     yield from _regrouped(kept, old, new)
@@ -99,16 +99,16 @@ def _named_values(arguments: Json) -> set[object]:
     return set(map(fingerprint, map(list, arguments.items()))) if isinstance(arguments, dict) else set()
 
 
-def _reordered(one: Act, other: Act, kept: list[tuple[Act, Act]], places: dict[Act, int]) -> Change:
+def _reordered(one: Act, other: Act, kept: list[tuple[Act, Act]], places: dict[Act, int]) -> BehaviourChange:
     """With the nearest call that it has changed places with."""
     was_at, is_at = places[one], places[other]
     overtaken = [after for before, after in kept if places[before] < was_at and places[after] > is_at]
     overtaking = [after for before, after in kept if places[before] > was_at and places[after] < is_at]
     place = {"before": overtaken[0].tool} if overtaken else {"after": overtaking[-1].tool}
-    return Change("call-reordered", one, other, {"arguments": other.value, **place})
+    return BehaviourChange("call-reordered", one, other, {"arguments": other.value, **place})
 
 
-def _regrouped(kept: list[tuple[Act, Act]], old: list[Act], new: list[Act]) -> Iterator[Change]:
+def _regrouped(kept: list[tuple[Act, Act]], old: list[Act], new: list[Act]) -> Iterator[BehaviourChange]:
     """Two neighbours that were parallel and no longer are, or the reverse."""
     neighbours = {*pairwise(old), *pairwise(new)}
     for (old_first, new_first), (old_second, new_second) in pairwise(kept):
@@ -117,13 +117,13 @@ def _regrouped(kept: list[tuple[Act, Act]], old: list[Act], new: list[Act]) -> I
         is_parallel = new_first.request == new_second.request
         if are_neighbours and in_one_turn and is_parallel != (old_first.request == old_second.request):
             details = {"arguments": new_second.value, "with" if is_parallel else "after": new_first.tool}
-            yield Change("call-regrouped", old_second, new_second, details)
+            yield BehaviourChange("call-regrouped", old_second, new_second, details)
 
 
-def _value_changes(kind: str, one: Act, other: Act) -> Iterator[Change]:
+def _value_changes(kind: str, one: Act, other: Act) -> Iterator[BehaviourChange]:
     for path, old, new in _differences(one.value, other.value, ()):
         sides = {side: value for side, value in (("old", old), ("new", new)) if value is not MISSING}
-        yield Change(kind, one, other, {"path": format_path(path), **sides})
+        yield BehaviourChange(kind, one, other, {"path": format_path(path), **sides})
 
 
 def _differences(old: Json, new: Json, path: KeyPath) -> Iterator[Difference]:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from harness.base.jsonvalues import JsonObject
-from harness.model.cassettes.behaviour.changes import Change, added, changes_between, dropped
+from harness.model.cassettes.behaviour.changes import BehaviourChange, added, changes_between, dropped
 from harness.model.cassettes.behaviour.pairing import paired_dialogues, unpaired
 from harness.model.cassettes.behaviour.reading import Dialogue, Recorded, read_dialogues
 from harness.model.cassettes.store import Interaction
@@ -51,12 +51,12 @@ def _changes(old: list[Dialogue], new: list[Dialogue]) -> list[JsonObject]:
     return list(once.values())
 
 
-def _position(found: tuple[Dialogue, Change]) -> tuple[int, int, bool, bool, int]:
+def _position(found: tuple[Dialogue, BehaviourChange]) -> tuple[int, int, bool, bool, int]:
     dialogue, change = found
     return dialogue.number, change.act.turn, change.kind == "failure", change.kind == "answer", change.act.request
 
 
-def _as_json(change: Change, conversation: int | None) -> JsonObject:
+def _as_json(change: BehaviourChange, conversation: int | None) -> JsonObject:
     place = {"conversation": conversation, "turn": change.act.turn}
     return {"kind": change.kind, **place, "tool": change.act.tool or None, **change.details}
 

@@ -6,9 +6,9 @@ from functools import cache
 from itertools import product
 from typing import TypeVar
 
-from harness.model.cassettes.behaviour.reading import Dialogue, Turn, words_of
+from harness.model.cassettes.behaviour.reading import Dialogue, RecordedTurn, words_of
 
-Item = TypeVar("Item")
+Member = TypeVar("Member")
 _ENOUGH_IN_COMMON = 0.3
 
 
@@ -17,7 +17,9 @@ def overlap(one: Set[Hashable], other: Set[Hashable]) -> float:
     return len(one & other) / len(one | other) if one or other else 1.0
 
 
-def in_order(old: Sequence[Item], new: Sequence[Item], worth: Callable[[Item, Item], float]) -> list[tuple[Item, Item]]:
+def in_order(
+    old: Sequence[Member], new: Sequence[Member], worth: Callable[[Member, Member], float]
+) -> list[tuple[Member, Member]]:
     """The pairs that are worth most together and do not cross, as in a text diff. Those worth 0 are never made."""
     totals = [[0.0] * (len(new) + 1) for _ in range(len(old) + 1)]
     for i, j in product(reversed(range(len(old))), reversed(range(len(new)))):
@@ -36,8 +38,8 @@ def in_order(old: Sequence[Item], new: Sequence[Item], worth: Callable[[Item, It
 
 
 def best_first(
-    old: Sequence[Item], new: Sequence[Item], worth: Callable[[Item, Item], float]
-) -> list[tuple[Item, Item]]:
+    old: Sequence[Member], new: Sequence[Member], worth: Callable[[Member, Member], float]
+) -> list[tuple[Member, Member]]:
     """Pairs in any order. Those worth 0 are never made."""
     ranked = sorted((-worth(old[i], new[j]), i, j) for i, j in product(range(len(old)), range(len(new))))
     partners: dict[int, int] = {}
@@ -49,15 +51,15 @@ def best_first(
     return [(old[i], new[j]) for i, j in partners.items()]
 
 
-def unpaired(items: Sequence[Item], pairs: Sequence[tuple[Item, Item]]) -> list[Item]:
+def unpaired(items: Sequence[Member], pairs: Sequence[tuple[Member, Member]]) -> list[Member]:
     paired = {id(item) for pair in pairs for item in pair}
     return [item for item in items if id(item) not in paired]
 
 
-def paired_turns(old: Dialogue, new: Dialogue) -> list[tuple[Turn, Turn]]:
+def paired_turns(old: Dialogue, new: Dialogue) -> list[tuple[RecordedTurn, RecordedTurn]]:
     """By the user's words first. Those of a simulated user differ each time, so any two turns may be a pair."""
 
-    def worth(one: Turn, other: Turn) -> float:
+    def worth(one: RecordedTurn, other: RecordedTurn) -> float:
         return 0.1 + 2 * overlap(one.user_words, other.user_words) + overlap(one.act_keys, other.act_keys)
 
     return in_order(old.turns, new.turns, worth)

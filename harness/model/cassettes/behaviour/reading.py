@@ -36,7 +36,7 @@ class Act:
 
 
 @dataclass
-class Turn:
+class RecordedTurn:
     number: int
     user_text: str = ""
     acts: list[Act] = field(default_factory=list)
@@ -57,7 +57,7 @@ class Dialogue:
     number: int
     system_text: str
     tools: frozenset[str]
-    turns: list[Turn]
+    turns: list[RecordedTurn]
 
     @cached_property
     def acts(self) -> list[Act]:
@@ -106,11 +106,11 @@ def _read_exchanges(interactions: Sequence[Interaction]) -> Recorded:
     return Recorded(exchanges, unread)
 
 
-def _turns_of(conversation: Conversation, acts: dict[int, list[Act]]) -> list[Turn]:
-    turns = [Turn(1)]
+def _turns_of(conversation: Conversation, acts: dict[int, list[Act]]) -> list[RecordedTurn]:
+    turns = [RecordedTurn(1)]
     for entry in conversation.entries:
         if entry.turn != turns[-1].number:
-            turns.append(Turn(entry.turn))
+            turns.append(RecordedTurn(entry.turn))
         if entry.message.role == "user":
             turns[-1].user_text += entry.message.text + "\n"
         turns[-1].acts += acts.get(id(entry), [])

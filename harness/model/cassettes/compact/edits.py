@@ -30,7 +30,7 @@ class Edit(NamedTuple):
     """How many to drop. None means all the rest."""
 
 
-class History:
+class EarlierBodies:
     """Turns the bodies of a recording, in their order, into edits."""
 
     def __init__(self) -> None:

@@ -28,7 +28,7 @@ _SLOT = re.compile(
 _SHORTEST_RUN = 2
 
 
-class _Event(NamedTuple):
+class _EventLayout(NamedTuple):
     names: tuple[str, ...]
     """Those of its slots."""
     around: tuple[str, ...]
@@ -102,7 +102,7 @@ def _column(name: str, value: str, stored: list[int] | None, count: int, allowan
     return [value[start:end] for start, end in pairwise(ends)] if ends[-1] == len(value) else []
 
 
-def _event_in(frame: bytes, is_binary: bool) -> _Event:
+def _event_in(frame: bytes, is_binary: bool) -> _EventLayout:
     text = _payload_of(frame) if is_binary else frame.decode(errors="surrogateescape")
     names, around, values, end = [], [], [], 0
     for found in _SLOT.finditer(text):
@@ -111,7 +111,7 @@ def _event_in(frame: bytes, is_binary: bool) -> _Event:
         around.append(text[end : found.start(found.lastindex)])
         values.append(found[found.lastindex])
         end = found.end()
-    return _Event(tuple(names), (*around, text[end:]), tuple(values))
+    return _EventLayout(tuple(names), (*around, text[end:]), tuple(values))
 
 
 def _is_binary(body: bytes) -> bool:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from harness.base.jsonvalues import MAX_DEPTH, MISSING, Json, JsonObject, parse
 from harness.model.cassettes.compact.echoes import without_echoes
-from harness.model.cassettes.compact.edits import Edit, History, one_line
+from harness.model.cassettes.compact.edits import EarlierBodies, Edit, one_line
 from harness.model.cassettes.compact.limit import Allowance, Damaged
 from harness.model.cassettes.compact.pieces import cut_up, joined
 from harness.model.cassettes.compact.values import stored_value
@@ -32,11 +32,11 @@ class _Shared(NamedTuple):
     """None where the text is YAML already."""
 
 
-_Parts = Iterator[str | _Shared]
+_LineParts = Iterator[str | _Shared]
 
 
 def compact_text(interactions: Iterable[tuple[HttpRequest, HttpResponse]]) -> str:
-    history = History()
+    history = EarlierBodies()
     parts = [part for request, response in interactions for part in _entry(request, response, history)]
     return document_text(2, "".join(_with_anchors(parts)))
 
@@ -60,7 +60,7 @@ def _with_anchors(parts: list[str | _Shared]) -> Iterator[str]:
             yield part.text if part.indent is None else text_scalar(part.text, part.indent)
 
 
-def _entry(request: HttpRequest, response: HttpResponse, history: History) -> _Parts:
+def _entry(request: HttpRequest, response: HttpResponse, history: EarlierBodies) -> _LineParts:
     route = route_of(request)
     request, response = kept_of(request, response, route)
     method, uri, headers = quoted(request.method), quoted(request.url), _headers(request)
@@ -106,7 +106,7 @@ def _prompt_test(request: HttpRequest, route: Route) -> Callable[[str], bool]:
     return lambda text: len(text) >= _SHORTEST_PROMPT and any(text in prompt for prompt in prompts)
 
 
-def _edit(edit: Edit, is_prompt: Callable[[str], bool]) -> _Parts:
+def _edit(edit: Edit, is_prompt: Callable[[str], bool]) -> _LineParts:
     is_plain = re.fullmatch(r"[\w/-]+", edit.pointer, re.ASCII)
     yield f"  - {edit.verb}: {edit.pointer if is_plain else quoted(edit.pointer)}\n"
     yield "" if edit.at is None else f"    at: {edit.at}\n"
@@ -116,7 +116,7 @@ def _edit(edit: Edit, is_prompt: Callable[[str], bool]) -> _Parts:
         yield from _value(stored_value(edit.value, is_prompt, is_compact=edit.verb == "add"), name, " " * 4, is_prompt)
 
 
-def _value(stored: JsonObject, name: str, indent: str, is_prompt: Callable[[str], bool]) -> _Parts:
+def _value(stored: JsonObject, name: str, indent: str, is_prompt: Callable[[str], bool]) -> _LineParts:
     """JSON text is shared only if it has a `name`, that of the field which it fills."""
 
     def text(value: str) -> str | _Shared:
@@ -138,7 +138,9 @@ def _value(stored: JsonObject, name: str, indent: str, is_prompt: Callable[[str]
         yield from (f"{indent}- ", text(long), "\n")
 
 
-def _response(request: HttpRequest, response: HttpResponse, route: Route, is_prompt: Callable[[str], bool]) -> _Parts:
+def _response(
+    request: HttpRequest, response: HttpResponse, route: Route, is_prompt: Callable[[str], bool]
+) -> _LineParts:
     """Its status comes last, so that a file which is cut off is seen to be."""
     layout = layout_of(request, response, route)
     body = _on_one_line(response) if layout == "document" else response.body
