@@ -24,14 +24,19 @@ class MetState(NamedTuple):
     """The calls that came before it."""
 
 
+class ExecutorCall(NamedTuple):
+    tool: Any
+    call: Call
+    status: str
+
+
 @dataclass
 class Observed:
     traces: dict[int, Any] = field(default_factory=dict)
     """By identity. Each is a whole Trace, which cannot be named here since it imports this module."""
     tools: dict[int, Mapping[str, Any]] = field(default_factory=dict)
     """By identity: the tables of an Executor or of `model.watch`, from a name to the user's tool."""
-    executed: list[tuple[Any, Call, str]] = field(default_factory=list)
-    """Each call to an Executor, between its Tool and the status of its receipt."""
+    executed: list[ExecutorCall] = field(default_factory=list)
     expectations: list[MetExpectation] = field(default_factory=list)
     states: list[MetState] = field(default_factory=list)
 
@@ -73,7 +78,7 @@ def note_tools(named: Mapping[str, Any]) -> None:
 def note_execution(named: Mapping[str, Any], name: str, arguments: str, status: str) -> None:
     note_tools(named)
     if _current and name in named:
-        _current.executed.append((named[name], Call("", name, arguments), status))
+        _current.executed.append(ExecutorCall(named[name], Call("", name, arguments), status))
 
 
 def note_expectation(trace: Any, steps: list[Step], holds_for: Callable[[Step], bool]) -> None:

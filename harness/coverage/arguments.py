@@ -48,7 +48,8 @@ class Proposer:
             return self._forced(goal)
         made_up = self._made_up_by_goal[goal]
         for arguments in _grafts(self.plain.arguments, made_up):
-            if self._paths_in(arguments).get(goal) == made_up.path and self._is_valid(arguments):
+            reaches_goal = self._paths_in(arguments).get(goal) == made_up.path
+            if reaches_goal and self._is_valid(arguments) and not self.outline.mixes_branches(arguments):
                 return Proposal(arguments, made_up.path)
         return made_up
 

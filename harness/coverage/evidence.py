@@ -1,7 +1,6 @@
 """What one test shows of each tool, as plain data that xdist can carry."""
 
 import json
-import sys
 from collections import defaultdict
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -16,9 +15,10 @@ from harness.checks.observing import Observed
 from harness.checks.outcomes import outcome_of_run
 from harness.checks.status import may_be_failure, step_status
 from harness.checks.trace import Trace, without_answers
+from harness.coverage.functions import namesakes_of, reference_to
 from harness.coverage.parameters import CALLED, FAILED, Goal, Outline, outline_of
 from harness.coverage.pins import StatePins, pinned_by_expectation
-from harness.model.watching.tool_objects import function_in
+from harness.coverage.totals import Fact
 from harness.runtime.tools import Tool
 from harness.settings import Settings
 from harness.trace.answer_tools import answer_tools_among
@@ -37,16 +37,17 @@ _HAND_OFF_ARGUMENTS = {"agent_name", "to_agent", "reason"}
 class ToolEvidence:
     schemas: set[str] = field(default_factory=set)
     """As JSON. A tool with none has been neither offered nor called, and is not counted."""
-    facts: set[str] = field(default_factory=set)
-    """Of "offered", "side effects", "harmless", "needs consent", "answer", "hand-off" and "on a server"."""
+    facts: set[Fact] = field(default_factory=set)
     functions: set[str] = field(default_factory=set)
     """As MODULE:NAME."""
+    namesakes: set[str] = field(default_factory=set)
+    """The user's functions that have its name, where the test did not show which one it runs."""
     reached: set[Goal] = field(default_factory=set)
     examples: dict[frozenset[Goal], tuple[bool, JsonObject]] = field(default_factory=dict)
     """For each set of goals that some call bears on: whether it failed, and its arguments."""
 
     def to_json(self) -> JsonObject:
-        lists = {key: list(getattr(self, key)) for key in ("schemas", "facts", "functions", "reached")}
+        lists = {key: list(getattr(self, key)) for key in ("schemas", "facts", "functions", "namesakes", "reached")}
         return lists | {"examples": [[list(goals), *example] for goals, example in self.examples.items()]}
 
 
@@ -64,6 +65,9 @@ def evidence_in(observed: Observed, settings: Settings) -> JsonObject:
         if not has_failed or _is_valid(call, tool.parameters):
             reader.read_call(tool.name, tool.parameters, call, has_failed, redact)
     reader.read_pins(observed)
+    unwatched = {name for name, evidence in reader.tools.items() if evidence.schemas and not evidence.functions}
+    for name, reference in namesakes_of(unwatched):
+        reader.tools[name].namesakes.add(reference)
     return {name: evidence.to_json() for name, evidence in reader.tools.items()}
 
 
@@ -101,7 +105,7 @@ class _Reader:
             evidence.facts |= _declared(tool) or {"harmless"}
         if isinstance(tool, str):
             evidence.facts.add("on a server")
-        elif reference := _reference_to(tool):
+        elif reference := reference_to(tool):
             evidence.functions.add(reference)
 
     def read_call(self, name: str, schema: Json, call: Call, has_failed: bool, redact: Redactor) -> Outline:
@@ -192,28 +196,17 @@ def _schema_text(schema: Json, arguments: JsonObject) -> str:
     return text
 
 
-def _declared(policy: Any) -> set[str]:
+def _declared(policy: Any) -> set[Fact]:
     """By a ToolPolicy or a Tool."""
     if policy.needs_consent:
         return {"side effects", "needs consent"}
     return {"side effects"} if policy.side_effects else set()
 
 
-def _annotated(tool: ToolSpec) -> set[str]:
+def _annotated(tool: ToolSpec) -> set[Fact]:
     hints = tool.raw.get("annotations")
     if not isinstance(hints, dict):
         return set()
     if hints.get("readOnlyHint"):
         return {"harmless"}
     return {"side effects"} if "readOnlyHint" in hints or hints.get("destructiveHint") else set()
-
-
-def _reference_to(tool: Any) -> str | None:
-    """Where a test can import it from."""
-    try:
-        function = function_in(tool)
-    except UsageError:
-        return None
-    module, name = function.__module__, function.__qualname__
-    is_importable = all(part.isidentifier() for part in module.split(".")) and hasattr(sys.modules.get(module), name)
-    return f"{module}:{name}" if is_importable and module != "__main__" else None

@@ -43,6 +43,8 @@ class ParameterNode:
     """By name or position, EACH_KEY or EACH_ITEM. In a recursive schema a member is a ParameterNode further out."""
     optional: list[str] = field(default_factory=list)
     """The members that may be left out or be null."""
+    branches: list[set[str | int]] = field(default_factory=list)
+    """The members of each alternative."""
 
     @property
     def is_constant(self) -> bool:
@@ -72,18 +74,29 @@ class Outline:
     """Why goals may be missing."""
 
     def occurrences(self, arguments: JsonObject) -> Iterator[Occurrence]:
-        waiting: deque[tuple[ParameterNode, KeyPath, Json]] = deque([(self.root, (), arguments)])
-        while waiting:
-            parameter, path, value = waiting.popleft()
+        for parameter, path, value in self._places_in(arguments):
             goals = [parameter.goal("value", listed) for listed in parameter.values if equal(listed, value)]
-            inner = list(_members_in(parameter, value))
             if value is not None and not (parameter.members and isinstance(value, dict | list)):
                 goals.append(parameter.goal("pin"))
             yield from (Occurrence(goal, path, parameter) for goal in goals if goal in self.goals)
-            for key, member, item in inner:
+            for key, member, item in _members_in(parameter, value):
                 if key in parameter.optional and item is not None:
                     yield Occurrence(parameter.goal_to_send(str(key)), (*path, key), member)
-                waiting.append((member, (*path, key), item))
+
+    def mixes_branches(self, arguments: JsonObject) -> bool:
+        """As a card with an IBAN does. A schema mostly allows that, and the tool then drops the stray member."""
+        for parameter, _, value in self._places_in(arguments):
+            known = value.keys() & parameter.members.keys() if isinstance(value, dict) else set()
+            if known and not any(known <= branch for branch in parameter.branches):
+                return True
+        return False
+
+    def _places_in(self, arguments: JsonObject) -> Iterator[tuple[ParameterNode, KeyPath, Json]]:
+        waiting: deque[tuple[ParameterNode, KeyPath, Json]] = deque([(self.root, (), arguments)])
+        while waiting:
+            parameter, path, value = waiting.popleft()
+            yield parameter, path, value
+            waiting.extend((member, (*path, key), item) for key, member, item in _members_in(parameter, value))
 
 
 def written(keys: KeyPath) -> str:
@@ -116,6 +129,7 @@ def _fill_in(outline: Outline, schema: JsonObject) -> None:
     made = 0
     while waiting:
         parameter, alternatives, outer = waiting.popleft()
+        parameter.branches = [set(_member_schemas([each])) for each in alternatives]
         for key, schemas in _member_schemas(alternatives).items():
             inner = alternatives_of(schemas)
             if not _not_null(inner):

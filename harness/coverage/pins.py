@@ -1,5 +1,6 @@
 """An expectation pins an argument if it would have failed on another value. So it is tried on one."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import suppress
@@ -7,7 +8,7 @@ from dataclasses import replace
 from functools import partial
 from string import ascii_lowercase, ascii_uppercase, digits
 
-from harness.base.jsonvalues import MISSING, Json, JsonObject, KeyPath, equal, fingerprint, value_at
+from harness.base.jsonvalues import MISSING, Json, JsonObject, KeyPath, equal, fingerprint, leaves_of, value_at
 from harness.checks.matching import fits
 from harness.checks.observing import MetExpectation, MetState
 from harness.coverage.parameters import Goal, Outline, ParameterNode
@@ -21,6 +22,7 @@ _NEXT = {
     for row in (ascii_lowercase, ascii_uppercase, digits)
     for old, new in zip(row, row[1:] + row[0], strict=True)
 }
+_WORD = re.compile(r"[^\W_]+")
 _MOST_TRIES = 20
 """For one argument of one call, which in a long list has a place in every item."""
 _IN_MANY_A_STATE = (0, 1, "")
@@ -51,19 +53,33 @@ class StatePins:
         self._keys: set[str] = set()
         """Those of the expected state. A table that is keyed by an id pins that id."""
         self._take_in(met.expected, met.actual, ())
+        self._first_shown: dict[tuple[str, Json], int] = {}
+        """For each field and value, the first call whose result held them."""
+        for number, step in enumerate(met.steps):
+            for name, value in leaves_of(step.receipt):
+                self._first_shown.setdefault((name, value), number)
 
     def pinned(self, step: Step, outline: Outline) -> Iterator[Goal]:
         arguments = step.call.arguments or {}
 
         def would_notice(path: KeyPath, other: Json) -> bool:
             value = value_at(arguments, path)
-            places = self._places.get(fingerprint(value), [])
-            if value in _IN_MANY_A_STATE:
-                places = [place for place in places if _name_in(place) == _name_in(path)]
+            places = [
+                place
+                for place in self._places.get(fingerprint(value), [])
+                if _name_in(place) == _name_in(path) or not self._is_there_anyway(value, _name_in(place), step)
+            ]
             is_a_key = isinstance(value, str) and _is_id(value) and value in self._keys
             return is_a_key or any(self._refuses(place, other) for place in places[:_MOST_TRIES])
 
         return _pinned(arguments, outline, would_notice)
+
+    def _is_there_anyway(self, value: Json, name: str, step: Step) -> bool:
+        """As is an order's total, which a look-up showed before the refund of that amount."""
+        if value in _IN_MANY_A_STATE:
+            return True
+        first_shown = self._first_shown.get((name, value)) if isinstance(value, int | float) else None
+        return first_shown is not None and first_shown < self.met.steps.index(step)
 
     def _take_in(self, expected: Json, actual: Json, path: KeyPath) -> None:
         if isinstance(expected, dict):
@@ -93,14 +109,21 @@ def _pinned(arguments: JsonObject, outline: Outline, would_notice: WouldNotice) 
         if goal.kind == "pin":
             places.setdefault(goal, []).append((path, parameter))
     for goal, found in places.items():
-        changes = (
-            (path, other)
-            for path, parameter in found[:_MOST_TRIES]
-            for other in _wrong_values(value_at(arguments, path), parameter)
-        )
         with suppress(RecursionError):
-            if any(would_notice(path, other) for path, other in changes):
+            if any(
+                _is_pinned(value_at(arguments, path), parameter, partial(would_notice, path))
+                for path, parameter in found[:_MOST_TRIES]
+            ):
                 yield goal
+
+
+def _is_pinned(value: Json, parameter: ParameterNode, would_notice: Callable[[Json], bool]) -> bool:
+    """The wrong values have the form of the right one, since a check of the form alone pins nothing."""
+    if parameter.is_closed:
+        return any(would_notice(other) for other in parameter.values if not equal(other, value))
+    if isinstance(value, str) and len(value.split()) == 1:
+        return all(map(would_notice, _with_one_part_changed(value)))
+    return would_notice(_changed(value))
 
 
 def _accepts(test: Callable[[Json], bool], value: Json) -> bool:
@@ -112,11 +135,11 @@ def _accepts(test: Callable[[Json], bool], value: Json) -> bool:
         return False
 
 
-def _wrong_values(value: Json, parameter: ParameterNode) -> list[Json]:
-    """Of the same form as the right one, since a check of the form alone pins nothing."""
-    if parameter.is_closed:
-        return [other for other in parameter.values if not equal(other, value)]
-    return [_changed(value)]
+def _with_one_part_changed(text: str) -> list[str]:
+    """Each part of an id, an address or a date in turn, so that a check of its prefix or its domain is no pin."""
+    parts = list(_WORD.finditer(text))[:_MOST_TRIES]
+    changed = [text[: part.start()] + _changed_text(part[0]) + text[part.end() :] for part in parts]
+    return changed or [_changed_text(text)]
 
 
 def _changed(value: Json) -> Json:

@@ -8,7 +8,8 @@ from harness.checks.rules.coverage import low_coverage_findings, percent_covered
 from harness.checks.verdict import graded
 from harness.coverage.gaps import gaps_of
 from harness.coverage.parameters import outline_of
-from harness.coverage.totals import SuiteTotals, ToolTotals
+from harness.coverage.printed_tests import TestNames
+from harness.coverage.totals import Fact, SuiteTotals, ToolTotals
 from harness.settings import Settings, ToolPolicy
 
 
@@ -16,7 +17,7 @@ def summary_of(suite: SuiteTotals, settings: Settings, minimum: float | None) ->
     counted = {name: tool for name, tool in sorted(suite.tools.items()) if tool.is_counted}
     for name, tool in counted.items():
         tool.facts |= _said_by_the_project(name, settings)
-    test_names: dict[str, str] = {}
+    test_names = TestNames(suite.test_names)
     tools = [_tool_summary(name, tool, test_names) for name, tool in counted.items()]
     covered, total = sum(tool["covered"] for tool in tools), sum(tool["total"] for tool in tools)
     findings = graded(low_coverage_findings(covered, total, minimum), settings)
@@ -32,7 +33,7 @@ def summary_of(suite: SuiteTotals, settings: Settings, minimum: float | None) ->
     }
 
 
-def _said_by_the_project(name: str, settings: Settings) -> set[str]:
+def _said_by_the_project(name: str, settings: Settings) -> set[Fact]:
     """A table that holds only defaults can only have been written to say `side_effects = false`."""
     policy = settings.tools.get(name)
     if policy and (policy.side_effects or policy.needs_consent):
@@ -40,12 +41,12 @@ def _said_by_the_project(name: str, settings: Settings) -> set[str]:
     return {"harmless"} if policy == ToolPolicy() and name not in settings.tool_contracts else set()
 
 
-def _tool_summary(name: str, tool: ToolTotals, test_names: dict[str, str]) -> JsonObject:
+def _tool_summary(name: str, tool: ToolTotals, test_names: TestNames) -> JsonObject:
     goals = tool.goals()
     return {
         "tool": name,
         "side_effects": tool.side_effects,
-        "covered": len(goals.keys() & tool.reached),
+        "covered": len(tool.reached.intersection(goals)),
         "total": len(goals),
         "gaps": list(gaps_of(name, tool, test_names)),
     }

@@ -3,10 +3,13 @@
 import json
 from collections import defaultdict
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
-from harness.base.jsonvalues import JsonObject, KeyPath
+from harness.base.jsonvalues import JsonObject
 from harness.coverage.parameters import CALLED, FAILED, Goal, outline_of
+
+Fact = Literal["offered", "side effects", "harmless", "needs consent", "answer", "hand-off", "on a server"]
+"""What some test has shown of a tool."""
 
 
 class SeenCall(NamedTuple):
@@ -18,15 +21,25 @@ class SeenCall(NamedTuple):
     arguments: str
 
 
+class OfferingTest(NamedTuple):
+    """The least is the best to learn from how the agent is run."""
+
+    is_made_up: bool
+    lacks_a_passing_call: bool
+    test: str
+
+
 @dataclass
 class ToolTotals:
+    """The sum of each test's `ToolEvidence`."""
+
     schemas: set[str] = field(default_factory=set)
-    facts: set[str] = field(default_factory=set)
+    facts: set[Fact] = field(default_factory=set)
     functions: set[str] = field(default_factory=set)
+    namesakes: set[str] = field(default_factory=set)
     reached: set[Goal] = field(default_factory=set)
     examples: dict[frozenset[Goal], SeenCall] = field(default_factory=dict)
-    offered_in: tuple[bool, bool, str] | None = None
-    """The best test to learn from how the agent is run, after what ranks it."""
+    offered_in: OfferingTest | None = None
 
     @property
     def is_counted(self) -> bool:
@@ -38,21 +51,24 @@ class ToolTotals:
         """None where nothing says."""
         if "side effects" in self.facts:
             return True
-        return False if "harmless" in self.facts or ("hand-off" in self.facts and not self.functions) else None
+        return False if "harmless" in self.facts or self._is_a_frameworks_hand_off else None
 
-    def goals(self) -> dict[Goal, KeyPath]:
+    @property
+    def _is_a_frameworks_hand_off(self) -> bool:
+        return "hand-off" in self.facts and not self.functions
+
+    def goals(self) -> list[Goal]:
         """Those of every schema that the tool has been seen with."""
-        goals: dict[Goal, KeyPath] = {CALLED: ()}
-        for schema in sorted(self.schemas):
-            goals |= outline_of(schema).goals
-        if "hand-off" not in self.facts or self.functions:
-            goals[FAILED] = ()
-        return {goal: keys for goal, keys in goals.items() if goal.kind != "pin" or self.side_effects}
+        of_arguments = dict.fromkeys(goal for schema in sorted(self.schemas) for goal in outline_of(schema).goals)
+        goals = [CALLED, *(goal for goal in of_arguments if goal.kind != "pin" or self.side_effects)]
+        return goals if self._is_a_frameworks_hand_off else [*goals, FAILED]
 
 
 class SuiteTotals:
     def __init__(self) -> None:
         self.tools: dict[str, ToolTotals] = defaultdict(ToolTotals)
+        self.test_names: set[str] = set()
+        """Of the suite's test functions. A pasted test with such a name would replace that one."""
 
     def add(self, test: str, evidence: JsonObject, *, can_pin: bool, is_made_up: bool) -> None:
         """`is_made_up` says that the harness chose the test's arguments."""
@@ -61,6 +77,7 @@ class SuiteTotals:
             tool.schemas.update(shown["schemas"])
             tool.facts.update(shown["facts"])
             tool.functions.update(shown["functions"])
+            tool.namesakes.update(shown["namesakes"])
             reached = [Goal(*goal) for goal in shown["reached"]]
             tool.reached.update(goal for goal in reached if can_pin or goal.kind != "pin")
             for listed, has_failed, arguments in shown["examples"]:
@@ -68,5 +85,5 @@ class SuiteTotals:
                 seen = SeenCall(has_failed, is_made_up, test, json.dumps(arguments))
                 tool.examples[goals] = min(seen, tool.examples.get(goals, seen))
             if "offered" in shown["facts"]:
-                ranked = (is_made_up, not (can_pin and reached), test)
-                tool.offered_in = min(ranked, tool.offered_in or ranked)
+                offering = OfferingTest(is_made_up, not (can_pin and reached), test)
+                tool.offered_in = min(offering, tool.offered_in or offering)

@@ -103,6 +103,7 @@ class CoverageCollector:
             terminalreporter.write_line(f"\n{finding_text(found)}", red=found["severity"] == "error")
 
     def _add(self, reports: list[pytest.TestReport]) -> None:
+        self._suite.test_names.add(reports[0].location[2].partition("[")[0])
         can_pin = all(map(_has_simply_passed, reports))
         for report in reports:
             if text := vars(report).pop(_EVIDENCE, None):  # pytest keeps every report to the end of the run

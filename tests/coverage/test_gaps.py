@@ -70,8 +70,42 @@ def test_each_printed_test_passes_and_closes_its_own_gap(measure, project):
 
     assert (after.result.ret, after.gaps) == (0, {"order": [], "stock": []})
     for gap in [gap for gap in gaps if gap["argument"] == "payment.iban"]:
+        assert 'payment={"kind": "bank", "iban": "DE' in gap["test"]
         alone = "\n".join([*gap["imports"], gap["test"].replace("run_agent()", "converse(model, SHOP)")])
         assert gap["message"] not in measure(ORDER + alone).gaps["order"]
+
+
+def test_a_printed_test_imports_an_unwatched_tool_and_replaces_no_test(measure, project):
+    project.syspathinsert()
+    project.makepyfile(
+        till="""
+        def refund(): return {"status": "success"}
+        def twice(): pass
+
+        class Desk:
+            def cancel(self): return {"status": "success"}
+            def twice(self): pass
+
+        def run(name, arguments):
+            return {"refund": refund, "cancel": Desk().cancel}[name]()
+        """
+    )
+    suite = """
+from till import run
+TOOLS = [definition(name) for name in ("refund", "cancel", "twice")]
+
+def test_refund_fails(model):
+    model.script(call("refund"), call("cancel"), say("Hm."))
+    converse(model, TOOLS, run)
+"""
+    cancel, refund, twice = (tool["gaps"][-1] for tool in measure(suite).coverage["tools"])
+    assert "# import the function" in twice["test"]
+
+    pasted = "\n".join([*cancel["imports"], *refund["imports"], cancel["test"], refund["test"]])
+    after = measure(suite + pasted.replace("run_agent()", "converse(model, TOOLS, run)"))
+
+    after.result.assert_outcomes(passed=3)
+    assert after.gaps["refund"] == after.gaps["cancel"] == []
 
 
 def test_a_tool_fails_only_on_a_valid_call(measure):

@@ -17,6 +17,7 @@ def test_a_matcher_pins_only_if_it_refuses_a_wrong_value_of_the_same_form(measur
     made = measure(
         PAYING
         + """
+from datetime import date
 from unittest.mock import ANY
 
 def insists(value):
@@ -38,6 +39,12 @@ CASES = {
     "pin_some": ("S", match.one_of("S", "M"), SIZES),
     "pin_set": ([1, 2], match.any_order([2, 1]), {"items": {"type": "integer"}}),
     "pin_object": ({"a": 1}, {"a": 1}),
+    "pin_address": ("bob@shop.example", match.ignore_case("Bob@shop.example")),
+    "pin_signs": ("!!", "!!"),
+    "word_prefix": ("ord_abc", match.regex("^ord_")),
+    "domain": ("bob@shop.example", match.regex("@shop.example$")),
+    "extension": ("report.pdf", match.regex("pdf$")),
+    "date": ("2026-12-31", match.predicate(lambda value: bool(date.fromisoformat(value)))),
     "any": (50, match.any()),
     "mock": (50, ANY),
     "type": (50, match.schema({"type": "number"})),
@@ -57,7 +64,7 @@ def test_case(model, name):
     model.trace.last_turn.expect(call(name, x=expected))
 """
     )
-    made.result.assert_outcomes(passed=23)
+    made.result.assert_outcomes(passed=29)
     assert pinned(made) == {name for name in made.gaps if name.startswith("pin_")}
     assert made.gaps["inner_any"][1:] == ["no expectation pins x.b"]
 
@@ -144,6 +151,26 @@ def test_receipt(model):
     )
     made.result.assert_outcomes(passed=13, failed=1, skipped=1, xpassed=1, errors=1)
     assert (len(made.gaps), pinned(made)) == (16, {"raw", "state", "keyed", "rows", "receipt"})
+
+
+def test_a_number_that_was_in_the_state_before_the_call_is_no_pin(measure):
+    made = measure("""
+        STATES = {
+            "only_the_total": {"total": 50, "status": "refunded"},
+            "a_new_field": {"total": 50, "refunded": 50},
+            "a_new_row": {"total": 50, "refunds": [{"amount": 50}]},
+        }
+
+        @pytest.mark.parametrize("name", STATES)
+        def test_refund(model, name):
+            model.configure(tools={name: {"side_effects": True}})
+            model.script(call("look_up"), call(name, amount=50), say("Hm."))
+            results = {"look_up": {"total": 50, "items": [{"amount": 50}]}, name: {"refunded": 50}}
+            tools = [definition("look_up"), definition(name, {"amount": {}})]
+            converse(model, tools, lambda called, _: results[called])
+            model.expect_state(STATES[name], STATES[name])
+    """)
+    assert pinned(made) == {"look_up", "a_new_field", "a_new_row"}
 
 
 def test_a_scenario_pins_by_its_calls_and_its_state(project, measure_project):
