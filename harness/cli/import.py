@@ -61,7 +61,7 @@ def run(arguments: Namespace) -> Outcome:
 
     if reader.unreadable:
         warn(arguments, problems_text(reader, _MOST_LISTED))
-    for warning in _warnings(imported):
+    for warning in _warnings(imported, arguments):
         warn(arguments, warning)
     if not (imported.written or imported.kept):
         raise UsageError(_why_nothing(imported, any([picks.indexes, picks.lines, picks.rules, picks.tools])))
@@ -72,6 +72,7 @@ def run(arguments: Namespace) -> Outcome:
         "written": imported.written,
         "kept": imported.kept,
         "not_stubbed": sorted(imported.not_stubbed),
+        "found_by_name": sorted(imported.found_by_name),
         "unreadable": reader.unreadable,
         "problems": reader.problems,
     }
@@ -101,8 +102,18 @@ def _check_flags(arguments: Namespace) -> None:
         raise UsageError(f"{arguments.out}: --out takes a folder, and this is a file")
 
 
-def _warnings(imported: "Imported") -> list[str]:
+def _warnings(imported: "Imported", arguments: Namespace) -> list[str]:
+    from harness.importing.run import arguments_lacking
+
     warnings = []
+    if arguments.agent and (lacking := arguments_lacking(arguments.agent)):
+        needs = f"{arguments.agent} needs {some(lacking)}, but a scenario gives only the user's message"
+        warnings.append(f"{needs}; name a function or a class of your own that supplies the rest")
+    if imported.kept_without_stubs:
+        files = some(imported.kept_without_stubs, 3)
+        warnings.append(f"real tools still run in {files}; delete what was kept, and import again with --tools")
+    if arguments.no_script and not arguments.tools:
+        warnings.append("a real model may call a tool that the log does not name, and it would run; give --tools")
     if imported.not_stubbed:
         names = some(sorted(imported.not_stubbed))
         warnings.append(f"not stubbed, so the real tools would run: {names}; give their functions with --tools")
@@ -135,6 +146,12 @@ def _summary(imported: "Imported", cases: "ImportedCases", arguments: Namespace)
         left_out = f"{count(cases.duplicates, 'duplicate')} and {count(cases.bad_calls, 'turn')} with an invalid call"
         lines.append(f"{count(len(cases.by_id), 'case')}, leaving out {left_out}")
         lines.append("Each expects what the model did, right or wrong. Review it, then remove its tag `unreviewed`.")
+    if imported.found_by_name:
+        lines.append(f"Found by name and stubbed: {some(sorted(imported.found_by_name))}")
+        lines.append("If your agent calls other functions for these tools, those really run; give them with --tools.")
+    if imported.taken_for_mcp:
+        lines.append(f"Stubbed as MCP tools: {some(sorted(imported.taken_for_mcp))}")
+        lines.append("If these are functions of yours, they will really run; give the functions, not their names.")
     if arguments.out:
         record = " --record missing" if arguments.no_script else ""
         lines.append(f"Next: harness run {quote(str(arguments.out))}{record}")

@@ -7,6 +7,7 @@ before that, so the tool's annotation and the names in its code are taken as evi
 import ast
 import builtins
 import re
+import sys
 from contextlib import suppress
 from types import CodeType, FunctionType
 from typing import Any
@@ -26,6 +27,9 @@ _ERROR_KEYS = ("error", "message", "reason", "detail")
 _STATUS_KEYS = {"ok", "success", "status"}
 _EXCEPTION = re.compile(r"\b(?P<type>[A-Z]\w+)(?:: (?P<message>.+)|\((['\"])(?P<quoted>.*)\3\))")
 _WRITES_JSON = {"dumps", "model_dump_json", "to_json"}
+_NAMES_AN_EXCEPTION = {"__name__", "format_exc"}
+_RETRY_PROMPT = "\n\nFix the errors and try again."
+"""What pydantic-ai adds to a ModelRetry. Any other exception would end its run."""
 _MOST_FUNCTIONS = 200
 
 
@@ -42,6 +46,10 @@ def stub_for(step: Step, result: Result, tool: Any, agent: Any) -> JsonObject:
             return _returns(_decoded(value), value, function) if isinstance(value, str) else {"returns": value}
     if isinstance(value, dict) and (value.keys() >= _RECEIPT_KEYS or _is_the_agents_wrapper(value, function, agent)):
         return _unwrapped(value, failed, function)
+    if result.text.endswith(_RETRY_PROMPT) and "pydantic_ai" in sys.modules:
+        return {"raises": "pydantic_ai:ModelRetry", "args": [result.text.removesuffix(_RETRY_PROMPT)]}
+    if failed and _describes_its_own_errors(function) and not _has_an_executor(tool):
+        return _returns(value, result.text, function)
     if failed and (raised := _exception_named_in(_error_in(value, result.text), function)):
         return raised
     if result.is_error or (failed and _has_an_executor(tool)):
@@ -112,6 +120,12 @@ def _raising(kind: type[Exception], message: str) -> JsonObject | None:
         return None
     name = kind.__name__ if kind.__module__ == "builtins" else f"{kind.__module__}:{kind.__qualname__}"
     return {"raises": name, "args": [argument]}
+
+
+def _describes_its_own_errors(function: FunctionType | None) -> bool:
+    """As with `except Exception as error: return f"{type(error).__name__}: {error}"`."""
+    names = set(function.__code__.co_names) if function else set()
+    return "Exception" in names and not names.isdisjoint(_NAMES_AN_EXCEPTION)
 
 
 def _has_an_executor(tool: Any) -> bool:

@@ -1,6 +1,7 @@
 """The job of `harness import`: pick conversations from logs, and write their files."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -9,7 +10,7 @@ from harness.base.usercode import load_object
 from harness.importing.cases import ImportedCases, cases_text
 from harness.importing.conversations import LoggedConversation
 from harness.importing.picking import Picks, picked_from
-from harness.importing.scenarios import ScenarioOptions, scenario_from
+from harness.importing.scenarios import NOT_STUBBED, ScenarioOptions, scenario_from
 from harness.importing.tools import named_group
 from harness.runner.user_code import class_of, parameters_of_agent
 from harness.settings import Settings
@@ -26,6 +27,10 @@ class Imported:
     kept: list[str] = field(default_factory=list)
     """The files that were there already."""
     not_stubbed: set[str] = field(default_factory=set)
+    found_by_name: set[str] = field(default_factory=set)
+    """The references to what is stubbed without `--tools` having named it."""
+    taken_for_mcp: set[str] = field(default_factory=set)
+    kept_without_stubs: list[str] = field(default_factory=list)
     with_hidden_arguments: list[str] = field(default_factory=list)
 
     def conversations_in(
@@ -42,9 +47,17 @@ class Imported:
         path = folder / scenario.file_name
         if path.exists() or path.is_symlink():
             self.kept.append(str(path))
+            with suppress(OSError):
+                if NOT_STUBBED.encode() in path.read_bytes():
+                    self.kept_without_stubs.append(str(path))
+                    self.not_stubbed.update(scenario.not_stubbed)
             return
         self._write(path, scenario.text)
         self.not_stubbed.update(scenario.not_stubbed)
+        for group in scenario.groups:
+            self.taken_for_mcp.update(name for name, tool in group.tools.items() if isinstance(tool, str))
+            if group.is_a_guess:
+                self.found_by_name.add(group.reference)
         if scenario.hides_arguments:
             self.with_hidden_arguments.append(str(path))
 
@@ -56,6 +69,15 @@ class Imported:
         with atomic_write(path) as file:
             file.write(text)
         self.written.append(str(path))
+
+
+def arguments_lacking(agent: str) -> list[str]:
+    """Those that the agent or its class requires, and that a scenario does not give."""
+    return [
+        name
+        for name, one in parameters_of_agent(agent).items()
+        if one.default is one.empty and one.kind not in (one.VAR_POSITIONAL, one.VAR_KEYWORD) and name != "data"
+    ]
 
 
 def scenario_options(agent: str, tools: str | None, with_script: bool, settings: Settings) -> ScenarioOptions:

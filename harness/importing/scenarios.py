@@ -16,7 +16,7 @@ from harness.checks.hand_offs import only_passes_control
 from harness.checks.status import step_status
 from harness.importing.conversations import LoggedConversation, LoggedReply, LoggedTurn
 from harness.importing.results import stub_for
-from harness.importing.tools import ToolGroup, groups_beside
+from harness.importing.tools import ToolGroup, groups_for
 from harness.importing.yaml_text import yaml_text
 from harness.settings import Settings
 from harness.trace.steps import Step
@@ -24,6 +24,7 @@ from harness.trace.tools import tool_of
 
 PLACEHOLDER_REPLY = "[placeholder: the log has no reply here]"
 PLACEHOLDER_RESULT = "[placeholder: the log has no result here]"
+NOT_STUBBED = "NOT STUBBED, so the real tools run: "
 _NAME_LENGTH = 60
 _MOST_FINDINGS = 10
 
@@ -44,11 +45,12 @@ class ImportedScenario(NamedTuple):
     not_stubbed: list[str]
     """The tools that it calls and that were not found, so that the real ones would run."""
     hides_arguments: bool
+    groups: list[ToolGroup]
 
 
 def scenario_from(conversation: LoggedConversation, options: ScenarioOptions) -> ImportedScenario:
     steps = [step for step in conversation.steps if _can_run(step)]
-    groups = [options.tools] if options.tools else groups_beside(options.agent, _tools_named_in(conversation))
+    groups = groups_for(_tools_named_in(conversation), options.agent, options.tools)
     tools = {name: tool for group in groups for name, tool in group.tools.items()}
     turns = [_turn(turn, conversation, tools, options) for turn in conversation.turns]
     watch = [{"tool": group.reference, "results": _results(steps, group, options)} for group in groups]
@@ -59,11 +61,15 @@ def scenario_from(conversation: LoggedConversation, options: ScenarioOptions) ->
     name = clip(printable(" ".join(turns[0]["user"].split())), _NAME_LENGTH) or "imported"
     scenario = {"name": name, "turns": turns} | ({"watch": watch} if watch else {})
 
-    not_stubbed = sorted({step.call.name for step in steps if _needs_a_stub(step)} - tools.keys())
+    may_run = {step.call.name for step in steps if _needs_a_stub(step)}
+    if not options.with_script:  # a real model may call any tool on offer
+        may_run |= _tools_named_in(conversation) - {step.call.name for step in steps}
+    not_stubbed = sorted(may_run - tools.keys())
     header = redact(_header(conversation, not_stubbed, options.with_script))
     text = header + yaml_text({"agent": options.agent, "scenarios": [scenario]})
     hides_arguments = any(redacted_value(step.call.arguments, redact) != step.call.arguments for step in steps)
-    return ImportedScenario(_file_name(conversation, turns), text, not_stubbed, hides_arguments)
+    told = [redact(step.result.text) for step in steps if step.result]
+    return ImportedScenario(_file_name(conversation, [turns, told]), text, not_stubbed, hides_arguments, groups)
 
 
 def _turn(
@@ -170,14 +176,14 @@ def _header(conversation: LoggedConversation, not_stubbed: list[str], with_scrip
         lines.append("The rules found this in the log:")
         lines += [f"  {found.rule}: {found.message}" for found in errors[:_MOST_FINDINGS]]
     if not_stubbed:
-        lines.append(f"NOT STUBBED, so the real tools run: {', '.join(not_stubbed)}")
+        lines.append(f"{NOT_STUBBED}{', '.join(not_stubbed)}")
     if not with_script:
         lines.append("There is no script. Say under `expect` what a model should do, and record it.")
     return "".join(f"# {printable(' '.join(line.splitlines()))}\n" for line in lines)
 
 
-def _file_name(conversation: LoggedConversation, turns: list[JsonObject]) -> str:
+def _file_name(conversation: LoggedConversation, content: Json) -> str:
     """The digest keeps tomorrow's log of the same name apart from today's."""
     stem = Path(conversation.file).name.strip("<>.").partition(".")[0]
-    digest = sha256(json.dumps(turns).encode()).hexdigest()[:6]
+    digest = sha256(json.dumps(content).encode()).hexdigest()[:6]
     return f"{safe_name(stem)}-{conversation.index:03}-{digest}.scenario.yaml"

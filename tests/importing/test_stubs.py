@@ -31,6 +31,23 @@ class Order(BaseModel):
     state: str
 def run(name, arguments): return TOOLS[name](**arguments).model_dump_json()
 """
+OWN_ERRORS = """
+def get_order(order):
+    try:
+        exit()
+    except Exception as error:
+        return f"Error: {type(error).__name__}: {error}"
+"""
+RETRIES = """
+import sys
+class ModelRetry(Exception): ...
+sys.modules.setdefault("pydantic_ai", sys.modules[__name__])
+def run(name, arguments):
+    try:
+        return TOOLS[name](**arguments) and "no retry"
+    except sys.modules["pydantic_ai"].ModelRetry as error:
+        return f"{error}\\n\\nFix the errors and try again."
+"""
 OWN_STATUS = """
 def run(name, arguments):
     value = TOOLS[name](**arguments)
@@ -50,6 +67,8 @@ def run(name, arguments):
         (CATCHES, f"def get_order(order): {REAL}", "{'state': None}"),
         (CATCHES, f"def get_order(order): {REAL}", "Error: NoSuchOrder: 7 is unknown"),
         (CATCHES, f"def get_order(order): {REAL}", "Error: KeyError: 'A7'"),
+        (AS_IT_IS, OWN_ERRORS, "Error: KeyError: 'A7'"),
+        (RETRIES, f"def get_order(order): {REAL}", "No such order\n\nFix the errors and try again."),
         (RECORD, f"def get_order(order) -> Order: {REAL}", '{"state":"shipped"}'),
         (OWN_STATUS, "def get_order(order): return {'ok': True, 'data': exit()}", '{"ok": true, "data": 1}'),
     ],
