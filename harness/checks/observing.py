@@ -28,6 +28,7 @@ class ExecutorCall(NamedTuple):
     tool: Any
     call: Call
     status: str
+    retries: int
 
 
 @dataclass
@@ -75,10 +76,10 @@ def note_tools(named: Mapping[str, Any]) -> None:
         _current.tools[id(named)] = named
 
 
-def note_execution(named: Mapping[str, Any], name: str, arguments: str, status: str) -> None:
+def note_execution(named: Mapping[str, Any], name: str, arguments: str, status: str, retries: int) -> None:
     note_tools(named)
     if _current and name in named:
-        _current.executed.append(ExecutorCall(named[name], Call("", name, arguments), status))
+        _current.executed.append(ExecutorCall(named[name], Call("", name, arguments), status, retries))
 
 
 def note_expectation(trace: Any, steps: list[Step], holds_for: Callable[[Step], bool]) -> None:

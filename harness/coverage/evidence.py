@@ -54,14 +54,15 @@ class ToolEvidence:
 def evidence_in(observed: Observed, settings: Settings) -> JsonObject:
     """By tool. The settings are the test's, for calls that no Trace has."""
     reader = _Reader()
+    reader.read_settings(settings)
     for trace in list(observed.traces.values()):
         reader.read_trace(trace)
     for named in list(observed.tools.values()):
         for name, tool in named.items():
             reader.read_tool(name, tool)
     redact = _redactor(next((trace.settings for trace in observed.traces.values()), settings))
-    for tool, call, status in list(observed.executed):
-        has_failed = status in _FAILURES
+    for tool, call, status, retries in list(observed.executed):
+        has_failed = status in _FAILURES or retries > 0
         if not has_failed or _is_valid(call, tool.parameters):
             reader.read_call(tool.name, tool.parameters, call, has_failed, redact)
     reader.read_pins(observed)
@@ -92,11 +93,16 @@ class _Reader:
                         self.tools[name].facts.add("hand-off")
             for tool in answer_tools_among(request.tools, request.forced_tool, settings.answer_tools):
                 self.tools[tool.name].facts.add("answer")
-        for name, policy in settings.tools.items():
-            self.tools[name].facts |= _declared(policy)
+        self.read_settings(settings)
         redact = _redactor(settings)
         for step in without_answers(trace.asked):
             self._read_step(step, trace, redact)
+
+    def read_settings(self, settings: Settings) -> None:
+        for name, policy in settings.tools.items():
+            self.tools[name].facts |= _declared(policy)
+        for name in settings._said_to_be_harmless:
+            self.tools[name].facts.add("harmless")
 
     def read_tool(self, name: str, tool: Any) -> None:
         evidence = self.tools[name]

@@ -9,14 +9,12 @@ from harness.checks.verdict import graded
 from harness.coverage.gaps import gaps_of
 from harness.coverage.parameters import outline_of
 from harness.coverage.printed_tests import TestNames
-from harness.coverage.totals import Fact, SuiteTotals, ToolTotals
-from harness.settings import Settings, ToolPolicy
+from harness.coverage.totals import SuiteTotals, ToolTotals
+from harness.settings import Settings
 
 
 def summary_of(suite: SuiteTotals, settings: Settings, minimum: float | None) -> JsonObject:
     counted = {name: tool for name, tool in sorted(suite.tools.items()) if tool.is_counted}
-    for name, tool in counted.items():
-        tool.facts |= _said_by_the_project(name, settings)
     test_names = TestNames(suite.test_names)
     tools = [_tool_summary(name, tool, test_names) for name, tool in counted.items()]
     covered, total = sum(tool["covered"] for tool in tools), sum(tool["total"] for tool in tools)
@@ -31,14 +29,6 @@ def summary_of(suite: SuiteTotals, settings: Settings, minimum: float | None) ->
         "notes": list(_notes(counted)),
         "findings": [found.to_json() for found in findings],
     }
-
-
-def _said_by_the_project(name: str, settings: Settings) -> set[Fact]:
-    """A table that holds only defaults can only have been written to say `side_effects = false`."""
-    policy = settings.tools.get(name)
-    if policy and (policy.side_effects or policy.needs_consent):
-        return {"side effects"}
-    return {"harmless"} if policy == ToolPolicy() and name not in settings.tool_contracts else set()
 
 
 def _tool_summary(name: str, tool: ToolTotals, test_names: TestNames) -> JsonObject:

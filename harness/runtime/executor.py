@@ -154,7 +154,7 @@ class Executor:
     async def _publish(self, invocation: Invocation, receipt: Receipt, backend: Backend) -> Receipt:
         """Write the receipt to the audit log and send it to the callback URL, where those are set."""
         self._log(invocation, receipt)
-        note_execution(self.tools, invocation.name, invocation.arguments, receipt.status)
+        note_execution(self.tools, invocation.name, invocation.arguments, receipt.status, receipt.retry_count)
         if self._callback:
             await backend.result_of(in_thread(partial(self._callback.send, invocation, receipt)))
         return receipt

@@ -51,6 +51,8 @@ class Settings:
     contract: Contract | None = None
     tool_contracts: Mapping[str, Contract | None] = field(default_factory=dict)
     tools: Mapping[str, ToolPolicy] = field(default_factory=dict)
+    _said_to_be_harmless: frozenset[str] = frozenset()
+    """The tools for which `side_effects = false` is written out. In a ToolPolicy that is also the default."""
     volatile_fields: tuple[str, ...] = ()
     volatile_patterns: tuple[LimitedPattern, ...] = ()
     redact: tuple[LimitedPattern, ...] = ()
@@ -128,7 +130,8 @@ class Settings:
             if "claims" in policy:
                 policy["claims"] = compile_patterns(policy["claims"], f"{where}.claims", re.IGNORECASE)
             changes["tools"][name] = replace(self.policy_for(name), **policy)
-        return replace(self, **changes)
+        harmless = {name for name, options in table.get("tools", {}).items() if options.get("side_effects") is False}
+        return replace(self, **changes, _said_to_be_harmless=self._said_to_be_harmless | harmless)
 
 
 def _saved_keys(env_file: Path) -> tuple[str, ...]:

@@ -185,9 +185,28 @@ def test_an_executor_and_a_model_of_the_tests_own_count_but_fuzzing_does_not(mea
     }
 
 
+def test_an_executors_tool_has_failed_even_if_its_retry_succeeds(measure):
+    made = measure("""
+        def test_retry():
+            errors = [ConnectionError()]
+
+            def flaky():
+                if errors:
+                    raise errors.pop()
+
+            assert Executor([flaky]).execute("flaky").status == "success"
+    """)
+    assert (made.result.ret, made.gaps) == (0, {"flaky": []})
+
+
 def test_it_says_where_side_effects_are_unknown(measure, project):
     project.makepyprojecttoml(
-        "[tool.pytest.ini_options]\n[tool.harness.tools]\nread.side_effects = false\npay.needs_consent = true"
+        """
+        [tool.pytest.ini_options]
+        [tool.harness.tools]
+        read = { side_effects = false, retries = 1 }
+        pay = { needs_consent = true }
+        """
     )
     coverage = measure("""
         def test_offer(model):
