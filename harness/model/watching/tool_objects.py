@@ -9,7 +9,18 @@ from harness.base.frames import comes_with_python, is_installed
 
 _HOLDERS = ("function", "func", "coroutine", "real_fn", "fn", "_func", "__func__", "__wrapped__")
 """Where wrappers keep their function."""
-_METHODS = ("_run", "forward", "run_async", "run", "on_invoke_tool", "_arun", "__call__")
+_METHODS = (
+    "_run",
+    "forward",
+    "run_async",
+    "run",
+    "on_invoke_tool",
+    "_arun",
+    "__call__",
+    "invoke",
+    "execute",
+    "handler",
+)
 """What the user writes for a tool that is a class."""
 _ASYNC_TWINS = ("coroutine", "async_fn", "_arun")
 """A second body, which an async agent runs in place of the first."""

@@ -21,13 +21,22 @@ def named_tools(tools: Iterable[Any]) -> dict[str, Any]:
         group = tool if callable(tool) else getattr(tool, "tools", tool)
         if isinstance(tool, str):
             named[tool] = tool
+        elif isinstance(group, Mapping) and isinstance(group.get("name"), str) and callable(_tool_in(group)):
+            named[group["name"]] = _tool_in(group)
         elif isinstance(group, Mapping):
-            named |= dict(group)
+            named |= {name: _tool_in(entry) for name, entry in group.items()}
         elif isinstance(group, list | tuple | set):
             named |= named_tools(group)
         else:
             named[name_of(tool)] = tool
     return named
+
+
+def _tool_in(entry: Any) -> Any:
+    """A registry may keep each function beside its schema, in a dict or a tuple."""
+    parts = entry.values() if isinstance(entry, Mapping) else entry if isinstance(entry, tuple | list) else ()
+    functions = [part for part in parts if callable(part) and not isinstance(part, type)]
+    return functions[0] if len(functions) == 1 and not callable(entry) else entry
 
 
 def names_of(chosen: ToolChoice, named: dict[str, Any]) -> list[str]:
