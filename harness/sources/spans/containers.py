@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 
 from harness.base.errors import UsageError
-from harness.base.jsonvalues import Json, JsonObject
+from harness.base.jsonvalues import Json, JsonObject, parse
 from harness.base.text import show
-from harness.sources.logged_pairs import seconds
+from harness.sources.logged_pairs import object_in, seconds
 from harness.sources.spans.span import Event, Span, SpanStatus
 from harness.wire.fields import as_object, as_objects, as_text, first_object
 from harness.wire.protobuf_json import fields_of
@@ -16,9 +16,15 @@ from harness.wire.protobuf_json import fields_of
 _ContainerReader = Callable[[JsonObject], Iterator[Span | Event]]
 
 _RESOURCE_KEYS = ("resourceSpans", "resource_spans", "batches", "resourceLogs", "resource_logs")
+_METRICS_KEYS = ("resourceMetrics", "resource_metrics")  # a collector may write them to the same file
+_CONVENTION_PREFIXES = ("gen_ai.", "openinference.", "llm.input_messages.", "langfuse.observation.")
+_OPENINFERENCE_ROOTS = ("openinference", "llm", "input", "output", "tool", "tool_call", "session")
+_WHOLE_VALUES = (".value", ".json_schema", ".arguments", "parameters", ".content")
 _SCOPE_KEYS = ("scopeSpans", "instrumentationLibrarySpans", "scopeLogs", "instrumentationLibraryLogs")
-_WRAPPER_KEYS = ("data", "trace", "result", "spans", "observations")
-_TELLING_KEYS = frozenset({*_RESOURCE_KEYS, *_WRAPPER_KEYS, "context", "spanID", "traceId", "trace_id"})
+_WRAPPER_KEYS = ("observations", "data", "trace", "result", "spans")  # a Langfuse `trace` lists them without content
+_TELLING_KEYS = frozenset(
+    {*_RESOURCE_KEYS, *_METRICS_KEYS, *_WRAPPER_KEYS, "attributes", "context.span_id", "spanID", "traceId"}
+)
 _DEEPEST_WRAPPER = 3
 _NANOSECOND, _MICROSECOND = 1e-9, 1e-6
 
@@ -37,7 +43,7 @@ def spans_in(value: Json) -> Iterator[Span | Event]:
 def _reader_of(row: JsonObject, depth: int = 0) -> _ContainerReader | None:
     if _TELLING_KEYS.isdisjoint(row):
         return None
-    if any(isinstance(row.get(key), list) for key in _RESOURCE_KEYS if key != "batches"):
+    if any(isinstance(row.get(key), list) for key in _RESOURCE_KEYS + _METRICS_KEYS if key != "batches"):
         return _otlp
     if not fields_of(first_object(row.get("batches"))).keys().isdisjoint(_SCOPE_KEYS):
         return _otlp
@@ -46,13 +52,19 @@ def _reader_of(row: JsonObject, depth: int = 0) -> _ContainerReader | None:
             return _console_span
         if "body" in row and "span_id" in row and "severity_number" in row:
             return _console_record
-        if "name" in row and ("spanId" in row or "span_id" in row):
+        if "name" in row and ("spanId" in row or "span_id" in row or _follows_a_convention(row["attributes"])):
             return _otlp_span
+    if "context.span_id" in row and "name" in row:
+        return _phoenix_row
     if "spanID" in row and "operationName" in row:
         return _jaeger_span
-    if row.keys() >= {"traceId", "type", "startTime", "input"}:
+    if row.keys() >= {"traceId", "type", "startTime"} and row.keys() & {"input", "parentObservationId"}:
         return _langfuse_observation
     return _unwrapped if depth < _DEEPEST_WRAPPER and _wrapped_in(row, depth) else None
+
+
+def _follows_a_convention(attributes: Json) -> bool:
+    return any(str(key).startswith(_CONVENTION_PREFIXES) for key in _attributes(attributes))
 
 
 def _wrapped_in(row: JsonObject, depth: int = 0) -> list[Json]:
@@ -88,11 +100,11 @@ def _listed(holder: JsonObject, *keys: str) -> Iterator[JsonObject]:
 
 def _otlp_span(span: JsonObject) -> Iterator[Span]:
     fields = fields_of(span)
-    status = as_object(fields.get("status"))
+    status = as_object(fields.get("status")) or {"code": fields.get("status") or fields.get("statusCode")}
     yield Span(
         trace=_id(fields.get("traceId")),
-        id=_id(fields.get("spanId")),
-        parent=_id(fields.get("parentSpanId")),
+        id=_id(fields.get("spanId") or fields.get("id")),
+        parent=_id(fields.get("parentSpanId") or fields.get("parentId")),
         name=as_text(fields.get("name")),
         start=_seconds(fields.get("startTimeUnixNano") or fields.get("startTime")),
         end=_seconds(fields.get("endTimeUnixNano") or fields.get("endTime")),
@@ -140,6 +152,8 @@ def _any_value(value: Json) -> Json:
 def _console_span(row: JsonObject) -> Iterator[Span]:
     """Phoenix exports the same, but for the status and the kind, which stand beside the attributes."""
     status, attributes = as_object(row.get("status")), _attributes(row["attributes"])
+    if isinstance(attributes.get("openinference") or attributes.get("llm"), dict):
+        attributes = _spread_out(attributes)
     if "span_kind" in row:
         attributes = {"openinference.span.kind": row["span_kind"], **attributes}
     yield Span(
@@ -154,6 +168,27 @@ def _console_span(row: JsonObject) -> Iterator[Span]:
         status=_status(status.get("status_code") or row.get("status_code")),
         status_message=as_text(status.get("description") or row.get("status_message")),
     )
+
+
+def _phoenix_row(row: JsonObject) -> Iterator[Span]:
+    """A row of Phoenix's data frame, with a column for each attribute."""
+    attributes = {key.removeprefix("attributes."): row[key] for key in row if str(key).startswith("attributes.")}
+    context = {"trace_id": row.get("context.trace_id"), "span_id": row["context.span_id"]}
+    for span in _console_span(row | {"context": context, "attributes": _spread_out(attributes)}):
+        yield span._replace(start=seconds(row.get("start_time")), end=seconds(row.get("end_time")))
+
+
+def _spread_out(attributes: JsonObject) -> JsonObject:
+    """Phoenix gathers OpenInference's dotted and numbered attributes into objects and lists. This undoes that."""
+    spread: JsonObject = {}
+    for key, value in attributes.items():
+        is_gathered = str(key).partition(".")[0] in _OPENINFERENCE_ROOTS and not key.endswith(_WHOLE_VALUES)
+        if is_gathered and isinstance(value, dict | list):
+            items = value.items() if isinstance(value, dict) else enumerate(value)
+            spread |= _spread_out({f"{key}.{name}": item for name, item in items})
+        elif value is not None:
+            spread[key] = value
+    return spread
 
 
 def _console_record(row: JsonObject) -> Iterator[Event]:
@@ -183,8 +218,10 @@ def _jaeger_span(span: JsonObject) -> Iterator[Span]:
 
 
 def _langfuse_observation(row: JsonObject) -> Iterator[Span]:
-    """As Langfuse's API gives a span back."""
-    attributes = {f"langfuse.observation.{key}": row.get(key) for key in ("type", "input", "output", "level")}
+    """As Langfuse's API and its download button give a span back, with its first attributes among the metadata."""
+    own = {f"langfuse.observation.{key}": _unquoted(row.get(key)) for key in ("type", "input", "output", "level")}
+    own |= {"gen_ai.request.model": row.get("model"), "session.id": row.get("sessionId")}
+    first = object_in(object_in(_unquoted(row.get("metadata"))).get("attributes"))
     yield Span(
         trace=_id(row["traceId"]),
         id=_id(row.get("id")),
@@ -192,9 +229,17 @@ def _langfuse_observation(row: JsonObject) -> Iterator[Span]:
         name=as_text(row.get("name")),
         start=_seconds(row["startTime"]),
         end=_seconds(row.get("endTime")),
-        attributes=attributes | {"gen_ai.request.model": row.get("model"), "session.id": row.get("sessionId")},
+        attributes=first | {key: value for key, value in own.items() if value is not None},
         status_message=as_text(row.get("statusMessage")),
     )
+
+
+def _unquoted(value: Json) -> Json:
+    """A download has each value as JSON text, even one that was text already."""
+    if isinstance(value, str) and value.startswith('"'):
+        with suppress(ValueError):
+            return parse(value)
+    return value
 
 
 def _id(value: Json) -> str:

@@ -1,32 +1,20 @@
-"""Where each convention keeps a request's history, its reply and its tools, and how it tells a model from a tool."""
+"""Where each convention keeps a request's history, its reply and its tools."""
 
 from collections.abc import Callable, Iterator
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
-from harness.base.jsonvalues import Json, JsonObject, value_at
-from harness.sources.logged_pairs import decoded
-from harness.sources.spans.attributes import is_full, numbered
-from harness.sources.spans.events import is_of_a_request, message_events
+from harness.base.jsonvalues import Json, JsonObject
+from harness.sources.logged_pairs import decoded, object_in
+from harness.sources.spans.attributes import is_full, is_hidden, numbered
+from harness.sources.spans.events import message_events
+from harness.sources.spans.replies import is_a_providers_reply, reply_in
 from harness.sources.spans.span import Span
 from harness.wire import is_message
-from harness.wire.fields import as_object, as_objects, as_text, first_object
-
-Kind = Literal["model", "tool"]
+from harness.wire.fields import as_object, as_objects, as_text
 
 DROPPED = object()
 """Stands for a list of which the SDK has dropped some attributes."""
 
-_KIND_KEYS = ("openinference.span.kind", "gen_ai.operation.name", "langfuse.observation.type", "llm.request.type")
-_MODEL_KINDS = ("llm", "chat", "generate_content", "text_completion", "generation", "completion")
-_TOOL_KINDS = ("tool", "execute_tool")
-_NO_KINDS = ("", "span", "unknown")
-_MODEL_KEYS = frozenset(
-    {
-        *("gen_ai.input.messages", "gen_ai.output.messages", "gen_ai.prompt", "gen_ai.prompt.0.content"),
-        *("gen_ai.prompt.0.role", "gen_ai.completion.0.role", "gcp.vertex.agent.llm_request", "ai.prompt.messages"),
-        *("llm.input_messages.0.message.role", "llm.output_messages.0.message.role"),
-    }
-)
 _HISTORY_KEYS = ("messages", "input", "contents")
 
 
@@ -35,30 +23,11 @@ class SpanContent(NamedTuple):
 
     history: Json = None
     reply: Json = None
+    """Or a Reply, where the span holds the provider's own."""
     tools: Json = None
     system: Json = None
     key: str = "messages"
     """What a finding calls the history."""
-
-
-def kind_of(span: Span) -> Kind | None:
-    attributes = span.attributes
-    if operation := as_text(attributes.get("ai.operationId")):
-        if operation.endswith((".doGenerate", ".doStream")):
-            return "model"
-        return "tool" if operation == "ai.toolCall" else None
-    for key in (*_KIND_KEYS, "traceloop.span.kind"):
-        kind = as_text(attributes.get(key)).lower()
-        if kind in _TOOL_KINDS:
-            return "tool"
-        if kind not in _NO_KINDS:
-            is_embedding = "embedding" in span.name.lower()  # Langfuse has called these generations too
-            return "model" if kind in _MODEL_KINDS and not is_embedding else None
-    if span.first("gen_ai.tool.name", "gcp.vertex.agent.tool_call_args", "gcp.vertex.agent.tool_response") is not None:
-        return "tool"
-    has_content = not _MODEL_KEYS.isdisjoint(attributes) or any(map(is_of_a_request, span.events))
-    names_a_model = "gen_ai.request.model" in attributes and "embed" not in span.name.lower()
-    return "model" if has_content or names_a_model else None
 
 
 def recordings_in(span: Span) -> Iterator[SpanContent]:
@@ -69,7 +38,7 @@ def recordings_in(span: Span) -> Iterator[SpanContent]:
 def request_body(span: Span) -> JsonObject:
     """The arguments of the SDK's call, as far as they are recorded as one object."""
     keys = ("input.value", "langfuse.observation.input", "llm.invocation_parameters")
-    return next((body for key in keys if (body := as_object(decoded(span.attributes.get(key))))), {})
+    return next((body for key in keys if (body := object_in(span.attributes.get(key)))), {})
 
 
 def _current(span: Span) -> SpanContent:
@@ -88,7 +57,7 @@ def _parsed_items(value: Json) -> Json:
 
 
 def _pydantic_ai_tools(span: Span) -> list[Json] | None:
-    parameters = as_object(decoded(span.attributes.get("model_request_parameters")))
+    parameters = object_in(span.attributes.get("model_request_parameters"))
     tools = as_objects(parameters.get("function_tools")) + as_objects(parameters.get("output_tools"))
     return [tool | {"parameters": tool.get("parameters_json_schema")} for tool in tools] or None
 
@@ -100,18 +69,25 @@ def _adk(span: Span) -> SpanContent:
     )
     config = as_object(as_object(request).get("config"))
     history = request.get("contents") if isinstance(request, dict) else request
-    reply = _reply_entries(response) if isinstance(response, dict) else response
+    reply = reply_in(response) if isinstance(response, dict) else response
     return SpanContent(history, reply, config.get("tools"), config.get("system_instruction"), "contents")
 
 
 def _openinference_bodies(span: Span) -> SpanContent:
     """Only a provider's own request and reply will do, since a framework's objects are better read from the rest."""
     request, reply = decoded(span.attributes.get("input.value")), decoded(span.attributes.get("output.value"))
-    fields = as_object(reply)
-    has_items = bool(as_objects(fields.get("output") or fields.get("candidates")))
-    has_choices = "message" in first_object(fields.get("choices"))
-    is_a_reply = has_items or has_choices or fields.keys() >= {"stop_reason", "role"}
-    return _from_body(request)._replace(reply=_reply_entries(reply) if is_a_reply else None)
+    found = _from_body(request)
+    if _is_only_the_prompt(found.history, span):
+        found = SpanContent(tools=found.tools)
+    return found._replace(reply=reply_in(reply) if is_a_providers_reply(reply) else None)
+
+
+def _is_only_the_prompt(history: Json, span: Span) -> bool:
+    """An `input.value` that was set by hand may hold the user's words, and not the history."""
+    if not (isinstance(history, list) and all(entry.get("role") in ("system", "user") for entry in history)):
+        return False
+    listed = numbered(span.attributes, "llm.input_messages.").values()
+    return any(message.get("message.role") in ("assistant", "tool") for message in listed)
 
 
 def _openinference(span: Span) -> SpanContent:
@@ -200,7 +176,21 @@ def _whole_values(span: Span) -> SpanContent:
         request = [{"role": "user", "content": request}]
     if isinstance(reply, str) and reply.startswith(('{"role"', '{"id"', '{"arguments"', '[{"')):
         return _from_body(request)._replace(reply=reply)
-    return _from_body(request)._replace(reply=_reply_entries(reply))
+    return _from_body(request)._replace(reply=reply_in(reply))
+
+
+def _plain_texts(span: Span) -> SpanContent:
+    """A prompt and its completion, as of a model that takes no messages."""
+    prompt = span.first("gen_ai.input.messages", "input.value")
+    answer = span.first("gen_ai.output.messages", "output.value")
+    are_plain = all(_is_plain_text(each) for each in (prompt, answer))
+    if not are_plain or numbered(span.attributes, "llm.input_messages."):
+        return SpanContent()
+    return SpanContent([{"role": "user", "content": prompt}], [{"role": "assistant", "content": answer}])
+
+
+def _is_plain_text(value: Json) -> bool:
+    return isinstance(value, str) and not value.lstrip().startswith(("{", "[")) and not is_hidden(value)
 
 
 def _from_body(body: Json) -> SpanContent:
@@ -229,28 +219,7 @@ def _is_a_definition(entry: JsonObject) -> bool:
     return is_unaddressed and not as_object(entry.get("content")).keys().isdisjoint(("function", "name", "type"))
 
 
-def _reply_entries(reply: Json) -> list[Json] | None:
-    """From a provider's whole reply, its messages or items, or its text."""
-    if reply is None or reply == {}:
-        return None
-    if isinstance(reply, list) and reply and all(map(is_message, reply)):
-        return reply
-    if is_message(reply):
-        return [reply]
-    fields = as_object(reply)
-    if choices := as_objects(fields.get("choices") or fields.get("candidates")):
-        return list(map(_message_of, choices))
-    for path in (["output", "message"], ["output"], ["message"], ["content"]):
-        inner = value_at(fields, path)
-        if is_message(inner) or (isinstance(inner, list) and all(map(is_message, inner))):
-            return inner if isinstance(inner, list) else [inner]
-    is_a_message = not fields.keys().isdisjoint(("content", "tool_calls", "finish_reason"))
-    return [{"role": "assistant", **(fields if is_a_message else {"content": reply})}]
-
-
-def _message_of(choice: JsonObject) -> JsonObject:
-    message = as_object(choice.get("message") or choice.get("content")) or {"content": choice.get("text")}
-    return {"role": "assistant", **message, "finish_reason": choice.get("finish_reason") or "stop"}
-
-
-_CONVENTIONS = (_openinference_bodies, _current, _adk, _openinference, _indexed, _events, _vercel, _whole_values)
+_CONVENTIONS = (
+    *(_openinference_bodies, _current, _adk, _openinference, _indexed),
+    *(_events, _vercel, _whole_values, _plain_texts),
+)

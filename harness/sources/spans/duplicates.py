@@ -3,10 +3,11 @@
 from collections.abc import Callable, Hashable
 
 from harness.base.jsonvalues import MISSING
+from harness.sources.spans.kinds import maker_of
 from harness.sources.spans.requests import SeenRequest
 from harness.sources.spans.span import Span
 from harness.sources.spans.tool_spans import SeenRun, SpanRun
-from harness.trace.messages import Exchange, name_and_arguments
+from harness.trace.messages import Exchange, name_and_arguments, whole_message
 
 IsInside = Callable[[Span, Span], bool]
 """Whether the first span descends from the second, with no tool's span between them."""
@@ -50,11 +51,17 @@ def content_key(exchange: Exchange) -> Hashable:
     return _history_key(exchange), _reply_key(exchange)
 
 
+def last_call_id(exchange: Exchange) -> str:
+    """Of the reply, or else of the history. Empty if there is none."""
+    messages = filter(None, (whole_message(exchange), *reversed(exchange.request.messages)))
+    return next((message.calls[-1].id for message in messages if message.calls), "")
+
+
 def _are_one_request(one: SeenRequest, other: SeenRequest, is_inside: IsInside) -> bool:
     if not _overlap(one.span, other.span):
         return False
     are_nested = is_inside(one.span, other.span) or is_inside(other.span, one.span)
-    has_another_maker = one.span.name != other.span.name
+    has_another_maker = maker_of(one.span) != maker_of(other.span)
     if not (one.exchange and other.exchange):
         return are_nested or (has_another_maker and one.span.parent == other.span.parent and bool(one.span.start))
     if _has_failed(one.exchange) != _has_failed(other.exchange):
@@ -63,8 +70,12 @@ def _are_one_request(one: SeenRequest, other: SeenRequest, is_inside: IsInside) 
     same_reply = _reply_key(one.exchange) == _reply_key(other.exchange)
     if are_nested:
         return same_history or same_reply
-    ids = {each.reply.id for each in (one.exchange, other.exchange) if each.reply}
-    has_one_id = len(ids) == 1 and "" not in ids
+    reply_ids = {each.reply.id for each in (one.exchange, other.exchange) if each.reply}
+    call_ids = {last_call_id(one.exchange), last_call_id(other.exchange)}
+    if len(call_ids - {""}) > 1 and same_reply:  # as when two models are asked the same
+        return False
+    is_a_copy = "" not in call_ids and one.exchange.request.messages == other.exchange.request.messages
+    has_one_id = len(reply_ids) == 1 and ("" not in reply_ids or is_a_copy)
     return same_history and (same_reply or bool(one.gap or other.gap)) and (has_another_maker or has_one_id)
 
 

@@ -11,10 +11,12 @@ from harness.sources.protocol import Piece, Row, Transcript
 from harness.sources.shelf import packed, temporary_database, unpacked
 from harness.sources.spans import unread
 from harness.sources.spans.containers import spans_in
-from harness.sources.spans.duplicates import content_key, distinct_requests, distinct_runs
+from harness.sources.spans.duplicates import content_key, distinct_requests, distinct_runs, last_call_id
 from harness.sources.spans.events import is_of_a_request
 from harness.sources.spans.evidence import with_runs_tied
+from harness.sources.spans.failures import failure_of
 from harness.sources.spans.histories import with_whole_histories
+from harness.sources.spans.kinds import maker_of
 from harness.sources.spans.requests import SeenRequest, read_request_span
 from harness.sources.spans.span import Span
 from harness.sources.spans.store import SpanStore, Stored
@@ -25,7 +27,7 @@ from harness.wire.fields import as_text
 _SKEW = 1  # seconds between two instrumentations' spans of one request, or between two clocks
 
 _SCHEMA = """
-CREATE TABLE sightings (key, start, name, trace);
+CREATE TABLE sightings (key, start, maker, trace, call_id);
 CREATE TABLE requests (trace, start, kept_in, PRIMARY KEY (trace, start)) WITHOUT ROWID;
 CREATE INDEX by_key ON sightings (key, start);
 CREATE TABLE later (content);
@@ -54,6 +56,9 @@ class _Gathering:
         self._query = self._database.execute
         self._files: dict[str, None] = {}
         self._files_of_use: set[str] = set()
+        self._has_content = False
+        self._earlier: tuple[str, dict[int, tuple[int, str]]] = ("", {})
+        """A trace, and for each content in it the maker and the id of the first span that had it."""
         self._gaps: dict[tuple[str, str], tuple[Row, int]] = {}
         """By file and cause: the first row, and the number of spans."""
 
@@ -77,7 +82,7 @@ class _Gathering:
             row, seen = unpacked(content)
             if isinstance(seen, SeenRun):
                 self._take_run(row, seen)
-            elif not self._trace_of_a_twin(seen.span, ("reply", as_text(seen.span.first("gen_ai.response.id")))):
+            elif not self._can_be_spared(seen):
                 self._note_gap(row, seen.gap)
         for joined in self._joiner.transcripts():
             transcript, left_out = with_whole_histories(joined)
@@ -117,20 +122,32 @@ class _Gathering:
         for each in later:
             self._query("INSERT INTO later VALUES (?)", (packed((rows[each.span.id], each)),))
 
+    def _can_be_spared(self, seen: SeenRequest) -> bool:
+        """For a request that cannot be read. Some instrumentations record the messages only once there is a reply."""
+        span = seen.span
+        if self._has_content and failure_of(span) and seen.gap == unread.no_content(span):
+            return True
+        return bool(self._trace_of_a_twin(span, ("reply", as_text(span.first("gen_ai.response.id")))))
+
     def _take_request(self, row: Row, seen: SeenRequest, exchange: Exchange) -> Iterator[UsageError]:
         span, said = seen.span, whole_message(exchange)
-        trace, twins_trace = span.trace or span.id, self._trace_of_a_twin(span, content_key(exchange))
+        trace, content, call_id = span.trace or span.id, content_key(exchange), last_call_id(exchange)
+        self._has_content = True
+        if self._repeats_an_earlier_span(span, hash((content, call_id))):
+            return
+        twins_trace = self._trace_of_a_twin(span, content, call_id)
         kept_in = twins_trace or trace
         self._query("INSERT OR IGNORE INTO requests VALUES (?, ?, ?)", (span.trace, span.start or 0, kept_in))
         if twins_trace:
             return
-        keys = [content_key(exchange)]
+        keys = [content]
         if exchange.reply and exchange.reply.id:
             keys.append(("reply", exchange.reply.id))
         for call in said.calls if said else ():
             keys += [("call", call.name, call.id), ("asked", name_and_arguments(call))]
-        sightings = [(hash(key), span.start or 0, hash(span.name), trace) for key in set(keys)]
-        self._database.executemany("INSERT INTO sightings VALUES (?, ?, ?, ?)", sightings)
+        sighting = span.start or 0, maker_of(span), trace, call_id and hash(call_id)
+        sightings = [(hash(key), *sighting) for key in set(keys)]
+        self._database.executemany("INSERT INTO sightings VALUES (?, ?, ?, ?, ?)", sightings)
         if seen.gap:
             self._note_gap(row, seen.gap)
         session = self._store.session_of(span)
@@ -139,14 +156,24 @@ class _Gathering:
         except UsageError as error:
             yield error
 
-    def _trace_of_a_twin(self, span: Span, key: Hashable) -> str:
+    def _repeats_an_earlier_span(self, span: Span, content: int) -> bool:
+        """In its own trace. A logger may make its span after the request, so the two need not overlap."""
+        if self._earlier[0] != span.trace or not span.trace:
+            self._earlier = span.trace, {}
+        maker, first = self._earlier[1].setdefault(content, (maker_of(span), span.id))
+        return first == span.parent or maker != maker_of(span)
+
+    def _trace_of_a_twin(self, span: Span, key: Hashable, call_id: str = "") -> str:
         """Two instrumentations may each begin a trace of their own for one request."""
         if not span.start:
             return ""
-        nearby = "SELECT name, trace FROM sightings WHERE key = ? AND start BETWEEN ? AND ? LIMIT 32"
+        nearby = "SELECT maker, trace, call_id FROM sightings WHERE key = ? AND start BETWEEN ? AND ? LIMIT 32"
         latest = min(span.start + _SKEW, span.end or span.start)
-        others = self._query(nearby, (hash(key), span.start - _SKEW, latest))
-        return next((trace for name, trace in others if name != hash(span.name) and trace != span.trace), "")
+        for maker, trace, other_id in self._query(nearby, (hash(key), span.start - _SKEW, latest)).fetchall():
+            has_another_call = call_id and other_id and other_id != hash(call_id)
+            if trace != span.trace and maker != maker_of(span) and not has_another_call:
+                return as_text(trace)
+        return ""
 
     def _take_run(self, row: Row, seen: SeenRun) -> None:
         span = seen.span

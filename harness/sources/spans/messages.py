@@ -10,6 +10,7 @@ from harness.sources.logged_pairs import decoded
 from harness.trace.messages import Call, Message, Result, Role
 from harness.wire import names_calls_or_results, read_request
 from harness.wire.fields import as_object, as_objects, as_text, read_result
+from harness.wire.unread.keys import TEXT, key_for
 
 ABSENT = "(not recorded)"
 """Stands for a result, or for arguments, that a span leaves out."""
@@ -19,6 +20,7 @@ _ROLES: dict[str, Role] = {
     **dict.fromkeys(("system", "developer"), "system"),
     **dict.fromkeys(("tool", "function", "ipython"), "tool"),
 }
+_USUAL_ROLES = (*_ROLES, "user", None)
 _TEXTS = ("text", "input_text", "output_text", "refusal")
 _CALLS = ("tool_call", "tool_use", "tool-call", "function_call", "toolUse")
 _RESULTS = ("tool_call_response", "tool_result", "tool-result", "function_response", "toolResult")
@@ -49,7 +51,17 @@ def read_messages(entries: list[Json], key: str) -> list[Message]:
         own_key = "input" if format == "responses" else "contents"
         messages = read_request(format, {own_key: entries}).messages
         return [replace(each, path=each.path.replace(own_key, key, 1), reasoning=()) for each in messages]
-    return [message for index, entry in enumerate(entries) for message in _messages(entry, f"{key}[{index}]")]
+    messages = []
+    for index, entry in enumerate(entries):
+        is_a_result = entry.get("role") not in _USUAL_ROLES and _names_a_tool(entry.get("role"), messages)
+        usual = entry | {"role": "tool", "name": entry["role"]} if is_a_result else entry
+        messages += _messages(usual, f"{key}[{index}]")
+    return messages
+
+
+def _names_a_tool(role: Json, earlier: list[Message]) -> bool:
+    """Langfuse's handler for LangChain in JavaScript gives a result its tool's name as its role."""
+    return any(call.name == role for message in earlier for call in message.calls)
 
 
 def merged(messages: list[Message]) -> Message:
@@ -61,11 +73,13 @@ def merged(messages: list[Message]) -> Message:
 def _messages(entry: JsonObject, path: str) -> Iterator[Message]:
     role = _ROLES.get(as_text(entry.get("role") or entry.get("type")).lower().removeprefix("messagerole."), "user")
     blocks = _blocks(entry)
+    if role == "tool" and not lacks_id(entry):  # a result's own data may look like anything
+        blocks = [(kind, block) for kind, block in blocks if kind in _RESULTS or (kind in _TEXTS and _has_text(block))]
     calls = [_call(call) for call in _listed_calls(entry)]
     texts, results, listed_ids = [], [], {call.id for call in calls}
     for kind, block in blocks:
         if kind in _TEXTS:
-            texts.append(as_text(_first(block, "content", "text", "refusal")))
+            texts.append(_text_of(block, path))
         elif block.get("builtin") or block.get("providerExecuted") or kind.startswith(_RUN_BY_THE_PROVIDER):
             continue
         elif kind in _CALLS:
@@ -74,16 +88,27 @@ def _messages(entry: JsonObject, path: str) -> Iterator[Message]:
             results.append(_result(block))
         elif names_calls_or_results(kind):
             raise UsageError(f"{path}: a part of the type {kind!r} is not read")
-    if role == "assistant":
+    if role == "assistant" or (role == "tool" and calls and not results and lacks_id(entry)):
         answered = {result.call_id for result in results}  # within the model's own message, so by the provider
         own_calls = tuple(call for call in calls if call.id not in answered)
-        yield Message(role, "".join(texts) or as_text(entry.get("refusal")), own_calls, path=path, raw=entry)
+        yield Message("assistant", "".join(texts) or as_text(entry.get("refusal")), own_calls, path=path, raw=entry)
         return
     if role == "tool" and not results:
         results = [_result({"content": "".join(texts)} | entry if texts else entry)]
     yield from (Message("tool", result=result, path=path, raw=entry) for result in results)
     if role != "tool" and (any(texts) or not results):
         yield Message(role, "".join(texts), path=path, raw=entry)
+
+
+def _has_text(block: JsonObject) -> bool:
+    return _first(block, "content", "text") is not None
+
+
+def _text_of(block: JsonObject, path: str) -> str:
+    text = _first(block, "content", "text", "refusal")
+    if text is None and (key := key_for(TEXT, block)):
+        raise UsageError(f"{path}: a part has its text under {key!r}, which is not read")
+    return as_text(text)
 
 
 def _blocks(entry: JsonObject) -> list[tuple[str, JsonObject]]:
@@ -93,7 +118,8 @@ def _blocks(entry: JsonObject) -> list[tuple[str, JsonObject]]:
         inner = as_objects(decoded(content))
         kinds = {_typed(block)[0] for block in inner}
         are_blocks = bool(kinds) and kinds <= {*_TEXTS, *_CALLS, *_RESULTS, *_OTHER_KINDS}
-        if not kinds.isdisjoint(_RESULTS) or (entry.get("role") != "tool" and (are_blocks or kinds & {*_CALLS})):
+        is_a_result = entry.get("role") == "tool" and not (kinds == {"tool_call"} and lacks_id(entry))
+        if not kinds.isdisjoint(_RESULTS) or (not is_a_result and (are_blocks or kinds & {*_CALLS})):
             content = inner
     return [_typed(block) for block in (content if isinstance(content, list) else [content]) if block is not None]
 
@@ -102,6 +128,8 @@ def _typed(block: Json) -> tuple[str, JsonObject]:
     """Bedrock's blocks have no `type`, and put their content under its name."""
     if not isinstance(block, dict):
         return "text", {"text": block}
+    if "arguments" in as_object(block.get("function")) or ("type" not in block and _is_a_vercel_call(block)):
+        return "tool_call", block
     if "type" in block:
         return as_text(block["type"]), block
     kind = next((kind for kind in (*_CALLS, *_RESULTS) if isinstance(block.get(kind), dict)), None)
@@ -110,9 +138,15 @@ def _typed(block: Json) -> tuple[str, JsonObject]:
     return "text" if block.keys() & {"text", "content"} else "", block
 
 
+def _is_a_vercel_call(block: JsonObject) -> bool:
+    return block.keys() >= {"toolCallId", "toolName"} and block.keys().isdisjoint(_RESULT_KEYS)
+
+
 def _listed_calls(entry: JsonObject) -> list[JsonObject]:
-    calls = as_objects(decoded(entry.get("tool_calls") or entry.get("toolCalls")))
-    legacy = as_object(entry.get("function_call"))
+    """LangChain keeps what the provider sent under `additional_kwargs`."""
+    extra = as_object(entry.get("additional_kwargs"))
+    calls = as_objects(decoded(entry.get("tool_calls") or entry.get("toolCalls") or extra.get("tool_calls")))
+    legacy = as_object(entry.get("function_call") or extra.get("function_call"))
     return calls or ([legacy] if legacy.get("name") else [])
 
 

@@ -18,6 +18,7 @@ from harness.sources.spans.attributes import (
 from harness.sources.spans.conventions import DROPPED, SpanContent, recordings_in, request_body
 from harness.sources.spans.failures import failure_of
 from harness.sources.spans.messages import ABSENT, format_of, lacks_id, merged, read_messages
+from harness.sources.spans.replies import read_listed_reply
 from harness.sources.spans.span import Span
 from harness.trace.messages import Exchange, Message, Reply, Request, ToolSpec
 from harness.wire.fields import as_count, as_object, as_objects, as_text, content_text
@@ -27,6 +28,7 @@ _MODEL_KEYS = ("gen_ai.request.model", "llm.model_name", "langfuse.observation.m
 _PROVIDER_KEYS = ("gen_ai.provider.name", "gen_ai.system", "llm.provider", "llm.system")
 _FORMATS = {"anthropic": "anthropic", "bedrock": "bedrock", "ollama": "ollama"}
 _FORMATS |= dict.fromkeys(("gemini", "vertex", "google", "gcp."), "gemini")
+_PROMPT_KEYS = ("messages", "content", "prompt", "prompts", "args", "question", "query")
 _INPUT_TOKENS = ("gen_ai.usage.input_tokens", "gen_ai.usage.prompt_tokens", "llm.token_count.prompt")
 _OUTPUT_TOKENS = ("gen_ai.usage.output_tokens", "gen_ai.usage.completion_tokens", "llm.token_count.completion")
 
@@ -44,7 +46,7 @@ def read_request_span(span: Span) -> SeenRequest:
     """Raises a UsageError, without a place, for messages in a form that is not known."""
     recorded = _best_of(span)
     if not (isinstance(recorded.history, list) and recorded.history):
-        return SeenRequest(span, None, _why_unread(recorded.history, span))
+        return SeenRequest(span, None, _why_no_history(recorded.history, span))
     request = _request(span, recorded)
     reply = _reply(span, recorded.reply, request.format)
     said = [reply.message, *reply._other_choices] if reply.message else []
@@ -73,25 +75,46 @@ def _best_of(span: Span) -> SpanContent:
             best = best._replace(reply=found.reply)
         if _is_better(found.tools, best.tools):
             best = best._replace(tools=found.tools)
-        if all(isinstance(part, list) for part in best[:3]):
+        if all(map(_is_whole, best[:3])):
             break
     return best._replace(system=best.system or decoded(span.attributes.get("gen_ai.system_instructions")))
 
 
 def _is_better(found: Json, best: Json) -> bool:
-    return best is None or (isinstance(found, list) and not isinstance(best, list))
+    return best is None or (_is_whole(found) and not _is_whole(best))
+
+
+def _is_whole(part: Json) -> bool:
+    return isinstance(part, list | Reply)
 
 
 def _has_lost_its_calls(request: Request, span: Span) -> bool:
-    """OpenLLMetry's indexed attributes hold only the plain messages of a request to the Responses API."""
-    is_of_that_kind = span.name == "openai.response" and "gen_ai.prompt.0.role" in span.attributes
-    return is_of_that_kind and bool(request.tools) and not any(message.result for message in request.messages)
+    """OpenLLMetry's indexed attributes hold only the plain messages of a request to the Responses API.
+
+    Its first versions also left out every call and id of a chat's history, which no provider would have accepted.
+    """
+    results = [message for message in request.messages if message.result]
+    if span.name == "openai.response" and "gen_ai.prompt.0.role" in span.attributes:
+        return bool(request.tools) and not results
+    has_spoken = any(message.role == "assistant" for message in request.messages)
+    has_calls = any(message.calls for message in request.messages)
+    lacks_ids = bool(results) and all(lacks_id(message.raw) for message in results)
+    return lacks_ids and has_spoken and not has_calls and "gen_ai.prompt.0.role" in span.attributes
 
 
 def _why_unread(history: Json, span: Span) -> str:
     if history is DROPPED or (history is None and is_full(span)):
         return unread.DROPPED_ATTRIBUTES
     return unread.CUT if is_broken_json(history) and not is_hidden(history) else unread.no_content(span)
+
+
+def _why_no_history(history: Json, span: Span) -> str:
+    given = decoded(span.first("langfuse.observation.input", "input.value", "gen_ai.prompt"))
+    if history is None and isinstance(given, dict | list) and given and not is_full(span):
+        is_about_the_prompt = isinstance(given, list) or not given.keys().isdisjoint(_PROMPT_KEYS)
+        if is_about_the_prompt and not is_partly_hidden(as_text(given)):
+            return unread.UNKNOWN_FORM
+    return _why_unread(history, span)
 
 
 def _why_no_reply(reply: Json, span: Span) -> str:
@@ -159,16 +182,17 @@ def _tools(definitions: Json) -> dict[str, ToolSpec] | None:
     return None if any(map(is_hidden, tools)) else tools or None
 
 
-def _reply(span: Span, entries: Json, format: str) -> Reply:
-    reply = Reply(
-        id=_reply_id(span),
-        finish_reason=_finish_reason(span, entries),
-        input_tokens=as_count(span.first(*_INPUT_TOKENS)),
-        output_tokens=as_count(span.first(*_OUTPUT_TOKENS)),
-    )
-    if isinstance(entries, list):
-        reply.message, *others = _choices(entries, format)
-        reply._other_choices = tuple(others)
+def _reply(span: Span, recorded: Json, format: str) -> Reply:
+    if isinstance(recorded, list):
+        reply = read_listed_reply(recorded, format)
+    else:
+        reply = recorded if isinstance(recorded, Reply) else Reply()
+    for said in filter(None, (reply.message, *reply._other_choices)):
+        said.reasoning = ()  # a span's history leaves it out
+    reply.id, reply.raw = _reply_id(span) or reply.id, None
+    reply.finish_reason = reply.finish_reason or _finish_reason(span)
+    reply.input_tokens = reply.input_tokens or as_count(span.first(*_INPUT_TOKENS))
+    reply.output_tokens = reply.output_tokens or as_count(span.first(*_OUTPUT_TOKENS))
     has_arrived = reply.message is not None and _has_content(reply.message)
     failure = failure_of(span)
     if failure and not (has_arrived and reply.finish_reason not in ("", "error")):  # else what followed it has failed
@@ -178,34 +202,15 @@ def _reply(span: Span, entries: Json, format: str) -> Reply:
     return reply
 
 
-def _choices(entries: list[Json], format: str) -> list[Message]:
-    """Several entries are choices if each has its own ending. Otherwise they are the items of one reply."""
-    as_the_models = [_as_the_models(entry) for entry in entries]
-    said = [message for message in read_messages(as_the_models, "reply") if message.role == "assistant"]
-    if not said:
-        return [Message("assistant", path="reply")]
-    are_choices = format in ("chat", "gemini") and all(entry.get("finish_reason") for entry in entries)
-    return said if are_choices else [merged(said)]
-
-
-def _as_the_models(entry: Json) -> Json:
-    if not isinstance(entry, dict) or "type" in entry or entry.get("role") == "tool":
-        return entry
-    if entry.get("role") in ("thinking", "reasoning"):
-        return {"role": "assistant"}
-    return entry | {"role": "model" if format_of([entry]) else "assistant"}
-
-
 def _reply_id(span: Span) -> str:
     if found := span.first("gen_ai.response.id", "ai.response.id"):
         return as_text(found)
     return as_text(as_object(decoded(span.attributes.get("output.value"))).get("id"))
 
 
-def _finish_reason(span: Span, entries: Json) -> str:
+def _finish_reason(span: Span) -> str:
     reasons = decoded(span.first("gen_ai.response.finish_reasons", "llm.finish_reason", "ai.response.finishReason"))
-    own = next((entry["finish_reason"] for entry in as_objects(entries) if entry.get("finish_reason")), None)
-    return as_text(own or (reasons[0] if reasons and isinstance(reasons, list) else reasons or None))
+    return as_text(reasons[0] if reasons and isinstance(reasons, list) else reasons or None)
 
 
 def _has_content(message: Message) -> bool:

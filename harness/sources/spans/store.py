@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 
 from harness.sources.protocol import Row
 from harness.sources.shelf import packed, temporary_database, unpacked
-from harness.sources.spans.conventions import Kind, kind_of
+from harness.sources.spans.agent_spans import requests_within
 from harness.sources.spans.events import by_request, with_event_attributes
+from harness.sources.spans.kinds import Kind, kind_of
 from harness.sources.spans.span import Event, Span
 
 _SESSION_KEYS = (
@@ -55,12 +56,14 @@ class SpanStore:
         self._database.close()
 
     def add_span(self, row: Row, span: Span) -> None:
-        """One that was exported twice is kept once. The content is kept only for a model or a tool."""
+        """One that was exported twice is kept once. The content is kept only for a span of some Kind."""
         span = with_event_attributes(span)
         if not span.id:
             self._unnamed += 1
             span = span._replace(id=f"#{self._unnamed}")
-        kind = kind_of(span)
+        self._insert(row, span, kind_of(span))
+
+    def _insert(self, row: Row, span: Span, kind: Kind | None) -> None:
         content = self._keep((row, span)) if kind else None
         values = span.trace, span.id, span.start or 0, span.parent, kind, _session_named_by(span), content
         self._query("INSERT OR IGNORE INTO spans VALUES (?, ?, ?, ?, ?, ?, ?)", values)
@@ -74,10 +77,11 @@ class SpanStore:
     def clusters(self) -> Iterator[list[Stored]]:
         """Spans of one trace that overlap in time, and so may have seen the same thing."""
         self._add_spans_for_stray_records()
+        self._add_spans_for_agents()
         cluster: list[Stored] = []
         end = 0.0
         for kind, content in self._query(
-            "SELECT kind, content FROM spans WHERE kind NOT NULL ORDER BY trace, start, content"
+            "SELECT kind, content FROM spans WHERE kind IN ('model', 'tool') ORDER BY trace, start, content"
         ):
             row, span = self._kept(content)
             is_apart = cluster and (span.trace != cluster[0].span.trace or (span.start or 0) > end)
@@ -121,12 +125,20 @@ class SpanStore:
 
     def _add_spans_for_stray_records(self) -> None:
         """Records can be read without their span, which may not have been exported, or may be the agent's own."""
-        has_a_span = "SELECT 1 FROM spans WHERE spans.trace = records.trace AND id = span AND kind NOT NULL"
+        has_a_span = "SELECT 1 FROM spans WHERE spans.trace = records.trace AND id = span AND kind IN ('model', 'tool')"
         strays = f"SELECT trace, span, content FROM records WHERE NOT EXISTS ({has_a_span}) ORDER BY 1, 2, time, 3"
         for (trace, parent), found in groupby(self._query(strays), lambda each: each[:2]):
             for request in by_request(self._kept(content) for *_, content in found):
                 row, events = request[0][0], [event for _, event in request]
                 self.add_span(row, Span(trace, "", parent, events[0].name, events[0].time, events[-1].time, {}, events))
+
+    def _add_spans_for_agents(self) -> None:
+        has_a_request = "SELECT 1 FROM spans AS other WHERE other.trace = spans.trace AND kind = 'model'"
+        agents = f"SELECT content FROM spans WHERE kind = 'agent' AND NOT EXISTS ({has_a_request}) ORDER BY content"
+        for (content,) in self._query(agents).fetchall():
+            row, agent = self._kept(content)
+            for span in requests_within(agent):
+                self._insert(row, span, "model")
 
     def _records_of(self, trace: str, span: str) -> Iterator[tuple[Row, Event]]:
         found = self._query("SELECT content FROM records WHERE trace = ? AND span = ? ORDER BY time, 1", (trace, span))

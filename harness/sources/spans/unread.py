@@ -5,6 +5,7 @@ from harness.sources.spans.span import Span
 CUT = "content that is cut off; raise OTEL_ATTRIBUTE_VALUE_LENGTH_LIMIT, or the like limit of the tracing server"
 DROPPED_ATTRIBUTES = "attributes that were dropped; raise OTEL_ATTRIBUTE_COUNT_LIMIT, which is 128 by default"
 HIDDEN = "content that is redacted, and so is not checked"
+UNKNOWN_FORM = "an input that is not a list of messages; record the messages that were sent to the model"
 NO_REPLY = "a request but no reply, as when a stream is not read to its end"
 NO_EARLIER_CALL = "results, but not the request before them, whose history the server keeps"
 LOST_CALLS = "a history without its calls and results; upgrade opentelemetry-instrumentation-openai"
