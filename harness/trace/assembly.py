@@ -62,12 +62,13 @@ class Assembly:
             self._take_branch(branch, request)
 
     def _take_branch(self, branch: Branch, request: Request) -> None:
-        steps, faults = pair(branch.messages, request.tools, None, results_follow_calls=True, sent=False, partial=False)
+        origin, start, messages = branch
+        steps, faults = pair(messages, request.tools, None, results_follow_calls=True, sent=False, partial=False)
         self._note_answers(steps, request)
         self.steps += steps
         self.faults += faults
-        self.conversations.append(Conversation(self.conversations[branch.origin].entries[: branch.start]))
-        self._extend(self.conversations[-1], branch.messages, steps, request.tools, None)
+        self.conversations.append(Conversation(self.conversations[origin].entries[:start]))
+        self._extend(self.conversations[-1], messages, steps, request.tools, None)
 
     def take_request(self, number: int, exchange: Exchange) -> LinkedExchange:
         request, linked = exchange.request, self._linker.prepare(number, exchange)

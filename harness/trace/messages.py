@@ -2,7 +2,7 @@
 
 import json
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from harness.base.jsonvalues import MISSING, Json, JsonObject, parse, parse_arguments
 
@@ -136,14 +136,10 @@ class Message:
     """Whether it holds the provider's summary of earlier messages, which the history may then leave out."""
 
 
-class Branch(NamedTuple):
-    """In a logged transcript, where the user went back and carried on in another way."""
-
-    origin: int
-    """The conversation that it leaves. 0 is the transcript's own, and each branch is the next."""
-    start: int
-    """How many of that conversation's messages it shares. No call among them is answered after them."""
-    messages: list[Message]
+Branch = tuple[int, int, list[Message]]
+"""Where the user of a logged transcript went back and carried on in another way: the conversation that it leaves, how
+many of that one's messages it shares, and its own messages. Conversation 0 is the transcript's, and each branch is the
+next. No call among the shared messages is answered after them."""
 
 
 @dataclass(slots=True)

@@ -88,7 +88,7 @@ class Session:
     def transcripts(self) -> Iterator[Transcript]:
         """One for each tree."""
         for root in self._roots:
-            first, *others = _branches_of(root)
+            (_, _, messages), *others = _branches_of(root)
             if first.messages or others:
                 request = Request("", first.messages, _branches=tuple(others))
                 yield Transcript.starting_at(root.row, [Exchange(request)])
@@ -164,7 +164,7 @@ def _branches_of(root: _TreeNode) -> list[Branch]:
             node, *others = node.children
             waiting += [(other, len(branches), start + len(messages)) for other in reversed(others)]
             messages += _messages_of(node)
-        branches.append(Branch(origin, start, messages))
+        branches.append((origin, start, messages))
     return branches
 
 
