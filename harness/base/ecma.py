@@ -20,10 +20,14 @@ _POSIX_CLASS = r"\[:\^?[a-z]+:\]"
 # `[]` and `[^]` are whole classes, except where a `]` is left over, as in Python's `[^]]` and `[][]`.
 _LEADING_BRACKET = r"\](?=\[\]|(?:\\.|[^\[\]\\])*\])"
 _CLASS = rf"\[\^?(?:{_LEADING_BRACKET})?(?:{_POSIX_CLASS}|\\.|[^\]\\])*+\]"
-_GROUP_OPENING = r"\(\?(?: \#[^)]*\) | P=\w+\) | <?[=!] | [a-z]*(?:-[a-z]+)?[:)] | <(?=\w) )"
+_GROUP_OPENING = r"\(\?(?: \#[^)]*\) | P=\w+\) | \(\w+\) | <?[=!] | [a-z]*(?:-[a-z]+)?[:)] | P?<\w+> )"
 _COUNT = r"\{(?:[0-9]+,?[0-9]*|,[0-9]+)\}"
 _TOKEN = re.compile(f"{_ESCAPE} | {_CLASS} | {_GROUP_OPENING} | {_COUNT} | .", re.VERBOSE | re.DOTALL)
 _MEMBER = re.compile(rf"{_ESCAPE} | {_POSIX_CLASS} | .", re.VERBOSE | re.DOTALL)
+_CAPTURE = re.compile(r"\((?:\?P?<(\w+)>)?")
+_REFERENCE = re.compile(r"\\([1-9][0-9]?)|\\k<(\w+)>")
+_LOOKBEHIND = "<"
+"""Stands among the names of groups. A look-behind is matched from right to left, so a later group may be set."""
 _FLAGS = re.compile(r"\(\?([a-z]*)-?([a-z]*)[:)]")
 
 _LINE_ENDS = r"\n\r\u2028\u2029"
@@ -52,24 +56,63 @@ class Token(NamedTuple):
     """A set takes any one of several characters."""
 
 
+class _Part(NamedTuple):
+    """A token as it was written."""
+
+    text: str
+    flags: set[str]
+    inside: set[str]
+    """The numbers and names of the groups around it."""
+
+
 def tokens_of(pattern: str) -> Iterator[Token]:
     """A pattern that is not valid gives tokens that are not valid either."""
-    flags_by_depth: list[set[str]] = [set()]
-    position = 0
+    parts = list(_parts_of(pattern))
+    groups = {name for part in parts for name in part.inside}
+    closed: set[str] = set()
+    previous = _Part("", set(), set())
+    for part in parts:
+        closed |= previous.inside - part.inside
+        if reference := _REFERENCE.fullmatch(part.text):
+            group = reference[1] or reference[2]
+            may_be_set = group in closed or (_LOOKBEHIND in part.inside and group not in part.inside)
+            yield Token(_backreference(group) if may_be_set or group not in groups else "(?:)", "backreference")
+        elif previous.text in ("^", "$") and part.text in ("*", "+", "?"):
+            yield Token(f"(?:{part.text})")  # there is nothing to repeat, and `regex` would overlook that
+        else:
+            yield _token(part.text, part.flags)
+        previous = part
+
+
+def _parts_of(pattern: str) -> Iterator[_Part]:
+    levels = [_Part("", set(), set())]
+    position = captures = 0
     while found := _TOKEN.match(pattern, position):
-        text, position, flags = found[0], found.end(), flags_by_depth[-1]
+        text, position = found[0], found.end()
+        _, flags, inside = levels[-1]
         if text == "#" and "x" in flags:
             position += len(pattern[position:].partition("\n")[0])
             continue
         if changed := _FLAGS.fullmatch(text):
             flags = (flags | set(changed[1])) - set(changed[2])
-        if text.startswith("(") and not text.endswith(")"):
-            flags_by_depth.append(flags)
-        elif text == ")" and len(flags_by_depth) > 1:
-            flags_by_depth.pop()
+        if text in ("(?<=", "(?<!"):
+            inside = inside | {_LOOKBEHIND}
+        elif capture := _CAPTURE.fullmatch(text):
+            captures += 1
+            inside = inside | {str(captures), capture[1] or str(captures)}
+        part = _Part(text, flags, inside)
+        if text.startswith("(?(") or (text.startswith("(") and not text.endswith(")")):
+            levels.append(part)
+        elif text == ")" and len(levels) > 1:
+            levels.pop()
         else:
-            flags_by_depth[-1] = flags
-        yield _token(text, flags)
+            levels[-1] = part
+        yield part
+
+
+def _backreference(group: str) -> str:
+    """A group that took no part in the match counts as empty."""
+    return rf"(?({group})\{group})" if group.isdecimal() else f"(?({group})(?P={group}))"
 
 
 def _token(text: str, flags: set[str]) -> Token:
@@ -77,9 +120,6 @@ def _token(text: str, flags: set[str]) -> Token:
         return Token(BOUNDARIES[text], "word boundary")
     if text in ("(?=", "(?!", "(?<=", "(?<!"):
         return Token(text, "lookaround")
-    if reference := re.fullmatch(r"\\([1-9][0-9]?)|\\k<(\w+)>", text):  # an unused group counts as empty
-        number, name = reference.groups()
-        return Token(rf"(?({number})\{number})" if number else f"(?({name})(?P={name}))", "backreference")
     if text.startswith("(?P="):
         return Token(text, "backreference")
     if text.startswith("[") and text != "[":
@@ -94,8 +134,8 @@ def _token(text: str, flags: set[str]) -> Token:
         return Token(f"(?![^{_LINE_ENDS}])")
     if text in ("$", r"\z"):
         return Token(r"\Z")
-    if text == "(?<":
-        return Token("(?P<")
+    if text.startswith("(?<"):
+        return Token(f"(?P{text[2:]}")
     if text == "{":  # to `regex`, a bare {id} asks for a fuzzy match
         return Token(r"\{")
     is_character = text.startswith("\\") and text not in _ESCAPES_OF_OTHER_DIALECTS

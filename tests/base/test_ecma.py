@@ -17,6 +17,8 @@ ECMA = [
     (r"^[^]{3}$", "a\nb", "a"),
     (r"^\u{1F600}\ud83d\ude00\cJ$", "😀😀\n", "😀\n"),
     (r"^(?<quote>['\"])?a\k<quote>$", "a", "'a"),
+    (r"^(a\1)b\1$", "aba", "ab"),
+    (r"^\k<x>(?<x>a\k<x>)+$", "aa", "b"),
     (r"^[^\W_]+$", "a", "é"),
     (r"^\P{L}\s.$", "1\ufeffa", "1 \r"),
     (r"\bfoo\b", "éfoo", "afoo"),
@@ -30,6 +32,7 @@ PYTHON_AND_RUST = [
     (r"(?s)^a.b\z", "a\nb", "ab"),
     (r"(?m)^b$", "a\nb\nc", "abc"),
     ("(?x) ^ a{,2} # not [ a class\n [ ] $", "aa ", "aaa "),
+    (r"^(<)?(?(1)a|b)(c)\2$", "bcc", "bc"),
     (r"^[^]]+[]x]$", "a]", "]]"),
     (r"^[[:alpha:]]\pL\x{41}$", "aéA", "1éA"),
 ]
@@ -47,10 +50,18 @@ def test_values_keys_lint_and_generated_text_agree(pattern, good, bad):
     assert texts_matching(pattern)
 
 
-@pytest.mark.parametrize("pattern", ["(", "[a", "[z-a]", "*", "a\\", r"\p{Nothing}", r"\u{110000}", r"\k<n>"])
+@pytest.mark.parametrize(
+    "pattern", ["(", "[a", "[z-a]", "*", "^*.txt$", r"(a)\2", "a\\", r"\p{Nothing}", r"\u{110000}", r"\k<n>"]
+)
 def test_a_broken_pattern_is_a_dead_end(pattern):
     [(_, message)] = validator_for({"pattern": pattern}).dead_ends
     assert "is not a regular expression" in message
+
+
+@pytest.mark.parametrize("pattern", [r"^(?:\1b(a))+$", r"^(a|b\1)+$", r"(?<=\1(a))b", r"(?<=(a\1))b", r"^((a)\2\1)$"])
+def test_a_reference_to_a_group_that_has_not_ended(pattern):
+    for text in ("ab", "aa", "aab", "baba", "baaba", "aba"):
+        assert bool(compile_pattern(pattern).search(text)) == bool(regress.Regex(pattern).find(text)), text
 
 
 def test_a_catastrophic_pattern_is_stopped():
