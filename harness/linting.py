@@ -7,6 +7,7 @@ from harness.checks.findings import Cause, CheckFailed, Finding, Severity, error
 from harness.checks.registry import check_rule_names
 from harness.checks.rules.definitions import definition_findings
 from harness.checks.rules.definitions.providers import load_providers
+from harness.checks.rules.definitions.schemas import odd_layout_findings
 from harness.checks.rules.requests.shapes import MALFORMED_REQUEST
 from harness.checks.verdict import graded
 from harness.settings import Settings, load_settings
@@ -35,7 +36,8 @@ def lint(tools: Any, *, providers: str | Iterable[str] | None = None) -> list[Fi
 def lint_tools(tools: list[ToolSpec], settings: Settings, provider_names: Iterable[str] | None) -> list[Finding]:
     """Every finding, graded, with the errors first."""
     check_rule_names(settings)
-    findings = [*definition_findings(tools, load_providers(settings.providers, provider_names)), *_malformed(tools)]
+    providers = load_providers(settings.providers, provider_names)
+    findings = [*definition_findings(tools, providers), *odd_layout_findings(tools), *_malformed(tools)]
     return sorted(graded(findings, settings), key=lambda found: found.severity != "error")
 
 

@@ -1,7 +1,7 @@
 """Rules for a tool's schema as a whole: it is there, it is valid, it describes an object, and its keywords exist."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
 from harness.base.jsonvalues import Json
@@ -11,7 +11,7 @@ from harness.base.text import show, unknown
 from harness.checks.findings import Cause, Finding
 from harness.checks.rule import Rule
 from harness.checks.rules.definitions.constraints import BOUNDS, constraint_findings
-from harness.checks.rules.definitions.places import fields_of, is_shapeless, place_in
+from harness.checks.rules.definitions.places import fields_of, is_object_without_keys, is_shapeless, place_in
 from harness.trace.messages import ToolSpec
 from harness.wire.tools import SCHEMA_KEYS
 
@@ -53,6 +53,7 @@ def schema_findings(tool: ToolSpec) -> Iterator[Finding]:
         yield from _schema_under_wrong_key(tool)
         return
     yield from _schema_under_another_formats_key(tool)
+    yield from _misplaced_strict(tool)
     if not isinstance(root, dict) or root.get("type") != "object":
         yield NON_OBJECT_SCHEMA.finding(tool.name, _why_not_an_object(root), tool=tool.name)
         looks_like_a_schema = isinstance(root, dict) and root.keys() & {"properties", *IN_PLACE}
@@ -72,12 +73,40 @@ def schema_findings(tool: ToolSpec) -> Iterator[Finding]:
         if is_shapeless(node):
             message = "the schema allows any value, so the model must guess what to send"
             yield SHAPELESS_PARAMETER.finding(place_in(tool, node.path), message, tool=tool.name)
+        elif is_object_without_keys(node):
+            message = "the object has no `properties`, so the model must guess its keys"
+            hint = "list them, or say with `additionalProperties` that any key will do"
+            yield SHAPELESS_PARAMETER.finding(place_in(tool, node.path), message, tool=tool.name, hint=hint)
+
+
+def odd_layout_findings(tools: Sequence[ToolSpec]) -> Iterator[Finding]:
+    """A bare name and `parameters` are a layout of OpenAI's, but a slip in a list of Anthropic's or of MCP's tools."""
+    for key in ("input_schema", "inputSchema"):
+        if sum(key in tool.raw for tool in tools) * 2 < len(tools):
+            continue
+        for tool in tools:
+            if "parameters" in tool.raw and tool.raw.keys().isdisjoint(("type", key)):
+                message = f"the schema is under 'parameters', but the other tools have theirs under {key!r}"
+                yield UNKNOWN_KEYWORD.finding(tool.name, message, tool=tool.name)
+
+
+def _misplaced_strict(tool: ToolSpec) -> Iterator[Finding]:
+    holders = {"one level too far out": tool.raw, "inside the schema": tool.parameters}
+    for where, holder in holders.items():
+        if not tool.strict and isinstance(holder, dict) and holder.get("strict") is True:
+            message = f"`strict` has no effect: it is {where}, and belongs beside the name"
+            yield UNKNOWN_KEYWORD.finding(tool.name, message, tool=tool.name)
 
 
 def _schema_under_wrong_key(tool: ToolSpec) -> Iterator[Finding]:
     """A tool need not have a schema, so one under the wrong key would otherwise pass unread."""
     fields = fields_of(tool)
-    reasons = [unknown("key", key, SCHEMA_KEYS) for key, value in fields.items() if _holds_a_schema(key, value)]
+    is_for_openai = "function" in tool.raw or tool.raw.get("type") == "function"
+    reasons = [
+        f"it is under {key!r}, and belongs under 'parameters'" if is_for_openai else unknown("key", key, SCHEMA_KEYS)
+        for key, value in fields.items()
+        if _holds_a_schema(key, value)
+    ]
     if isinstance(fields.get("properties"), dict):
         reasons = ["its `properties` are beside the name, and belong in an object under 'parameters'"]
     if fields is not tool.raw:

@@ -48,10 +48,10 @@ def duplicate_findings(tools: Sequence[ToolSpec]) -> Iterator[Finding]:
 
 
 def collision_findings(tools: Sequence[ToolSpec]) -> Iterator[Finding]:
-    """Clients make a name fit their provider by replacing its punctuation and cutting it, and then two may be one."""
+    """Clients make a name fit their provider by cutting it and replacing all but ASCII letters and digits."""
     first_name: dict[str, str] = {}
     for name in dict.fromkeys(tool.name for tool in tools):
-        fitted = re.sub(r"\W", "_", name).lower()[:_LONGEST_NAME]
+        fitted = re.sub(r"\W", "_", name, flags=re.ASCII).lower()[:_LONGEST_NAME]
         if (other := first_name.setdefault(fitted, name)) != name:
             message = f"this name and {other} both become {fitted} where a client tidies names"
             yield DUPLICATE_TOOL.finding(name, message, tool=name, severity="warning", other=other)

@@ -9,7 +9,7 @@ from harness.base.ecma import tokens_of
 from harness.base.jsonvalues import Json, JsonObject, KeyPath
 from harness.base.subschemas import Node, nodes_of, path_of
 from harness.base.text import show
-from harness.checks.rules.definitions.places import is_shapeless
+from harness.checks.rules.definitions.places import is_typeless
 from harness.checks.rules.definitions.providers import BrokenLimit
 from harness.trace.messages import ToolSpec
 
@@ -72,6 +72,10 @@ def _keywords(node: Node, limits: JsonObject) -> Iterator[tuple[str, str, str]]:
         for kind in limits.get("refused_in_strict_patterns", ()):
             if kind in kinds:
                 yield "refused_in_strict_patterns", f"a {kind} in a pattern of a strict tool", _CHECK_IT_YOURSELF
+    texts = [value for value in _allowed_values(schema) if isinstance(value, str)]
+    for character in limits.get("refused_in_strict_enums", ()):
+        if any(character in text for text in texts):
+            yield "refused_in_strict_enums", f"{character!r} in an enum of a strict tool", "give each choice a name"
     most = limits.get("strict_max_min_items", 0)
     if isinstance(schema.get("minItems"), int | float) and schema["minItems"] > most:
         yield "strict_max_min_items", f"`minItems` above {most} in a strict tool", _CHECK_IT_YOURSELF
@@ -81,7 +85,7 @@ def _keywords(node: Node, limits: JsonObject) -> Iterator[tuple[str, str, str]]:
 
 def _structure(node: Node) -> Iterator[tuple[str, str, str]]:
     schema = node.schema
-    if is_shapeless(node):
+    if is_typeless(node):
         yield "strict_needs_type", "a schema without `type` in a strict tool", "give it a type"
     if node.path and "$ref" in schema and len(schema) > 1:
         fix = "put the definition in its place, or wrap the `$ref` in `anyOf`"
@@ -99,6 +103,8 @@ def _structure(node: Node) -> Iterator[tuple[str, str, str]]:
     if len(parts) > 1 and any(isinstance(part, dict) and part.keys() & {"$ref", "anyOf", "allOf"} for part in parts):
         what = "`$ref`, `anyOf` or `allOf` among several parts of an `allOf` in a strict tool"
         yield "strict_needs_flat_all_of", what, "merge the parts into one schema"
+    if len({part["type"] for part in parts if isinstance(part, dict) and isinstance(part.get("type"), str)}) > 1:
+        yield "strict_needs_flat_all_of", "parts of different types in an `allOf` of a strict tool", "keep one type"
 
 
 def _object(node: Node) -> Iterator[tuple[str, str, str]]:

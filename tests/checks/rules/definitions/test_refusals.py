@@ -27,7 +27,7 @@ CLOSED = {"additionalProperties": False, "required": ["order_id"]}
         ),
         (anthropic(schema({"ids[]": TEXT})), "property_name", ["anthropic"]),
         (
-            anthropic(schema({"order_id": {"maxLength": 9}}, **CLOSED), strict=True),
+            anthropic(schema({"order_id": TEXT | {"maxLength": 9}}, **CLOSED), strict=True),
             "refused_when_strict",
             ["anthropic"],
         ),

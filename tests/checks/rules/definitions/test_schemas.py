@@ -132,6 +132,9 @@ def test_tau_bench_has_one_description_that_was_copied(cli, corpus):
         ({}, ["properties.card"]),
         ({"title": "Card", "description": "The card."}, ["properties.card"]),
         ({"type": "array", "items": {}}, ["properties.card.items"]),
+        ({"type": "object", "description": "The card."}, ["properties.card"]),
+        ({"anyOf": [{"type": "object"}, {"type": "null"}]}, ["properties.card.anyOf[0]"]),
+        ({"$ref": "#/properties/card/$defs/any", "$defs": {"any": {}}}, ["properties.card.$defs.any"]),
         ({"enum": ["red"]}, []),
         ({"type": "object", "additionalProperties": {}}, []),
         ({"type": "object", "properties": {"a": TEXT}, "anyOf": [{"properties": {"a": {}}, "required": ["a"]}]}, []),
@@ -153,8 +156,19 @@ def test_an_openai_function_whose_schema_is_under_another_formats_key(lint, key)
 
 @pytest.mark.parametrize(
     ("one", "other", "collide"),
-    [("read-page", "read_page", True), ("Read_Page", "read_page", True), ("read_page", "read_pages", False)],
+    [
+        ("read-page", "read_page", True),
+        ("查询", "退款", True),
+        ("Read_Page", "read_page", True),
+        ("read_page", "read_pages", False),
+    ],
 )
 def test_names_that_a_client_may_make_the_same_are_a_warning(lint, one, other, collide):
     tools = [mcp(name=one, description="Show a wiki article."), mcp(name=other, description="Scan paper to PDF.")]
-    assert graded(lint(tools)) == [("duplicate-tool", "warning")] * collide
+    assert graded(lint(tools, "--provider", "none")) == [("duplicate-tool", "warning")] * collide
+
+
+def test_one_tool_with_parameters_among_tools_of_another_layout(lint):
+    odd = {"name": "weigh_parcel", "description": "Weigh a parcel in grams.", "parameters": schema()}
+    assert graded(lint([mcp(), odd])) == [("unknown-keyword", "warning")]
+    assert graded(lint([mcp(), odd | {"type": "function"}])) == graded(lint([odd])) == []

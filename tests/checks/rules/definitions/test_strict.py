@@ -40,6 +40,11 @@ def limits(tools, provider):
         (TEXT | {"pattern": r"(a)\1"}, [], ["refused_in_strict_patterns"]),
         (TEXT | {"pattern": r"\bx"}, [], ["refused_in_strict_patterns"]),
         (TEXT | {"pattern": r"[(?=\b]\(?=\\b(?<n>a)"}, [], []),
+        (TEXT | {"enum": ['27" screen']}, ["refused_in_strict_enums"], []),
+        (TEXT | {"const": "a\nb"}, ["refused_in_strict_enums"], []),
+        ({"properties": {"a": TEXT}}, ["strict_needs_type"], ["strict_needs_type"]),
+        (closed() | {"patternProperties": {"^a": TEXT}}, [], ["refused_when_strict"]),
+        ({"allOf": [TEXT, NULL]}, ["refused_when_strict"], ["strict_needs_flat_all_of"]),
         ({"enum": [[1]]}, [], ["strict_needs_plain_enum"]),
         (TEXT | {"anyOf": [{"const": "a"}]}, [], ["strict_needs_bare_any_of"]),
         ({"allOf": [TEXT, {"$ref": "#/$defs/id"}]}, ["refused_when_strict"], ["strict_needs_flat_all_of"]),
@@ -94,3 +99,10 @@ def test_a_schema_at_the_wrong_level_is_an_error(outer, inner, said):
     function = {"name": "query_order", "description": "Look up an order's status.", **inner}
     [found] = [each for each in findings([{"type": "function", "function": function, **outer}]) if said in each.message]
     assert (found.rule, found.severity) == ("unknown-keyword", "error")
+
+
+@pytest.mark.parametrize(
+    ("tool", "said"), [(openai() | {"strict": True}, "too far out"), (anthropic(schema(strict=True)), "inside")]
+)
+def test_a_strict_that_has_no_effect_is_reported(tool, said):
+    assert [found.rule for found in findings([tool]) if said in found.message] == ["unknown-keyword"]
