@@ -11,7 +11,9 @@ from typing import Any
 from harness.base.jsonvalues import Json
 from harness.runtime import Receipt
 
-_CONVERTERS = ("to_dict", "as_dict", "asdict", "_asdict", "to_json")
+_CONVERTERS = ("to_dict", "as_dict", "asdict", "_asdict")
+_CONVERTERS_UNLESS_A_MODEL = ("dict", "to_json")
+"""Pydantic has deprecated the first, and LangChain's models use the second for a layout of their own."""
 _MAX_NESTED_OBJECTS = 3
 """An object may lead to a connection, and from there to the whole program."""
 
@@ -46,13 +48,15 @@ def _as_json(value: Any, depth: int) -> Json:
 
 
 def _content_of(value: Any, *, with_properties: bool) -> Any:
+    from pydantic import BaseModel
     from pydantic_core import to_jsonable_python
 
-    for name in _CONVERTERS:
+    for name in _CONVERTERS if isinstance(value, BaseModel) else _CONVERTERS + _CONVERTERS_UNLESS_A_MODEL:
         if callable(getattr(type(value), name, None)):
             return getattr(value, name)()
     if dataclasses.is_dataclass(value):
-        return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+        fields = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+        return fields | _attributes_of(value, with_properties=with_properties)
     with suppress(ValueError):  # it knows models, dates, decimals, paths and generators
         return to_jsonable_python(value)
     if attributes := _attributes_of(value, with_properties=with_properties):

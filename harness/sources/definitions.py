@@ -17,9 +17,13 @@ from harness.sources.openapi import is_openapi, read_operations
 from harness.trace.messages import ToolSpec
 from harness.trace.tools import by_name, namespace_of, qualified
 from harness.wire import load_tools, read_tools
+from harness.wire.tools import SCHEMA_KEYS
 
 _REFERENCE = re.compile(r"[\w.]+:[\w.]+")
-_LISTS_DEFINITIONS = re.compile(r"(_|get_|list_|to_)?(openai_)?(tool_)?(definitions|schemas|specs|tools)")
+_LISTS_DEFINITIONS = re.compile(
+    r"(_|get_|list_|to_|as_)?(all_)?(openai_|anthropic_)?(tool_|tools_|function_)?"
+    r"(definitions|defs|schemas|specs|tools|functions)|(to|as)_(openai|anthropic|params)(_format)?|openai_schema"
+)
 
 
 def tools_from(source: Any) -> list[ToolSpec]:
@@ -58,14 +62,36 @@ def _schema_problem(schema: Json) -> str | None:
 
 def definitions_in(registry: Any) -> list[Json] | None:
     """What an object lists under a name such as `definitions`, `get_schemas()` or `to_openai_tools()`."""
-    for name in filter(_LISTS_DEFINITIONS.fullmatch, dir(registry)):
+    of_tables = []
+    for name in sorted(filter(_LISTS_DEFINITIONS.fullmatch, dir(registry)), key=lambda name: name.startswith("_")):
         listed = getattr(registry, name)
         if inspect.ismethod(listed) and not inspect.iscoroutinefunction(listed):
-            with suppress(TypeError):  # it needs arguments
+            with suppress(TypeError, NotImplementedError):  # it needs arguments, or is a base class's
                 listed = listed()
+                listed = list(listed) if inspect.isgenerator(listed) else listed
         if isinstance(listed, list | tuple) and listed and all(isinstance(each, dict) for each in listed):
             return list(listed)
-    return None
+        if isinstance(listed, Mapping | list | tuple):
+            of_tables.append(list(map(_held_definition, listed.values() if isinstance(listed, Mapping) else listed)))
+    return next((definitions for definitions in of_tables if definitions and all(definitions)), None)
+
+
+def _held_definition(member: Any) -> Json:
+    """Of a member of a registry's own table, which may hold a handler too. None if it is no tool of the user's."""
+    from harness.runtime.tools import Tool
+
+    if isinstance(member, dict) and isinstance(member.get("function"), dict):
+        member = member["function"] | {"annotations": member.get("annotations")}
+
+    def read(key: str) -> Any:
+        return member.get(key) if isinstance(member, dict) else getattr(member, key, None)
+
+    key = next((key for key in SCHEMA_KEYS if isinstance(read(key), dict)), None)
+    if key is None or not isinstance(read("name"), str) or isinstance(member, Tool | ToolSpec):
+        return None
+    if hasattr(member, "model_dump") and read("annotations"):  # an MCP tool, whose hints must not be lost
+        return _definition(member)
+    return {each: read(each) for each in ("name", "description", key, "strict", "annotations") if read(each)}
 
 
 def _from_object(value: Any, source: str) -> list[ToolSpec]:

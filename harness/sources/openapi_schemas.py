@@ -88,9 +88,16 @@ class SchemaConverter:
 
     def _read_only_names(self, schema: Json) -> frozenset[str]:
         properties = [item for part in self._parts_of(schema) for item in part.get("properties", {}).items()]
-        return frozenset(
-            name for name, inner in properties if any(part.get("readOnly") is True for part in self._parts_of(inner))
-        )
+        return frozenset(name for name, inner in properties if self._is_read_only(inner))
+
+    def _is_read_only(self, schema: Json) -> bool:
+        """Also where it is a read-only schema or null, as OpenAPI 3.1 writes `nullable`."""
+        parts = self._parts_of(schema)
+        alternatives = [each for part in parts for each in (*part.get("anyOf", ()), *part.get("oneOf", ()))]
+        others = [each for each in alternatives if each != {"type": "null"}]
+        if len(others) == 1:
+            parts += self._parts_of(others[0])
+        return any(part.get("readOnly") is True for part in parts)
 
     def _parts_of(self, schema: Json) -> list[JsonObject]:
         """The schema, and all that it takes in by `$ref` and `allOf`."""

@@ -3,6 +3,7 @@
 import inspect
 import re
 from collections.abc import Callable
+from functools import partial
 from typing import Any, Literal, NamedTuple
 
 from harness.base.errors import UsageError
@@ -15,11 +16,15 @@ _DICT_TYPE = re.compile(r"\b(?:[Dd]ict|(?:Mutable)?Mapping)\b(?:\[.*\])?")
 
 class Dispatcher(NamedTuple):
     function: Callable[..., Any]
-    takes: Literal["text", "dict", "keywords", "unknown"]
+    takes: Literal["text", "dict", "keywords", "unknown", "text, unless it objects"]
     """The form in which it gets the arguments."""
 
+    @property
+    def gets_text(self) -> bool:
+        return self.takes not in ("dict", "keywords")
+
     def call(self, name: str, text: str) -> Any:
-        if self.takes in ("text", "unknown"):
+        if self.gets_text:
             return self.function(name, text)
         arguments, reason = parse_arguments(text)
         if arguments is None:
@@ -35,20 +40,42 @@ def is_registry(subject: Any) -> bool:
 def dispatcher_of(subject: Any) -> Dispatcher:
     is_method = is_registry(subject) and not _can_take(subject, "name", "{}")
     function = subject.execute if is_method else subject
-    if _can_take(function, "name", "{}"):
-        parameters = list(inspect.signature(function).parameters.values())
-        annotation = str(parameters[1].annotation) if len(parameters) > 1 else ""
-        if _TEXT_TYPE.search(_DICT_TYPE.sub("", annotation)):
-            return Dispatcher(function, "text")
-        if _DICT_TYPE.search(annotation):
-            return Dispatcher(function, "dict")
-        return Dispatcher(function, "unknown" if is_method else "text")
-    if _can_take(function, "name", any_argument=1):
-        return Dispatcher(function, "keywords")
-    raise UsageError(
+    parameters = _first_parameters(function)
+    if not _can_take(function, "name", "{}"):
+        if _can_take(function, "name", any_argument=1):
+            return Dispatcher(function, "keywords")
+        names = [parameter.name for parameter in parameters]
+        if len(names) < 2 or not _can_take(function, **dict.fromkeys(names)):
+            raise UsageError(_why_no_dispatcher(function))
+        function = partial(_call_by_names, function, names)
+    annotation = str(parameters[1].annotation) if len(parameters) > 1 else ""
+    if _TEXT_TYPE.search(_DICT_TYPE.sub("", annotation)):
+        return Dispatcher(function, "text")
+    if _DICT_TYPE.search(annotation):
+        return Dispatcher(function, "dict")
+    is_of_a_registry = is_method or (inspect.ismethod(subject) and subject.__name__ == "execute")
+    return Dispatcher(function, "unknown" if is_of_a_registry else "text, unless it objects")
+
+
+def _first_parameters(function: Any) -> list[inspect.Parameter]:
+    try:
+        return list(inspect.signature(function).parameters.values())[:2]
+    except (TypeError, ValueError):
+        return []
+
+
+def _call_by_names(function: Callable[..., Any], names: list[str], *values: Any) -> Any:
+    return function(**dict(zip(names, values, strict=True)))
+
+
+def _why_no_dispatcher(function: Any) -> str:
+    reason = (
         "tool definitions go with a dispatcher: a function f(name, arguments_text), "
         "or an object with a method execute(name, arguments)"
     )
+    if inspect.isfunction(function) or inspect.ismethod(function):
+        reason += f". This is {function.__name__}{inspect.signature(function)}, so wrap it in such a function"
+    return reason
 
 
 def _can_take(function: Any, *positional: Any, **named: Any) -> bool:

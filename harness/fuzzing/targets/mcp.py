@@ -11,7 +11,7 @@ from importlib.util import find_spec
 from typing import IO, TYPE_CHECKING, Any
 
 from harness.base.errors import ProviderError, UsageError
-from harness.base.jsonvalues import Json, JsonObject, parse_arguments
+from harness.base.jsonvalues import Json, JsonObject, format_path, parse_arguments
 from harness.base.redaction import url_without_keys
 from harness.base.text import clip
 from harness.checks.rules.fuzzing.evidence import Example
@@ -150,7 +150,10 @@ class _McpServer(ToolServer):
             raise self._error_for(error, timeout, start) from None
         content, structured = _text_in(result), result.get("structuredContent")
         if not result.get("isError"):
-            return Result("", content).value if structured is None else structured
+            if structured is not None:
+                return structured
+            has_only_media = not content and any(block["type"] != "text" for block in result["content"])
+            return result["content"] if has_only_media else Result("", content).value
         if content == f"Error executing tool {name}":  # Python's server only logs the exception
             logged = _LOGGED_EXCEPTION.search(self._stderr_since(start))
             raise ToolError("TOOL_CRASHED", logged[1] if logged else content)
@@ -166,9 +169,10 @@ class _McpServer(ToolServer):
             sent = error.error  # type: ignore[attr-defined]
             is_disconnect = sent.code == versions.CONNECTION_CLOSED and "closed" in sent.message.lower()
             if not is_disconnect:
-                return ToolError(_code_for_rpc_error(sent.code, sent.message), sent.message)
+                status = f"{self._why(error)}: " if self._http_status >= 500 else ""
+                return ToolError(_code_for_rpc_error(sent.code, sent.message), status + sent.message)
         if isinstance(error, RuntimeError | ValueError):  # the result breaks the protocol or the output schema
-            return ToolError("SERVER_ERROR", clip(str(error), 500))
+            return ToolError("SERVER_ERROR", _reason(error, 500))
         self._disconnect()
         if isinstance(error, TimeoutError):
             return timed_out(timeout)
@@ -281,7 +285,12 @@ def _code_for_rpc_error(number: int, message: str) -> str:
     return by_message or "TOOL_ERROR"
 
 
-def _reason(error: BaseException) -> str:
+def _reason(error: BaseException, length: int = 200) -> str:
+    from pydantic import ValidationError
+
     while isinstance(error, BaseExceptionGroup):
         error = error.exceptions[0]
-    return clip(str(error) or type(error).__name__)
+    if isinstance(error, ValidationError):
+        flaws = "; ".join(f"{format_path(flaw['loc'])}: {flaw['msg']}" for flaw in error.errors())
+        return clip(f"its answer breaks the protocol: {flaws}", length)
+    return clip(str(error) or type(error).__name__, length)

@@ -1,6 +1,7 @@
 """An Executor, a list of tools, or the user's own dispatcher or registry."""
 
 import copy
+import re
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -20,6 +21,11 @@ from harness.trace.messages import ToolSpec
 
 _WRONG_THREAD = "can only be used in that same thread"  # sqlite3
 _PROGRESS = {"success": 2, "unmarked": 2, "failed": 1, "complaint": 1}
+_WANTS_A_DICT = re.compile(
+    r"'str' object (has no attribute '(get|items|keys|values|pop|copy)'|is not a mapping)|mapping, not str"
+    r"|string indices must|dictionary update sequence|^[^{]*'\{.*\}' is not of type 'object'|valid dictionary",
+)
+_WANTS_TEXT = re.compile(r"json|\bpars|decod|'dict'|not dict", re.IGNORECASE)
 
 
 def python_target(subject: Any, tools: Any, caller: Caller, timeout: float, settings: Settings) -> Target:
@@ -59,22 +65,26 @@ class _Sender:
         self._tied_to_this_thread: set[str] = set()
 
     def can_send(self, name: str, example: Example) -> bool:
-        return example.kind != "malformed" or self._dispatcher.takes in ("text", "unknown")
+        return example.kind != "malformed" or self._dispatcher.gets_text
 
     def send(self, name: str, text: str) -> ToolAnswer:
-        if self._dispatcher.takes == "unknown" and parse_arguments(text)[0] is not None:
+        is_undecided = self._dispatcher.gets_text and self._dispatcher.takes != "text"
+        if is_undecided and parse_arguments(text)[0] is not None:
             return self._send_first(name, text)
         return self._send(self._dispatcher, name, text)
 
     def _send_first(self, name: str, text: str) -> ToolAnswer:
         """Finds out whether the dispatcher takes text, or a dict: it does if a dict gets further."""
+        expects_text = self._dispatcher.takes != "unknown"
         self._dispatcher = self._dispatcher._replace(takes="text")
         answer = self._send(self._dispatcher, name, text)
-        if answer.may_be_result or answer.kind == "hung":
+        objects = bool(_WANTS_A_DICT.search(answer.summary))
+        if not objects and (expects_text or answer.may_be_result or answer.kind == "hung"):
             return answer
         with_dict = self._dispatcher._replace(takes="dict")
         second_answer = self._send(with_dict, name, text)
-        if _PROGRESS.get(second_answer.kind, 0) <= _PROGRESS.get(answer.kind, 0):
+        is_content = not (_WANTS_A_DICT.search(second_answer.summary) or _WANTS_TEXT.search(second_answer.summary))
+        if not (objects and is_content) and _PROGRESS.get(second_answer.kind, 0) <= _PROGRESS.get(answer.kind, 0):
             return answer
         self._dispatcher = with_dict
         return second_answer

@@ -76,7 +76,7 @@ def test_the_flag_decides_and_an_error_keeps_all_that_the_server_said(mcp_url):
 @pytest.mark.parametrize(
     ("result", "refusal", "rules"),
     [
-        (text("Invalid input at line 3: TypeError", isError=False), internal("n must be whole"), set()),
+        (text("Invalid input at line 3: TypeError", isError=False), internal("n must be whole"), {"stopped-at-lookup"}),
         (text("3 items"), text('{"error": "n?"}', isError=False), set()),
         (text("3 items"), text("3 items"), {"accepted-bad-call", "accepted-encoded-value"}),
     ],
@@ -115,3 +115,15 @@ def test_lint_reads_every_page_and_calls_no_tool(mcp_url, cli):
     done = cli("lint", "--mcp", mcp_url(pages=pages), "--json")
     graded = [(found["rule"], found["severity"]) for found in done.json["findings"]]
     assert (done.returncode, graded) == (1, [("duplicate-tool", "error"), ("provider-refuses", "warning")])
+
+
+def test_an_image_is_kept_and_a_500_says_so(mcp_url):
+    image = {"type": "image", "data": "AAAA", "mimeType": "image/png"}
+    with harness.mcp_server(mcp_url(lambda given: 500 if given else {"result": {"content": [image]}})) as server:
+        assert server.execute("t", {}).data == [image]
+        assert "HTTP 500" in server.execute("t", {"n": 1}).error.message
+
+
+def test_a_list_of_tools_that_breaks_the_protocol_names_the_place(mcp_url, cli):
+    done = cli("lint", "--mcp", mcp_url(pages={None: {"tools": [tool("a"), {"name": "b", "parameters": SCHEMA}]}}))
+    assert (done.returncode, "breaks the protocol: tools[1].inputSchema: Field required" in done.stderr) == (3, True)

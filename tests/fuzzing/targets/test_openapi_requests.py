@@ -117,6 +117,7 @@ def fuzzed(answering):
     [
         holding("id", "a", id=to("Id"), a=TEXT),
         holding("id", "a", id={"allOf": [to("Id")]}, a=TEXT),
+        holding("id", "a", id={"anyOf": [to("Id"), {"type": "null"}]}, a=TEXT),
         {"allOf": [to("Base"), {"required": ["id", "a"]}]},
         {"allOf": [to("Demands"), to("Base")]},
     ],

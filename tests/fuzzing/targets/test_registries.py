@@ -1,11 +1,13 @@
 """Registries with an `execute` method, and results that are objects."""
 
+import dataclasses
 import enum
 import json
 from collections import UserDict, namedtuple
 from types import SimpleNamespace
 
 import httpx
+import pydantic
 import pytest
 
 import harness
@@ -54,7 +56,33 @@ class Printed:
         return self._text
 
 
+class Message(pydantic.BaseModel):
+    status: str
+
+    def to_json(self):
+        return {"layout": 1, "kwargs": {"status": self.status}}
+
+
+class Dumped(Computed):
+    ok = None
+
+    def dict(self):
+        return {"ok": self._ok}
+
+
+@dataclasses.dataclass
+class Counted:
+    seats: int
+
+    @property
+    def ok(self):
+        return self.seats > 0
+
+
 RESULTS = {
+    "a model with a to_json of its own": lambda ok: Message(status="success" if ok else "error"),
+    "dict()": Dumped,
+    "a dataclass with a property": Counted,
     "to_dict": Converted,
     "slots, an enum and a cycle": Slotted,
     "properties": Computed,
@@ -111,7 +139,14 @@ class TakesKeywords(TakesText):
         return self.run(name, json.dumps(arguments))
 
 
-@pytest.mark.parametrize("registry", [TakesText, TakesADict, TakesADictWithoutSayingSo, TakesKeywords])
+class TakesOnlyNamedParameters(TakesText):
+    def execute(self, *, tool: str, tool_input: dict):
+        return self.run(tool, json.dumps({**tool_input}))
+
+
+@pytest.mark.parametrize(
+    "registry", [TakesText, TakesOnlyNamedParameters, TakesADict, TakesADictWithoutSayingSo, TakesKeywords]
+)
 def test_a_registry_gets_its_arguments_in_the_form_that_it_takes(registry):
     run = harness.fuzz(registry(SCHEMA), examples=0)
     assert run.findings == []
@@ -122,5 +157,35 @@ def test_a_registry_gets_its_arguments_in_the_form_that_it_takes(registry):
 def test_a_registry_that_cannot_be_used_says_what_it_lacks():
     with pytest.raises(harness.UsageError, match="needs its tool definitions"):
         harness.fuzz(SimpleNamespace(execute=lambda name, text: ""))
-    with pytest.raises(harness.UsageError, match=r"execute\(name, arguments\)"):
+    with pytest.raises(harness.UsageError, match=r"execute\(name, arguments\)\. This is <lambda>\(call\)"):
         harness.fuzz(SimpleNamespace(execute=lambda call: ""), tools=TOOLS)
+
+
+def test_a_function_that_objects_to_text_gets_a_dict():
+    def unpacking(schema):
+        return lambda name, arguments: validating(schema)(name, json.dumps({**arguments}))
+
+    assert findings_of(unpacking(SCHEMA), tools=TOOLS, examples=0) == []
+    assert findings_of(TakesADictWithoutSayingSo(SCHEMA).execute, tools=TOOLS, examples=0) == []
+    assert rules_of(unpacking(LAX), tools=TOOLS, arguments='{"n": 10}', only="t") == {"accepted-bad-call"}
+    assert findings_of(unpacking(SCHEMA), tools=TOOLS, arguments='{"n": 10}', only="t") == []
+
+
+def test_a_function_that_only_turns_a_call_down_never_gets_a_dict():
+    sent = []
+    findings_of(lambda _, text: sent.append(text) or {"error": "no such order"}, tools=TOOLS, examples=0)
+    assert set(map(type, sent)) == {str}
+
+
+@pytest.mark.parametrize(
+    "listing",
+    [
+        {"schemas": {"t": TOOLS[0] | {"handler": print}}},
+        {"_tools": {"u": TOOLS[0] | {"name": "u"}}, "get_schemas": lambda _: TOOLS},
+        {"to_openai": lambda _: (each for each in TOOLS)},
+        {"_tools": {"t": SimpleNamespace(**TOOLS[0])}},
+    ],
+)
+def test_ways_in_which_a_registry_lists_its_tools(listing):
+    registry = type("Registry", (), {"execute": lambda _, name, text: validating(SCHEMA)(name, text), **listing})()
+    assert list(harness.fuzz(registry, examples=0).coverage) == ["t"]
