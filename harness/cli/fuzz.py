@@ -6,7 +6,6 @@ skipped unless you allow them.
 
 from argparse import ArgumentParser, Namespace
 from contextlib import AbstractContextManager, nullcontext
-from functools import partial
 from typing import Any
 
 from harness.base.errors import AGENT_WRONG, MISUSED, PASSED, UsageError
@@ -71,12 +70,11 @@ def run(arguments: Namespace) -> Outcome:
         hooks=checked_hooks(hooks.get(arguments.reset), invariants, hooks.get(arguments.state)),
     )
     options = {"timeout": arguments.timeout, "allow_side_effects": arguments.allow_side_effects}
-    with _subject(arguments) as subject:
+    with _subject(arguments) as subject, open_target(subject, arguments.tools, arguments.timeout, settings) as target:
         named = ImportPath(*arguments.target.split(":", 1)) if arguments.target else subject
         code = TargetCode(named, arguments.tools, options)
         code.known_paths = {id(hook): ImportPath(*reference.split(":", 1)) for reference, hook in hooks.items()}
-        opener = partial(open_target, subject, arguments.tools, arguments.timeout, settings)
-        done = run_fuzz(opener, plan, settings, code)
+        done = run_fuzz(target, plan, settings, code)
     if errors_in(done.findings):
         exit_code = AGENT_WRONG
     elif done.tools:

@@ -1,7 +1,6 @@
 """`harness.fuzz`: the whole run as one line of a test."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from functools import partial
 from typing import Any
 
 from harness.base.errors import UsageError
@@ -82,8 +81,8 @@ def fuzz(
         reads=None if reads is None else calls_from_json(reads, "reads", to_send),
     )
     options = {"contract": contract, "timeout": timeout, "allow_side_effects": allow_side_effects}
-    opener = partial(open_target, target, tools, timeout, settings)
-    run = run_fuzz(opener, plan, settings, TargetCode(target, tools, options))
+    with open_target(target, tools, timeout, settings) as opened:
+        run = run_fuzz(opened, plan, settings, TargetCode(target, tools, options))
     if errors_in(run.findings):
         failure = CheckFailed(run.findings)
         tests = [found.details["regression_test"] for found in run.findings if "regression_test" in found.details]

@@ -1,6 +1,6 @@
 """One tool of a run: its inputs, what it is declared to do, and the call that was found to work."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -46,6 +46,11 @@ class FuzzedTool:
         return self.working.call.arguments if self.working else self.space.plain
 
     @property
+    def is_ready(self) -> bool:
+        """Whether it has a call that is known to get past a look-up, or that needs none."""
+        return self.working is not None and (self.working.is_sure or bool(self.ids))
+
+    @property
     def takes_an_id(self) -> bool:
         return bool(self.ids) or any(self.name_at(path).is_id for path in self._shapes)
 
@@ -72,9 +77,11 @@ class FuzzedTool:
         changed: JsonObject = put(arguments, path, in_the_type_of(old, new))
         return changed if self.space.is_valid(changed) else None
 
-    def with_unknown_ids(self, arguments: JsonObject) -> JsonObject:
+    def with_unknown_ids(self, arguments: JsonObject, only: Collection[KeyPath] = ()) -> JsonObject:
+        """In every place, unless some are given."""
         for path, value in list(self.possible_ids(arguments)):
-            arguments = self.with_value(arguments, path, value, unknown_like(value)) or arguments
+            if not only or path in only:
+                arguments = self.with_value(arguments, path, value, unknown_like(value)) or arguments
         return arguments
 
     def is_miss(self, answer: ToolAnswer, arguments: JsonObject) -> bool:

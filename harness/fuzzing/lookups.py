@@ -4,10 +4,10 @@ import re
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 from typing import NamedTuple
 
-from harness.base.jsonvalues import MISSING, JsonObject, value_at
+from harness.base.jsonvalues import MISSING, JsonObject, KeyPath, value_at
 from harness.checks.rules.fuzzing.outcomes import is_carried_out, is_empty, payload_of, wording_of
 from harness.fuzzing.answers import code_for
 from harness.fuzzing.attempts import (
@@ -23,10 +23,12 @@ from harness.fuzzing.calls import SentCall, ToolCall, key_of
 from harness.fuzzing.fuzzed_tool import FuzzedTool, WorkingCall
 from harness.fuzzing.inputs.examples import as_text, valid_example
 from harness.fuzzing.inputs.rebasing import first_items, with_kept
+from harness.fuzzing.inputs.scalars import TEXTS
 from harness.fuzzing.known_calls import KnownCall
 from harness.fuzzing.known_values import (
     ANY_TEXT,
     SAME_SUBJECT,
+    Name,
     NamedValue,
     ValuePool,
     fit,
@@ -66,13 +68,11 @@ class Lookups:
         self._known = known
         self._target = target
         self._backends = backends
-        self._values = [value for tool in tools for value in values_in_schema(tool)]
+        self._values = [*_values_in_known(known), *(value for tool in tools for value in values_in_schema(tool))]
         self._found: list[FuzzedTool] = []
         self._tried: set[Hashable] = set()
         self._given_up: set[FuzzedTool] = set()
         self._calls: Counter[FuzzedTool] = Counter()
-        self._values[:0] = [value for call in known for value in values_in_result(call.name, call.result)]
-        self._values[:0] = [value for call in known for value in values_in_arguments(call.name, call.arguments)]
 
     def pool(self, calls: Sequence[SentCall] = ()) -> ValuePool:
         """What is known to work at the start, and what these calls add."""
@@ -106,8 +106,9 @@ class Lookups:
         return len(self._tried) > tried_before
 
     def _is_done(self, tool: FuzzedTool) -> bool:
+        limit = _MAX_CALLS // 3 if tool.working else _MAX_CALLS
         is_found = tool.working is not None and tool.working.is_sure
-        return is_found or tool in self._given_up or self._calls[tool] >= _MAX_CALLS
+        return is_found or tool in self._given_up or self._calls[tool] >= limit
 
     def _simple_setups(self, tool: FuzzedTool, backend: Backend) -> Iterator[_Setup]:
         """None, and then the working call of each other tool."""
@@ -149,13 +150,13 @@ class Lookups:
                 return
             if sent is None:
                 continue
-            if is_carried_out(sent.answer):
+            if is_carried_out(sent.answer) and not _is_as_before(tool, sent):
                 is_sure = self._is_surely_a_result(tool, backend, sent)
-                if is_sure or not tool.working:
+                if is_sure or _is_further(tool, sent):
                     self._accept(tool, backend, WorkingCall(sent, setup, is_sure))
                 if is_sure:
                     return
-            elif tool.takes_an_id and sent.answer.kind == "unmarked":
+            elif tool.takes_an_id and sent.answer.kind == "unmarked" and not is_carried_out(sent.answer):
                 tool.misses.add(wording_of(sent.answer, arguments))
             attempts.refused(arguments, wording_of(sent.answer, arguments))
 
@@ -187,7 +188,7 @@ class Lookups:
             is_record or (sent.answer.kind == "success" and not isinstance(payload, str))
         ):
             return True
-        unknown = tool.with_unknown_ids(sent.arguments)
+        unknown = tool.with_unknown_ids(sent.arguments, only=_made_up(tool, sent.arguments))
         control = self._send(tool, backend, unknown) if unknown != sent.arguments else None
         if control is None:
             return True
@@ -200,7 +201,7 @@ class Lookups:
         tool.misses.discard(wording_of(working.call.answer, working.call.arguments))
         if tool not in self._found:
             self._found.append(tool)
-        if not working.is_sure:
+        if is_empty(working.call.answer) and tool.reads_only and not working.is_sure:
             return
         self._find_ids(tool, backend, working.call)
         linked = [link.value for link in working.call.links if link.source in working.setup]
@@ -262,6 +263,34 @@ class Lookups:
                 fitting = [value for value in pool.fitting(name, SAME_SUBJECT) if site.shape.describes(value)]
                 if fitting:
                     tool.ids.setdefault(path, fitting[0])
+
+
+def _made_up(tool: FuzzedTool, arguments: JsonObject) -> list[KeyPath]:
+    """The places of the texts that nothing suggested. Any may be a second look-up, which the call has yet to pass."""
+    return [path for path, value in tool.possible_ids(arguments) if value in TEXTS]
+
+
+def _is_further(tool: FuzzedTool, sent: SentCall) -> bool:
+    """Whether a bare answer is likelier to be a result than the working call's."""
+    if tool.working is None:
+        return True
+    return len(_made_up(tool, sent.arguments)) < len(_made_up(tool, tool.working.call.arguments))
+
+
+def _is_as_before(tool: FuzzedTool, sent: SentCall) -> bool:
+    best = tool.working and tool.working.call
+    return best is not None and wording_of(sent.answer, sent.arguments) == wording_of(best.answer, best.arguments)
+
+
+def _values_in_known(known: Sequence[KnownCall]) -> list[NamedValue]:
+    """Arguments before results, and of a long log only the first few under each name."""
+    in_arguments = (value for call in known for value in values_in_arguments(call.name, call.arguments))
+    in_results = (value for call in known for value in values_in_result(call.name, call.result))
+    by_name: dict[Name, dict[object, NamedValue]] = {}
+    for value in chain(in_arguments, in_results):
+        if len(kept := by_name.setdefault(value.name, {})) < _MAX_KNOWN_CALLS:
+            kept.setdefault(value.value, value)
+    return [value for kept in by_name.values() for value in kept.values()]
 
 
 def _is_short(sent: SentCall) -> bool:

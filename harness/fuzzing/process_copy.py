@@ -3,12 +3,13 @@
 A new interpreter would not do: it would lack a test's mocks, and the tools might reach what those stand for.
 """
 
+import gc
 import os
 import signal
 import sys
 import warnings
 from collections.abc import Callable
-from contextlib import AbstractContextManager, suppress
+from contextlib import suppress
 from dataclasses import replace
 from multiprocessing.connection import Connection, Pipe
 from pathlib import Path
@@ -16,10 +17,9 @@ from typing import Any
 
 from harness.base.jsonvalues import Json
 from harness.checks.rules.fuzzing.evidence import ToolAnswer
+from harness.fuzzing.answers import answer_from
 from harness.fuzzing.backend import Backend
 from harness.trace.messages import Result
-
-OpenBackend = Callable[[], AbstractContextManager[Backend]]
 
 _START, _STOP, _ENDED = "start", "stop", "ended"
 _SPARE_SECONDS = 10
@@ -34,12 +34,13 @@ class ProcessCopy(Backend):
 
     can_restart = True
 
-    def __init__(self, open_backend: OpenBackend, timeout: float) -> None:
+    def __init__(self, backend: Backend, timeout: float) -> None:
+        """`backend` has sent no call yet."""
         super().__init__()
         self._timeout = timeout + _SPARE_SECONDS
         self._is_started = False
         self._pipe, theirs = Pipe()
-        self._keeper = _fork_to(lambda: _keep(theirs, open_backend))
+        self._keeper = _fork_to(lambda: _keep(theirs, backend))
         theirs.close()
         with suppress(OSError):
             os.setpgid(self._keeper, self._keeper)
@@ -96,20 +97,20 @@ def _fork_to(function: Callable[[], None]) -> int:
     return child
 
 
-def _keep(pipe: Connection, open_backend: OpenBackend) -> None:
+def _keep(pipe: Connection, backend: Backend) -> None:
     os.setpgid(0, 0)
     _let_go_of_files(keep=pipe.fileno())
+    answer_from({"message": "warm"}, None)  # or each copy would load the reader of results anew
+    gc.freeze()
     while pipe.recv() == _START:
-        os.waitpid(_fork_to(lambda: _serve(pipe, open_backend)), 0)
+        os.waitpid(_fork_to(lambda: _serve(pipe, backend)), 0)
         pipe.send(_ENDED)
 
 
-def _serve(pipe: Connection, open_backend: OpenBackend) -> None:
-    with open_backend() as backend:
-        while (request := pipe.recv()) != _STOP:
-            method, arguments = request
-            pipe.send([getattr(backend, method)(*arguments)])
-        os._exit(0)
+def _serve(pipe: Connection, backend: Backend) -> None:
+    while (request := pipe.recv()) != _STOP:
+        method, arguments = request
+        pipe.send([getattr(backend, method)(*arguments)])
 
 
 def _let_go_of_files(keep: int) -> None:

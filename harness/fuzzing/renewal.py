@@ -18,7 +18,7 @@ class RenewingSender:
         self._tool = tool
         self._backends = backends
         self._backend = backends[0]
-        self._can_renew = tool.working is not None and tool.working.is_sure
+        self._can_renew = tool.is_ready
         self._gets_used_up = False
         self._may_have_changed = True
         self._passed_checks = 0

@@ -1,6 +1,6 @@
 """Try a finding again from the start, and find the fewest earlier calls that it needs."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from harness.base.jsonvalues import leaves_of
@@ -30,27 +30,33 @@ class Reproduction:
 
 
 class Reproducer:
-    """`backends` are tried in turn. The first is the most like a new process, in which a pasted test runs."""
-
-    def __init__(
-        self, tools: dict[str, FuzzedTool], target: Target, sandbox: Sandbox, backends: Sequence[Backend]
-    ) -> None:
-        self._sandbox = sandbox
+    def __init__(self, tools: dict[str, FuzzedTool], target: Target, sandbox: Sandbox, live: Backend) -> None:
         self._tools = tools
         self._target = target
-        self._backends = backends
+        self._sandbox = sandbox
+        self._live = live
+        self.like_new: Backend | None = None
+        """The tools as a pasted test would find them, in a process of its own."""
 
     def reproduce(self, seen: Observed) -> Reproduction | None:
-        call = seen.call
+        """The user's reset is the quicker way back, so with one the new process only has to confirm the result."""
+        call, like_new = seen.call, self.like_new
         if call is None:
             return None
-        for backend in self._backends:
-            backend.expects_a_hang = call.answer.kind == "hung"
-            for earlier in self._beginnings(seen, call, backend):
-                if backend.is_lost:
-                    break
-                if finding := self._repeat(seen, call, backend, earlier):
-                    return self._shortened(seen, backend, Reproduction([*earlier, call], finding))
+        if like_new is None:
+            return self._on(self._live, seen, call)
+        like_new.expects_a_hang = call.answer.kind == "hung"
+        if not self._live.can_restart:
+            return self._on(like_new, seen, call) or self._on(self._live, seen, call)
+        found = self._on(self._live, seen, call)
+        if found and self._repeat(seen, call, like_new, found.calls[:-1]):
+            return found
+        return self._on(like_new, seen, call) or found
+
+    def _on(self, backend: Backend, seen: Observed, call: SentCall) -> Reproduction | None:
+        for earlier in self._beginnings(seen, call, backend):
+            if not backend.is_lost and (finding := self._repeat(seen, call, backend, earlier)):
+                return self._shortened(seen, backend, Reproduction([*earlier, call], finding))
         return None
 
     def _beginnings(self, seen: Observed, call: SentCall, backend: Backend) -> Iterator[list[SentCall]]:

@@ -2,8 +2,8 @@
 
 import os
 import sys
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, suppress
+from collections.abc import Iterator, Sequence
+from contextlib import closing, suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -35,8 +35,6 @@ from harness.fuzzing.targets.target import DEFAULT_TIMEOUT, Target
 from harness.fuzzing.tool_fuzzer import NotFuzzed, ToolFuzzer
 from harness.settings import Settings
 
-OpenTarget = Callable[[], AbstractContextManager[Target]]
-
 _NO_ARGUMENTS = {"type": "object", "properties": {}}
 _CANNOT_BE_SENT = "the transport cannot carry these arguments"
 
@@ -63,38 +61,19 @@ class FuzzPlan:
             raise UsageError("an invariant or a state is checked only in sequences: add --sequences, or sequences=True")
 
 
-def run_fuzz(open_target: OpenTarget, plan: FuzzPlan, settings: Settings, code: TargetCode) -> FuzzRun:
+def run_fuzz(target: Target, plan: FuzzPlan, settings: Settings, code: TargetCode) -> FuzzRun:
     """`code` is how the regression tests of the findings get the target."""
     check_rule_names(settings)
-    with ExitStack() as stack:
-        target = stack.enter_context(open_target())
-        for name in (*plan.only, *(call.name for call in (*plan.calls, *(plan.reads or ())))):
-            if name not in target.tools:
-                raise UsageError(unknown("tool", name, target.tools))
-        copy = None
-        if target.writes_receipts and hasattr(os, "fork") and not plan.calls:
-            opened = ProcessCopy(lambda: _backend_in(open_target, plan.hooks), plan.timeout or DEFAULT_TIMEOUT)
-            copy = stack.enter_context(closing(opened))
-        run = _Run(target, copy, plan, with_inherited_grades(settings), stack.enter_context(Sandbox()), code)
+    for name in (*plan.only, *(call.name for call in (*plan.calls, *(plan.reads or ())))):
+        if name not in target.tools:
+            raise UsageError(unknown("tool", name, target.tools))
+    with Sandbox() as sandbox:
+        run = _Run(target, plan, with_inherited_grades(settings), sandbox, code)
         return run.replay() if plan.calls else run.fuzz()
 
 
-@contextmanager
-def _backend_in(open_target: OpenTarget, hooks: Hooks) -> Iterator[Backend]:
-    with open_target() as target:
-        yield LiveBackend(target, hooks)
-
-
 class _Run:
-    def __init__(
-        self,
-        target: Target,
-        copy: Backend | None,
-        plan: FuzzPlan,
-        settings: Settings,
-        sandbox: Sandbox,
-        code: TargetCode,
-    ) -> None:
+    def __init__(self, target: Target, plan: FuzzPlan, settings: Settings, sandbox: Sandbox, code: TargetCode) -> None:
         self._target = target
         self._plan = plan
         self._settings = settings
@@ -104,13 +83,8 @@ class _Run:
         self._tools: dict[str, FuzzedTool] = {}
         self._seen: list[Observed] = []
         self._live = LiveBackend(target, plan.hooks)
-        self._backends = [self._live, copy] if copy and not self._live.can_restart else [self._live]
-        like_new = copy
-        if target.restart:
-            like_new = RestartedServer(target, plan.hooks, may_have_changed=plan.allow_side_effects)
-        self._reproducer = Reproducer(
-            self._tools, target, sandbox, [like_new, self._live] if like_new else [self._live]
-        )
+        self._backends: list[Backend] = [self._live]
+        self._reproducer = Reproducer(self._tools, target, sandbox, self._live)
 
     def replay(self) -> FuzzRun:
         calls, reads = self._plan.calls, self._plan.reads
@@ -148,6 +122,7 @@ class _Run:
                 self._add_tool(name)
         if self._tools:
             self._announce_undeclared_tools()
+            self._keep_the_start()
             self._check_hooks()
             self._fuzz_tools(Lookups(list(self._tools.values()), known, self._target, self._backends))
         order = list(self._target.tools)
@@ -191,6 +166,17 @@ class _Run:
             notice = f"about to run these tools, which do not say whether they have side effects: {', '.join(names)}"
             print(f"harness fuzz: {printable(notice)}", file=sys.stderr, flush=True)
 
+    def _keep_the_start(self) -> None:
+        """In a copy of the process for Python tools, and by starting a server again."""
+        plan, target = self._plan, self._target
+        if target.restart:
+            self._reproducer.like_new = RestartedServer(target, plan.hooks, may_have_changed=plan.allow_side_effects)
+        elif target.writes_receipts and hasattr(os, "fork"):
+            copy = self._sandbox.enter_context(closing(ProcessCopy(self._live, plan.timeout or DEFAULT_TIMEOUT)))
+            self._reproducer.like_new = copy
+            if not self._live.can_restart:
+                self._backends.append(copy)
+
     def _check_hooks(self) -> None:
         self._live.restart()
         self._live.state()
@@ -205,7 +191,7 @@ class _Run:
         in_sequences = []
         if backend and not backend.can_restart:  # the single calls might break an invariant for good
             in_sequences = self._fuzz_sequences(backend, lookups)
-        ready = [tool for tool in tools if tool.working and tool.working.is_sure]
+        ready = [tool for tool in tools if tool.is_ready]
         fuzzers = {tool: self._fuzz_tool(tool) for tool in ready}
         others = [tool for tool in tools if tool not in ready]
         lookups.search(others)

@@ -8,6 +8,7 @@ import random
 from collections.abc import Collection, Hashable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from itertools import chain, islice, product
 from typing import Any, NamedTuple
 
 import hypothesis
@@ -16,7 +17,7 @@ from hypothesis.errors import Flaky
 from hypothesis.stateful import RuleBasedStateMachine, rule, run_state_machine_as_test
 
 from harness.base.jsonvalues import JsonObject, leaves_of
-from harness.checks.rules.fuzzing.rules import TOOL_CRASHED, TOOL_HUNG, AnswerChecker, bug_finding
+from harness.checks.rules.fuzzing.rules import AnswerChecker, bug_finding
 from harness.checks.rules.fuzzing.sequences import broken_invariant
 from harness.fuzzing.attempts import values_in_call
 from harness.fuzzing.backend import Backend
@@ -33,6 +34,7 @@ from harness.fuzzing.watching import Watch
 STEPS = 20
 """In one sequence."""
 _MAX_FINDINGS = 20
+_MAX_PAIRS = 400
 _MAX_SHRINKS = 60
 _TRIES_FOR_A_SHORTER_ONE = 150
 _MAX_READS = 8
@@ -64,12 +66,8 @@ class Sequences:
         """How many sequences began with a broken invariant."""
 
     def find(self, count: int, seed: int, known: Collection[Hashable]) -> Iterator[Observed]:
-        """Each bug starts a new round, since Hypothesis stops at the first."""
         self.known.update(known)
-        for round_number in range(_MAX_FINDINGS):
-            found = self._round(count, f"{seed} {round_number}") if self.makers else None
-            if found is None:
-                return
+        for found in islice(chain(self._in_pairs(), self._at_random(count, seed)), _MAX_FINDINGS):
             self.known.add(_key(found))
             if found.call and found.call.answer.hung_or_died:  # each costs a timeout or a restart
                 self.makers = [maker for maker in self.makers if maker.tool.name != found.call.name]
@@ -94,6 +92,22 @@ class Sequences:
         if not has_state and not any(maker.tool.reads_only and maker.tool.working for maker in self.makers):
             notes.append("the state was not read, since no tool is known to only read it; give --state")
         return notes
+
+    def _in_pairs(self) -> Iterator[Observed]:
+        """Each tool that changes something takes turns with each tool, in their working calls. No seed decides this."""
+        writers = [maker for maker in self.makers if not maker.tool.reads_only]
+        for first, second in islice(product(writers, self.makers), _MAX_PAIRS):
+            if first in self.makers and second in self.makers:
+                sequence = _Sequence(self, wanted=None)
+                for maker in (first, second) if second.tool.reads_only else (first, second, first):
+                    sequence.play(_Step(maker, 0))
+                if sequence.found:
+                    yield sequence.found
+
+    def _at_random(self, count: int, seed: int) -> Iterator[Observed]:
+        """Each bug starts a new round, since Hypothesis stops at the first."""
+        while count and self.makers and (found := self._round(count, f"{seed} {len(self.known)}")):
+            yield found
 
     def _shorter(self, found: Observed, names: list[str]) -> Observed | None:
         """The same bug with one call fewer than `names`, which may take other values: one big refund for two small."""
@@ -124,7 +138,6 @@ class Sequences:
                     raise _ShrunkEnough
                 random.setstate(tools_random)  # Hypothesis seeds it, which would repeat the tools' random ids
                 self.sequence = _Sequence(sequences, wanted=best and _key(best))
-                sequences.counts["played"] += best is None
 
             def teardown(self) -> None:
                 nonlocal tools_random
@@ -180,6 +193,7 @@ class _Sequence:
         self.found: Observed | None = None
         self._backend.restart()
         self._checks_invariants = self._backend.broken_invariant() is None
+        run.counts["played"] += not wanted
         run.unchecked += not (self._checks_invariants or wanted)
 
     def play(self, step: _Step) -> None:
@@ -189,7 +203,8 @@ class _Sequence:
                 self._send(ToolCall(self.sent[-1].name, self.sent[-1].text), is_watched=True)
             return
         maker, tool = step.maker, step.maker.tool
-        if self._sets_up and tool.working and (maker.lacks_an_id(self._learnt) or chance.random() < 0.1):
+        starts_anew = step.choice and chance.random() < 0.1
+        if self._sets_up and tool.working and (maker.lacks_an_id(self._learnt) or starts_anew):
             for earlier in tool.working.setup:
                 self._send(earlier, is_watched=False)
         arguments = maker.varied(self._learnt, self._numbers, chance) if step.choice else maker.plain(self._learnt)
@@ -206,15 +221,15 @@ class _Sequence:
         tool = self._makers[call.name].tool
         watch = Watch(tool, self._backend, self._reads_for(call)) if is_watched and not tool.reads_only else None
         sent = self._backend.send(call)
-        found = self._crash_in(sent) or self._broken_invariant(sent)
+        broken = self._broken_invariant(sent)
+        found = self._crash_in(sent) or broken
         if watch and not found:
             found = watch.fault_in(sent, self.sent[-1] if self.sent else None)
         if found:
             is_wanted = _key(found) == self._wanted if self._wanted else _key(found) not in self._run.known
             if is_wanted and not self._backend.is_lost:
                 self.found = replace(found, steps=list(self.sent))
-            # After a crash the state may be anything, and a broken invariant stays broken.
-            self._is_over = is_wanted or found.finding.rule in ("invariant-broken", TOOL_CRASHED.name, TOOL_HUNG.name)
+            self._is_over = is_wanted or broken is not None or sent.answer.hung_or_died
         self._note(sent, is_carried_out=tool.carries_out(sent))
 
     def _note(self, sent: SentCall, *, is_carried_out: bool) -> None:

@@ -74,9 +74,8 @@ class StepMaker:
         return ((path, value) for path, value in self.tool.possible_ids(arguments) if self._is_id(path))
 
     def _is_id(self, path: KeyPath) -> bool:
-        """An id that a sure tool does not look up is the caller's to choose."""
-        is_sure = self.tool.working is not None and self.tool.working.is_sure
-        is_untested = not is_sure or value_at(self.tool.base, first_items(path)) is MISSING
+        """An id that the tool is known not to look up is the caller's to choose."""
+        is_untested = not self.tool.is_ready or value_at(self.tool.base, first_items(path)) is MISSING
         return first_items(path) in self.tool.ids or (is_untested and self.tool.name_at(path).is_id)
 
     def _candidates(self, path: KeyPath, value: Json, learnt: ValuePool) -> list[Json]:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from harness.base.jsonvalues import Difference, Json, KeyPath
 from harness.checks.findings import Finding
-from harness.checks.rules.fuzzing.changes import counts_up, differences, is_bookkeeping
+from harness.checks.rules.fuzzing.changes import differences, is_bookkeeping, ticks
 from harness.checks.rules.fuzzing.outcomes import is_plain_refusal, payload_of
 from harness.checks.rules.fuzzing.sequences import changed_by_refusal, changed_by_repeat
 from harness.fuzzing.backend import Backend
@@ -15,6 +15,9 @@ from harness.fuzzing.inputs.examples import as_text
 from harness.fuzzing.inputs.rebasing import first_items
 from harness.fuzzing.known_values import name_at
 from harness.fuzzing.observed import Observed
+
+_FURTHER_READINGS = 6
+"""Enough to see that a value is random."""
 
 
 class _Reading(NamedTuple):
@@ -63,13 +66,13 @@ class Watch:
         changes = [each for each in _changes(self._before, after) if not is_bookkeeping(each.difference, sent.name)]
         if not changes:
             return None
-        later = self._read()
-        noise = [each.difference.path for each in _changes(after, later)]
+        later = [self._read() for _ in range(_FURTHER_READINGS)]
+        noise = [each.difference.path for reading in later for each in _changes(after, reading)]
         unknown = self._tool.with_unknown_ids(sent.arguments)
-        if unknown != sent.arguments and any(counts_up(each.difference) for each in changes):
+        if unknown != sent.arguments and any(ticks(each.difference) for each in changes):
             control = self._backend.send(ToolCall(sent.name, as_text(unknown)))
             if not self._tool.carries_out(control):
-                noise += [each.difference.path for each in _changes(later, self._read()) if counts_up(each.difference)]
+                noise += [each.difference.path for each in _changes(later[-1], self._read()) if ticks(each.difference)]
         return next((each for each in changes if not _is_among(each.difference.path, noise)), None)
 
     def _fault_in_results(self, second: SentCall) -> Observed | None:
@@ -89,7 +92,7 @@ class Watch:
         name = name_at(self._tool.name, change.path)
         if name.is_id:
             return name.words[-1] == "id"
-        return not isinstance(change.actual, str) and not counts_up(change)
+        return not isinstance(change.actual, str) and not ticks(change)
 
     def _read(self) -> list[_Reading]:
         readings = [_Reading(self._backend.state(), None)]

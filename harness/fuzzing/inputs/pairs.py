@@ -17,7 +17,7 @@ from harness.fuzzing.inputs.shapes import Shape
 from harness.fuzzing.inputs.space import InputSpace, Site
 from harness.fuzzing.inputs.values import edge_values
 
-_ROWS_WITH_EVERY_FAULT = 8
+_ROWS_WITH_EVERY_FAULT = 32
 """In further rows, which only a large enum needs, each constraint is broken in one way, and the ways take turns."""
 _MAX_VALID_PAIRS = 2000
 _PRESENT = object()

@@ -8,6 +8,7 @@ from harness.base.jsonvalues import MISSING, Json, KeyPath, equal, parse, value_
 from harness.checks.rules.fuzzing.evidence import Example
 from harness.fuzzing.inputs.examples import as_text, put
 from harness.fuzzing.inputs.pairs import has_few_values
+from harness.fuzzing.inputs.rebasing import first_items
 from harness.fuzzing.inputs.shapes import children
 from harness.fuzzing.inputs.space import InputSpace
 
@@ -42,7 +43,8 @@ def _candidates(example: Example, space: InputSpace) -> Iterator[Example]:
 
     arguments = parse(example.text)
     broken, faulty_value = broken_constraints(arguments), value_at(arguments, example.path)
-    for smaller in chain(_with_a_usual_setting(arguments, space), _smaller(arguments, space.sandbox_values)):
+    settings = {first_items(site.path) for site in space.sites if has_few_values(site.shape)}
+    for smaller in chain(_with_a_usual_setting(arguments, space), _smaller(arguments, space.sandbox_values, settings)):
         if broken_constraints(smaller) != broken:
             continue
         if example.kind == "valid":
@@ -59,15 +61,17 @@ def _with_a_usual_setting(arguments: Json, space: InputSpace) -> Iterator[Json]:
             yield put(arguments, site.path, usual)
 
 
-def _smaller(value: Json, sandbox_values: list[Json]) -> Iterator[Json]:
-    """A path, a URL or a port stays whole, since a part of one would point outside the sandbox."""
+def _smaller(value: Json, sandbox_values: list[Json], settings: set[KeyPath], path: KeyPath = ()) -> Iterator[Json]:
+    """A path, a URL or a port stays whole, since a part of one would point outside the sandbox. So does a setting."""
+    if first_items(path) in settings:
+        return
     if isinstance(value, dict | list):
         for key, _ in children(value):
             rest: Json = value.copy()
             del rest[key]
             yield rest
         for key, child in children(value):
-            for smaller in _smaller(child, sandbox_values):
+            for smaller in _smaller(child, sandbox_values, settings, (*path, key)):
                 yield put(value, (key,), smaller)
     elif isinstance(value, str):
         is_location = any(value.startswith(location) for location in sandbox_values if isinstance(location, str))

@@ -5,19 +5,22 @@ import time
 from collections.abc import Iterator
 from datetime import UTC, datetime
 
-from harness.base.jsonvalues import MISSING, Difference, Json, KeyPath, equal, fingerprint, format_path
+from harness.base.jsonvalues import MISSING, Difference, Json, KeyPath, equal, fingerprint, format_path, leaves_of
 from harness.base.text import show
 from harness.base.words import words_of
 
 # These are held against the words of a key.
-_LOG = re.compile(r"\b(logs?|audit|history|trail|activity|timeline|recent|metrics|telemetry|trace|debug|meta)\b")
+_LOG = re.compile(
+    r"\b(logs?|audit|history|trail|activity|events?|journal|timeline|recent|metrics|telemetry|trace|debug|meta)\b"
+)
 _COUNTER = re.compile(
     r"\b(calls?|requests?|attempts?|tries|retries|errors|failures|failed|refus\w+|reject\w+|hits|reads|writes|views"
     r"|lookups|ops|operations|invocations|served|counters?|seq|sequence|serial|next|version|revision|rev|generation"
     r"|ticks?|steps?|time|epoch|uptime|elapsed|latency|duration|nonce)\b|^(n|i|count)$"
 )
 _STAMP = re.compile(
-    r"\b(clock|now|timestamp|ts|etag|as of|updated|modified|accessed|touched|seen)\b|^last\b"
+    r"\b(clock|now|timestamp|ts|etag|as of|updated|modified|accessed|touched|seen|ttl|age)\b|^last (?!name|four|4)"
+    r"|^expires in"
     r"|^(?!scheduled)(\w+ed|set|sent) (at|on)$|^(request|call|trace|event|operation|op|correlation|audit|log) id$"
 )
 _FAILURE = re.compile(r"fail|refus|reject|declin|denied|error|attempt", re.IGNORECASE)
@@ -27,13 +30,18 @@ _A_DAY = 86_400
 
 
 def differences(before: Json, after: Json, path: KeyPath = ()) -> Iterator[Difference]:
-    """A list that has grown or shrunk is one difference, and one in another order is none."""
+    """A list that has grown, shrunk or moved up is one difference, and one in another order is none."""
     if equal(before, after):
         return
     if isinstance(before, dict) and isinstance(after, dict):
         for key in before | after:
             yield from differences(before.get(key, MISSING), after.get(key, MISSING), (*path, key))
-    elif isinstance(before, list) and isinstance(after, list) and len(before) == len(after):
+    elif (
+        isinstance(before, list)
+        and isinstance(after, list)
+        and len(before) == len(after)
+        and not _has_moved_up(before, after)
+    ):
         if set(map(fingerprint, before)) != set(map(fingerprint, after)):
             for index, (old, new) in enumerate(zip(before, after, strict=True)):
                 yield from differences(old, new, (*path, index))
@@ -42,25 +50,44 @@ def differences(before: Json, after: Json, path: KeyPath = ()) -> Iterator[Diffe
 
 
 def is_bookkeeping(change: Difference, tool: str) -> bool:
-    """`tool` is the one that was called in between."""
+    """`tool` is the one that was called in between. Events are no mere log to `create_event`."""
     _, old, new = change
     keys = [" ".join(words_of(key)) for key in change.path if isinstance(key, str)]
-    if any(map(_LOG.search, keys)) or (keys and _STAMP.search(keys[-1])) or tool in change.path[1:]:
+    logs = {word.removesuffix("s") for key in keys for word in _LOG.findall(key)}
+    if logs - {word.removesuffix("s") for word in words_of(tool)} or (keys and _STAMP.search(keys[-1])):
         return True
-    if isinstance(new, list) and isinstance(old, list) and len(new) > len(old):
-        added = [show(item, 2000) for item in new if item not in old] or [show(new[-1], 2000)]
-        return all(tool in item or _FAILURE.search(item) for item in added) or keys[-1:] in (["calls"], ["attempts"])
+    if isinstance(new, list) and isinstance(old, list) and len(new) >= len(old):
+        added = [item for item in new if item not in old] or [new[0] if new[1:] == old[: len(new) - 1] else new[-1]]
+        return all(_notes_a_call(item, tool) for item in added) or keys[-1:] in (["calls"], ["attempts"])
     if type(new) in (int, float):
         has_grown = type(old) not in (int, float) or new > old or isinstance(new, float)
-        return (has_grown and any(map(_COUNTER.search, keys[-2:]))) or _is_about_now(new)
+        names = keys[-2:] if len(keys) > 2 else keys[-1:]  # the first may be the name of a reading tool
+        counts_this_tool = change.path[-1:] == (tool,) and (old is MISSING or ticks(change))
+        return (has_grown and any(map(_COUNTER.search, names))) or counts_this_tool or _is_about_now(new)
     if isinstance(new, str):
         notes_the_failure = bool(_FAILURE.search(new)) and not _FAILURE.search(str(old))
-        return notes_the_failure or _without_notes(new) == _without_notes(str(old))
+        return notes_the_failure or new == tool or _without_notes(new) == _without_notes(str(old))
     return False
 
 
-def counts_up(change: Difference) -> bool:
-    return type(change.expected) is int and change.actual == change.expected + 1
+def ticks(change: Difference) -> bool:
+    """Whether it moves as a counter or a clock would."""
+    _, old, new = change
+    if isinstance(old, str) and isinstance(new, str):
+        return bool(_MOMENT.fullmatch(old) and _MOMENT.fullmatch(new)) and new > old
+    return type(old) is int and new == old + 1
+
+
+def _has_moved_up(before: list[Json], after: list[Json]) -> bool:
+    """As the last few entries of a log do, whichever end is the newest."""
+    return len(before) > 1 and (before[1:] == after[:-1] or before[:-1] == after[1:])
+
+
+def _notes_a_call(entry: Json, tool: str) -> bool:
+    """Whether it names the tool or its verb, or tells of a failure."""
+    names = "|".join(map(re.escape, [tool, *words_of(tool)[:1]]))
+    texts = [value for _, value in leaves_of(entry) if isinstance(value, str)]
+    return any(re.search(rf"\b({names})\b", text) or _FAILURE.search(text) for text in texts)
 
 
 def described(change: Difference) -> str:
