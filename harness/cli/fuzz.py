@@ -82,7 +82,8 @@ def run(arguments: Namespace) -> Outcome:
     else:
         exit_code = MISUSED
     data = done.to_json()
-    return Outcome(exit_code, data, str(done), lambda: {"coverage": data["coverage"]}, made_up_values=True)
+    is_made_up = not arguments.known_calls  # a known call may hold a real password
+    return Outcome(exit_code, data, str(done), lambda: {"coverage": data["coverage"]}, made_up_values=is_made_up)
 
 
 def _subject(arguments: Namespace) -> AbstractContextManager[Any]:

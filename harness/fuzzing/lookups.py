@@ -8,7 +8,7 @@ from itertools import chain, islice
 from typing import NamedTuple
 
 from harness.base.jsonvalues import MISSING, JsonObject, KeyPath, value_at
-from harness.checks.rules.fuzzing.outcomes import is_carried_out, is_empty, payload_of, wording_of
+from harness.checks.rules.fuzzing.outcomes import is_carried_out, is_empty, is_record, payload_of, wording_of
 from harness.fuzzing.answers import code_for
 from harness.fuzzing.attempts import (
     Attempts,
@@ -182,11 +182,8 @@ class Lookups:
 
     def _is_surely_a_result(self, tool: FuzzedTool, backend: Backend, sent: SentCall) -> bool:
         """A bare answer is one if made-up ids get another."""
-        payload = payload_of(sent.answer)
-        is_record = isinstance(payload, list) or (isinstance(payload, dict) and len(payload) > 2)
-        if not is_empty(sent.answer) and (
-            is_record or (sent.answer.kind == "success" and not isinstance(payload, str))
-        ):
+        says_success = sent.answer.kind == "success" and not isinstance(payload_of(sent.answer), str)
+        if is_record(sent.answer) or (says_success and not is_empty(sent.answer)):
             return True
         unknown = tool.with_unknown_ids(sent.arguments, only=_made_up(tool, sent.arguments))
         control = self._send(tool, backend, unknown) if unknown != sent.arguments else None
@@ -278,7 +275,7 @@ def _is_further(tool: FuzzedTool, sent: SentCall) -> bool:
 
 
 def _is_as_before(tool: FuzzedTool, sent: SentCall) -> bool:
-    best = tool.working and tool.working.call
+    best = tool.working.call if tool.working else None
     return best is not None and wording_of(sent.answer, sent.arguments) == wording_of(best.answer, best.arguments)
 
 

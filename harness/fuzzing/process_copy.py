@@ -5,6 +5,7 @@ A new interpreter would not do: it would lack a test's mocks, and the tools migh
 
 import gc
 import os
+import re
 import signal
 import sys
 import warnings
@@ -23,6 +24,7 @@ from harness.trace.messages import Result
 
 _START, _STOP, _ENDED = "start", "stop", "ended"
 _SPARE_SECONDS = 10
+_LACKS_A_FILE = re.compile(r"Bad file descriptor|Is a directory|non-socket|disk I/O|database disk|readonly database")
 
 
 class ProcessCopy(Backend):
@@ -61,7 +63,8 @@ class ProcessCopy(Backend):
 
     def _answer(self, name: str, text: str) -> ToolAnswer:
         answer: ToolAnswer = self._ask("_answer", name, text) or ToolAnswer("failed", "the copy has ended")
-        if answer.kind == "hung" and not self.expects_a_hang:  # it may be waiting for a thread that a copy lacks
+        may_lack_a_thread = answer.kind == "hung" and not self.expects_a_hang
+        if may_lack_a_thread or (not answer.may_be_result and _LACKS_A_FILE.search(answer.summary)):
             self.is_lost = True
         return replace(answer, result=answer.result and Result("", answer.result.text, answer.result.is_error))
 

@@ -76,10 +76,14 @@ class RenewingSender:
 
 
 def backend_for_sequences(tools: Sequence[FuzzedTool], backends: Sequence[Backend]) -> Backend:
-    """The copy, if there is one and every working call works in it too."""
+    """The copy, if there is one, some working call works in it too, and none crashes."""
     live, copy = backends[0], backends[-1]
+    works = False
     for tool in tools if copy is not live else ():
-        copy.restart()
-        if tool.working and not tool.carries_out(copy.play([*tool.working.setup, tool.working.call])[-1]):
-            return live
-    return copy if any(tool.working for tool in tools) else live
+        if tool.working:
+            copy.restart()
+            sent = copy.play([*tool.working.setup, tool.working.call])[-1]
+            if copy.is_lost or sent.answer.kind in ("crashed", "caught"):
+                return live
+            works |= tool.carries_out(sent) and not tool.reads_only
+    return copy if works else live

@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from harness.checks.rules.fuzzing.evidence import Example, ToolAnswer
+from harness.checks.rules.fuzzing.outcomes import is_carried_out, is_record
 from harness.checks.rules.fuzzing.rules import AnswerChecker, ToolBug, bug_finding, escape_finding
 from harness.checks.rules.fuzzing.sequences import broken_invariant
 from harness.fuzzing.attempts import made_safe
@@ -73,6 +74,8 @@ def _bug_in(
         without_fault = made_safe(tool, ToolCall(tool.name, example.text).arguments)
         control = backend.send(ToolCall(tool.name, as_text(without_fault))).answer
     results = [sent.answer for sent in earlier if sent.name == tool.name and tool.space.is_valid(sent.arguments)]
+    if is_carried_out(answer) and is_record(answer) and not is_carried_out(control):
+        results.append(answer)  # it has used up the order, so that no valid call can show a result
     for result in (*results, control):
         checker.check_valid(result, has_sandbox_value=True)
     is_only_encoded = answer.may_be_result and tool.space.is_only_encoded(example)

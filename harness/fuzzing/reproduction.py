@@ -54,6 +54,10 @@ class Reproducer:
         return self._on(like_new, seen, call) or found
 
     def _on(self, backend: Backend, seen: Observed, call: SentCall) -> Reproduction | None:
+        if seen.finding.rule == "invariant-broken":
+            backend.restart()
+            if backend.broken_invariant():  # it stays broken, so that any calls would seem to be enough
+                return Reproduction([*seen.steps, call], seen.finding)
         for earlier in self._beginnings(seen, call, backend):
             if not backend.is_lost and (finding := self._repeat(seen, call, backend, earlier)):
                 return self._shortened(seen, backend, Reproduction([*earlier, call], finding))
@@ -95,12 +99,16 @@ class Reproducer:
 
     def _shortened(self, seen: Observed, backend: Backend, whole: Reproduction) -> Reproduction:
         *earlier, call = whole.calls
-        if not (earlier and backend.can_restart):
+        makers = {link.source for link in call.links if not self._tools[link.source.name].reads_only}
+        if not (earlier and (backend.can_restart or makers & set(earlier))):
             return whole
         best = whole
 
         def is_enough(fewer: list[SentCall]) -> bool:
             nonlocal best
+            sources = {link.source for each in (*fewer, call) for link in each.links} & set(earlier)
+            if not (backend.can_restart or sources <= set(fewer)):  # it would work on what is left from the run
+                return False
             if finding := self._repeat(seen, call, backend, fewer):
                 best = Reproduction([*fewer, call], finding)
             return finding is not None

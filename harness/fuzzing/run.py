@@ -232,6 +232,8 @@ class _Run:
         for seen in sequences.find(self._plan.examples, self._plan.seed, known):
             if seen.key not in found or seen.finding.severity == "error":
                 found[seen.key] = sequences.shortened(seen, self._reproducer)
+        if backend.is_lost:
+            return self._fuzz_sequences(self._live, lookups)
         self._result.sequences = sequences.counts
         self._result._notes = sequences.notes(has_state=self._plan.hooks.state is not None)
         return list(found.values())

@@ -75,7 +75,7 @@ class Sequences:
 
     def shortened(self, found: Observed, reproducer: Reproducer) -> Observed:
         """Goes on where Hypothesis has stopped, which may leave a call that sets up another."""
-        while self._can_shrink(found) and (repeated := reproducer.reproduce(found)):
+        while self._can_shrink(found) and not self.unchecked and (repeated := reproducer.reproduce(found)):
             found = replace(found, steps=repeated.calls[:-1])
             if not (shorter := self._shorter(found, [call.name for call in repeated.calls])):
                 break
@@ -106,14 +106,21 @@ class Sequences:
 
     def _at_random(self, count: int, seed: int) -> Iterator[Observed]:
         """Each bug starts a new round, since Hypothesis stops at the first."""
-        while count and self.makers and (found := self._round(count, f"{seed} {len(self.known)}")):
+        while (
+            count
+            and self.makers
+            and not self.backend.is_lost
+            and (found := self._round(count, f"{seed} {len(self.known)}"))
+        ):
             yield found
 
     def _shorter(self, found: Observed, names: list[str]) -> Observed | None:
         """The same bug with one call fewer than `names`, which may take other values: one big refund for two small."""
         makers = {maker.tool.name: maker for maker in self.makers}
         chance = random.Random(0)
-        for _ in range(_TRIES_FOR_A_SHORTER_ONE if len(names) > 1 and set(names) <= set(makers) else 0):
+        if len(names) < 2 or not set(names) <= set(makers) or not any(makers[name].can_vary for name in names):
+            return None
+        for _ in range(_TRIES_FOR_A_SHORTER_ONE):
             left_out = chance.randrange(len(names) - 1)
             sequence = _Sequence(self, wanted=_key(found), sets_up=False)
             for name in names[:left_out] + names[left_out + 1 :]:

@@ -28,6 +28,12 @@ class StepMaker:
         self.tool = tool
         self._known = known
 
+    @property
+    def can_vary(self) -> bool:
+        """Whether there is more to choose than the one thing that it works on."""
+        places = {site.path for site in self.tool.space.sites if site.path}
+        return len(places) > 1 or not places <= set(self.tool.ids)
+
     def lacks_an_id(self, learnt: ValuePool) -> bool:
         """Whether the working call takes an id from its set-up, and the sequence has made none yet."""
         return any(not self._learnt_ids(path, learnt) for path in self._origins)

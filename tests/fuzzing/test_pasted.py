@@ -12,14 +12,19 @@ from tests.fuzzing.backends import depot
 HALL = """
 import secrets
 BUGS = {bugs}
-HOLDS = {{}}
+HOLDS, FREED = {{}}, []
+
+def seats_are_freed_once():
+    assert len(FREED) == len(set(FREED))
 
 def hold_seat() -> str:
     HOLDS[key := "H" + secrets.token_hex(4) + "1"] = [7]
     return f"Your hold is {{key}}."
 
 def release_hold(hold_id: str) -> str:
-    HOLDS.get(hold_id, []).clear()
+    if hold_id in HOLDS and (HOLDS[hold_id] or BUGS):
+        HOLDS[hold_id].clear()
+        FREED.append(hold_id)
     return "Released." if hold_id in HOLDS else "Error: no such hold"
 
 def show_seat(hold_id: str) -> int | str:
@@ -32,13 +37,13 @@ TOOLS = [hold_seat, release_hold, show_seat]
 
 
 def save_tools(*, has_bugs):
-    bugs = {"gift", "other reason", *depot.SEQUENCE_BUGS} if has_bugs else set()
+    bugs = {"gift", "other reason"} if has_bugs else set()
     Path("pasted_depot.py").write_text(Path(depot.__file__).read_text().replace("BUGS = set()", f"BUGS = {bugs}"))
     Path("pasted_hall.py").write_text(HALL.format(bugs=has_bugs))
 
 
 def outcomes(root):
-    command = [sys.executable, "-B", "-m", "pytest", "-q", "--tb=line", "-p", "no:cacheprovider"]
+    command = [sys.executable, "-B", "-m", "pytest", "-q", "--tb=short", "-p", "no:cacheprovider"]
     done = subprocess.run(
         command, capture_output=True, text=True, timeout=600, env=os.environ | {"PYTHONPATH": str(root)}
     )
@@ -49,17 +54,18 @@ def test_each_fails_and_then_passes(cli, request, monkeypatch):
     monkeypatch.setattr(sys, "dont_write_bytecode", True)
     save_tools(has_bugs=True)
     Path("known.jsonl").write_text(json.dumps(depot.KNOWN_CALL))
-    with_reset = (
-        "pasted_depot:dispatch --tools pasted_depot:TOOLS --known-calls known.jsonl --sequences --examples 25 "
-        "--reset pasted_depot:reset --invariant pasted_depot:refunds_are_covered"
-    )
-    findings = cli("fuzz", *with_reset.split(), "--json").json["findings"]
-    findings += cli("fuzz", "pasted_hall:TOOLS", "--sequences", "--examples", 0, "--json").json["findings"]
+    findings = []
+    for words in (
+        "pasted_depot:dispatch --tools pasted_depot:TOOLS --known-calls known.jsonl --reset pasted_depot:reset "
+        "--tool place_order --tool cancel_order",
+        "pasted_hall:TOOLS --sequences --invariant pasted_hall:seats_are_freed_once",
+    ):
+        findings += cli("fuzz", *words.split(), "--examples", 0, "--json").json["findings"]
     del sys.modules["pasted_depot"], sys.modules["pasted_hall"]
     sequences = [(found["rule"], [call["name"] for call in found.get("sequence", ())]) for found in findings]
     assert sorted(sequences) == sorted(
         [
-            *depot.SEQUENCE_BUGS.values(),
+            ("invariant-broken", ["hold_seat", "release_hold", "release_hold"]),
             ("accepted-bad-call", []),
             ("accepted-bad-call", ["place_order", "cancel_order"]),
             ("tool-crashed", ["hold_seat", "release_hold", "show_seat"]),
@@ -68,9 +74,7 @@ def test_each_fails_and_then_passes(cli, request, monkeypatch):
     for number, found in enumerate(findings):
         Path(f"test_{number}.py").write_text(found["regression_test"])
     before = outcomes(request.config.rootpath)
-    assert "\n5 failed" in before
-    assert re.findall(r"^\S+ .*CheckFailed: ([a-z-]+)  ", before, re.MULTILINE)[:5] == [
-        found["rule"] for found in findings
-    ]
+    assert "\n4 failed" in before
+    assert re.findall(r"^E +\S*CheckFailed: ([a-z-]+)  ", before, re.MULTILINE) == [found["rule"] for found in findings]
     save_tools(has_bugs=False)
-    assert "\n5 passed" in outcomes(request.config.rootpath)
+    assert "\n4 passed" in outcomes(request.config.rootpath)

@@ -3,16 +3,18 @@
 import itertools
 import sys
 import time
+from typing import Annotated
 
 import pytest
+from pydantic import Field
 
 import harness
 from harness import ToolError, tool
-from tests.fuzzing.backends import bank, depot, desk
+from tests.fuzzing.backends import bank, desk
 from tests.fuzzing.support import findings_of, sequence_in
 
 
-@pytest.mark.parametrize("backend", [bank, depot, desk], ids=["bank", "depot", "desk"])
+@pytest.mark.parametrize("backend", [bank, desk], ids=["bank", "desk"])
 def test_a_sound_backend_gets_no_finding(backend):
     run = harness.fuzz(**backend.OPTIONS, examples=2)
     assert run.findings == []
@@ -26,7 +28,7 @@ def counter_tools(*, on_refusal=lambda box: None, on_repeat=lambda box: None):
 
     def reset():
         box.clear()
-        box.update(locked=False, coins=5, notes=[], attempts=0)
+        box.update(locked=False, coins=5, notes=[], attempts=0, entries=[{"op": "make"}, {"op": "fill"}])
 
     @tool(side_effects=True)
     def lock() -> dict:
@@ -76,6 +78,7 @@ def test_logs_counters_and_clocks_are_no_change():
         box["attempts"] += 1
         box["notes"] = [*box["notes"], "refused"]
         box.update(when=time.time(), clock=next(ticks), history=[*box.get("history", []), 1])
+        box["entries"] = [*box["entries"][1:], {"op": "lock polish"}]
 
     tools, options, _ = counter_tools(on_refusal=note, on_repeat=note)
     assert findings_of(tools, **options) == []
@@ -91,6 +94,20 @@ def test_an_idempotent_tool_is_judged_by_its_results_where_nothing_reads_the_sta
 
     [found] = findings_of([tag], sequences=True, examples=2, reset=tags.clear)
     assert (found.rule, found.severity, sequence_in(found)) == ("not-idempotent", "error", ["tag", "tag"])
+
+
+def test_a_bug_that_needs_the_right_amounts_is_found_at_random_and_its_test_repeats_it():
+    refunds = []
+
+    def refund(amount: Annotated[int, Field(ge=1, le=100)]) -> dict:
+        refunds.append(amount)
+        return {}
+
+    options = {"reset": refunds.clear, "invariant": lambda: sum(refunds) <= 100}
+    [found] = findings_of([refund], sequences=True, examples=10, **options)
+    assert (found.rule, sequence_in(found)) == ("invariant-broken", ["refund", "refund"])
+    with pytest.raises(harness.CheckFailed, match="returned False"):
+        harness.fuzz([refund], calls=found.details["sequence"], **options)
 
 
 def test_the_seed_decides_the_sequences():

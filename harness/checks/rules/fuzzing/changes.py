@@ -56,6 +56,8 @@ def is_bookkeeping(change: Difference, tool: str) -> bool:
     logs = {word.removesuffix("s") for key in keys for word in _LOG.findall(key)}
     if logs - {word.removesuffix("s") for word in words_of(tool)} or (keys and _STAMP.search(keys[-1])):
         return True
+    if isinstance(new, list) and new and old is MISSING:
+        old = []
     if isinstance(new, list) and isinstance(old, list) and len(new) >= len(old):
         added = [item for item in new if item not in old] or [new[0] if new[1:] == old[: len(new) - 1] else new[-1]]
         return all(_notes_a_call(item, tool) for item in added) or keys[-1:] in (["calls"], ["attempts"])

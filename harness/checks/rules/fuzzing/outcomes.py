@@ -35,14 +35,20 @@ def is_empty(answer: ToolAnswer) -> bool:
     return payload is False or payload in (None, "", [])
 
 
+def is_record(answer: ToolAnswer) -> bool:
+    """Too much data for a way to say no."""
+    payload = payload_of(answer)
+    return (isinstance(payload, list) or (isinstance(payload, dict) and len(payload) > 2)) and not is_empty(answer)
+
+
 def sounds_refused(answer: ToolAnswer) -> bool:
     """Such as "Nothing on file" or `{"found": false}`."""
     payload = payload_of(answer)
     if isinstance(payload, dict):
         if payload.get("error") or any(payload.get(key) is False for key in _VERDICT_KEYS):
             return True
-        is_record = len(payload) > 3
-        payload = "" if is_record else " ".join(str(payload.get(key) or "") for key in _MESSAGE_KEYS)
+        has_much_else = len(payload) > 3
+        payload = "" if has_much_else else " ".join(str(payload.get(key) or "") for key in _MESSAGE_KEYS)
     return isinstance(payload, str) and len(payload) <= OPENING_LENGTH and bool(_NEGATIVE.search(payload))
 
 
