@@ -89,8 +89,8 @@ class Session:
         """One for each tree."""
         for root in self._roots:
             (_, _, messages), *others = _branches_of(root)
-            if first.messages or others:
-                request = Request("", first.messages, _branches=tuple(others))
+            if messages or others:
+                request = Request("", messages, _branches=tuple(others))
                 yield Transcript.starting_at(root.row, [Exchange(request)])
 
     def _is_repeated(self, line: Line) -> bool:
