@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Hashable, Iterator
 
+from harness.base.jsonvalues import equal
 from harness.base.text import clip, show
 from harness.base.words import words_of
 from harness.checks.findings import Cause, Finding, Severity
@@ -126,6 +127,8 @@ def wrong_result(trace: Trace) -> Iterator[Finding]:
         if not step.result:
             continue
         run = deciding_run(step) if step.runs else None
+        if run and run.outcome == "returned" and equal(value_of(run), step.receipt):
+            continue  # the usual case, which needs no comparing word by word
         if mixup := mixups.of(step):
             source = mixup.source
             whose = "an earlier, equal call" if describe(source.call) == describe(step.call) else describe(source.call)
