@@ -23,6 +23,8 @@ _LOG_NAME = re.compile(r"\.(json|jsonl|ndjson|ya?ml|har|traj)(\.gz)?$", re.IGNOR
 _LINES_NAME = re.compile(r"\.(jsonl|ndjson)(\.gz)?$", re.IGNORECASE)
 _YAML_NAME = re.compile(r"\.ya?ml(\.gz)?$", re.IGNORECASE)
 _YAML_CASSETTE = re.compile(r"^(interactions|requests):", re.MULTILINE)
+_PRINTED_SPAN = re.compile(rb'^{\r?\n {4}"name": .*\n {4}"context": ', re.MULTILINE)
+_OPENING_BRACE = re.compile(rb"(?:\xef\xbb\xbf)?\s*{")
 _BUFFER_BYTES = 2**20
 
 NumberedValue = tuple[int | None, Json]
@@ -81,10 +83,15 @@ def _values(file: BufferedReader, label: str) -> Iterator[NumberedValue]:
     if _is_json_lines([line for _, line in head], label):
         for number, line in chain(head, lines):
             yield number, _parsed(line, label, number)
-    elif head[0][1].removeprefix(BOM_UTF8).rstrip() == b"{":
+    elif head[0][1].removeprefix(BOM_UTF8).rstrip() == b"{" or _prints_spans_later(head, file):
         yield from _indented_objects(head, file, label)
     else:
         yield None, _document(decode(_joined(head) + read_to_limit(file), label), label)
+
+
+def _prints_spans_later(head: list[tuple[int, bytes]], file: BufferedReader) -> bool:
+    """A console exporter shares standard output with the program, which may have printed something first."""
+    return head[0][1].strip() != b"[" and bool(_PRINTED_SPAN.search(_joined(head) + file.peek(_BUFFER_BYTES)))
 
 
 def _indented_objects(head: list[tuple[int, bytes]], file: BufferedReader, label: str) -> Iterator[NumberedValue]:
@@ -106,7 +113,7 @@ def _texts_of_objects(lines: Iterable[bytes], label: str) -> Iterator[tuple[int,
     for number, line in enumerate(lines, 1):
         if line.startswith(b"}{"):  # written with no newline between them
             text, line, last = text + b"}", line[1:], b"}"
-        if line.startswith(b"{") and last and not last.rstrip().endswith((b"[", b",", b":")):
+        if last and _starts_another(line, last, text):
             yield start, bytes(text)
             text, start = bytearray(), number
         text += line
@@ -115,6 +122,14 @@ def _texts_of_objects(lines: Iterable[bytes], label: str) -> Iterator[tuple[int,
         if not line.isspace():
             last = line
     yield start, bytes(text)
+
+
+def _starts_another(line: bytes, last: bytes, text: bytearray) -> bool:
+    """Whether the line begins the next object, or something that the program printed after the last one."""
+    if line.startswith(b"{"):
+        is_in_an_object = _OPENING_BRACE.match(text)
+        return not (is_in_an_object and last.rstrip().endswith((b"[", b",", b":")))
+    return last in (b"}\n", b"}\r\n") and not line.isspace() and not line.lstrip().startswith((b",", b"}", b"]"))
 
 
 def _lines(file: BufferedReader) -> Iterator[bytes]:

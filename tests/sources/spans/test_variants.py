@@ -175,3 +175,12 @@ def with_calls_as_content(message):
 @pytest.mark.parametrize("rewrite", [in_additional_kwargs, with_the_tool_as_the_role, with_calls_as_content])
 def test_the_messages_of_langfuses_integrations_are_read(check, rewrite):
     assert check(spans_of(list(map(rewrite, chat(FAILED))), exports.langfuse)) == FALSE_CLAIM
+
+
+@pytest.mark.parametrize("place", range(4))
+def test_what_the_program_prints_between_the_consoles_spans_loses_none(check, place):
+    printed = [exports.indented_console([each]) for each in spans_of(faulty_chat())]
+    printed.insert(place, "[INFO] The agent says:\n")
+    *found, [problem] = check("".join(printed), container=str)
+    assert found == list(FAULTY[:3])
+    assert "not valid JSON" in problem
