@@ -50,7 +50,7 @@ class Validator:
         except jsonschema.SchemaError as error:
             raise BadSchema(f"{format_path(error.absolute_path) or 'schema'}: {clip(error.message)}") from None
         except RecursionError:
-            raise BadSchema("the schema is nested too deeply") from None
+            raise BadSchema("the schema is nested too deeply; the limit is about 64 levels") from None
         self._validator = _corrected(draft)(schema, registry=Registry(), format_checker=_formats())
 
     @cached_property

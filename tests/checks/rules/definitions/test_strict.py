@@ -106,3 +106,8 @@ def test_a_schema_at_the_wrong_level_is_an_error(outer, inner, said):
 )
 def test_a_strict_that_has_no_effect_is_reported(tool, said):
     assert [found.rule for found in findings([tool]) if said in found.message] == ["unknown-keyword"]
+
+
+def test_a_schema_too_deep_to_check_names_the_limit():
+    assert findings([mcp(nested(64))]) == []
+    assert ["64 levels" in found.message for found in findings([mcp(nested(200))])] == [True]
