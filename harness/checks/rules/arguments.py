@@ -63,7 +63,7 @@ def accepted_bad_call(trace: Trace) -> Iterator[Finding]:
         yield accepted_bad_call.finding(
             step.result_place,
             f"{evidence} a bad call: {problem}",
-            severity="warning" if _is_valid_once_decoded(step) else None,
+            severity="warning" if _is_valid_once_decoded(step) or _breaks_only_formats(step) else None,
             tool=step.call.name,
             call_id=step.call.id,
             actual=clip(step.call.raw_arguments),
@@ -132,6 +132,13 @@ def _violations(validator: Validator, raw_arguments: str) -> list[Violation]:
         return validator.violations(parse_arguments(raw_arguments)[0])
     except BadSchema:
         return []
+
+
+def _breaks_only_formats(step: Step) -> bool:
+    """By default JSON Schema takes a `format` for a note, so a tool may well accept "10:00" as a time."""
+    validator = _validator_of(step)
+    violations = _violations(validator, step.call.raw_arguments) if validator else []
+    return bool(violations) and all(violation.keyword == "format" for violation in violations)
 
 
 def _is_valid_once_decoded(step: Step) -> bool:

@@ -23,7 +23,9 @@ FAILURE = pattern(
     r"|interrupted|halted|stopped(?: \w+ing)?"
     r"|timed out|timeout|unavailable|unreachable|offline|(?:is|was|are|be|went|seems) down|stuck|on hold"
     r"|insufficient|invalid|forbidden|unauthori[sz]ed|fully booked|sold out|too late|no avail"
-    r"|turned (?:\w+ ){0,2}(?:down(?! to)|away)|(?:exit|status) code [1-9]\d*"
+    r"|turned (?:\w+ ){0,2}(?:down(?! to)|away)|non-?zero (?:exit|status|return|code)"
+    r"|(?:(?:exit|status|return) code|exit status|(?:exit(?:ed|s)|ended|finished) with (?:an? )?(?:code|status))"
+    r"(?: of| was| is)?[ :=`*]{1,4}-?[1-9]\d*|exit(?:ed|s) (?:with )?[`*]{0,2}[1-9]\d*"
     r"|(?:returned|got|gave|received|with) (?:an? |HTTP ){1,2}[45]\d\d|returned [45]\d\d|responded with|I was told",
     "失败|错误|出错|报错|无法(?!恢复|撤)|未能|没能|没有?成功|未成功|不成功|不(?:了|出去|上去|掉)|超时|异常|拒绝|[不已]存在|不足"
     "|不可用|故障|繁忙|重试|再试|遗憾|(?:抱歉|对不起)(?!.{0,4}(?:久等|带来|造成))|[❌✗✘⛔🚫]",
