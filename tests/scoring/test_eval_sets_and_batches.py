@@ -149,6 +149,13 @@ def test_a_batchs_failed_rows_are_the_providers_failures(cli, write, read_result
     assert errors == {None, "HTTP 429: Too many tokens.", "HTTP 200: Oops.", "batch_expired: Too late."}
 
 
+def test_an_empty_error_file_does_no_harm(cli, write):
+    body = {"choices": [{"message": {"role": "assistant", "content": "Hello."}}]}
+    Path("errors.jsonl").touch()
+    files = ("--outputs", write("output.jsonl", [batch_row("a", body)]), "--outputs", "errors.jsonl")
+    assert cli("score", write("cases.jsonl", [{"id": "a", "prompt": "-", "expect": []}]), *files).returncode == 0
+
+
 @pytest.mark.parametrize(
     ("row", "cause"),
     [({"custom_id": "a", "body": {}}, "a batch's input"), (batch_row("a", {"data": [1]}), "no reply of Chat")],

@@ -142,4 +142,5 @@ def _tables(outputs: Outputs) -> list[Table]:
     paths = [Path(one) for one in given if isinstance(one, str | Path)]
     if not paths or len(paths) < len(given):
         return [table_of(given, "outputs")]
-    return [read_table(samples_path(path) if path.is_dir() else path) for path in paths]
+    filled = [path for path in paths if not path.is_file() or path.stat().st_size]  # a batch may have no errors
+    return [read_table(samples_path(path) if path.is_dir() else path) for path in filled or paths]
