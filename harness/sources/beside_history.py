@@ -1,20 +1,37 @@
 """What a row holds beside its messages: the model's reply, which is read, or a list of calls, which cannot be."""
 
+import re
+
 from harness.base.errors import UsageError
 from harness.base.jsonvalues import Json, JsonObject, value_at
+from harness.sources.logged_pairs import decoded
 from harness.trace.messages import Message, Request
 from harness.wire import is_message, names_calls_or_results, read_transcript
 
-_REPLY_KEYS = frozenset({"response", "reply", "completion", "choices", "output", "candidates"})
-_PATHS_TO_A_MESSAGE = (("choices", 0, "message"), ("candidates", 0, "content"), ("output",), ("message",), ("body",))
+_REPLY_KEYS = frozenset(
+    {"response", "response_body", "res", "resp", "reply", "completion", "choices", "output", "outputs", "candidates"}
+)
+_PATHS_TO_A_MESSAGE = (
+    ("choices", 0, "message"),
+    ("candidates", 0, "content"),
+    ("output",),
+    ("message",),
+    ("body",),
+    ("outputBodyJson",),
+)
 
 
 def read_beside_history(row: JsonObject, request: Request, history_path: str) -> None:
     """Add the reply to the request's messages. Raises a UsageError, without a place, for what cannot be read."""
-    for key in row:
-        if key in _REPLY_KEYS and not history_path.startswith(key):
-            _add_reply(key, row[key], request)
+    add_reply_in(row, request, history_path)
     refuse_calls_beside(row, request.messages)
+
+
+def add_reply_in(holder: JsonObject, request: Request, history_path: str) -> None:
+    for key in holder:
+        last_word = str(key).rpartition(".")[2]
+        if last_word in _REPLY_KEYS and not re.match(rf"{re.escape(key)}($|[.\[])", history_path):
+            _add_reply(key, holder[key], request)
 
 
 def refuse_calls_beside(row: JsonObject, messages: list[Message]) -> None:
@@ -42,6 +59,8 @@ def _add_reply(key: str, logged: Json, request: Request) -> None:
 def _reply_entries(logged: Json) -> list[Json]:
     """From a provider's whole reply, the model's message, or its text. An error or a status holds no entry."""
     if isinstance(logged, str):
+        if not isinstance(inner := decoded(logged), str) and (entries := _reply_entries(inner)):
+            return entries
         return [{"role": "assistant", "content": logged}] if logged else []
     if isinstance(logged, list):
         is_whole_history = any(value_at(entry, ["role"]) == "user" for entry in logged)

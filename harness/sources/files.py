@@ -32,7 +32,7 @@ NumberedValue = tuple[int | None, Json]
 
 
 def files_in(name: str) -> list[str]:
-    """The file itself, or the logs anywhere in a folder, except hidden ones."""
+    """The file itself, or the logs anywhere in a folder, except hidden ones, and empty ones beside others."""
     folder = Path(name)
     if name == STDIN or not folder.is_dir():
         return [name]
@@ -40,7 +40,7 @@ def files_in(name: str) -> list[str]:
     files = sorted(path for path in logs if not _is_hidden(path.relative_to(folder)))
     if not files:
         raise UsageError(f"{name}: holds no .json, .jsonl, .ndjson, .yaml, .har or .traj file")
-    return list(map(str, files))
+    return list(map(str, [path for path in files if path.stat().st_size] or files))
 
 
 def read_values(name: str) -> Iterator[NumberedValue]:

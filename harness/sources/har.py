@@ -8,7 +8,7 @@ from io import BytesIO
 
 from harness.base.errors import UsageError
 from harness.base.files import read_to_limit
-from harness.base.jsonvalues import Json, JsonObject
+from harness.base.jsonvalues import Json, JsonObject, parse
 from harness.model.cassettes.exchanges import unreadable_reply
 from harness.model.cassettes.store import GZIP_MAGIC
 from harness.sources.logged_pairs import failure, seconds
@@ -54,13 +54,20 @@ def _piece(row: Row, traffic: Traffic) -> Piece | None:
     if not sent.get("url"):
         raise UsageError("is not an entry with a request")
     posted, content = as_object(sent.get("postData")), as_object(got.get("content"))
-    request = HttpRequest(as_text(sent.get("method")).upper(), as_text(sent["url"]), _headers(sent), _body(posted))
+    request = HttpRequest(as_text(sent.get("method")).upper(), as_text(sent["url"]), _headers(sent), b"")
+    try:
+        request = HttpRequest(request.method, request.url, request.headers, _body(posted))
+        received = _body(content)
+    except UsageError:
+        if route_of(request).kind == "model" or _would_be_for_a_model(request):
+            raise
+        return None
     route = route_of(request)
     if not request.body and _would_be_for_a_model(request):
         raise UsageError(f"the request's body was left out; {_WITH_CONTENT}")
     status = as_count(got.get("status")) or 0
     headers = {"content-type": as_text(content.get("mimeType"))} | _headers(got)
-    response = HttpResponse(status if status > 0 else 599, headers, _body(content))
+    response = HttpResponse(status if status > 0 else 599, headers, received)
     if route.kind == "model" and 0 < status < 400 and not response.body:
         raise UsageError(f"the response's body was left out; {_WITH_CONTENT}")
     if not (exchange := traffic.take(request, response, route)):
@@ -83,12 +90,14 @@ def _headers(message: JsonObject) -> dict[str, str]:
 
 
 def _body(content: JsonObject) -> bytes:
-    """A HAR should hold it uncompressed, but some proxies keep it as it came."""
+    """A HAR should hold it uncompressed, but some proxies keep it as it came. Polly.js keeps a list of chunks."""
     text = as_text(content.get("text"))
-    if "base64" not in (content.get("encoding"), content.get("_encoding")):
+    is_base64 = "base64" in (content.get("encoding"), content.get("_encoding"))
+    if not (is_base64 or content.get("_isBinary")):
         return text.encode(errors="backslashreplace")
     try:
-        data = b64decode(text)
+        chunks = map(as_text, parse(text)) if text.startswith("[") else [text]
+        data = b"".join(b64decode(chunk) if is_base64 else bytes.fromhex(chunk) for chunk in chunks)
         return read_to_limit(gzip.GzipFile(fileobj=BytesIO(data))) if data.startswith(GZIP_MAGIC) else data
     except (ValueError, OSError, EOFError, zlib.error) as error:
         raise UsageError(f"a body is not valid base64 or gzip: {error}") from None

@@ -36,6 +36,13 @@ def find(row: Json, path: str) -> Found:
     raise UsageError(f"{where} has no {rest.removeprefix('.')!r} ({keys_of(holder)})")
 
 
+def value_or_none(row: Json, path: str) -> Json:
+    try:
+        return find(row, path).value
+    except UsageError:
+        return None
+
+
 def _steps(holder: Json, path: str) -> Iterator[tuple[str | int, str]]:
     """Each key or index that the path may begin with, the longest first, and the rest of the path."""
     ends = [len(path), *(index for index in reversed(range(len(path))) if path[index] in ".[")]

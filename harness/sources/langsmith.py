@@ -26,7 +26,9 @@ def _recognises(value: Json) -> bool:
 
 
 def _is_run(value: JsonObject) -> bool:
-    return "run_type" in value and ("inputs" in value or "dotted_order" in value or "trace_id" in value)
+    if "run_type" not in value:  # an llm run that was exported with few fields, or added to a data set
+        return "inputs" in value and "generations" in as_object(value.get("outputs"))
+    return "inputs" in value or "dotted_order" in value or "trace_id" in value
 
 
 def _read(rows: Iterator[Row]) -> Iterator[Piece | UsageError]:
@@ -87,7 +89,7 @@ def _pieces_in(row: Row) -> Iterator[Piece]:
     piece = Piece(row, time=start, end_time=end, trace=_trace(run), session=thread)
     if start is None:  # otherwise the times tell a retry from a wrapped client inside a LangChain model
         piece = piece._replace(id=as_text(run.get("id")))
-    if run["run_type"] == "llm":
+    if run.get("run_type", "llm") == "llm":
         request = _request(run)
         yield piece._replace(exchange=Exchange(request, _reply(run, request), start, end))
     elif run["run_type"] == "tool" and start and (tool_run := _tool_run(run, start, end)):

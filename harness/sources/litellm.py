@@ -16,6 +16,7 @@ from harness.sources.logged_pairs import (
     read_logged_reply,
     seconds,
 )
+from harness.sources.printed_objects import with_restored_history
 from harness.sources.protocol import Piece, Row, Source
 from harness.trace.messages import Exchange, Reply, Request
 from harness.wire import history_keys, read_transcript
@@ -69,7 +70,7 @@ def _pieces_in(row: Row) -> Iterator[Piece]:
         if has_failed and record.get("call_type") == "":
             return  # the proxy refused it before it knew what it was, as for a wrong key
         raise UsageError("LiteLLM logged no messages; for spend logs, set store_prompts_in_spend_logs: true")
-    request = read_transcript(body)
+    request = read_transcript(with_restored_history(body))
     reply = _failure(record) if has_failed else _reply(record, request)
     _refuse_what_was_left_out(Exchange(request, reply))
     drop_logged_reply(request, reply)

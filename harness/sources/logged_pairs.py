@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from harness.base.errors import UsageError
 from harness.base.jsonvalues import Json, JsonObject, parse
 from harness.base.text import clip, show
+from harness.sources.printed_objects import restored
 from harness.sources.protocol import Piece, Row
 from harness.trace.messages import Message, Reply, Request
 from harness.wire import HttpResponse, is_message, read_transcript
@@ -17,6 +18,8 @@ from harness.wire.protocol import WireFormat
 
 UNKNOWN_STATUS = 0
 """Of a request that failed, where the log does not say how, or no answer came."""
+
+SESSION_KEYS = ("session_id", "conversation_id", "thread_id")
 
 _WRAPPER_KEYS = ("body", "json", "data", "response", "output", "result")
 _STATUS_KEYS = ("status_code", "statusCode", "status")
@@ -38,11 +41,11 @@ def each_row(rows: Iterable[Row], read: Callable[[Row], Iterable[Piece]]) -> Ite
 
 
 def decoded(value: Json) -> Json:
-    """Loggers often keep an object as JSON text inside their own JSON."""
+    """Loggers often keep an object as text inside their own JSON."""
     if isinstance(value, str) and value.startswith(("{", "[")):
         with suppress(ValueError):
             return parse(value)
-    return value
+    return restored(value)
 
 
 def object_in(value: Json) -> JsonObject:

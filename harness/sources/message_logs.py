@@ -7,9 +7,10 @@ from functools import partial
 
 from harness.base.errors import UsageError
 from harness.base.jsonvalues import Json, JsonObject
-from harness.sources.beside_history import read_beside_history
+from harness.sources.beside_history import add_reply_in, read_beside_history
 from harness.sources.dialects import sharegpt, swe_agent
-from harness.sources.keys import decoded, find, is_json_text, keys_of, places_in
+from harness.sources.keys import Found, decoded, find, is_json_text, keys_of, places_in, value_or_none
+from harness.sources.printed_objects import with_restored_history
 from harness.sources.protocol import Row, Source, Transcript
 from harness.trace.messages import Exchange, Request
 from harness.wire import history_keys, is_message, is_request, read_transcript
@@ -26,7 +27,7 @@ class _NoMessages(UsageError):
 
 def message_logs_at(key: str) -> Source:
     """For `--key`: every row holds its messages or its request at this path."""
-    return Source(recognises=lambda value: True, read=partial(_read, key=key))
+    return Source(recognises=lambda value: value_or_none(value, key) is not None, read=partial(_read, key=key))
 
 
 def _recognises(value: Json) -> bool:
@@ -42,7 +43,9 @@ def _read(rows: Iterator[Row], key: str | None = None) -> Iterator[Transcript | 
     for row in rows:
         for value, prefix in _attempts_in(row.value) if key is None else [(row.value, "")]:
             try:
-                request = _request_in(*(_at_key(value, key) if key else _unwrapped(value)))
+                request = request_in(*(_at_key(value, key) if key else _unwrapped(value)))
+                if key:
+                    _add_reply_near(find(value, key), request)
                 if isinstance(value, dict):
                     read_beside_history(value, request, key or "")
             except UsageError as error:
@@ -61,9 +64,10 @@ def _attempts_in(row: Json) -> list[tuple[Json, str]]:
     return [(row, "")]
 
 
-def _request_in(body: Json, key: str) -> Request:
+def request_in(body: Json, key: str) -> Request:
     """`key` is the log's own name for the list of messages."""
     body = {"messages": body} if isinstance(body, list) else body
+    body = with_restored_history(body) if isinstance(body, dict) else body
     entries = body.get("messages") if isinstance(body, dict) else None
     if not isinstance(entries, list):
         return read_transcript(body)
@@ -107,9 +111,6 @@ def _unwrapped(row: Json) -> tuple[Json, str]:
         return row | {"messages": entries}, key
     if is_message(row) or sharegpt.is_sharegpt([row]):
         raise UsageError(f"not a transcript, but a single message; {_GATHER}")
-    for key, inner in row.items():
-        if is_message(inner):
-            raise _NoMessages(f"unsupported format: a session with one message a line, under {key!r}; {_GATHER}")
     raise _NoMessages(f"not a transcript: no list of messages under a usual key ({keys_of(row)})")
 
 
@@ -131,6 +132,11 @@ def _at_key(row: Json, key: str) -> tuple[Json, str]:
     return _unwrapped(_with_tools(found.value, row)) if isinstance(found.value, dict) else (found.value, "")
 
 
+def _add_reply_near(found: Found, request: Request) -> None:
+    add_reply_in(as_object(found.value), request, "")
+    add_reply_in(as_object(found.holder), request, str(found.key))
+
+
 def _with_tools(body: JsonObject, row: Json) -> JsonObject:
     return {"tools": row["tools"], **body} if isinstance(row, dict) and "tools" in row else body
 
@@ -150,7 +156,9 @@ def _key_that_works(row: Json) -> str:
     for found in places_in(row) if isinstance(row, dict | list) else ():
         if _holds_messages(found.value):
             with suppress(UsageError):
-                lengths[found.path] = len(_request_in(*_at_key(row, found.path)).messages)
+                lengths[found.path] = len(request_in(*_at_key(row, found.path)).messages)
+        elif is_message(found.value) and found.value.get("role") in ("system", "user") and "[" not in found.path:
+            lengths[found.path] = 0  # the first line of a log with one message a line
     return max(lengths, key=lengths.__getitem__, default="")
 
 

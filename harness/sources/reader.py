@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
-from itertools import chain, groupby
+from itertools import chain, groupby, islice
 from os import PathLike, fspath
 from typing import Any
 
@@ -14,12 +14,14 @@ from harness.sources.cassettes import CASSETTES
 from harness.sources.coding_agents.claude_code import CLAUDE_CODE
 from harness.sources.coding_agents.codex import CODEX
 from harness.sources.coding_agents.codex_events import CODEX_EVENTS
+from harness.sources.coding_agents.lines import is_bookkeeping
 from harness.sources.coding_agents.pi import PI
 from harness.sources.files import NumberedValue, files_in, label_of, read_values
 from harness.sources.har import HAR
 from harness.sources.joining import Joiner
 from harness.sources.langsmith import LANGSMITH
 from harness.sources.litellm import LITELLM
+from harness.sources.message_lines import MESSAGE_LINES, message_lines_at
 from harness.sources.message_logs import MESSAGE_LOGS, message_logs_at
 from harness.sources.protocol import Piece, Row, Source, Transcript
 from harness.sources.request_logs import REQUEST_LOGS
@@ -40,11 +42,13 @@ SOURCES = (
     CODEX,
     CODEX_EVENTS,
     REQUEST_LOGS,
+    MESSAGE_LINES,
     MESSAGE_LOGS,
 )
 """A row goes to the first that recognises it. Message logs recognise the most, so they stay last."""
 
 _MOST_PROBLEMS = 100
+_MOST_HEADER_LINES = 10
 
 
 @dataclass
@@ -116,7 +120,7 @@ class LogReader:
                 self.note(f"{row.place}: was not read")
 
     def _runs_of_rows(self, files: Iterable[Iterator[Row]]) -> Iterator[tuple[Source, Iterator[Row]]]:
-        sources = [message_logs_at(self.key)] if self.key else list(SOURCES)
+        sources = [message_lines_at(self.key), message_logs_at(self.key)] if self.key else list(SOURCES)
         put_aside: dict[Source, Shelf] = {}
         with ExitStack() as stack:
             for file in files:
@@ -183,15 +187,26 @@ def _is_list_of_rows(value: Json) -> bool:
 
 
 def _grouped_by_source(rows: Iterator[Row], sources: list[Source]) -> Iterator[tuple[Source, Iterator[Row]]]:
-    """A row that nobody recognises stays with the source of the row before it, or at first with the last source."""
+    """A row that nobody recognises stays with the source of the row before it, or at first with the last source.
+
+    The header of a session stays with the messages after it.
+    """
     current = sources[-1]
+    head = []
+    for row in islice(rows, _MOST_HEADER_LINES):
+        head.append(row)
+        owner = next((source for source in sources if source.recognises(row.value)), None)
+        if owner or not is_bookkeeping(row.value):
+            current = owner if owner in (CLAUDE_CODE, PI, MESSAGE_LINES) else current
+            break
 
     def source_of(row: Row) -> Source:
         nonlocal current
         for source in sources:
             if source.recognises(row.value):
-                current = source
+                is_early_codex = current is CODEX and source is MESSAGE_LINES  # which writes bare items
+                current = current if is_early_codex else source
                 break
         return current
 
-    return groupby(rows, source_of)
+    return groupby(chain(head, rows), source_of)

@@ -8,6 +8,7 @@ from harness.base.errors import UsageError
 from harness.base.jsonvalues import Json, JsonObject
 from harness.sources.beside_history import refuse_calls_beside
 from harness.sources.logged_pairs import (
+    SESSION_KEYS,
     NotAReply,
     decoded,
     drop_logged_reply,
@@ -18,6 +19,7 @@ from harness.sources.logged_pairs import (
     read_logged_reply,
     seconds,
 )
+from harness.sources.printed_objects import with_restored_history
 from harness.sources.protocol import Piece, Row, Source, Transcript
 from harness.trace.messages import Exchange, Reply, Request, whole_message
 from harness.wire import history_keys, read_transcript
@@ -25,14 +27,19 @@ from harness.wire.fields import as_text, first_object
 
 _REQUEST_KEYS = ("request", "request_body", "requestBody", "body")
 _REPLY_KEYS = ("response", "response_body", "responseBody", "reply", "completion")
-_ANY_REPLY_KEY = frozenset({*_REPLY_KEYS, "error"})
+_VAGUE_REQUEST_KEYS = ("req", "input", "inputs", "kwargs", "payload")
+_VAGUE_REPLY_KEYS = ("res", "resp", "output", "outputs")
+"""Data sets use these too, so they count only where they hold a request's body or a provider's whole reply."""
+_SIGNS_OF_A_REPLY = frozenset({"choices", "candidates", "stop_reason", "stopReason", "usage"})
+_ANY_REPLY_KEY = frozenset({*_REPLY_KEYS, *_VAGUE_REPLY_KEYS, "error"})
 _TIME_KEYS = ("timestamp", "time", "ts", "start_time", "created_at")
-_SESSION_KEYS = ("session_id", "conversation_id", "thread_id")
 
 
 def _recognises(value: Json) -> bool:
     """Messages that stand beside mere text, or that end with the model's answer, are a message log's."""
     if not isinstance(value, dict) or _ANY_REPLY_KEY.isdisjoint(value):
+        return False
+    if "error" not in value and value.keys().isdisjoint(_REPLY_KEYS) and not _logged_reply(value)[1]:
         return False
     body = _body_in(value)
     history = first_of(body, history_keys())
@@ -52,18 +59,23 @@ def _ends_with(history: list[Json], reply: Json) -> bool:
 
 def _body_in(row: JsonObject) -> JsonObject:
     request = object_in(first_of(row, _REQUEST_KEYS))
+    if not request and "messages" not in row:
+        bodies = (object_in(row.get(key)) for key in _VAGUE_REQUEST_KEYS)
+        request = next((body for body in bodies if first_of(body, history_keys())), {})
     return object_in(first_of(request, ("body", "json"))) or request or row
 
 
 def _logged_reply(row: JsonObject) -> tuple[str, Json]:
-    return next(((key, decoded(row[key])) for key in _REPLY_KEYS if row.get(key)), ("", None))
+    keys = [key for key in _REPLY_KEYS if row.get(key)]
+    keys = keys or [key for key in _VAGUE_REPLY_KEYS if not _SIGNS_OF_A_REPLY.isdisjoint(object_in(row.get(key)))]
+    return (keys[0], decoded(row[keys[0]])) if keys else ("", None)
 
 
 def _pieces_in(row: Row) -> Iterator[Piece]:
     value = row.value
     if not _recognises(value):
         raise UsageError("not a request with its response, as the rows before it are")
-    body = _body_in(value)
+    body = with_restored_history(_body_in(value))
     request = read_transcript({"tools": value["tools"], **body} if "tools" in value else body)
     reply = _reply(value, request)
     drop_logged_reply(request, reply)
@@ -75,7 +87,7 @@ def _pieces_in(row: Row) -> Iterator[Piece]:
         time=seconds(first_of(value, _TIME_KEYS)),
         id=as_text(first_of(value, ("request_id", "id"))),
         trace=as_text(value.get("trace_id")),
-        session=as_text(first_of(value, _SESSION_KEYS)),
+        session=as_text(first_of(value, SESSION_KEYS)),
         user=as_text(value.get("user_id")),
     )
 

@@ -75,7 +75,7 @@ UNREAD = {
     "'tool_outputs'": {"messages": [ASK, CALLED, DONE], "tool_outputs": [{"id": "c1", "output": "Oslo"}]},
     "response: messages[0].content[0]": {"messages": [ASK], "response": blocks("assistant", {"type": "invoke"})},
     "is not a turn with a known role": {"conversations": [{"from": "critic", "value": "Hello"}]},
-    "one message a line, under 'event'": {"level": "info", "event": ASK},
+    "a single message": {"level": "info", "event": ASK},
 }
 
 

@@ -19,11 +19,18 @@ def streamed(said, format="chat"):
     return write_reply(Request(format, [], stream=True), message, reply_id=str(hash(str(said)))).body.decode()
 
 
+def in_chunks(said, encode):
+    data = gzip.compress(json.dumps(completion(said)).encode())
+    return json.dumps([encode(data[:10]), encode(data[10:])])
+
+
 CONTENTS = {
     "text": lambda said: {"text": json.dumps(completion(said))},
     "stream": lambda said: {"text": streamed(said), "mimeType": "text/event-stream"},
     "base64": lambda said: {"text": b64encode(streamed(said).encode()).decode(), "encoding": "base64"},
     "gzip": lambda said: {"text": b64encode(gzip.compress(streamed(said).encode())).decode(), "encoding": "base64"},
+    "chunks": lambda said: {"text": in_chunks(said, lambda chunk: b64encode(chunk).decode()), "encoding": "base64"},
+    "hex chunks": lambda said: {"text": in_chunks(said, bytes.hex), "_isBinary": True},
 }
 
 
@@ -52,6 +59,11 @@ def har(*all_entries):
 def test_a_finding_names_its_entry(cli, content):
     report = cli("check", har(PAGE, *entries(content), PAGE), "--json").json
     assert (summary(report), [found["index"] for found in report["findings"]]) == (BOTH_FAULTS, [2, 3])
+
+
+def test_a_damaged_body_matters_only_in_a_request_to_a_model(cli):
+    image = PAGE | {"response": {"status": 200, "content": {"text": "a", "encoding": "base64"}}}
+    assert summary(cli("check", har(image, *entries()), "--json").json) == BOTH_FAULTS
 
 
 def test_two_users_are_two_transcripts_and_a_request_without_an_answer_has_failed(cli):
@@ -86,6 +98,9 @@ ROWS = {
     "http": lambda body, said: {"request": {"body": body}, "response": {"status_code": 200, "body": streamed(said)}},
     "chunks": lambda body, said: {"request": body, "response": chunks(said)},
     "another format": lambda body, said: {"request": body, "response": streamed(said, "anthropic")},
+    "req and res": lambda body, said: {"req": body, "res": completion(said)},
+    "input and output": lambda body, said: {"input": body, "output": completion(said)},
+    "kwargs": lambda body, said: {"kwargs": body, "response": said},
     "beside the messages": lambda body, said: body | {"response": said},
 }
 

@@ -59,6 +59,11 @@ def root(**more):
     return run("chain", 0, {}, {"messages": list(map(flat, [*messages, said]))}, id="t", parent_run_id=None, **more)
 
 
+def test_runs_with_only_their_inputs_and_outputs_are_read(cli):
+    rows = [{key: each[key] for key in ("inputs", "outputs")} for each in llm_runs(constructor)]
+    assert summary(cli("check", save("runs.jsonl", rows), "--json").json) == BOTH_FAULTS
+
+
 def checked(cli, rows):
     return summary(cli("check", save("runs.jsonl", rows), "--json").json)
 

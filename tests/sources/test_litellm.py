@@ -112,7 +112,7 @@ CUT = {"role": "assistant", "tool_calls": [{"id": "c", "function": {"name": "f",
         ({"messages": [{"role": "user", "content": "default-message-value"}]}, "placeholder"),
         ({"messages": {}, "response": {}}, "store_prompts_in_spend_logs"),
         ({"response": completion(CUT)}, "MAX_STRING_LENGTH_PROMPT_IN_DB"),
-        ({"response": "ModelResponse(id='r')"}, "model_dump()"),
+        ({"response": "ModelResponse(id='r', choi..."}, "model_dump()"),
         ({"call_type": "embedding"}, "holds no request to a model"),
     ],
 )

@@ -4,7 +4,14 @@ from collections.abc import Iterator
 
 from harness.base.errors import UsageError
 from harness.base.jsonvalues import Json, JsonObject
-from harness.sources.coding_agents.lines import foreign_line, is_bookkeeping, lines_of, read_message, type_of
+from harness.sources.coding_agents.lines import (
+    borrowed_format,
+    foreign_line,
+    is_bookkeeping,
+    lines_of,
+    read_message,
+    type_of,
+)
 from harness.sources.coding_agents.tree import Line, Session
 from harness.sources.keys import is_json_text
 from harness.sources.protocol import Row, Source, Transcript
@@ -78,12 +85,15 @@ def _session_name(value: JsonObject) -> str:
 
 def _line_in(row: Row) -> tuple[Line, UsageError | None]:
     value, kind = row.value, type_of(row.value)
+    if format := borrowed_format(as_object(as_object(value).get("message"))):
+        messages, problem = read_message(format, value["message"], row, "message")
+        return _placed(row)._replace(messages=messages), problem
     if kind in ("user", "assistant") and "content" in as_object(value.get("message")):
         return _spoken_line(row, kind)
     if kind == "result" and "subtype" in value and row.index_in_file == 0:
         advice = "use --output-format stream-json --verbose"
         return Line(row), UsageError(f"{row.place}: holds only a run's outcome; {advice}")
-    if is_bookkeeping(value):
+    if is_bookkeeping(value) or (kind == "system" and "subtype" in value):
         return (_placed(row) if "parentUuid" in value else Line(row)), None
     if not kind and _recognises(value):
         return Line(row), None

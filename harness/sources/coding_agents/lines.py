@@ -35,7 +35,7 @@ def lines_of(
 
 def read_message(format: str, entry: JsonObject, row: Row, key: str) -> tuple[list[Message], UsageError | None]:
     """From a message or an item of this wire format, which the line has under `key`. With what could not be read."""
-    history_key = "input" if format == "responses" else "messages"
+    history_key = {"responses": "input", "gemini": "contents"}.get(format, "messages")
     body = {history_key: [entry]}
     messages = read_request(format, body).messages
     for message in messages:
@@ -45,6 +45,13 @@ def read_message(format: str, entry: JsonObject, row: Row, key: str) -> tuple[li
     if problem is None:
         return messages, None
     return messages, UsageError(f"{row.place}: {problem.replace(f'{history_key}[0]', key, 1)}")
+
+
+def borrowed_format(message: JsonObject) -> str | None:
+    """Other agents copy the lines of a well-known one, and put the messages of their own API in them."""
+    if message.get("tool_calls") or message.get("role") == "tool":
+        return "chat"
+    return "gemini" if message.get("parts") and "role" in message else None
 
 
 def is_bookkeeping(value: Json) -> bool:

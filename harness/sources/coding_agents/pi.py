@@ -4,7 +4,14 @@ from collections.abc import Iterator
 
 from harness.base.errors import UsageError
 from harness.base.jsonvalues import Json, JsonObject
-from harness.sources.coding_agents.lines import foreign_line, is_bookkeeping, lines_of, read_message, type_of
+from harness.sources.coding_agents.lines import (
+    borrowed_format,
+    foreign_line,
+    is_bookkeeping,
+    lines_of,
+    read_message,
+    type_of,
+)
 from harness.sources.coding_agents.tree import Line, Session, path_of
 from harness.sources.protocol import Row, Source, Transcript
 from harness.trace.messages import Message
@@ -70,7 +77,9 @@ def _spoken_line(line: Line, message: JsonObject) -> tuple[Line, UsageError | No
         return _with_note(line, None if message.get("excludeFromContext") else message.get(_NOTES[role])), None
     if message.get("stopReason") in ("aborted", "error"):  # pi runs none of its calls, and never sends it back
         return line, None
-    messages, problem = read_message("anthropic", _as_anthropics(message), line.row, "message")
+    format = borrowed_format(message)
+    entry = message if format else _as_anthropics(message)
+    messages, problem = read_message(format or "anthropic", entry, line.row, "message")
     return line._replace(messages=messages, reply_id=path_of(line.row)), problem
 
 
