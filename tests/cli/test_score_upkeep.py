@@ -58,6 +58,16 @@ def test_an_agent_runs_once_for_each_sample(score, provider, monkeypatch):
         assert len(done.json.get("rerecorded", ())) == compared
 
 
+def test_missing_says_that_it_runs_an_agent_again_whose_recording_does_not_fit(score, monkeypatch, recwarn):
+    monkeypatch.setenv("OPENAI_API_KEY", "unused")
+    words = ("--agent", f"{__name__}:agent", "--shard", "1/3", "--record", "missing")
+    for system, runs, is_told in [("Be kind.", 1, False), ("Be kind.", 1, False), ("Be firm.", 2, True)]:
+        monkeypatch.setattr(f"{__name__}.SYSTEM", [system])
+        RUNS.clear()
+        assert (score(*words).returncode, len(RUNS)) == (0, runs)
+        assert any("runs a second time" in str(each.message) for each in recwarn) == is_told
+
+
 def test_a_sample_that_must_run_a_second_time_says_so(score, monkeypatch):
     Path("pyproject.toml").write_text('[tool.harness]\nredact = ["has shipped"]\n')
     words = ("--agent", f"{__name__}:two_turns", "--shard", "1/3", "--record", "stale")

@@ -19,7 +19,7 @@ from harness.scoring.options import DEFAULT_CONCURRENCY, DEFAULT_RETRIES, DEFAUL
 from harness.scoring.records import Case
 from harness.scoring.sampling.direct import EndpointSampler
 from harness.scoring.sampling.jobs import Job
-from harness.scoring.sampling.recordings import asked, renewed, reusable
+from harness.scoring.sampling.recordings import asked, asked_after_trying, renewed, reusable
 from harness.scoring.sampling.upkeep import Taken, record_all, replay_all
 from harness.scoring.variants.crossing import all_variants
 from harness.scoring.variants.offers import Offers
@@ -75,7 +75,8 @@ def _from_agent(
         if record == "none":
             return replay_all(jobs, agent.ask, redact, threads)
         recorded = partial(reusable, agent.ask, redact) if record == "missing" else lambda job: None
-        return record_all(jobs, recorded, partial(renewed if record == "stale" else asked, agent.ask, redact), threads)
+        take = {"missing": asked_after_trying, "stale": renewed, "all": asked}[record]
+        return record_all(jobs, recorded, partial(take, agent.ask, redact), threads)
 
 
 def _from_endpoint(jobs: Sequence[Job], record: str, offline: EndpointSampler, options: ScoreOptions) -> Taken:

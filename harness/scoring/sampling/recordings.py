@@ -23,12 +23,23 @@ _PLAINER_RECORDING = (
     "renew them with --record missing"
 )
 _RUNS_TWICE = "runs a second time, and so do its tools, since a request cannot be recorded after a replayed part"
+_MISSING_RUNS_TWICE = (
+    "where a sample's recording cannot be used, the agent runs a second time, and so do its tools; "
+    "with --record stale, one that is out of date goes on live in the same run"
+)
 
 
 def asked(ask: Ask, redact: Redactor, job: Job) -> Sample:
     sample = ask(job, "all")
     keep_grade(job, sample, redact)
     return sample
+
+
+def asked_after_trying(ask: Ask, redact: Redactor, job: Job) -> Sample:
+    """For an agent, which has run once already if there is a recording."""
+    if job.cassette and job.cassette.exists():
+        warnings.warn(_MISSING_RUNS_TWICE, stacklevel=1)
+    return asked(ask, redact, job)
 
 
 def renewed(ask: Ask, redact: Redactor, job: Job) -> Sample:
