@@ -25,8 +25,6 @@ def shorten_failures(terminal: Any, reports: list[Any]) -> None:
         return
     causes = shared_causes((report.nodeid, finding) for report, finding in found)
     for report, finding in found:
-        if not report.harness["only_out_of_date"]:
-            continue
         numbers = [str(number) for number, cause in enumerate(causes, 1) if report.nodeid in cause.diffs]
         which = f"cause {', '.join(numbers)} under " if len(causes) > 1 else ""
         errors = dict.fromkeys(each["rule"] for each in report.harness["findings"] if each["severity"] == "error")
@@ -54,8 +52,9 @@ def print_causes(terminal: Any, reports: list[Any]) -> None:
 
 
 def _out_of_date(reports: list[Any]) -> list[tuple[Any, JsonObject]]:
-    """Nothing for a single test, whose own failure says it all."""
-    failed = sorted((report for report in reports if report.failed), key=lambda report: report.nodeid)
+    """Nothing for a single test, whose own failure says it all, nor for one that stopped early by its own fault."""
+    failed = [report for report in reports if report.failed and report.harness["only_out_of_date"]]
+    failed.sort(key=lambda report: report.nodeid)
     found = [(report, each) for report in failed for each in report.harness["findings"] if is_out_of_date(each)]
     return found if len({report.nodeid for report, _ in found}) > 1 else []
 

@@ -99,6 +99,24 @@ def test_a_failure_of_the_tests_own_keeps_its_account(project, recorded):
     project.runpytest().stdout.fnmatch_lines(["E*assert (1 + 1) == 3", "the system prompt changed: 3 tests"])
 
 
+def test_a_test_that_fails_before_its_last_request_has_no_out_of_date_cassette(project, provider):
+    suite = (
+        SUITE
+        + """
+def test_two_chats(model):
+    assert Agent(client=CLIENT).chat("One")
+    Agent(client=CLIENT).chat("Two")
+"""
+    )
+    project.makepyfile(test_desk=suite)
+    project.runpytest("--harness-record=stale")
+    project.makepyfile(test_desk=suite.replace("kind", "firm").replace('("One")', '("One") == "other"'))
+    failed = project.runpytest()
+    failed.assert_outcomes(passed=1, failed=4)
+    failed.stdout.fnmatch_lines(["the system prompt changed: 3 tests"])
+    failed.stdout.no_fnmatch_line("*fewer requests*")
+
+
 def test_a_request_that_a_fixture_makes_as_it_closes_is_no_leftover(project, provider):
     project.makepyfile("""
         import pytest
