@@ -33,6 +33,16 @@ def test_only_the_changed_argument_counts_in_any_format(format, stream):
     assert listed(old, new) == ["turn 1: credit amount: 50 -> 500"]
 
 
+def test_a_long_argument_hides_no_change():
+    def credits(**arguments):
+        return recording(ASK, calls("credit", **arguments), DONE)
+
+    (line,) = listed(*(credits(code="x" * 300 + amount + "y" * 300) for amount in ("50", "500")))
+    assert "x50y" in line and "x500y" in line
+    (line,) = listed(recording(ASK, DONE), credits(note="So sorry. " * 50, amount=500))
+    assert line.endswith('..., "amount": 500})') and len(line) < 200
+
+
 def raw(arguments):
     return Message("assistant", "", (Call("", "credit", arguments),))
 
@@ -45,7 +55,11 @@ def raw(arguments):
         ([A, B, C], [A, C], ['call dropped: look_up({"id": "B"})']),
         ([A], [A, A], ['call added: look_up({"id": "A"})']),
         ([A, FIFTY], [FIFTY, A], ['call reordered: look_up({"id": "A"}) now comes after credit']),
-        ([together(A, B)], [together(B, A)], ['call reordered: look_up({"id": "A"}) now comes after look_up']),
+        (
+            [together(A, B)],
+            [together(B, A)],
+            ['call reordered: look_up({"id": "A"}) now comes after look_up({"id": "B"})'],
+        ),
         ([A, B], [together(A, B)], ['call regrouped: look_up({"id": "B"}) is now parallel to look_up']),
         ([together(A, B)], [A, B], ['call regrouped: look_up({"id": "B"}) now waits for look_up']),
         ([FIFTY, FIFTY], [FIVE_HUNDRED, FIFTY], ["credit amount: 50 -> 500"]),

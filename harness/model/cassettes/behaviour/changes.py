@@ -104,8 +104,9 @@ def _reordered(one: Act, other: Act, kept: list[tuple[Act, Act]], places: dict[A
     was_at, is_at = places[one], places[other]
     overtaken = [after for before, after in kept if places[before] < was_at and places[after] > is_at]
     overtaking = [after for before, after in kept if places[before] > was_at and places[after] < is_at]
-    place = {"before": overtaken[0].tool} if overtaken else {"after": overtaking[-1].tool}
-    return BehaviourChange("call-reordered", one, other, {"arguments": other.value, **place})
+    side, nearest = ("before", overtaken[0]) if overtaken else ("after", overtaking[-1])
+    details = {"arguments": other.value, side: nearest.tool, "other_arguments": nearest.value}
+    return BehaviourChange("call-reordered", one, other, details)
 
 
 def _regrouped(kept: list[tuple[Act, Act]], old: list[Act], new: list[Act]) -> Iterator[BehaviourChange]:

@@ -4,14 +4,17 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import groupby
 
-from harness.base.jsonvalues import MISSING, Json, JsonObject
-from harness.base.text import count, printable, show, some
+from harness.base.jsonvalues import MISSING, Difference, Json, JsonObject
+from harness.base.text import clip, count, printable, show, some
 from harness.base.word_diff import word_diff
 from harness.model.cassettes.behaviour.pairing import overlap
 from harness.model.cassettes.behaviour.reading import words_of
+from harness.model.cassettes.replay import excerpts
 
 _LONGEST_VALUE = 120
 _LONGEST_TEXT = 400
+_LONGEST_ARGUMENT = 80
+_LONGEST_CALL = 600
 _ALIKE = 0.4
 _TEXT_KINDS = ("answer", "remark")
 
@@ -83,7 +86,8 @@ def words_for(change: JsonObject) -> str:
         return f"call moved here from turn {change['old_turn']}: {_call(tool, change['arguments'])}"
     if kind == "call-reordered":
         side = "before" if "before" in change else "after"
-        return f"call reordered: {_call(tool, change['arguments'])} now comes {side} {change[side]}"
+        other = _call(tool, change["other_arguments"]) if change[side] == tool else change[side]
+        return f"call reordered: {_call(tool, change['arguments'])} now comes {side} {other}"
     if kind == "call-regrouped":
         now = f"is now parallel to {change['with']}" if "with" in change else f"now waits for {change['after']}"
         return f"call regrouped: {_call(tool, change['arguments'])} {now}"
@@ -94,6 +98,10 @@ def words_for(change: JsonObject) -> str:
 
 
 def _call(tool: str, arguments: Json) -> str:
+    """Where it is long, each argument is cut by itself, so that a note does not hide the amount after it."""
+    if isinstance(arguments, dict) and show(arguments).endswith("..."):
+        parts = [f"{show(name)}: {show(value, _LONGEST_ARGUMENT)}" for name, value in arguments.items()]
+        return f"{tool}({{{clip(', '.join(parts), _LONGEST_CALL)}}})"
     return f"{tool}({'' if arguments == {} else show(arguments)})"
 
 
@@ -104,7 +112,7 @@ def _from_to(old: Json, new: Json) -> str:
 
 
 def _changed_words(old: str, new: str) -> str:
-    """Two texts that have little in common are easier to read side by side."""
+    """Two texts that have little in common are easier to read side by side, from where they part."""
     if overlap(words_of(old), words_of(new)) < _ALIKE:
-        return f"{show(old, _LONGEST_TEXT // 2)} -> {show(new, _LONGEST_TEXT // 2)}"
+        return " -> ".join(excerpts(Difference((), old, new), _LONGEST_TEXT // 2))
     return word_diff(old, new)
