@@ -152,7 +152,11 @@ class Recorder:
 
     def _load(self, settings: Settings) -> None:
         if self._replay is None and self.path and self.path.exists():
-            self._replay = Replay(load_cassette(self.path), settings)
+            try:
+                interactions = load_cassette(self.path)
+            except UsageError as error:
+                raise UsageError(f"{error}\nhint: to replace this cassette, record with the mode `all`") from None
+            self._replay = Replay(interactions, settings)
             self._renewal = Renewal(self._replay.interactions) if self.may_record else None
 
     def _file_exists(self) -> bool:

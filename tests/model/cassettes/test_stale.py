@@ -8,7 +8,7 @@ import pytest
 import requests
 from openai import APIStatusError, OpenAI
 
-from harness import Model, ProviderError
+from harness import Model, ProviderError, UsageError
 from harness.model.cassettes.store import load_cassette
 from harness.trace.messages import Message
 from tests.support.agent import Agent
@@ -53,6 +53,14 @@ def test_only_the_part_that_does_not_fit_is_sent(chat, cassette, prompts, sent):
     chat("all", "One", "Two")
     assert (chat("stale", *prompts), chat("none", *prompts)) == (sent, 0)
     assert len(load_cassette(cassette)) == 2 * len(prompts)
+
+
+@pytest.mark.parametrize("text", ["", "<<<<<<< HEAD\n", "interactions: ["])
+def test_a_cassette_that_cannot_be_read_stays_and_the_error_names_the_mode_that_replaces_it(chat, cassette, text):
+    cassette.write_text(text)
+    with pytest.raises(UsageError, match="record with the mode `all`"):
+        chat("stale", "One")
+    assert (cassette.read_text(), chat("all", "One"), chat("none", "One")) == (text, 2, 0)
 
 
 @pytest.mark.parametrize("status", [400, 401, 503])
