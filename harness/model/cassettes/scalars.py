@@ -1,4 +1,4 @@
-"""Texts as YAML. PyYAML would give up literal blocks for any text with an emoji or a trailing space."""
+"""Texts as YAML. PyYAML would give up literal blocks for any text with an emoji."""
 
 import json
 import re
@@ -7,6 +7,8 @@ from base64 import encodebytes
 from harness.base.jsonvalues import Json
 
 _NEEDS_ESCAPE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufeff\ufffe\uffff]")
+_TRAILING_BLANK = re.compile(r"[ \t]$", re.MULTILINE)
+"""Editors and commit hooks would trim it from a literal block."""
 
 
 def as_utf8(data: bytes) -> str | None:
@@ -25,20 +27,26 @@ def escaped(json_text: str) -> str:
     return _NEEDS_ESCAPE.sub(lambda found: f"\\u{ord(found[0]):04x}", json_text)
 
 
-def body_scalar(data: bytes, indent: str) -> str:
+def body_scalar(data: bytes, indent: str, *, is_stream: bool = False) -> str:
+    """The blanks at the ends of a stream's lines mean nothing."""
     text = as_utf8(data)
     if text is None:
         return "!!binary " + _literal(encodebytes(data).decode(), indent)
-    fits_literal_block = text and not text[0].isspace() and not _NEEDS_ESCAPE.search(text)
-    return _literal(text, indent) if fits_literal_block else quoted(text)
+    if not text or text[0].isspace() or _NEEDS_ESCAPE.search(text):
+        return quoted(text)
+    return _literal(text, indent) if is_stream or not _TRAILING_BLANK.search(text) else _quoted_lines(text, indent)
 
 
 def text_scalar(text: str, indent: str) -> str:
     """A line in the file for each line of the text, whatever it holds. `indent` is two more than its parent's."""
     if "\n" not in text and len(text) < 60:
         return quoted(text)
-    if text.strip() and not _NEEDS_ESCAPE.search(text):
+    if text.strip() and not _NEEDS_ESCAPE.search(text) and not _TRAILING_BLANK.search(text):
         return _literal(text, indent)
+    return _quoted_lines(text, indent)
+
+
+def _quoted_lines(text: str, indent: str) -> str:
     lines = [quoted(line)[1:-1] for line in re.findall(r"[^\n]*\n|[^\n]+", text)]
     return '"' + f"\\\n{indent}".join("\\" + line if line.startswith(" ") else line for line in lines) + '"'
 

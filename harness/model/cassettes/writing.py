@@ -68,7 +68,8 @@ def indented_body(message: HttpRequest | HttpResponse) -> bytes:
 def _entry_text(request: HttpRequest, response: HttpResponse) -> str:
     route = route_of(request)
     request, response = kept_of(request, response, route)
-    reply = indented_body(response) if layout_of(request, response, route) == "document" else response.body
+    layout = layout_of(request, response, route)
+    reply = indented_body(response) if layout == "document" else response.body
     return (
         f"- request:\n"
         f"    method: {quoted(request.method)}\n"
@@ -78,7 +79,7 @@ def _entry_text(request: HttpRequest, response: HttpResponse) -> str:
         f"  response:\n"
         f"    headers:{_headers_text(response.headers)}\n"
         f"    body:\n"
-        f"      string: {body_scalar(reply, ' ' * 8)}\n"
+        f"      string: {body_scalar(reply, ' ' * 8, is_stream=layout == 'stream')}\n"
         f"    status: {status_text(response)}\n"
     )
 

@@ -17,7 +17,7 @@ from tests.support.recordings import FORMATS, asks, calls, recording, says
 
 URL = "https://api.openai.com/v1/chat/completions"
 JSON = {"content-type": "application/json"}
-PROMPT = "\n  You work at an airline's desk. 🙂 \n" + "".join(
+PROMPT = "\n  You work at an airline's desk. 🙂\n" + "".join(
     f"Rule {n}: ask before you change a booking.\n" for n in range(40)
 )
 TALK = [asks("Look them up"), *(calls("look_up", id=f"A{n}") for n in range(29)), says("All of them are on time.")]
@@ -158,6 +158,19 @@ def test_a_stream_is_stored_as_its_whole_text_and_comes_back_in_its_pieces(path)
     assert read_reply("chat", load_cassette(path)[0].response).message.text.count("It was 100%") == 50
 
 
+def test_the_time_of_each_piece_comes_back_and_what_the_times_share_is_stored_once(path):
+    def line(number):
+        event = {"created_at": f"2025-03-01T10:00:{number:02}.5Z", "message": {"role": "assistant", "content": "la "}}
+        return json.dumps(event | {"done": number == 59}) + "\n"
+
+    asked = {"model": "m", "messages": [user(1)]}
+    request = HttpRequest("POST", "http://localhost:11434/api/chat", JSON, json.dumps(asked).encode())
+    response = HttpResponse(200, {"content-type": "application/x-ndjson"}, "".join(map(line, range(60))).encode())
+    save_cassette(path, [Interaction(request, response)])
+    assert load_cassette(path)[0].response == response
+    assert '"created_at":{"start":"2025-03-01T10:00:","ends":"00.5Z 01.5Z ' in path.read_text(encoding="utf-8")
+
+
 TEXTS = st.text("a \n\r\t#:'\"\\/~|é\x85\u2028\ud800", max_size=8) | st.sampled_from(
     ["<text>", PROMPT, PROMPT + "!", "x" * 400]
 )
@@ -188,6 +201,20 @@ def test_it_may_be_saved_again_by_an_editor_or_a_yaml_tool(path):
     for saved in ("\ufeff" + text.replace("\n", "\r\n").rstrip(), yaml.safe_dump(yaml.safe_load(text))):
         path.write_bytes(saved.encode())
         assert load_cassette(path) == loaded
+
+
+@pytest.mark.parametrize("format", [1, 2])
+def test_trimming_the_ends_of_its_lines_changes_no_text(path, format):
+    padded = PROMPT.replace("booking.", "booking. \t") + "Be brief. "
+    page = HttpResponse(200, {"content-type": "text/csv"}, b"id, \n A1, \n")
+    fetched = Interaction(HttpRequest("POST", "https://shop.example/x", {"content-type": "text/plain"}, b"a "), page)
+    recorded = [*recording(*TALK[:3], system=padded, result=padded), fetched]
+    save_cassette(path, recorded, format)
+    path.write_text("\n".join(map(str.rstrip, path.read_text(encoding="utf-8").split("\n"))), encoding="utf-8")
+    loaded = load_cassette(path)
+    assert (bodies_of(loaded[:-1]), loaded[-1]) == (bodies_of(recorded[:-1]), fetched)
+    if format == 2:
+        assert len(changed_lines(recorded, with_prompt(recorded, b"Rule 7:", b"Law 7:"))) == 2
 
 
 def damaged(path, *entries):

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from itertools import accumulate, groupby, pairwise
 from typing import NamedTuple
 
-from harness.base.jsonvalues import JsonObject
+from harness.base.jsonvalues import Json, JsonObject
 from harness.model.cassettes.compact.edits import one_line
 from harness.model.cassettes.compact.limit import Allowance, Damaged
 from harness.wire import HttpResponse
@@ -58,13 +58,32 @@ def joined(body: bytes) -> tuple[bytes, list[JsonObject]]:
             if name in _TEXTS and any(column):
                 cut[name] = [len(piece) for piece in column]
             elif len(set(column)) > 1:
-                cut[name] = [len(piece) if name == "padding" else json.loads(piece) for piece in column]
+                cut[name] = [*map(len, column)] if name == "padding" else _packed([*map(json.loads, column)])
         if len(cut) == 1:
             frames += [frame for frame, _ in run]
             continue
         cuts.append(cut)
         frames.append(_framed(run[0][1].text(values), run[0][0], is_binary))
     return b"".join(frames), cuts
+
+
+def _packed(column: list[Json]) -> Json:
+    """The times of a run's events begin alike, and both they and random padding are longer than its text."""
+    if not all(isinstance(value, str) and " " not in value for value in column):
+        return column
+    start = column[0]
+    while not all(value.startswith(start) for value in column):
+        start = start[:-1]
+    packed = {"start": start, "ends": " ".join(value.removeprefix(start) for value in column)}
+    return min(column, packed, key=lambda form: len(one_line(form)))
+
+
+def _unpacked(column: Json, allowance: Allowance) -> Json:
+    if not isinstance(column, dict):
+        return column
+    ends = column["ends"].split(" ")
+    allowance.spend(len(column["start"]) * len(ends))
+    return [column["start"] + end for end in ends]
 
 
 def cut_up(body: bytes, cuts: list[JsonObject], allowance: Allowance) -> bytes:
@@ -76,10 +95,11 @@ def cut_up(body: bytes, cuts: list[JsonObject], allowance: Allowance) -> bytes:
             raise Damaged(f"`pieces` names event {position!r}, and the stream has {len(frames)}")
         frame = frames[position]
         event = _event_in(frame, is_binary)
-        count = max(len(column) for name, column in cut.items() if name != "event")
+        stored = {name: _unpacked(column, allowance) for name, column in cut.items() if name != "event"}
+        count = max(map(len, stored.values()))
         allowance.spend(len(frame) + count * sum(map(len, event.around)))
         slots = zip(event.names, event.values, strict=True)
-        columns = [_column(name, value, cut.get(name), count, allowance) for name, value in slots]
+        columns = [_column(name, value, stored.get(name), count, allowance) for name, value in slots]
         if columns and all(len(column) == count for column in columns):
             texts = map(event.template().__mod__, zip(*columns, strict=True))
             frames[position] = b"".join(_framed(text, frame, is_binary) for text in texts)

@@ -157,7 +157,8 @@ def _response(
             lines = escaped("\n".join(map(one_line, cuts)))
             yield f"  pieces: {body_scalar(lines.encode(), ' ' * 4)}\n"
     yield from ("  response:\n    headers: ", _Shared("headers", _headers(response)))
-    yield f"\n    body:\n      string: {body_scalar(body, ' ' * 8)}\n    status: {status_text(response)}\n"
+    string = body_scalar(body, " " * 8, is_stream=layout == "stream")
+    yield f"\n    body:\n      string: {string}\n    status: {status_text(response)}\n"
 
 
 def _joined_if_same(format: str, response: HttpResponse) -> tuple[bytes, list[JsonObject]]:
