@@ -5,7 +5,7 @@ from functools import partial
 
 from harness.base.clock import now
 from harness.base.errors import OutOfQuota, ProviderError, UsageError
-from harness.base.redaction import remember_keys, url_without_keys
+from harness.base.redaction import PLACEHOLDER_KEY, remember_keys, url_without_keys
 from harness.checks.findings import Finding, errors_in
 from harness.checks.observing import note_trace
 from harness.checks.rules.cassettes import beside_a_script
@@ -292,11 +292,7 @@ class Responder:
             if isinstance(outcome, UsageError):
                 self._misuse = self._misuse or outcome
             elif _is_outage(reply, ending):
-                status = f"HTTP {reply.status}: " if reply.status >= 400 else ""
-                problem = f"{url_without_keys(http.url)} failed, so nothing was recorded: {status}{reply.error}"
-                self._outages[http.body] = (
-                    OutOfQuota(problem) if ending == ReplyEnding.NO_QUOTA else ProviderError(problem)
-                )
+                self._outages[http.body] = _outage(http, reply, ending)
             elif ending in (None, ReplyEnding.FAILED) and self._recorder.is_new_refusal(http, route, reply.status):
                 self._outages[http.body] = _refused_midway(http, f"HTTP {reply.status}: {reply.error}")
             else:
@@ -304,19 +300,28 @@ class Responder:
 
     def _take_tool_outcome(self, http: HttpRequest, route: Route, outcome: HttpResponse | BaseException) -> None:
         """Any status is the tool's answer. A request that failed or was cancelled cannot be replayed."""
+        key = http.url.encode() + http.body
         with self._lock:
             if isinstance(outcome, HttpResponse):
                 self._recorder.add(http, route, outcome)
-                self._outages.pop(http.url.encode() + http.body, None)
+                self._outages.pop(key, None)
                 if self._recorder.is_new_refusal(http, route, outcome.status):
-                    self._outages[http.url.encode() + http.body] = _refused_midway(http, f"HTTP {outcome.status}")
+                    self._outages[key] = _refused_midway(http, f"HTTP {outcome.status}")
             else:
                 problem = f"{url_without_keys(http.url)} failed, so nothing was recorded: {type(outcome).__name__}"
-                self._outages[http.url.encode() + http.body] = ProviderError(problem)
+                self._outages[key] = ProviderError(problem)
 
 
 def _place_of(http: HttpRequest) -> Place:
     return Place(None, f"{http.method} {url_without_keys(http.url)}")
+
+
+def _outage(http: HttpRequest, reply: Reply, ending: ReplyEnding | None) -> ProviderError:
+    status = f"HTTP {reply.status}: " if reply.status >= 400 else ""
+    problem = f"{url_without_keys(http.url)} failed, so nothing was recorded: {status}{reply.error}"
+    if reply.status in (401, 403) and any(PLACEHOLDER_KEY in value for value in http.headers.values()):
+        problem = f"no API key is set, and {problem}"
+    return OutOfQuota(problem) if ending == ReplyEnding.NO_QUOTA else ProviderError(problem)
 
 
 def _refused_midway(http: HttpRequest, cause: str) -> ProviderError:

@@ -25,6 +25,7 @@ from harness.scoring.rules import review_for
 from harness.scoring.sampling.agent_keywords import as_given, keywords_for
 from harness.scoring.sampling.agent_samples import failed_checks, failed_sample, sample_from
 from harness.scoring.sampling.jobs import Job, StaleRecording
+from harness.scoring.sampling.missing_keys import refuse_missing_key
 from harness.settings import Settings
 from harness.wire import placeholders_for
 
@@ -44,6 +45,7 @@ class AgentSampler:
         with closing(Model(self.settings, cassette=job.cassette, record=record)) as model:
             try:
                 result = self._run(job, model)
+                refuse_missing_key(result)
             except ProviderError as error:
                 return failed_sample(job, error, model)
             except UsageError as error:
