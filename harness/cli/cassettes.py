@@ -67,8 +67,9 @@ def run(arguments: Namespace) -> Outcome:
 
 
 def _diff(paths: list[str]) -> Outcome:
-    from harness.model.cassettes.behaviour import has_changed, summary_lines
+    from harness.model.cassettes.behaviour.comparison import has_changed
     from harness.model.cassettes.behaviour.files import compare_files
+    from harness.model.cassettes.behaviour.wording import summary_lines
     from harness.settings import load_settings
 
     settings = load_settings()
@@ -84,7 +85,7 @@ def _diff(paths: list[str]) -> Outcome:
 
 def _convert(given: str | None, format: int | None) -> Outcome:
     from harness.model.cassettes.converting import convert_cassette
-    from harness.model.cassettes.finding import cassettes_under
+    from harness.model.cassettes.discovery import cassettes_under
     from harness.settings import load_settings
 
     settings = load_settings()
@@ -111,8 +112,8 @@ def _convert(given: str | None, format: int | None) -> Outcome:
 
 
 def _secrets(given: str | None) -> Outcome:
-    from harness.model.cassettes.finding import cassettes_under
-    from harness.model.cassettes.leaks import leaks_in
+    from harness.model.cassettes.discovery import cassettes_under
+    from harness.model.cassettes.redaction.leaks import leaks_in
     from harness.settings import load_settings
 
     settings = load_settings()

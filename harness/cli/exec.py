@@ -44,7 +44,7 @@ def run(arguments: Namespace) -> Outcome:
 
     from harness.base.text import count
     from harness.checks.findings import errors_in
-    from harness.model.cassettes.rerecording import Rerecording, replaced_any, rerecording_lines
+    from harness.model.cassettes.behaviour.rerecording import Rerecording, replaced_any, rerecording_lines
     from harness.runner.agents import CommandAgent
     from harness.runner.processes import Children
     from harness.runner.run import run

@@ -20,7 +20,7 @@ from harness.cli.gate_flags import add_relative_gates
 from harness.cli.outcome import Outcome
 from harness.cli.variant_flags import add_variant_flags, variant_options
 from harness.model.cassettes import RECORD_HELP, RECORD_MODES, with_record_flag
-from harness.model.cassettes.rerecording import replaced_any, rerecording_lines
+from harness.model.cassettes.behaviour.rerecording import replaced_any, rerecording_lines
 from harness.scoring.conversations import conversation_row
 from harness.scoring.gates import exit_code_for
 from harness.scoring.options import DEFAULT_CONCURRENCY, DEFAULT_RETRIES, DEFAULT_TIMEOUT, OPTION_NAMES, ScoreOptions

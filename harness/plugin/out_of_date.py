@@ -10,7 +10,7 @@ import pytest
 from harness.base.jsonvalues import JsonObject
 from harness.base.text import count, printable
 from harness.model.cassettes import with_record_flag
-from harness.model.cassettes.causes import cause_lines, is_out_of_date, shared_causes
+from harness.model.cassettes.mismatches.causes import cause_lines, is_out_of_date, shared_causes
 from harness.plugin.session import AlwaysPrepare, settings_of
 
 _TITLE = "out-of-date cassettes"

@@ -18,7 +18,7 @@ def print_summary(terminal: Any, reports: list[Any]) -> None:
 
 
 def _print_rerecorded(terminal: Any, reports: list[Any]) -> None:
-    from harness.model.cassettes.rerecording import rerecording_lines
+    from harness.model.cassettes.behaviour.rerecording import rerecording_lines
 
     comparisons = [report.harness["rerecorded"] for report in reports if report.harness.get("rerecorded")]
     terminal.ensure_newline()

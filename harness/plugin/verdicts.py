@@ -21,7 +21,7 @@ from harness.reports.redaction import fit_to_show
 from harness.reports.timeline import IN_BRIEF, IN_FULL, timeline_of
 
 if TYPE_CHECKING:
-    from harness.model.cassettes.rerecording import Rerecording
+    from harness.model.cassettes.behaviour.rerecording import Rerecording
     from harness.model.model import Model
 
 _FINDINGS = pytest.StashKey[list[Finding]]()
@@ -71,7 +71,7 @@ def judge_trial(item: pytest.Item, findings: list[Finding], trace: Trace | None)
 
 def note_cassette(item: pytest.Item, cassette: Path | None) -> None:
     """Before a test that may record it again."""
-    from harness.model.cassettes.rerecording import Rerecording
+    from harness.model.cassettes.behaviour.rerecording import Rerecording
 
     item.stash[_RERECORDING] = Rerecording(cassette)
 

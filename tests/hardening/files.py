@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import yaml
 
-from harness.model.cassettes.writing import cassette_text
+from harness.model.cassettes.formats.format_1 import cassette_text
 from harness.wire import HttpRequest, HttpResponse
 from tests.wire.samples import one_round, said
 

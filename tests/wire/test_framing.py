@@ -3,7 +3,7 @@ from dataclasses import replace
 
 import pytest
 
-from harness.model.cassettes.redaction import redacted_interactions
+from harness.model.cassettes.redaction.interactions import redacted_interactions
 from harness.model.cassettes.store import Interaction, load_cassette, save_cassette
 from harness.settings import Settings
 from harness.wire import HttpRequest, HttpResponse, formats, read_reply

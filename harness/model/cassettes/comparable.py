@@ -7,7 +7,7 @@ from harness.base.jsonvalues import Json, JsonObject
 from harness.base.redaction import map_text
 from harness.base.urls import address_of
 from harness.checks.volatile import without_times
-from harness.model.cassettes.redaction import redacted_request
+from harness.model.cassettes.redaction.interactions import redacted_request
 from harness.settings import Settings
 from harness.wire import HttpRequest, Route, api_path, replay_key, route_of
 

@@ -10,10 +10,10 @@ from harness.base.text import unknown
 from harness.checks.findings import Finding
 from harness.checks.rules import cassettes as rules
 from harness.model.cassettes import RECORD_MODES
-from harness.model.cassettes.redaction import redacted_interactions, tools_given_hidden_values
+from harness.model.cassettes.mismatches.request_changes import is_in_the_tools, request_changes
+from harness.model.cassettes.redaction.interactions import redacted_interactions, tools_given_hidden_values
 from harness.model.cassettes.renewal import MCP_SERVERS, CannotGoLive, Renewal
 from harness.model.cassettes.replay import Mismatch, Replay, excerpts, volatile_setting
-from harness.model.cassettes.request_changes import is_in_the_tools, request_changes
 from harness.model.cassettes.store import Interaction, load_cassette, save_cassette
 from harness.settings import Settings
 from harness.trace.steps import Place

@@ -12,10 +12,10 @@ from typing import NamedTuple
 from harness.base.errors import UsageError
 from harness.base.files import MAX_FILE_BYTES, atomic_write, decode, parse_json, read_to_limit
 from harness.base.jsonvalues import Json, JsonObject
-from harness.model.cassettes.compact.limit import Damaged
-from harness.model.cassettes.compact.unfolding import Unfolding
-from harness.model.cassettes.scalars import as_utf8
-from harness.model.cassettes.writing import cassette_text
+from harness.model.cassettes.formats.compact.limit import Damaged
+from harness.model.cassettes.formats.compact.unfolding import Unfolding
+from harness.model.cassettes.formats.format_1 import cassette_text
+from harness.model.cassettes.formats.scalars import as_utf8
 from harness.wire.http import HttpRequest, HttpResponse
 
 FORMATS = (1, 2)
@@ -88,7 +88,7 @@ def save_cassette(path: Path, interactions: Iterable[Interaction], format: int =
 
 
 def text_in_format(interactions: Iterable[Interaction], format: int) -> str:
-    from harness.model.cassettes.compact.writing import compact_text  # which a replay does not need
+    from harness.model.cassettes.formats.compact.writing import compact_text  # which a replay does not need
 
     return cassette_text(interactions) if format == 1 else compact_text(interactions)
 

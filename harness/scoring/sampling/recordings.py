@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from harness.base.errors import UsageError
 from harness.base.redaction import Redactor
-from harness.model.cassettes.rerecording import identity_of
+from harness.model.cassettes.behaviour.rerecording import identity_of
 from harness.scoring.records import Sample
 from harness.scoring.redaction import holds_hidden_value
 from harness.scoring.sampling.graded import keep_grade, with_kept_grade

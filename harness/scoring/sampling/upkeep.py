@@ -8,8 +8,8 @@ from harness.base.jsonvalues import JsonObject
 from harness.base.redaction import Redactor
 from harness.base.text import count
 from harness.checks.findings import Finding
-from harness.model.cassettes.causes import cause_lines, shared_causes
-from harness.model.cassettes.rerecording import Rerecording
+from harness.model.cassettes.behaviour.rerecording import Rerecording
+from harness.model.cassettes.mismatches.causes import cause_lines, shared_causes
 from harness.scoring.records import Sample
 from harness.scoring.sampling.jobs import Job, StaleRecording
 from harness.scoring.sampling.recordings import Ask, replayed

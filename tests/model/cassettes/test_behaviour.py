@@ -3,7 +3,8 @@ from dataclasses import replace
 
 import pytest
 
-from harness.model.cassettes.behaviour import compare_recordings, summary_lines
+from harness.model.cassettes.behaviour.comparison import compare_recordings
+from harness.model.cassettes.behaviour.wording import summary_lines
 from harness.model.cassettes.store import Interaction
 from harness.trace.messages import Call, Message
 from harness.wire import HttpRequest, HttpResponse, write_error

@@ -251,6 +251,6 @@ def test_a_damaged_one_is_refused_with_the_place_and_the_cause(path, entry, caus
 
 
 def test_a_small_file_cannot_unfold_without_end(path, monkeypatch):
-    monkeypatch.setattr("harness.model.cassettes.compact.limit.MAX_FILE_BYTES", 2**20)
+    monkeypatch.setattr("harness.model.cassettes.formats.compact.limit.MAX_FILE_BYTES", 2**20)
     with pytest.raises(UsageError, match=r"interactions\[9\]: the cassette unfolds to more than the limit of 1 MiB"):
         load_cassette(damaged(path, {"edits": [{"set": "/a", "text": "x" * 100_000}]}, *[{"edits": []}] * 20))

@@ -5,8 +5,8 @@ from dataclasses import replace
 import pytest
 
 from harness.base.word_diff import word_diff
+from harness.model.cassettes.mismatches.request_changes import request_changes
 from harness.model.cassettes.recorder import Recorder
-from harness.model.cassettes.request_changes import request_changes
 from harness.settings import Settings
 from harness.trace.messages import Call, Message, Result, ToolSpec
 from harness.trace.steps import Place

@@ -8,7 +8,11 @@ import httpx
 import pytest
 
 from harness import Model, call
-from harness.model.cassettes.redaction import redacted_interactions, redacted_request, tools_given_hidden_values
+from harness.model.cassettes.redaction.interactions import (
+    redacted_interactions,
+    redacted_request,
+    tools_given_hidden_values,
+)
 from harness.model.cassettes.store import Interaction, load_cassette, save_cassette
 from harness.settings import Settings
 from harness.wire import HttpRequest, HttpResponse, read_reply

@@ -9,8 +9,8 @@ from harness.base.errors import UsageError
 from harness.base.files import short_path
 from harness.base.jsonvalues import JsonObject
 from harness.model.cassettes.behaviour.comparison import compare_recordings
-from harness.model.cassettes.finding import cassettes_under, files_at, looks_like_cassette
-from harness.model.cassettes.redaction import redacted_interactions
+from harness.model.cassettes.discovery import cassettes_under, files_at, looks_like_cassette
+from harness.model.cassettes.redaction.interactions import redacted_interactions
 from harness.model.cassettes.store import Interaction, interactions_in, load_cassette, read_document
 from harness.settings import Settings
 

@@ -20,9 +20,9 @@ from harness.base.redaction import (
     redacted_text,
     tool_url,
 )
-from harness.model.cassettes.scalars import as_utf8
+from harness.model.cassettes.formats.scalars import as_utf8
+from harness.model.cassettes.redaction.streams import contents_of, hide_split_secrets
 from harness.model.cassettes.store import Interaction
-from harness.model.cassettes.streams import contents_of, hide_split_secrets
 from harness.settings import Settings
 from harness.wire import (
     HttpRequest,

@@ -4,8 +4,8 @@ import json
 import re
 
 from harness.base.jsonvalues import JsonObject
-from harness.model.cassettes.compact.edits import one_line
-from harness.model.cassettes.compact.limit import Allowance, Damaged
+from harness.model.cassettes.formats.compact.edits import one_line
+from harness.model.cassettes.formats.compact.limit import Allowance, Damaged
 
 _BLANKS = {"instructions": '"instructions":null', "tools": '"tools":[]'}
 _IS_RESPONSE = re.compile(r'"object": ?"response"')

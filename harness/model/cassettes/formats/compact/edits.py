@@ -10,7 +10,7 @@ from difflib import SequenceMatcher
 from typing import Literal, NamedTuple
 
 from harness.base.jsonvalues import MISSING, Json, JsonObject
-from harness.model.cassettes.compact.limit import Allowance, Damaged
+from harness.model.cassettes.formats.compact.limit import Allowance, Damaged
 
 one_line = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 _EDIT_BYTES = 40

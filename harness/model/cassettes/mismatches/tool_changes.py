@@ -5,7 +5,7 @@ from difflib import SequenceMatcher
 
 from harness.base.jsonvalues import Json, equal
 from harness.checks.rules.cassettes import RequestChange
-from harness.model.cassettes.value_changes import value_diff
+from harness.model.cassettes.mismatches.value_changes import value_diff
 from harness.trace.messages import ToolSpec
 from harness.trace.tools import Tools
 from harness.wire.fields import as_object

@@ -7,7 +7,7 @@ from urllib.parse import parse_qsl
 
 from harness.base.jsonvalues import MISSING, Json, KeyPath, format_path, parse_quickly
 from harness.base.redaction import MARK, PLACEHOLDER_KEY, REDACTED, credentials_in_headers, is_token_like
-from harness.model.cassettes.redaction import redacted_interactions
+from harness.model.cassettes.redaction.interactions import redacted_interactions
 from harness.model.cassettes.store import load_cassette
 from harness.settings import Settings
 from harness.wire import HttpRequest, HttpResponse

@@ -7,13 +7,13 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from harness.base.jsonvalues import MAX_DEPTH, MISSING, Json, JsonObject, parse
-from harness.model.cassettes.compact.echoes import without_echoes
-from harness.model.cassettes.compact.edits import EarlierBodies, Edit, one_line
-from harness.model.cassettes.compact.limit import Allowance, Damaged
-from harness.model.cassettes.compact.pieces import cut_up, joined
-from harness.model.cassettes.compact.values import stored_value
-from harness.model.cassettes.scalars import as_utf8, body_scalar, escaped, quoted, text_scalar
-from harness.model.cassettes.writing import document_text, indented_body, kept_of, layout_of, status_text
+from harness.model.cassettes.formats.common import document_text, indented_body, kept_of, layout_of, status_text
+from harness.model.cassettes.formats.compact.echoes import without_echoes
+from harness.model.cassettes.formats.compact.edits import EarlierBodies, Edit, one_line
+from harness.model.cassettes.formats.compact.limit import Allowance, Damaged
+from harness.model.cassettes.formats.compact.pieces import cut_up, joined
+from harness.model.cassettes.formats.compact.values import stored_value
+from harness.model.cassettes.formats.scalars import as_utf8, body_scalar, escaped, quoted, text_scalar
 from harness.wire import HttpRequest, HttpResponse, Route, read_reply, read_request, route_of
 
 _SHORTEST_PROMPT = 12

@@ -7,8 +7,8 @@ import re
 from collections.abc import Callable
 
 from harness.base.jsonvalues import Json, JsonObject, parse
-from harness.model.cassettes.compact.edits import one_line
-from harness.model.cassettes.compact.limit import Allowance, Damaged
+from harness.model.cassettes.formats.compact.edits import one_line
+from harness.model.cassettes.formats.compact.limit import Allowance, Damaged
 
 _HOLE = "<text>"
 _LONG_TEXT = 400

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from harness.base.jsonvalues import JsonObject, KeyPath, equal, format_path
 from harness.base.text import count
 from harness.checks.rules.cassettes import RequestChange
-from harness.model.cassettes.tool_changes import tool_changes
-from harness.model.cassettes.value_changes import differences, value_diff
+from harness.model.cassettes.mismatches.tool_changes import tool_changes
+from harness.model.cassettes.mismatches.value_changes import differences, value_diff
 from harness.trace.messages import Message, Request, ToolSpec
 from harness.trace.tools import Tools
 from harness.wire import read_request

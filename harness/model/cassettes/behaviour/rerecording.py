@@ -24,7 +24,7 @@ class Rerecording:
         """None unless the file has been written since."""
         if not (self._path and self.is_saved):
             return None
-        from harness.model.cassettes.behaviour import compare_recordings
+        from harness.model.cassettes.behaviour.comparison import compare_recordings
 
         old, new = _interactions(self._old), _interactions(read_data(self._path))
         return compare_recordings(short_path(self._path.absolute()), old, new)
@@ -36,7 +36,7 @@ def replaced_any(comparisons: list[JsonObject]) -> bool:
 
 def rerecording_lines(comparisons: list[JsonObject], *, in_full: bool = False) -> list[str]:
     """What a run that records ends with. A first recording has nothing to be compared with."""
-    from harness.model.cassettes.behaviour import summary_lines
+    from harness.model.cassettes.behaviour.wording import summary_lines
 
     again = sorted((each for each in comparisons if each["status"] != "added"), key=lambda each: each["cassette"])
     new = len(comparisons) - len(again)

@@ -1,11 +1,11 @@
 """Read the interactions of format 2, in their order, back into whole bodies."""
 
 from harness.base.jsonvalues import MISSING, Json, JsonObject, parse
-from harness.model.cassettes.compact.echoes import with_echoes
-from harness.model.cassettes.compact.edits import Edit, edited, one_line
-from harness.model.cassettes.compact.limit import Allowance, Damaged
-from harness.model.cassettes.compact.pieces import cut_up
-from harness.model.cassettes.compact.values import value_in
+from harness.model.cassettes.formats.compact.echoes import with_echoes
+from harness.model.cassettes.formats.compact.edits import Edit, edited, one_line
+from harness.model.cassettes.formats.compact.limit import Allowance, Damaged
+from harness.model.cassettes.formats.compact.pieces import cut_up
+from harness.model.cassettes.formats.compact.values import value_in
 
 _EDIT_KEYS = {"text", "json", "texts", "at", "items"}
 

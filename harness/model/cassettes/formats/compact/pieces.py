@@ -11,8 +11,8 @@ from itertools import accumulate, groupby, pairwise
 from typing import NamedTuple
 
 from harness.base.jsonvalues import Json, JsonObject
-from harness.model.cassettes.compact.edits import one_line
-from harness.model.cassettes.compact.limit import Allowance, Damaged
+from harness.model.cassettes.formats.compact.edits import one_line
+from harness.model.cassettes.formats.compact.limit import Allowance, Damaged
 from harness.wire import HttpResponse
 from harness.wire.bedrock.event_stream import EVENT_STREAM
 

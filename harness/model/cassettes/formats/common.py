@@ -1,26 +1,20 @@
-"""What a cassette keeps of each interaction, and the text of format 1, in which every request stands whole."""
+"""What a cassette keeps of each interaction, and the text that both formats share."""
 
-from collections.abc import Iterable
 from dataclasses import replace
 from http.client import responses as reason_phrases
 
 from harness.base.jsonvalues import parse
 from harness.base.redaction import url_without_keys
-from harness.model.cassettes.scalars import as_utf8, body_scalar, quoted
+from harness.model.cassettes.formats.scalars import as_utf8, quoted
 from harness.wire import (
     HttpRequest,
     HttpResponse,
     Route,
     is_kept_for_tools,
-    route_of,
     stored_request_headers,
     stored_response_headers,
     stream_framing,
 )
-
-
-def cassette_text(interactions: Iterable[tuple[HttpRequest, HttpResponse]]) -> str:
-    return document_text(1, "".join(_entry_text(request, response) for request, response in interactions))
 
 
 def document_text(format: int, entries: str) -> str:
@@ -65,28 +59,5 @@ def indented_body(message: HttpRequest | HttpResponse) -> bytes:
         return message.body
 
 
-def _entry_text(request: HttpRequest, response: HttpResponse) -> str:
-    route = route_of(request)
-    request, response = kept_of(request, response, route)
-    layout = layout_of(request, response, route)
-    reply = indented_body(response) if layout == "document" else response.body
-    return (
-        f"- request:\n"
-        f"    method: {quoted(request.method)}\n"
-        f"    uri: {quoted(request.url)}\n"
-        f"    headers:{_headers_text(request.headers)}\n"
-        f"    body: {body_scalar(indented_body(request), ' ' * 6) if request.body else 'null'}\n"
-        f"  response:\n"
-        f"    headers:{_headers_text(response.headers)}\n"
-        f"    body:\n"
-        f"      string: {body_scalar(reply, ' ' * 8, is_stream=layout == 'stream')}\n"
-        f"    status: {status_text(response)}\n"
-    )
-
-
 def _only(names: list[str], headers: dict[str, str]) -> dict[str, str]:
     return {name: headers[name] for name in names if name in headers}
-
-
-def _headers_text(headers: dict[str, str]) -> str:
-    return "".join(f"\n      {name}: [{quoted(value)}]" for name, value in headers.items()) or " {}"
