@@ -1,6 +1,6 @@
 """A source of conversations: one kind of log. Each has a module that builds a `Source`, and reader.py lists it."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -97,3 +97,12 @@ class Source:
     """Gets each transcript that was joined from its pieces, and may change it or leave it out."""
     reads_files_together: bool = False
     """Whether `read` gets all its rows at once, after the last file."""
+
+
+def each_row(rows: Iterable[Row], read: Callable[[Row], Iterable[Piece]]) -> Iterator[Piece | UsageError]:
+    """The pieces that `read` finds in each row. Where it raises a UsageError, that is given with the row's place."""
+    for row in rows:
+        try:
+            yield from read(row)
+        except UsageError as error:
+            yield UsageError(f"{row.place}: {error}")

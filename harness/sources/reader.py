@@ -9,7 +9,6 @@ from typing import Any
 
 from harness.base.errors import UsageError
 from harness.base.jsonvalues import Json
-from harness.sources.batches import BATCHES
 from harness.sources.cassettes import CASSETTES
 from harness.sources.coding_agents.claude_code import CLAUDE_CODE
 from harness.sources.coding_agents.codex import CODEX
@@ -17,15 +16,16 @@ from harness.sources.coding_agents.codex_events import CODEX_EVENTS
 from harness.sources.coding_agents.lines import is_bookkeeping
 from harness.sources.coding_agents.pi import PI
 from harness.sources.files import NumberedValue, files_in, label_of, read_values
-from harness.sources.har import HAR
-from harness.sources.joining import Joiner
-from harness.sources.langsmith import LANGSMITH
-from harness.sources.litellm import LITELLM
-from harness.sources.message_lines import MESSAGE_LINES, message_lines_at
-from harness.sources.message_logs import MESSAGE_LOGS, message_logs_at
+from harness.sources.joining.joiner import Joiner
+from harness.sources.message_logs.lines import MESSAGE_LINES, message_lines_at
+from harness.sources.message_logs.rows import MESSAGE_LOGS, message_logs_at
+from harness.sources.on_disk import Shelf, full_disk_explained
 from harness.sources.protocol import Piece, Row, Source, Transcript
-from harness.sources.request_logs import REQUEST_LOGS
-from harness.sources.shelf import Shelf, full_disk_explained
+from harness.sources.request_logs.batches import BATCHES
+from harness.sources.request_logs.har import HAR
+from harness.sources.request_logs.home_made import REQUEST_LOGS
+from harness.sources.request_logs.langsmith import LANGSMITH
+from harness.sources.request_logs.litellm import LITELLM
 from harness.sources.spans import SPANS
 from harness.trace.messages import ToolSpec
 from harness.wire import is_message

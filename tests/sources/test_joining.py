@@ -8,8 +8,8 @@ import pytest
 
 from harness.checks.trace import Trace
 from harness.checks.verdict import judge
-from harness.sources import joining
-from harness.sources.joining import Joiner
+from harness.sources.joining import joiner as joining
+from harness.sources.joining.joiner import Joiner
 from harness.sources.protocol import Piece, Row
 from harness.trace.messages import Exchange, Reply
 from harness.trace.steps import Run

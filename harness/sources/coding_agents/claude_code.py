@@ -13,7 +13,7 @@ from harness.sources.coding_agents.lines import (
     type_of,
 )
 from harness.sources.coding_agents.tree import Line, Session
-from harness.sources.keys import is_json_text
+from harness.sources.logged.values import is_json_text
 from harness.sources.protocol import Row, Source, Transcript
 from harness.wire.fields import as_object, as_text, content_text
 

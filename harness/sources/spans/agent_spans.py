@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from harness.sources.logged_pairs import decoded
+from harness.sources.logged.values import decoded
 from harness.sources.spans.span import Span
 from harness.wire.fields import as_objects
 

@@ -3,7 +3,7 @@
 import re
 
 from harness.base.jsonvalues import Json, JsonObject
-from harness.sources.logged_pairs import decoded
+from harness.sources.logged.values import decoded
 from harness.sources.spans.span import Span
 
 _MARK = (

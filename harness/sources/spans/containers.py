@@ -8,7 +8,7 @@ from contextlib import suppress
 from harness.base.errors import UsageError
 from harness.base.jsonvalues import Json, JsonObject, parse
 from harness.base.text import show
-from harness.sources.logged_pairs import object_in, seconds
+from harness.sources.logged.values import object_in, seconds
 from harness.sources.spans.span import Event, Span, SpanStatus
 from harness.wire.fields import as_object, as_objects, as_text, first_object
 from harness.wire.protobuf_json import fields_of

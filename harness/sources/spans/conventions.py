@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from harness.base.jsonvalues import Json, JsonObject
-from harness.sources.logged_pairs import decoded, object_in
+from harness.sources.logged.values import decoded, object_in
 from harness.sources.spans.attributes import is_full, is_hidden, numbered
 from harness.sources.spans.events import message_events
 from harness.sources.spans.replies import is_a_providers_reply, reply_in

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from harness.base.jsonvalues import Json, JsonObject
-from harness.sources.logged_pairs import decoded
+from harness.sources.logged.values import decoded
 from harness.sources.protocol import Row
 from harness.sources.spans.span import Event, Span
 from harness.wire.fields import as_object, as_objects, as_text

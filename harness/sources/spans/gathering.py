@@ -6,9 +6,9 @@ from contextlib import closing
 from harness.base.errors import UsageError
 from harness.base.jsonvalues import Json
 from harness.base.text import count
-from harness.sources.joining import Joiner
+from harness.sources.joining.joiner import Joiner
+from harness.sources.on_disk import packed, temporary_database, unpacked
 from harness.sources.protocol import Piece, Row, Transcript
-from harness.sources.shelf import packed, temporary_database, unpacked
 from harness.sources.spans import unread
 from harness.sources.spans.containers import spans_in
 from harness.sources.spans.duplicates import content_key, distinct_requests, distinct_runs, last_call_id

@@ -6,7 +6,7 @@ from dataclasses import replace
 from harness.base.errors import UsageError
 from harness.base.jsonvalues import Json, JsonObject
 from harness.base.text import show
-from harness.sources.logged_pairs import decoded
+from harness.sources.logged.values import decoded
 from harness.trace.messages import Call, Message, Result, Role
 from harness.wire import names_calls_or_results, read_request
 from harness.wire.fields import as_object, as_objects, as_text, read_result

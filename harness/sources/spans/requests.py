@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from harness.base.jsonvalues import Json
-from harness.sources.logged_pairs import UNKNOWN_STATUS, decoded
+from harness.sources.logged.replies import UNKNOWN_STATUS
+from harness.sources.logged.values import decoded
 from harness.sources.spans import unread
 from harness.sources.spans.attributes import (
     ends_with_a_cut_mark,

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import Any, NamedTuple
 
+from harness.sources.on_disk import packed, temporary_database, unpacked
 from harness.sources.protocol import Row
-from harness.sources.shelf import packed, temporary_database, unpacked
 from harness.sources.spans.agent_spans import requests_within
 from harness.sources.spans.events import by_request, with_event_attributes
 from harness.sources.spans.kinds import Kind, kind_of

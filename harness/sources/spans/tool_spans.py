@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from harness.base.jsonvalues import MISSING, Json, JsonObject
-from harness.sources.logged_pairs import decoded
+from harness.sources.logged.values import decoded
 from harness.sources.spans.attributes import (
     ends_with_a_cut_mark,
     has_the_limits_length,

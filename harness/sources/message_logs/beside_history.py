@@ -4,7 +4,7 @@ import re
 
 from harness.base.errors import UsageError
 from harness.base.jsonvalues import Json, JsonObject, value_at
-from harness.sources.logged_pairs import decoded
+from harness.sources.logged.values import decoded
 from harness.trace.messages import Message, Request
 from harness.wire import is_message, names_calls_or_results, read_transcript
 

@@ -12,10 +12,10 @@ from operator import itemgetter
 from typing import NamedTuple
 
 from harness.base.errors import UsageError
-from harness.sources.clues import Clues, Strength, clues_of
+from harness.sources.joining.clues import Clues, Strength, clues_of
+from harness.sources.joining.sharing import share
+from harness.sources.on_disk import packed, temporary_database, unpacked
 from harness.sources.protocol import Piece, Transcript
-from harness.sources.sharing import share
-from harness.sources.shelf import packed, temporary_database, unpacked
 
 _MOST_CANDIDATES = 32  # keeps thousands of conversations that begin alike linear
 _LONGEST_WAIT_FOR_A_RETRY = 600  # seconds

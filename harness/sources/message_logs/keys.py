@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from itertools import islice
 from typing import NamedTuple
 
 from harness.base.errors import UsageError
-from harness.base.jsonvalues import Json, parse
+from harness.base.jsonvalues import Json
 from harness.base.text import clip
+from harness.sources.logged.values import decoded
 
 _INDEX = re.compile(r"\[(\d{1,9})\]|(\d{1,9})(?![^.\[])")
 _DEEPEST = 8
@@ -69,18 +69,6 @@ def places_in(row: Json) -> Iterator[Found]:
                 step = f"[{key}]" if isinstance(holder, list) else f".{key}" if path else str(key)
                 reached.append((path + step, value, depth + 1))
                 yield Found(path + step, holder, key, value)
-
-
-def is_json_text(value: Json) -> bool:
-    return isinstance(value, str) and value.startswith(("{", "["))
-
-
-def decoded(value: Json) -> Json:
-    """Loggers often keep a request as JSON text inside their own JSON."""
-    if is_json_text(value):
-        with suppress(ValueError):
-            return parse(value)
-    return value
 
 
 def keys_of(value: Json) -> str:

@@ -9,9 +9,10 @@ from pathlib import PurePath
 
 from harness.base.errors import UsageError
 from harness.base.jsonvalues import Json, JsonObject
-from harness.sources.logged_pairs import each_row, failure, first_of, object_in, read_logged_reply
-from harness.sources.protocol import Piece, Row, Source
-from harness.sources.shelf import packed, temporary_database, unpacked
+from harness.sources.logged.replies import failure, read_logged_reply
+from harness.sources.logged.values import first_of, object_in
+from harness.sources.on_disk import packed, temporary_database, unpacked
+from harness.sources.protocol import Piece, Row, Source, each_row
 from harness.trace.messages import Exchange, Reply, Request
 from harness.wire import read_transcript
 from harness.wire.fields import as_object, as_text, first_object

@@ -6,21 +6,11 @@ from functools import partial
 
 from harness.base.errors import UsageError
 from harness.base.jsonvalues import Json, JsonObject
-from harness.sources.beside_history import refuse_calls_beside
-from harness.sources.logged_pairs import (
-    SESSION_KEYS,
-    NotAReply,
-    decoded,
-    drop_logged_reply,
-    each_row,
-    failure,
-    first_of,
-    object_in,
-    read_logged_reply,
-    seconds,
-)
-from harness.sources.printed_objects import with_restored_history
-from harness.sources.protocol import Piece, Row, Source, Transcript
+from harness.sources.logged.printed_objects import with_restored_history
+from harness.sources.logged.replies import NotAReply, drop_logged_reply, failure, read_logged_reply
+from harness.sources.logged.values import SESSION_KEYS, decoded, first_of, object_in, seconds
+from harness.sources.message_logs.beside_history import refuse_calls_beside
+from harness.sources.protocol import Piece, Row, Source, Transcript, each_row
 from harness.trace.messages import Exchange, Reply, Request, whole_message
 from harness.wire import history_keys, read_transcript
 from harness.wire.fields import as_text, first_object

@@ -11,11 +11,11 @@ from harness.base.errors import UsageError
 from harness.base.jsonvalues import Json, JsonObject
 from harness.sources.coding_agents.lines import is_bookkeeping
 from harness.sources.coding_agents.tree import path_of
-from harness.sources.keys import decoded, keys_of, value_or_none
-from harness.sources.logged_pairs import SESSION_KEYS, first_of
-from harness.sources.message_logs import MESSAGE_LOGS, request_in
+from harness.sources.logged.values import SESSION_KEYS, decoded, first_of
+from harness.sources.message_logs.keys import keys_of, value_or_none
+from harness.sources.message_logs.rows import MESSAGE_LOGS, request_in
+from harness.sources.on_disk import packed, temporary_database, unpacked
 from harness.sources.protocol import Row, Source, Transcript
-from harness.sources.shelf import packed, temporary_database, unpacked
 from harness.trace.messages import Exchange
 from harness.wire import is_message
 from harness.wire.fields import as_object, as_text

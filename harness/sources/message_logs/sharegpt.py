@@ -9,7 +9,7 @@ from typing import NamedTuple
 from harness.base.errors import UsageError
 from harness.base.jsonvalues import Json, JsonObject
 from harness.base.text import show
-from harness.sources.dialects import written
+from harness.sources.message_logs import in_text
 from harness.trace.messages import Call, Message, Request, Result, ToolSpec
 from harness.trace.text_calls import with_action
 from harness.wire import names_calls_or_results
@@ -55,7 +55,7 @@ def has_its_ways(entries: list[Json]) -> bool:
     if all(first_object(message.get("content")).keys() == {"type", "value"} for message in messages):
         return True
     replies = (as_text(message.get("content")) for message in messages if message.get("role") == "assistant")
-    return any(map(written.holds_call_tags, replies))
+    return any(map(in_text.holds_call_tags, replies))
 
 
 def has_results_in_tags(request: Request) -> bool:
@@ -65,7 +65,7 @@ def has_results_in_tags(request: Request) -> bool:
         if message.calls:
             return False
         has_them = has_them or message.text.startswith(_RESULT_TAG)
-    return has_them and any(written.holds_call_tags(each.text) for each in request.messages if each.role == "assistant")
+    return has_them and any(in_text.holds_call_tags(each.text) for each in request.messages if each.role == "assistant")
 
 
 def turns_of_chat(row: JsonObject) -> list[JsonObject]:
@@ -130,14 +130,14 @@ def _with_true_role(turn: _ShareGptTurn) -> _ShareGptTurn:
 def _tools_of(row: JsonObject, turns: list[_ShareGptTurn]) -> dict[str, ToolSpec] | None:
     for key in _TOOL_KEYS:
         given = row.get(key) or []
-        listed = written.value_in(given.strip() or "[]") if isinstance(given, str) else given
+        listed = in_text.value_in(given.strip() or "[]") if isinstance(given, str) else given
         listed = [listed] if isinstance(listed, dict) else listed or []
         if not isinstance(listed, list):
             raise UsageError(f"{key}: is not a list of tools: {show(given, 60)}")
-        if tools := offered_tools([written.value_in(each) if isinstance(each, str) else each for each in listed]):
+        if tools := offered_tools([in_text.value_in(each) if isinstance(each, str) else each for each in listed]):
             return tools
     prompts = (turn.text for turn in turns if turn.role == "system")
-    return offered_tools([tool for prompt in prompts for tool in written.listed_tools(prompt)]) or None
+    return offered_tools([tool for prompt in prompts for tool in in_text.listed_tools(prompt)]) or None
 
 
 def _message(turn: _ShareGptTurn, request: Request, has_calls_in_text: bool) -> Message:
@@ -145,11 +145,11 @@ def _message(turn: _ShareGptTurn, request: Request, has_calls_in_text: bool) -> 
         return Message("system" if turn.role == "system" else "user", turn.text, path=turn.path)
     text = _THOUGHT.sub("", turn.text).strip()
     calls: list[Call] = []
-    if written.holds_call_tags(text) and (has_calls_in_text or turn.role == "call"):
-        text, calls = written.tagged_calls(text)
+    if in_text.holds_call_tags(text) and (has_calls_in_text or turn.role == "call"):
+        text, calls = in_text.tagged_calls(text)
     elif turn.role == "call":
-        text, calls = "", written.python_calls(text, request.tools or ()) or written.calls_in(text)
-    elif has_calls_in_text and (calls := written.python_calls(text, request.tools or ())):
+        text, calls = "", in_text.python_calls(text, request.tools or ()) or in_text.calls_in(text)
+    elif has_calls_in_text and (calls := in_text.python_calls(text, request.tools or ())):
         text = ""
     message = Message("assistant", text, tuple(calls), path=turn.path)
     return with_action(message, replace(request, tools=None)) if has_calls_in_text else message
@@ -169,7 +169,7 @@ def _results(run: list[_ShareGptTurn], request: Request, calls_in_last_turn: int
     if _may_hold_a_call(last, request) and not any(message.calls for message in request.messages):
         raise UsageError(f"{last.path}: a result follows, but no call is in a form that is read: {show(last.text, 60)}")
     for turn in run:
-        results = written.tagged_results(turn.text) or _untagged(turn, last.calls, calls_in_last_turn, len(run))
+        results = in_text.tagged_results(turn.text) or _untagged(turn, last.calls, calls_in_last_turn, len(run))
         yield from (Message("tool", result=result, path=turn.path) for result in results)
 
 
@@ -180,9 +180,9 @@ def _may_hold_a_call(message: Message, request: Request) -> bool:
 
 def _untagged(turn: _ShareGptTurn, calls: tuple[Call, ...], calls_in_last_turn: int, turns: int) -> list[Result]:
     """One turn may answer a whole list of calls. Where it cannot be divided, each call was told all of it."""
-    value = written.value_in(turn.text)
+    value = in_text.value_in(turn.text)
     items = value if isinstance(value, list) else [value]
-    named = list(filter(None, map(written.named_result, items)))
+    named = list(filter(None, map(in_text.named_result, items)))
     if len(named) == len(items) and {result._tool for result in named} & {call.name for call in calls}:
         return named
     if turns > 1 or calls_in_last_turn < 2:
@@ -190,6 +190,6 @@ def _untagged(turn: _ShareGptTurn, calls: tuple[Call, ...], calls_in_last_turn: 
     if isinstance(value, list) and 0 < len(value) <= len(calls):
         return [Result("", as_text(item)) for item in value]
     lines = turn.text.splitlines()
-    if len(lines) == len(calls) and all(isinstance(written.value_in(line), dict | list) for line in lines):
+    if len(lines) == len(calls) and all(isinstance(in_text.value_in(line), dict | list) for line in lines):
         return [Result("", line) for line in lines]
     return [Result("", turn.text) for _ in calls]

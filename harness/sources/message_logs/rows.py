@@ -7,10 +7,11 @@ from functools import partial
 
 from harness.base.errors import UsageError
 from harness.base.jsonvalues import Json, JsonObject
-from harness.sources.beside_history import add_reply_in, read_beside_history
-from harness.sources.dialects import sharegpt, swe_agent
-from harness.sources.keys import Found, decoded, find, is_json_text, keys_of, places_in, value_or_none
-from harness.sources.printed_objects import with_restored_history
+from harness.sources.logged.printed_objects import with_restored_history
+from harness.sources.logged.values import decoded, is_json_text
+from harness.sources.message_logs import sharegpt, swe_agent
+from harness.sources.message_logs.beside_history import add_reply_in, read_beside_history
+from harness.sources.message_logs.keys import Found, find, keys_of, places_in, value_or_none
 from harness.sources.protocol import Row, Source, Transcript
 from harness.trace.messages import Exchange, Request
 from harness.wire import history_keys, is_message, is_request, read_transcript

@@ -6,9 +6,15 @@ from contextlib import suppress
 
 from harness.base.errors import UsageError
 from harness.base.jsonvalues import Json, JsonObject
-from harness.sources.langchain_messages import fields_of, is_langchain_message, read_generation, read_history
-from harness.sources.logged_pairs import decoded, each_row, failure, first_of, object_in, read_logged_reply, seconds
-from harness.sources.protocol import Piece, Row, Source, Transcript
+from harness.sources.logged.replies import failure, read_logged_reply
+from harness.sources.logged.values import decoded, first_of, object_in, seconds
+from harness.sources.protocol import Piece, Row, Source, Transcript, each_row
+from harness.sources.request_logs.langchain_messages import (
+    fields_of,
+    is_langchain_message,
+    read_generation,
+    read_history,
+)
 from harness.trace.messages import Exchange, Reply, Request, was_sent
 from harness.trace.steps import Run
 from harness.wire import history_keys, read_transcript

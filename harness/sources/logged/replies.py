@@ -1,14 +1,9 @@
-"""What the logs of requests and replies share: a reply in any of the forms that loggers keep, and times."""
-
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
-from datetime import UTC, datetime
+"""Read a model's reply, or a failure, in any of the forms that loggers keep."""
 
 from harness.base.errors import UsageError
-from harness.base.jsonvalues import Json, JsonObject, parse
+from harness.base.jsonvalues import Json, JsonObject
 from harness.base.text import clip, show
-from harness.sources.printed_objects import restored
-from harness.sources.protocol import Piece, Row
+from harness.sources.logged.values import decoded, first_of, object_in
 from harness.trace.messages import Message, Reply, Request
 from harness.wire import HttpResponse, is_message, read_transcript
 from harness.wire.errors import read_error
@@ -19,55 +14,14 @@ from harness.wire.protocol import WireFormat
 UNKNOWN_STATUS = 0
 """Of a request that failed, where the log does not say how, or no answer came."""
 
-SESSION_KEYS = ("session_id", "conversation_id", "thread_id")
 
 _WRAPPER_KEYS = ("body", "json", "data", "response", "output", "result")
 _STATUS_KEYS = ("status_code", "statusCode", "status")
 _SUBSTANCE = ("content", "tool_calls", "function_call", "refusal")
-_LATEST_SECONDS = 1e11  # a larger number counts in a smaller unit
 
 
 class NotAReply(UsageError):
     """As opposed to a reply with a part that cannot be read."""
-
-
-def each_row(rows: Iterable[Row], read: Callable[[Row], Iterable[Piece]]) -> Iterator[Piece | UsageError]:
-    """For a `read` that raises a UsageError without a place."""
-    for row in rows:
-        try:
-            yield from read(row)
-        except UsageError as error:
-            yield UsageError(f"{row.place}: {error}")
-
-
-def decoded(value: Json) -> Json:
-    """Loggers often keep an object as text inside their own JSON."""
-    if isinstance(value, str) and value.startswith(("{", "[")):
-        with suppress(ValueError):
-            return parse(value)
-    return restored(value)
-
-
-def object_in(value: Json) -> JsonObject:
-    return as_object(decoded(value))
-
-
-def first_of(holder: JsonObject, keys: Iterable[str]) -> Json:
-    """The value of the first key that has one."""
-    return next(filter(None, map(holder.get, keys)), None)
-
-
-def seconds(value: Json) -> float | None:
-    """Since the epoch, from a number of seconds or of a smaller unit, or from ISO text, which is UTC by default."""
-    if isinstance(value, int | float) and 0 < value < _LATEST_SECONDS**2:
-        while value > _LATEST_SECONDS:
-            value /= 1000
-        return float(value)
-    try:
-        moment = datetime.fromisoformat(value)
-        return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
-    except (TypeError, ValueError, OverflowError):
-        return None
 
 
 def failure(cause: Json, status: Json = None) -> Reply:

@@ -11,7 +11,8 @@ from harness.base.files import read_to_limit
 from harness.base.jsonvalues import Json, JsonObject, parse
 from harness.model.cassettes.exchanges import unreadable_reply
 from harness.model.cassettes.store import GZIP_MAGIC
-from harness.sources.logged_pairs import failure, seconds
+from harness.sources.logged.replies import failure
+from harness.sources.logged.values import seconds
 from harness.sources.protocol import Piece, Row, Source
 from harness.sources.traffic import Traffic
 from harness.wire import HttpRequest, HttpResponse, route_of

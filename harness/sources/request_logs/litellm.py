@@ -6,18 +6,10 @@ from contextlib import suppress
 
 from harness.base.errors import UsageError
 from harness.base.jsonvalues import Json, JsonObject
-from harness.sources.logged_pairs import (
-    decoded,
-    drop_logged_reply,
-    each_row,
-    failure,
-    first_of,
-    object_in,
-    read_logged_reply,
-    seconds,
-)
-from harness.sources.printed_objects import with_restored_history
-from harness.sources.protocol import Piece, Row, Source
+from harness.sources.logged.printed_objects import with_restored_history
+from harness.sources.logged.replies import drop_logged_reply, failure, read_logged_reply
+from harness.sources.logged.values import decoded, first_of, object_in, seconds
+from harness.sources.protocol import Piece, Row, Source, each_row
 from harness.trace.messages import Exchange, Reply, Request
 from harness.wire import history_keys, read_transcript
 from harness.wire.fields import as_object, as_text, first_object

@@ -1,0 +1,1 @@
+"""Join requests that were logged one by one into conversations."""
