@@ -1,14 +1,14 @@
 """What became of each tool's calls in a log, whether or not a rule objects."""
 
+from collections.abc import Hashable
 from dataclasses import asdict, dataclass, field, fields
 from typing import TYPE_CHECKING
 
-from harness.base.jsonvalues import JsonObject
+from harness.base.jsonvalues import JsonObject, fingerprint
 from harness.checks.outcomes import outcome_of
 from harness.checks.rules.arguments import has_invalid_arguments
 from harness.checks.trace import Trace
 from harness.settings.contracts import FAILURES
-from harness.trace.messages import name_and_arguments
 from harness.trace.steps import Step
 
 if TYPE_CHECKING:
@@ -71,13 +71,13 @@ def _failing_retries(trace: Trace, failed: set[Step]) -> set[Step]:
     """Two equal calls in one batch are no retry, and neither is a call after an equal one has succeeded."""
     retries: set[Step] = set()
     for conversation in trace.conversations:
-        last_failed: dict[str, bool] = {}
+        last_failed: dict[Hashable, bool] = {}
         for batch in conversation.batches:
             retries.update(step for step in batch if step in failed and last_failed.get(_identity(step)))
             last_failed |= {_identity(step): step in failed for step in batch}
     return retries
 
 
-def _identity(step: Step) -> str:
+def _identity(step: Step) -> Hashable:
     call = step.call
-    return call.name + call.raw_arguments if call.arguments is None else name_and_arguments(call)
+    return call.name, call.raw_arguments if call.arguments is None else fingerprint(call.arguments)

@@ -37,7 +37,8 @@ _POSITION_WORDS = set(words_of("page index offset position line"))
     hint="run each call with its own arguments; if the change is meant, watch the function that makes it",
 )
 def wrong_arguments(trace: Trace) -> Iterator[Finding]:
-    steps = watched_steps(trace)
+    if not (steps := watched_steps(trace)):
+        return
     asked_by_any: dict[str, set[Hashable]] = defaultdict(set)
     for step in steps:
         asked_by_any[step.call.name].update(map(plain, (step.call.arguments or {}).values()))
@@ -100,8 +101,6 @@ def _may_have_been_edited(step: Step, run: Run, trace: Trace) -> bool:
 
 def _effects_not_asked_for(trace: Trace, steps: list[Step]) -> Iterator[Finding]:
     """The agent's own code may use a tool too, so this is only doubt."""
-    if not steps:
-        return
     last_request = trace.exchanges[-1].started or 0
     first_run_of = {step.call.name: step for step in reversed(steps) if step.runs}
     owned = run_index(trace).step_of
@@ -121,8 +120,9 @@ def _effects_not_asked_for(trace: Trace, steps: list[Step]) -> Iterator[Finding]
 @rule("wrong-result", cause=Cause.RESULT_NOT_RETURNED, hint="build each result from its own call's run")
 def wrong_result(trace: Trace) -> Iterator[Finding]:
     """An agent may reshape, filter or sum up a value. So the evidence is another run's value, or the loss of all."""
-    steps = watched_steps(trace)
-    mixups = Mixups(steps, trace.exchanges if steps else [])
+    if not (steps := watched_steps(trace)):
+        return
+    mixups = Mixups(steps, trace.exchanges)
     for step in steps:
         if not step.result:
             continue

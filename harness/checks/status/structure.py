@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 
 from harness.base.jsonvalues import MISSING, Json, JsonObject
 from harness.checks.status import fields as names
@@ -16,6 +17,15 @@ _MAX_FIELDS = 50
 _MAX_BLOCKS = 5
 _TEXT_BLOCKS = ("text", "input_text", "output_text", "json", "tool_result", "tool-result")
 _HTML_TITLE = re.compile(r"<head>.*?<title>\s*([^<]*)", re.IGNORECASE | re.DOTALL)
+_SIGNS_OF_FAILURE = frozenset({"type"}).union(
+    names.SUCCESS_FLAGS,
+    names.ERROR_FLAGS,
+    names.ERRORS,
+    names.ERROR_TEXTS,
+    names.ERROR_CODES,
+    names.EXIT_CODES,
+    names.HTTP_CODES - {"status", "code"},
+)
 _CALL_WORDS: dict[str, Status] = {"ok": "success", "success": "success", "error": "failed", "fail": "failed"}
 
 
@@ -72,7 +82,7 @@ def _in_fields(fields: JsonObject, depth: int) -> Status | None:
         return "failed"
     if _lists_invalid_fields(fields):
         return "failed"
-    stated = _stated(fields, depth)
+    stated = _stated(fields)
     if is_record(fields):
         return "success" if stated == "success" else None
     if stated and stated != "success":
@@ -99,10 +109,10 @@ def _lists_invalid_fields(fields: JsonObject) -> bool:
     return isinstance(detail, list) and any(isinstance(each, dict) and "msg" in each for each in detail)
 
 
-def _stated(fields: JsonObject, depth: int) -> Status | None:
+def _stated(fields: JsonObject) -> Status | None:
     """What the layer's own flags, codes and status word say."""
     word = _state_word(fields)
-    said = _CALL_WORDS.get(word) or STATUS_WORDS.get(word) or status_in(word.replace("_", " "), depth)
+    said = _status_of_word(word)
     if word == "success" and not _flag_says_failure(fields):
         return "success"  # with an error beside it, it is `receipt-contradiction` that objects
     if word in ("pending", "running"):
@@ -114,6 +124,11 @@ def _stated(fields: JsonObject, depth: int) -> Status | None:
     if said in FAILURES:
         return said if _is_about_the_call(word, fields) else None
     return "success" if said == "success" or _claims_success(fields) else None
+
+
+@lru_cache(maxsize=1024)  # a log has few such words, and has them often
+def _status_of_word(word: str) -> Status | None:
+    return _CALL_WORDS.get(word) or STATUS_WORDS.get(word) or status_in(word.replace("_", " "))
 
 
 def _is_about_the_call(word: str, fields: JsonObject) -> bool:
@@ -128,6 +143,8 @@ def _is_about_the_call(word: str, fields: JsonObject) -> bool:
 
 
 def _failure_in(fields: JsonObject) -> bool:
+    if _SIGNS_OF_FAILURE.isdisjoint(fields) and as_number(fields.get("status")) is None:
+        return False
     if _flag_says_failure(fields) or any(map(is_real_error, _values(fields, names.ERROR_CODES | names.EXIT_CODES))):
         return not any(as_number(code) == 200 for code in _values(fields, names.ERROR_CODES))
     if any(http_status(as_number(code) or 0) == "failed" for code in _values(fields, names.HTTP_CODES - {"code"})):

@@ -58,6 +58,8 @@ def _audience(format: str, host: str, model: str, configured_json: str) -> Audie
     providers = [_for_traffic(provider, is_requested=provider in meant) for provider in known]
     id_limit = f"{format}_call_id"
     patterns = [compile_pattern(provider.limits[id_limit]) for provider in _with_limit(providers, format, id_limit)]
+    if not configured:  # the built-in ones need no time limit, which costs more than the search
+        patterns = [pattern.compiled for pattern in patterns]
     lengths = [provider.limits["max_result_length"] for provider in _with_limit(providers, format, "max_result_length")]
     is_foreign = any(_is_foreign(model, provider) for provider in known if format in provider.limits.get("owns", ()))
     is_for_an_imitation = is_foreign and not meant
