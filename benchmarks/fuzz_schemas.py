@@ -46,11 +46,12 @@ class Meter:
     examples: int = 0
     seconds: float = 0
     overruns: int = 0
+    limit: float = SECONDS_A_SCHEMA
 
     @contextmanager
     def running(self) -> Iterator[None]:
         start = time.process_time()
-        signal.setitimer(signal.ITIMER_PROF, SECONDS_A_SCHEMA, 0.1)
+        signal.setitimer(signal.ITIMER_PROF, self.limit, 0.1)
         try:
             yield
         except OutOfTime:
@@ -96,7 +97,7 @@ def label_of(text: str, judge: jsonschema_rs.Validator) -> str:
 
 
 def measure_schemas(schemas: list[JsonObject]) -> bool:
-    peer, valid, whole, counts = Meter(), Meter(), Meter(), Counter[str]()
+    peer, valid, whole, counts = Meter(), Meter(), Meter(limit=60), Counter[str]()
     for schema in schemas:
         judge = jsonschema_rs.validator_for(schema, validate_formats=True)
         counts["peer's invalid"] += sum(not judge.is_valid(v) for v in draw(lambda s=schema: from_schema(s), peer))
