@@ -53,7 +53,7 @@ def of_check(data: JsonObject, redact: Redactor) -> JsonObject:
     headline = f"{_totals(data['errors'], data['warnings'])} in {read}"
     if data["unreadable"]:
         headline += f"; {data['unreadable']:,} unreadable"
-    return {"headline": headline, "cases": cases, "notes": notes}
+    return {"headline": headline, "cases": cases, "notes": notes, "by_tool": data["by_tool"]}
 
 
 def of_exec(data: JsonObject, redact: Redactor) -> JsonObject:
