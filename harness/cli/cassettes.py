@@ -78,9 +78,15 @@ def _diff(paths: list[str]) -> Outcome:
     new = Path(paths[1] if len(paths) > 1 else short_path(settings.root / settings.cassettes))
     comparisons, unread = compare_files(paths[0], new, settings)
     lines = [*(f"not read: {problem}" for problem in unread), *summary_lines(comparisons, limit=None)]
-    is_incomplete = unread or any(each["unread"] for each in comparisons)
-    exit_code = AGENT_WRONG if any(map(has_changed, comparisons)) else MISUSED if is_incomplete else PASSED
+    is_incomplete = bool(unread) or any(each["unread"] for each in comparisons)
+    exit_code = _exit_code(has_found=any(map(has_changed, comparisons)), is_incomplete=is_incomplete)
     return Outcome(exit_code, {"cassettes": comparisons, "unread": unread}, "\n".join(lines))
+
+
+def _exit_code(*, has_found: bool, is_incomplete: bool) -> int:
+    if has_found:
+        return AGENT_WRONG
+    return MISUSED if is_incomplete else PASSED
 
 
 def _convert(given: str | None, format: int | None) -> Outcome:
@@ -129,7 +135,7 @@ def _secrets(given: str | None) -> Outcome:
     lines.append(f"{count(len(found), 'secret')} in {count(len(paths) - len(unread), 'cassette')}")
     if found:
         lines.append("revoke each credential, since version control keeps the old file, and record these again")
-    exit_code = AGENT_WRONG if found else MISUSED if unread else PASSED
+    exit_code = _exit_code(has_found=bool(found), is_incomplete=bool(unread))
     return Outcome(exit_code, {"secrets": found, "unread": unread}, "\n".join(lines))
 
 

@@ -40,11 +40,11 @@ def print_causes(terminal: Any, reports: list[Any]) -> None:
         return
     config = terminal.config
     lines = cause_lines(shared_causes((report.nodeid, finding) for report, finding in found), "test")
-    whole = dict.fromkeys(report.nodeid for report, finding in found if finding.get("needs_all"))
-    if whole:
-        command = _command(config, "all", [_from_here(config, test) for test in whole])
-        lines.append(f"to record {count(len(whole), 'test')} afresh, which runs the tools again: {command}")
-    if len(whole) < len({report.nodeid for report, _ in found}):
+    afresh = dict.fromkeys(report.nodeid for report, finding in found if finding.get("needs_all"))
+    if afresh:
+        command = _command(config, "all", [_from_here(config, test) for test in afresh])
+        lines.append(f"to record {count(len(afresh), 'test')} afresh, which runs the tools again: {command}")
+    if len(afresh) < len({report.nodeid for report, _ in found}):
         command = _command(config, "stale", list(config.invocation_params.args))
         lines.append(f"if the change is meant, record again: {command}")
     terminal.section(_TITLE, red=True)

@@ -29,8 +29,10 @@ def _case(comparison: JsonObject) -> JsonObject:
     if status in _ONE_SIDED:
         return case(name, status, "changed", message=_ONE_SIDED[status])
     unread = [f"not compared: {problem}" for problem in comparison["unread"]]
+    if unread and not changes:
+        return case(name, "unreadable", "error", message="\n".join(unread))
     if not changes:
-        return case(name, *(("unreadable", "error") if unread else ("same", "unchanged")), message="\n".join(unread))
+        return case(name, "same", "unchanged", message="")
     return case(
         name,
         "words" if all(map(is_about_text, changes)) else "calls",

@@ -1,5 +1,7 @@
 """Recordings: how they are stored, what is hidden in them, and how a request finds its reply."""
 
+from itertools import pairwise
+
 RECORD_MODES = ("none", "missing", "stale", "all")
 RECORD_HELP = "what to record: none (the default), missing, stale (missing or no longer fitting), or all afresh"
 _FLAGS = ("--record", "--harness-record")
@@ -7,7 +9,9 @@ _FLAGS = ("--record", "--harness-record")
 
 def with_record_flag(words: list[str], flag: list[str]) -> list[str]:
     """A command's arguments, with this flag in place of the record mode that they had."""
-    follows_flag = [False, *(word in _FLAGS for word in words)]
-    kept = [word for word, is_mode in zip(words, follows_flag, strict=False) if not is_mode]
-    kept = [word for word in kept if word.partition("=")[0] not in _FLAGS]
+    kept = []
+    for previous, word in pairwise(["", *words]):
+        is_flag, is_mode = word.partition("=")[0] in _FLAGS, previous in _FLAGS
+        if not (is_flag or is_mode):
+            kept.append(word)
     return [*flag, *kept] if "--" in kept else [*kept, *flag]

@@ -13,6 +13,7 @@ from harness.model.cassettes.store import (
     GZIP_MAGIC,
     Interaction,
     interactions_in,
+    parse_cassette,
     read_data,
     read_document,
     text_in_format,
@@ -45,7 +46,7 @@ def convert_cassette(path: Path, format: int) -> Conversion:
     if obstacle := _obstacle(data, document, source):
         return Conversion(len(data), obstacle=obstacle)
     text = text_in_format(interactions, format)
-    read_back = interactions_in(read_document(text.encode(), source), source)
+    read_back = parse_cassette(text.encode(), source)
     for index, (old, new) in enumerate(zip(interactions, read_back, strict=True)):
         if not _is_same(old, new):
             return Conversion(len(data), obstacle=f"interactions[{index}] holds something that a recording leaves out")

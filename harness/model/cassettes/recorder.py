@@ -5,15 +5,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from harness.base.errors import UsageError
-from harness.base.jsonvalues import format_path
 from harness.base.text import unknown
 from harness.checks.findings import Finding
 from harness.checks.rules import cassettes as rules
 from harness.model.cassettes import RECORD_MODES
-from harness.model.cassettes.mismatches.request_changes import is_in_the_tools, request_changes
+from harness.model.cassettes.mismatches.wording import mismatch_finding
 from harness.model.cassettes.redaction.interactions import redacted_interactions, tools_given_hidden_values
 from harness.model.cassettes.renewal import MCP_SERVERS, CannotGoLive, Renewal
-from harness.model.cassettes.replay import Mismatch, Replay, excerpts, volatile_setting
+from harness.model.cassettes.replay import Replay
 from harness.model.cassettes.store import Interaction, load_cassette, save_cassette
 from harness.settings import Settings
 from harness.trace.steps import Place
@@ -80,7 +79,8 @@ class Recorder:
         closest = self._replay.closest_to(request, route)
         if closest is None:
             return None, rules.cassette_exhausted(place, self.path, self._command)
-        mismatch = self._mismatch(closest, route, place, self._replay.has_other_results(closest.position, request))
+        live_hosts = list(self.live_hosts) if self._replay.has_other_results(closest.position, request) else []
+        mismatch = mismatch_finding(closest, route, place, self.path, self._command, live_hosts)
         if settings.rules.get(mismatch.rule, mismatch.severity) == "error":
             return None, mismatch
         return self._replay.take(closest.position, route), mismatch
@@ -161,19 +161,3 @@ class Recorder:
 
     def _file_exists(self) -> bool:
         return self.path is not None and self.path.exists()
-
-    def _mismatch(self, found: Mismatch, route: Route, place: Place, has_other_results: bool) -> Finding:
-        changes = request_changes(found.recorded, found.sent, route.format if route.kind == "model" else "")
-        path = found.difference.path
-        # Where tools have come, gone or moved, the two at one index are not the same tool.
-        have_moved = is_in_the_tools(path) and any(change.moves_tools for change in changes)
-        return rules.cassette_mismatch(
-            place._replace(path=format_path(path[:1] if have_moved else path)),
-            self.path,
-            self._command,
-            closest=found.position,
-            changes=changes,
-            excerpts=None if have_moved else excerpts(found.difference),
-            setting=volatile_setting(found.difference),
-            live_hosts=list(self.live_hosts) if has_other_results else [],
-        )

@@ -27,7 +27,7 @@ class CannotGoLive(Exception):
 class Renewal:
     def __init__(self, old: Sequence[Interaction]) -> None:
         self.is_live = False
-        self.skipped_writes: set[str] = set()
+        self._skipped_writes: set[str] = set()
         """The tools' servers to which a request was replayed that may have changed something."""
         self.resumed_servers: dict[str, None] = {}
         """Those of them that were asked live afterwards."""
@@ -51,7 +51,7 @@ class Renewal:
     def note_replayed(self, request: HttpRequest, route: Route, response: HttpResponse) -> None:
         self._replayed_ids |= _id_in(response, route)
         if route.kind == "other" and request.method not in _READS and request.url != MCP_SERVERS:
-            self.skipped_writes.add(_server_of(request))
+            self._skipped_writes.add(_server_of(request))
         decoded = read_reply(route.format, response).raw if route.kind == "model" else ""  # a stream may be base64
         self._gave_hidden_value |= _holds_mark(response) or REDACTED in str(decoded)
 
@@ -65,7 +65,7 @@ class Renewal:
         if route.kind == "provider" and self._names_replayed_id(request):
             raise CannotGoLive("it is about something that the provider stored for the old recording")
         body = self._with_history(request, route, earlier) if route.kind == "model" else None
-        if route.kind == "other" and _server_of(request) in self.skipped_writes and request.url != MCP_SERVERS:
+        if route.kind == "other" and _server_of(request) in self._skipped_writes and request.url != MCP_SERVERS:
             self.resumed_servers[_server_of(request)] = None
         self.is_live = True
         return body
@@ -74,7 +74,7 @@ class Renewal:
         """One that may be due to a missing key, or to the replayed part, and so must not replace good replies."""
         if status < 400 or status in self._old_statuses:
             return False
-        if route.kind != "other" or _server_of(request) in self.skipped_writes:
+        if route.kind != "other" or _server_of(request) in self._skipped_writes:
             return True
         return status >= 500 or status in _NOT_ABOUT_THE_REQUEST
 

@@ -5,11 +5,12 @@ from collections import defaultdict, deque
 from collections.abc import Callable
 from dataclasses import replace
 from hashlib import sha256
-from typing import NamedTuple
 
-from harness.base.jsonvalues import MISSING, Difference, Json, JsonObject, equal, first_difference
+from harness.base.jsonvalues import Difference, Json, JsonObject, equal, first_difference
 from harness.base.redaction import REDACTED, aligned
 from harness.model.cassettes.comparable import Comparables
+from harness.model.cassettes.mismatches.value_changes import common_prefix_length
+from harness.model.cassettes.mismatches.wording import Mismatch
 from harness.model.cassettes.store import Interaction
 from harness.settings import Settings
 from harness.wire import (
@@ -23,21 +24,10 @@ from harness.wire import (
     without_retry_delay,
 )
 
-_CONTENT_KEYS = ("content", "output", "text", "system", "instructions", "input", "response")
 _MOST_COMPARED = 100
 _canonical = json.JSONEncoder(sort_keys=True, ensure_ascii=False, separators=(",", ":")).encode
 
 _Comparable = Callable[[HttpRequest, Route], JsonObject]
-
-
-class Mismatch(NamedTuple):
-    """How a request differs from the closest recorded one that is still unused."""
-
-    position: int
-    difference: Difference
-    recorded: JsonObject
-    sent: JsonObject
-    """Both as they are compared."""
 
 
 class Replay:
@@ -46,7 +36,7 @@ class Replay:
     def __init__(self, interactions: list[Interaction], settings: Settings) -> None:
         self.interactions = interactions
         self._comparables = comparables = Comparables(settings)
-        self.unused = dict.fromkeys(range(len(interactions)))
+        self._unused = dict.fromkeys(range(len(interactions)))
         self._compared: dict[tuple[int, _Comparable], JsonObject] = {}
         """Those that a request which missed its hash was held against."""
         self._kinds: list[str] = []
@@ -63,21 +53,21 @@ class Replay:
 
     def still_due(self) -> int:
         """How many requests the agent has yet to make."""
-        return len(self.unused.keys() - self._look_ups)
+        return len(self._unused.keys() - self._look_ups)
 
     def holds(self, request: HttpRequest, route: Route) -> bool:
         queue = self._waiting.get(_key(self._comparables.for_provider(request, route)), ())
-        return any(index in self.unused for index in queue)
+        return any(index in self._unused for index in queue)
 
     def unused_look_ups(self) -> list[Interaction]:
-        return [self.interactions[index] for index in self.unused if index in self._look_ups]
+        return [self.interactions[index] for index in self._unused if index in self._look_ups]
 
     def position_of(self, request: HttpRequest, route: Route) -> int | None:
         """Of the first unused recording of this request. The route "other" is that of a tool."""
         comparable = self._comparable_for(route)
         sent = comparable(request, route)
         queue = self._waiting.get(_key(sent))
-        while queue and queue[0] not in self.unused:
+        while queue and queue[0] not in self._unused:
             queue.popleft()
         if queue:
             return queue[0]
@@ -98,13 +88,13 @@ class Replay:
         parts, text = _parts_of(sent), _canonical(sent)
         distances = {index: len(parts ^ _parts_of(each)) for index, each in recorded.items()}
         nearest = [index for index, distance in distances.items() if distance == min(distances.values())]
-        index = max(nearest, key=lambda candidate: _common_prefix_length(text, _canonical(recorded[candidate])))
+        index = max(nearest, key=lambda candidate: common_prefix_length(text, _canonical(recorded[candidate])))
         sent = aligned(recorded[index], sent)
         difference = first_difference(recorded[index], sent) or Difference((), recorded[index], sent)
         return Mismatch(index, difference, recorded[index], sent)
 
     def take(self, index: int, route: Route) -> HttpResponse:
-        del self.unused[index]
+        del self._unused[index]
         response = self.interactions[index].response
         if route.kind == "other":
             length = {"content-length": str(len(response.body))} if response.body else {}  # a HEAD's is not known
@@ -132,7 +122,7 @@ class Replay:
 
     def _alike(self, route: Route) -> list[int]:
         """The unused ones that may be of the same kind."""
-        return [index for index in self.unused if (self._kinds[index] == "model") == (route.kind == "model")]
+        return [index for index in self._unused if (self._kinds[index] == "model") == (route.kind == "model")]
 
 
 def _parts_of(compared: JsonObject) -> set[str]:
@@ -152,42 +142,3 @@ def _results_in(request: HttpRequest) -> list[Json]:
     route = route_of(request)
     messages = read_request(route.format, route.body, request.url).messages if route.kind == "model" else []
     return [message.result.value for message in messages if message.result]
-
-
-def _common_prefix_length(one: str, other: str) -> int:
-    for index, (left, right) in enumerate(zip(one, other, strict=False)):
-        if left != right:
-            return index
-    return min(len(one), len(other))
-
-
-def volatile_setting(difference: Difference) -> str | None:
-    """The setting that hides a difference within a message. A changed tool or parameter is no matter of chance."""
-    keys = [key for key in difference.path if isinstance(key, str)]
-    if not keys or keys[0] in ("tools", "toolConfig"):
-        return None
-    if keys[0] in ("query", "body") and len(keys) > 1:
-        return f"volatile_fields = {json.dumps(['.'.join(keys[-2:])], ensure_ascii=False)}"
-    if any(key in ("content", "output", "response") for key in keys[:-1]) and keys[-1] not in _CONTENT_KEYS:
-        return f"volatile_fields = {json.dumps(['.'.join(keys[-2:])], ensure_ascii=False)}"
-    is_text = isinstance(difference.expected, str) and isinstance(difference.actual, str)
-    return "volatile_patterns" if is_text and keys[-1] in _CONTENT_KEYS else None
-
-
-def excerpts(difference: Difference, width: int = 160) -> tuple[str, str]:
-    """Both sides as text. Of two long texts, the part around the first difference."""
-    recorded, sent = _as_text(difference.expected), _as_text(difference.actual)
-    start = 0
-    if max(len(recorded), len(sent)) > width:
-        start = max(0, _common_prefix_length(recorded, sent) - width // 4)
-    return _excerpt(recorded, start, start + width), _excerpt(sent, start, start + width)
-
-
-def _as_text(value: Json) -> str:
-    return repr(value) if value is MISSING else json.dumps(value, ensure_ascii=False)
-
-
-def _excerpt(text: str, start: int, end: int) -> str:
-    before = "..." if start > 0 else ""
-    after = "..." if len(text) > end else ""
-    return before + text[start:end] + after

@@ -12,8 +12,8 @@ from typing import NamedTuple
 from harness.base.errors import UsageError
 from harness.base.files import MAX_FILE_BYTES, atomic_write, decode, parse_json, read_to_limit
 from harness.base.jsonvalues import Json, JsonObject
-from harness.model.cassettes.formats.compact.limit import Damaged
-from harness.model.cassettes.formats.compact.unfolding import Unfolding
+from harness.model.cassettes.formats.compact.limit import DamagedInteraction
+from harness.model.cassettes.formats.compact.reading import CompactReader
 from harness.model.cassettes.formats.format_1 import cassette_text
 from harness.model.cassettes.formats.scalars import as_utf8
 from harness.wire.http import HttpRequest, HttpResponse
@@ -29,7 +29,11 @@ class Interaction(NamedTuple):
 
 
 def load_cassette(path: Path) -> list[Interaction]:
-    return interactions_in(read_document(read_data(path), str(path)), str(path))
+    return parse_cassette(read_data(path), str(path))
+
+
+def parse_cassette(data: bytes, source: str) -> list[Interaction]:
+    return interactions_in(read_document(data, source), source)
 
 
 def read_data(path: Path) -> bytes:
@@ -66,12 +70,12 @@ def interactions_in(document: Json, source: str) -> list[Interaction]:
             f"{source}: cassette format {version} is newer than this harness reads ({FORMATS[-1]}); "
             "upgrade toolcall-harness"
         )
-    interactions, unfolding = [], Unfolding()
+    interactions, reader = [], CompactReader()
     for index, entry in enumerate(_entries(document, source)):
         place = f"{source}: interactions[{index}]"
         try:
-            interactions.append(_interaction(entry, unfolding, place))
-        except Damaged as error:
+            interactions.append(_interaction(entry, reader, place))
+        except DamagedInteraction as error:
             raise UsageError(f"{place}: {error}") from None
         except KeyError as error:
             raise UsageError(f"{place}: has no {error}; the cassette is cut off or damaged") from None
@@ -93,12 +97,12 @@ def text_in_format(interactions: Iterable[Interaction], format: int) -> str:
     return cassette_text(interactions) if format == 1 else compact_text(interactions)
 
 
-def _interaction(entry: JsonObject, unfolding: Unfolding, place: str) -> Interaction:
+def _interaction(entry: JsonObject, reader: CompactReader, place: str) -> Interaction:
     request, response = _request(entry["request"], place), _response(entry["response"], place)
     if "edits" in entry:
-        request = replace(request, body=unfolding.request_body(entry))
+        request = replace(request, body=reader.request_body(entry))
     if "pieces" in entry or "echoes" in entry:
-        response = replace(response, body=unfolding.response_body(entry, response.body))
+        response = replace(response, body=reader.response_body(entry, response.body))
     return Interaction(request, response)
 
 

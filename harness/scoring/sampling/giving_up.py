@@ -51,15 +51,15 @@ class Failures:
                 return f"{NOT_ASKED}, after {GIVE_UP_AFTER} failures and no answer"
             repeats = max(self._refusals[variant].values(), default=0)
             is_refused = repeats >= _SAME_REFUSALS and variant not in self._answered_variants
-            if is_refused and (variant, job.case.id, job.trial) not in self._spot_checks:
+            if is_refused and job not in self._spot_checks:
                 return f"{NOT_ASKED}, since the same refusal kept coming, and no answer"
         return None
 
 
-def _spot_checks(jobs: Sequence[Job]) -> set[tuple[str, str, int]]:
+def _spot_checks(jobs: Sequence[Job]) -> set[Job]:
     """A few samples from all over each variant. A refusal may be due to something that only the first cases share."""
     by_variant = defaultdict(list)
     for job in jobs:
-        by_variant[job.variant.name].append((job.variant.name, job.case.id, job.trial))
+        by_variant[job.variant.name].append(job)
     parts = range(1, _SPOT_CHECKS + 1)
     return {own[(len(own) - 1) * part // _SPOT_CHECKS] for own in by_variant.values() for part in parts}

@@ -12,7 +12,7 @@ from harness.scoring.variants.crossing import Variant
 from harness.trace.messages import ToolSpec
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class Job:
     variant: Variant
     case: Case

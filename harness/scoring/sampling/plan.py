@@ -19,8 +19,8 @@ from harness.scoring.options import DEFAULT_CONCURRENCY, DEFAULT_RETRIES, DEFAUL
 from harness.scoring.records import Case
 from harness.scoring.sampling.direct import EndpointSampler
 from harness.scoring.sampling.jobs import Job
-from harness.scoring.sampling.recordings import asked, asked_after_trying, renewed, reusable
-from harness.scoring.sampling.upkeep import Taken, record_all, replay_all
+from harness.scoring.sampling.recordings import record_afresh, record_after_trying, record_stale, replay_if_usable
+from harness.scoring.sampling.upkeep import Sampled, record_jobs, replay_jobs
 from harness.scoring.variants.crossing import all_variants
 from harness.scoring.variants.offers import Offers
 from harness.settings import Settings
@@ -50,7 +50,7 @@ def plan_jobs(suite: Suite, cases: Sequence[Case], offers: Offers, options: Scor
     return jobs
 
 
-def take_samples(jobs: Sequence[Job], suite: Suite, options: ScoreOptions, settings: Settings) -> Taken:
+def take_samples(jobs: Sequence[Job], suite: Suite, options: ScoreOptions, settings: Settings) -> Sampled:
     record = options.get("record") or ("none" if options.get("cassettes") else "missing")
     parameters = {**suite.settings.get("parameters", {}), **(options.get("parameters") or {})}
     if parameters.get("stream") or parameters.get("n", 1) != 1:
@@ -65,7 +65,7 @@ def take_samples(jobs: Sequence[Job], suite: Suite, options: ScoreOptions, setti
 
 def _from_agent(
     jobs: Sequence[Job], record: str, parameters: JsonObject, options: ScoreOptions, settings: Settings
-) -> Taken:
+) -> Sampled:
     from harness.scoring.sampling.agent import running_agent, threads_for
 
     redact, threads = settings.redactor(), threads_for(options.get("concurrency") or 1)
@@ -73,26 +73,26 @@ def _from_agent(
         options.get("agent"), jobs, parameters, settings, record=record, in_threads=threads is not None
     ) as agent:
         if record == "none":
-            return replay_all(jobs, agent.ask, redact, threads)
-        recorded = partial(reusable, agent.ask, redact) if record == "missing" else lambda job: None
-        take = {"missing": asked_after_trying, "stale": renewed, "all": asked}[record]
-        return record_all(jobs, recorded, partial(take, agent.ask, redact), threads)
+            return replay_jobs(jobs, agent.ask, redact, threads)
+        recorded = partial(replay_if_usable, agent.ask, redact) if record == "missing" else lambda job: None
+        take = {"missing": record_after_trying, "stale": record_stale, "all": record_afresh}[record]
+        return record_jobs(jobs, recorded, partial(take, agent.ask, redact), threads)
 
 
-def _from_endpoint(jobs: Sequence[Job], record: str, offline: EndpointSampler, options: ScoreOptions) -> Taken:
+def _from_endpoint(jobs: Sequence[Job], record: str, offline: EndpointSampler, options: ScoreOptions) -> Sampled:
     redact = offline.settings.redactor()
     if record == "none":
-        return replay_all(jobs, offline.ask, redact, None)
-    fitting = {id(job): reusable(offline.ask, redact, job) for job in jobs} if record == "stale" else {}
-    models = dict.fromkeys(job.variant.model for job in jobs if not fitting.get(id(job)))  # only these need a key
+        return replay_jobs(jobs, offline.ask, redact, None)
+    fitting = {job: replay_if_usable(offline.ask, redact, job) for job in jobs} if record == "stale" else {}
+    models = dict.fromkeys(job.variant.model for job in jobs if not fitting.get(job))  # only these need a key
     endpoints = {model: read_endpoint(None, options.get("base_url"), model, offline.format) for model in models}
     retries, threads = options.get("retries"), options.get("concurrency") or DEFAULT_CONCURRENCY
     with connect(options.get("timeout") or DEFAULT_TIMEOUT, follows_redirects=True) as connection:
         ask = replace(
             offline, endpoints=endpoints, connection=connection, retries=DEFAULT_RETRIES if retries is None else retries
         ).ask
-        recorded = partial(reusable, ask, redact) if record == "missing" else lambda job: fitting.get(id(job))
-        return record_all(jobs, recorded, partial(asked, ask, redact), threads)
+        recorded = partial(replay_if_usable, ask, redact) if record == "missing" else fitting.get
+        return record_jobs(jobs, recorded, partial(record_afresh, ask, redact), threads)
 
 
 def _format(suite: Suite, options: ScoreOptions) -> str | None:

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from harness.base.errors import UsageError
 from harness.base.redaction import Redactor
-from harness.model.cassettes.behaviour.rerecording import identity_of
+from harness.model.cassettes.behaviour.rerecording import file_version
 from harness.scoring.records import Sample
 from harness.scoring.redaction import holds_hidden_value
 from harness.scoring.sampling.graded import keep_grade, with_kept_grade
@@ -29,22 +29,22 @@ _MISSING_RUNS_TWICE = (
 )
 
 
-def asked(ask: Ask, redact: Redactor, job: Job) -> Sample:
+def record_afresh(ask: Ask, redact: Redactor, job: Job) -> Sample:
     sample = ask(job, "all")
     keep_grade(job, sample, redact)
     return sample
 
 
-def asked_after_trying(ask: Ask, redact: Redactor, job: Job) -> Sample:
+def record_after_trying(ask: Ask, redact: Redactor, job: Job) -> Sample:
     """For an agent, which has run once already if there is a recording."""
     if job.cassette and job.cassette.exists():
         warnings.warn(_MISSING_RUNS_TWICE, stacklevel=1)
-    return asked(ask, redact, job)
+    return record_afresh(ask, redact, job)
 
 
-def renewed(ask: Ask, redact: Redactor, job: Job) -> Sample:
-    """For an agent, whose tools must not run once to try the recording and once more to make it."""
-    before = identity_of(job.cassette)
+def record_stale(ask: Ask, redact: Redactor, job: Job) -> Sample:
+    """Replay what fits and go on live, so that the agent and its tools run only once."""
+    before = file_version(job.cassette)
     try:
         sample = ask(job, "stale")
     except StaleRecording as stale:
@@ -52,14 +52,14 @@ def renewed(ask: Ask, redact: Redactor, job: Job) -> Sample:
             raise UsageError(f"{job}: {stale.finding}") from None
         reason = stale.finding.details["changes"][0]["diff"]
         warnings.warn(f"{job} {_RUNS_TWICE}: {reason}", stacklevel=1)
-        return asked(ask, redact, job)
-    if identity_of(job.cassette) == before:
+        return record_afresh(ask, redact, job)
+    if file_version(job.cassette) == before:
         return with_kept_grade(job, sample, redact)
     keep_grade(job, sample, redact)
     return sample
 
 
-def reusable(ask: Ask, redact: Redactor, job: Job) -> Sample | None:
+def replay_if_usable(ask: Ask, redact: Redactor, job: Job) -> Sample | None:
     """None where the recording is missing, is of another request or of a failure, or cannot be graded."""
     if job.cassette and job.cassette.exists():
         with suppress(StaleRecording):
@@ -69,7 +69,7 @@ def reusable(ask: Ask, redact: Redactor, job: Job) -> Sample | None:
     return None
 
 
-def replayed(ask: Ask, redact: Redactor, job: Job) -> Sample:
+def replay_one(ask: Ask, redact: Redactor, job: Job) -> Sample:
     try:
         return with_kept_grade(job, ask(job, "none"), redact)
     except StaleRecording:

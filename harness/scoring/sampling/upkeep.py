@@ -12,11 +12,11 @@ from harness.model.cassettes.behaviour.rerecording import Rerecording
 from harness.model.cassettes.mismatches.causes import cause_lines, shared_causes
 from harness.scoring.records import Sample
 from harness.scoring.sampling.jobs import Job, StaleRecording
-from harness.scoring.sampling.recordings import Ask, replayed
+from harness.scoring.sampling.recordings import Ask, replay_one
 from harness.scoring.sampling.running import run_jobs
 
 
-class Taken(NamedTuple):
+class Sampled(NamedTuple):
     samples: list[Sample]
     rerecorded: list[JsonObject]
     """The comparison of each cassette that was written with the one that it replaced."""
@@ -39,33 +39,33 @@ class OutOfDate(UsageError):
         return "\n".join([*self._lines, f"if the change is meant, record again: {command}"])
 
 
-def replay_all(jobs: Sequence[Job], ask: Ask, redact: Redactor, threads: int | None) -> Taken:
-    stale: dict[int, Finding] = {}
+def replay_jobs(jobs: Sequence[Job], ask: Ask, redact: Redactor, threads: int | None) -> Sampled:
+    stale: dict[Job, Finding] = {}
 
     def replay(job: Job) -> Sample:
         try:
-            return replayed(ask, redact, job)
+            return replay_one(ask, redact, job)
         except StaleRecording as error:
-            stale[id(job)] = error.finding
+            stale[job] = error.finding
             return job.blank_sample()
 
     samples = run_jobs(jobs, replay, replay, threads)
     if stale:
-        raise OutOfDate([(job, stale[id(job)]) for job in jobs if id(job) in stale], len(jobs))
-    return Taken(samples, [])
+        raise OutOfDate([(job, stale[job]) for job in jobs if job in stale], len(jobs))
+    return Sampled(samples, [])
 
 
-def record_all(
+def record_jobs(
     jobs: Sequence[Job], recorded: Callable[[Job], Sample | None], ask: Callable[[Job], Sample], threads: int | None
-) -> Taken:
+) -> Sampled:
     """`ask` is for the jobs for which `recorded` gives nothing."""
-    comparisons: dict[int, JsonObject | None] = {}
+    comparisons: dict[Job, JsonObject | None] = {}
 
     def record(job: Job) -> Sample:
         rerecording = Rerecording(job.cassette)
         sample = ask(job)
-        comparisons[id(job)] = rerecording.comparison()
+        comparisons[job] = rerecording.comparison()
         return sample
 
     samples = run_jobs(jobs, recorded, record, threads)
-    return Taken(samples, [comparison for job in jobs if (comparison := comparisons.get(id(job)))])
+    return Sampled(samples, [comparison for job in jobs if (comparison := comparisons.get(job))])

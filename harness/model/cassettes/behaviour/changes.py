@@ -17,7 +17,7 @@ from harness.base.jsonvalues import (
     format_path,
 )
 from harness.model.cassettes.behaviour.pairing import best_first, in_order, overlap, paired_turns, unpaired
-from harness.model.cassettes.behaviour.reading import Act, Dialogue
+from harness.model.cassettes.behaviour.reading import ModelAction, RecordedConversation
 
 _SAME_CALL = 1_000_000
 """Worth more than any number of calls that are only alike."""
@@ -25,51 +25,56 @@ _SAME_CALL = 1_000_000
 
 class BehaviourChange(NamedTuple):
     kind: str
-    old: Act | None
-    new: Act | None
+    old: ModelAction | None
+    new: ModelAction | None
     details: JsonObject
 
     @property
-    def act(self) -> Act:
-        act = self.new or self.old
-        assert act
-        return act
+    def action(self) -> ModelAction:
+        action = self.new or self.old
+        assert action
+        return action
 
 
-def changes_between(old: Dialogue, new: Dialogue) -> Iterator[BehaviourChange]:
+def changes_between(old: RecordedConversation, new: RecordedConversation) -> Iterator[BehaviourChange]:
     turns = paired_turns(old, new)
     yield from _call_changes(_calls(old), _calls(new), {one.number: other.number for one, other in turns})
-    pairs = [pair for one, other in turns for pair in in_order(one.acts, other.acts, _worth_of_texts)]
+    pairs = [pair for one, other in turns for pair in in_order(one.actions, other.actions, _text_score)]
     for one, other in pairs:
         yield from _value_changes(other.kind, one, other)
-    yield from (dropped(act) for act in unpaired(old.acts, pairs) if act.kind != "call")
-    yield from (added(act) for act in unpaired(new.acts, pairs) if act.kind != "call")
+    yield from (dropped(action) for action in unpaired(old.actions, pairs) if action.kind != "call")
+    yield from (added(action) for action in unpaired(new.actions, pairs) if action.kind != "call")
 
 
-def added(act: Act) -> BehaviourChange:
-    return BehaviourChange("call-added" if act.kind == "call" else act.kind, None, act, {"new": act.value})
+def added(action: ModelAction) -> BehaviourChange:
+    return BehaviourChange("call-added" if action.kind == "call" else action.kind, None, action, {"new": action.value})
 
 
-def dropped(act: Act) -> BehaviourChange:
-    return BehaviourChange("call-dropped" if act.kind == "call" else act.kind, act, None, {"old": act.value})
+def dropped(action: ModelAction) -> BehaviourChange:
+    return BehaviourChange(
+        "call-dropped" if action.kind == "call" else action.kind, action, None, {"old": action.value}
+    )
 
 
-def _calls(dialogue: Dialogue) -> list[Act]:
-    return [act for act in dialogue.acts if act.kind == "call"]
+def _calls(conversation: RecordedConversation) -> list[ModelAction]:
+    return [action for action in conversation.actions if action.kind == "call"]
 
 
-def _worth_of_texts(one: Act, other: Act) -> float:
+def _text_score(one: ModelAction, other: ModelAction) -> float:
+    """Equal texts are paired first, and answers before remarks."""
     if one.kind == "call" or one.kind != other.kind:
         return 0
     return (3 if one.key == other.key else 1) * (2 if one.kind == "answer" else 1)
 
 
-def _call_changes(old: list[Act], new: list[Act], new_turn_of: dict[int, int]) -> Iterator[BehaviourChange]:
-    surplus = Counter(act.key for act in old)
-    surplus.subtract(act.key for act in new)
-    arguments = {act: _named_values(act.value) for act in old + new}
+def _call_changes(
+    old: list[ModelAction], new: list[ModelAction], new_turn_of: dict[int, int]
+) -> Iterator[BehaviourChange]:
+    surplus = Counter(action.key for action in old)
+    surplus.subtract(action.key for action in new)
+    arguments = {action: _named_values(action.value) for action in old + new}
 
-    def worth(one: Act, other: Act) -> float:
+    def worth(one: ModelAction, other: ModelAction) -> float:
         """A call that the other side makes unchanged is never taken for one whose arguments have changed."""
         if one.tool != other.tool:
             return 0
@@ -85,7 +90,7 @@ def _call_changes(old: list[Act], new: list[Act], new_turn_of: dict[int, int]) -
     pairs = kept + crossing
     yield from map(dropped, unpaired(old, pairs))
     yield from map(added, unpaired(new, pairs))
-    places = {act: place for calls in (old, new) for place, act in enumerate(calls)}
+    places = {action: place for calls in (old, new) for place, action in enumerate(calls)}
     for one, other in pairs:
         yield from _value_changes("arguments", one, other)
         if new_turn_of.get(one.turn) != other.turn:
@@ -96,10 +101,14 @@ def _call_changes(old: list[Act], new: list[Act], new_turn_of: dict[int, int]) -
 
 
 def _named_values(arguments: Json) -> set[object]:
-    return set(map(fingerprint, map(list, arguments.items()))) if isinstance(arguments, dict) else set()
+    if not isinstance(arguments, dict):
+        return set()
+    return {fingerprint([name, value]) for name, value in arguments.items()}
 
 
-def _reordered(one: Act, other: Act, kept: list[tuple[Act, Act]], places: dict[Act, int]) -> BehaviourChange:
+def _reordered(
+    one: ModelAction, other: ModelAction, kept: list[tuple[ModelAction, ModelAction]], places: dict[ModelAction, int]
+) -> BehaviourChange:
     """With the nearest call that it has changed places with."""
     was_at, is_at = places[one], places[other]
     overtaken = [after for before, after in kept if places[before] < was_at and places[after] > is_at]
@@ -109,7 +118,9 @@ def _reordered(one: Act, other: Act, kept: list[tuple[Act, Act]], places: dict[A
     return BehaviourChange("call-reordered", one, other, details)
 
 
-def _regrouped(kept: list[tuple[Act, Act]], old: list[Act], new: list[Act]) -> Iterator[BehaviourChange]:
+def _regrouped(
+    kept: list[tuple[ModelAction, ModelAction]], old: list[ModelAction], new: list[ModelAction]
+) -> Iterator[BehaviourChange]:
     """Two neighbours that were parallel and no longer are, or the reverse."""
     neighbours = {*pairwise(old), *pairwise(new)}
     for (old_first, new_first), (old_second, new_second) in pairwise(kept):
@@ -121,7 +132,7 @@ def _regrouped(kept: list[tuple[Act, Act]], old: list[Act], new: list[Act]) -> I
             yield BehaviourChange("call-regrouped", old_second, new_second, details)
 
 
-def _value_changes(kind: str, one: Act, other: Act) -> Iterator[BehaviourChange]:
+def _value_changes(kind: str, one: ModelAction, other: ModelAction) -> Iterator[BehaviourChange]:
     for path, old, new in _differences(one.value, other.value, ()):
         sides = {side: value for side, value in (("old", old), ("new", new)) if value is not MISSING}
         yield BehaviourChange(kind, one, other, {"path": format_path(path), **sides})

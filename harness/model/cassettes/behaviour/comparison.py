@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from harness.base.jsonvalues import JsonObject
 from harness.model.cassettes.behaviour.changes import BehaviourChange, added, changes_between, dropped
-from harness.model.cassettes.behaviour.pairing import paired_dialogues, unpaired
-from harness.model.cassettes.behaviour.reading import Dialogue, Recorded, read_dialogues
+from harness.model.cassettes.behaviour.pairing import paired_conversations, unpaired
+from harness.model.cassettes.behaviour.reading import RecordedConversation, RecordedExchanges, read_conversations
 from harness.model.cassettes.store import Interaction
 
 
@@ -14,13 +14,16 @@ def compare_recordings(name: str, old: Sequence[Interaction] | None, new: Sequen
 
     Token counts alone are no change, since an edit of the prompt moves them in every cassette.
     """
-    (old_dialogues, before), (new_dialogues, after) = read_dialogues(old or []), read_dialogues(new or [])
+    (old_conversations, before), (new_conversations, after) = (
+        read_conversations(old or []),
+        read_conversations(new or []),
+    )
     changes: list[JsonObject] = []
     unread: list[str] = []
     if old is None or new is None:
         status = "added" if old is None else "removed"
     else:
-        changes = _changes(old_dialogues, new_dialogues)
+        changes = _changes(old_conversations, new_conversations)
         status = "changed" if changes else "same"
         if [response.body for _, response in old] != [response.body for _, response in new]:
             unread = after.unread or before.unread
@@ -38,30 +41,39 @@ def has_changed(comparison: JsonObject) -> bool:
     return bool(comparison["status"] != "same")
 
 
-def _changes(old: list[Dialogue], new: list[Dialogue]) -> list[JsonObject]:
-    pairs = sorted(paired_dialogues(old, new), key=lambda pair: pair[1].number)
+def _changes(old: list[RecordedConversation], new: list[RecordedConversation]) -> list[JsonObject]:
+    pairs = sorted(paired_conversations(old, new), key=lambda pair: pair[1].number)
     found = [(other, change) for one, other in pairs for change in changes_between(one, other)]
-    seen = {act for pair in pairs for dialogue in pair for act in dialogue.acts}
-    for dialogues, as_change in ((old, dropped), (new, added)):
-        found += [(each, as_change(act)) for each in unpaired(dialogues, pairs) for act in each.acts if act not in seen]
-    once: dict[object, JsonObject] = {}  # conversations that fork share their first acts, and so the changes to those
-    for dialogue, change in sorted(found, key=_position):
-        conversation = dialogue.number if max(len(old), len(new)) > 1 else None
-        once.setdefault((change.kind, change.old, change.new, repr(change.details)), _as_json(change, conversation))
+    seen = {action for pair in pairs for conversation in pair for action in conversation.actions}
+    for conversations, as_change in ((old, dropped), (new, added)):
+        for conversation in unpaired(conversations, pairs):
+            found += [(conversation, as_change(action)) for action in conversation.actions if action not in seen]
+    # Conversations that fork share their first actions, and so the changes to those.
+    once: dict[object, JsonObject] = {}
+    for conversation, change in sorted(found, key=_position):
+        number = conversation.number if max(len(old), len(new)) > 1 else None
+        once.setdefault((change.kind, change.old, change.new, repr(change.details)), _as_json(change, number))
     return list(once.values())
 
 
-def _position(found: tuple[Dialogue, BehaviourChange]) -> tuple[int, int, bool, bool, int]:
-    dialogue, change = found
-    return dialogue.number, change.act.turn, change.kind == "failure", change.kind == "answer", change.act.request
+def _position(found: tuple[RecordedConversation, BehaviourChange]) -> tuple[int, int, bool, bool, int]:
+    """Within a turn, the answer and then a failure come last."""
+    conversation, change = found
+    return (
+        conversation.number,
+        change.action.turn,
+        change.kind == "failure",
+        change.kind == "answer",
+        change.action.request,
+    )
 
 
 def _as_json(change: BehaviourChange, conversation: int | None) -> JsonObject:
-    place = {"conversation": conversation, "turn": change.act.turn}
-    return {"kind": change.kind, **place, "tool": change.act.tool or None, **change.details}
+    place = {"conversation": conversation, "turn": change.action.turn}
+    return {"kind": change.kind, **place, "tool": change.action.tool or None, **change.details}
 
 
-def _totals(recorded: Recorded) -> JsonObject:
+def _totals(recorded: RecordedExchanges) -> JsonObject:
     replies = [exchange.reply for exchange in recorded.exchanges if exchange.reply]
     return {
         "models": sorted({exchange.request.model for exchange in recorded.exchanges} - {""}),

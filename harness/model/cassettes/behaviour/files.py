@@ -11,7 +11,7 @@ from harness.base.jsonvalues import JsonObject
 from harness.model.cassettes.behaviour.comparison import compare_recordings
 from harness.model.cassettes.discovery import cassettes_under, files_at, looks_like_cassette
 from harness.model.cassettes.redaction.interactions import redacted_interactions
-from harness.model.cassettes.store import Interaction, interactions_in, load_cassette, read_document
+from harness.model.cassettes.store import Interaction, load_cassette, parse_cassette
 from harness.settings import Settings
 
 _Load = Callable[[], list[Interaction]]
@@ -54,15 +54,14 @@ def _pairs_on_disk(old: Path, new: Path) -> Iterator[_Pair]:
 def _pairs_with_git(revision: str, path: Path) -> Iterator[_Pair]:
     stored = files_at(revision, path)
     files = {file for file, data in stored.items() if file == path or looks_like_cassette(file.name, data)}
-    for file in sorted(files.union(cassettes_under(path) if path.exists() or not files else ())):
+    was_deleted = bool(files) and not path.exists()
+    if not was_deleted:
+        files.update(cassettes_under(path))
+    for file in sorted(files):
         name = Path(short_path(file)).as_posix()
-        old = partial(_from_bytes, stored[file], f"{revision}:{name}") if file in stored else None
+        old = partial(parse_cassette, stored[file], f"{revision}:{name}") if file in stored else None
         yield _Pair(name, old, _from_disk(file))
 
 
 def _from_disk(path: Path) -> _Load | None:
     return partial(load_cassette, path) if path.is_file() else None
-
-
-def _from_bytes(data: bytes, source: str) -> list[Interaction]:
-    return interactions_in(read_document(data, source), source)

@@ -6,7 +6,7 @@ from functools import cache
 from itertools import product
 from typing import TypeVar
 
-from harness.model.cassettes.behaviour.reading import Dialogue, RecordedTurn, words_of
+from harness.model.cassettes.behaviour.reading import RecordedConversation, RecordedTurn, words_of
 
 Member = TypeVar("Member")
 _ENOUGH_IN_COMMON = 0.3
@@ -21,6 +21,7 @@ def in_order(
     old: Sequence[Member], new: Sequence[Member], worth: Callable[[Member, Member], float]
 ) -> list[tuple[Member, Member]]:
     """The pairs that are worth most together and do not cross, as in a text diff. Those worth 0 are never made."""
+    # totals[i][j] is the most that old[i:] and new[j:] can be worth.
     totals = [[0.0] * (len(new) + 1) for _ in range(len(old) + 1)]
     for i, j in product(reversed(range(len(old))), reversed(range(len(new)))):
         totals[i][j] = max(totals[i + 1][j], totals[i][j + 1], totals[i + 1][j + 1] + worth(old[i], new[j]))
@@ -56,50 +57,69 @@ def unpaired(items: Sequence[Member], pairs: Sequence[tuple[Member, Member]]) ->
     return [item for item in items if id(item) not in paired]
 
 
-def paired_turns(old: Dialogue, new: Dialogue) -> list[tuple[RecordedTurn, RecordedTurn]]:
+def paired_turns(old: RecordedConversation, new: RecordedConversation) -> list[tuple[RecordedTurn, RecordedTurn]]:
     """By the user's words first. Those of a simulated user differ each time, so any two turns may be a pair."""
 
     def worth(one: RecordedTurn, other: RecordedTurn) -> float:
-        return 0.1 + 2 * overlap(one.user_words, other.user_words) + overlap(one.act_keys, other.act_keys)
+        return 0.1 + 2 * overlap(one.user_words, other.user_words) + overlap(one.action_keys, other.action_keys)
 
     return in_order(old.turns, new.turns, worth)
 
 
-def paired_dialogues(old: list[Dialogue], new: list[Dialogue]) -> list[tuple[Dialogue, Dialogue]]:
+def paired_conversations(
+    old: list[RecordedConversation], new: list[RecordedConversation]
+) -> list[tuple[RecordedConversation, RecordedConversation]]:
     """Concurrent conversations are recorded in any order, so they are told apart by what the model was asked."""
-    pairs: list[tuple[Dialogue, Dialogue]] = []
-    likeness = _likeness_of_dialogues()
-    for group_of in (_whole, _user_texts, lambda dialogue: None):
-        groups: dict[Hashable, tuple[list[Dialogue], list[Dialogue]]] = defaultdict(lambda: ([], []))
-        for side, dialogues in enumerate((old, new)):
-            for dialogue in unpaired(dialogues, pairs):
-                groups[group_of(dialogue)][side].append(dialogue)
-        for olds, news in groups.values():
-            is_plain = group_of is _whole or len(olds) == len(news) == 1
-            pairs += zip(olds, news, strict=False) if is_plain else best_first(olds, news, likeness)
-    return pairs
+    pairs: list[tuple[RecordedConversation, RecordedConversation]] = []
+    for olds, news in _grouped(old, new, _whole):
+        pairs += zip(olds, news, strict=False)
+    for olds, news in _grouped(unpaired(old, pairs), unpaired(new, pairs), _user_texts):
+        pairs += _paired_by_likeness(olds, news)
+    return pairs + _paired_by_likeness(unpaired(old, pairs), unpaired(new, pairs))
 
 
-def _user_texts(dialogue: Dialogue) -> Hashable:
-    return tuple(turn.user_text for turn in dialogue.turns)
+def _grouped(
+    old: list[Member], new: list[Member], key: Callable[[Member], Hashable]
+) -> list[tuple[list[Member], list[Member]]]:
+    """The old and the new ones that have each key."""
+    groups: dict[Hashable, tuple[list[Member], list[Member]]] = defaultdict(lambda: ([], []))
+    for member in old:
+        groups[key(member)][0].append(member)
+    for member in new:
+        groups[key(member)][1].append(member)
+    return list(groups.values())
 
 
-def _whole(dialogue: Dialogue) -> Hashable:
-    return dialogue.system_text, dialogue.tools, _user_texts(dialogue), tuple(act.key for act in dialogue.acts)
+def _user_texts(conversation: RecordedConversation) -> Hashable:
+    return tuple(turn.user_text for turn in conversation.turns)
 
 
-def _likeness_of_dialogues() -> Callable[[Dialogue, Dialogue], float]:
+def _whole(conversation: RecordedConversation) -> Hashable:
+    return (
+        conversation.system_text,
+        conversation.tools,
+        _user_texts(conversation),
+        tuple(action.key for action in conversation.actions),
+    )
+
+
+def _paired_by_likeness(
+    old: list[RecordedConversation], new: list[RecordedConversation]
+) -> list[tuple[RecordedConversation, RecordedConversation]]:
+    if len(old) == len(new) == 1:
+        return [(old[0], new[0])]
+
     @cache
-    def signs(dialogue: Dialogue) -> list[Set[Hashable]]:
+    def features(conversation: RecordedConversation) -> list[Set[Hashable]]:
         return [
-            {word for turn in dialogue.turns for word in turn.user_words},
-            words_of(dialogue.system_text),
-            dialogue.tools,
-            {key for turn in dialogue.turns for key in turn.act_keys},
+            {word for turn in conversation.turns for word in turn.user_words},
+            words_of(conversation.system_text),
+            conversation.tools,
+            {key for turn in conversation.turns for key in turn.action_keys},
         ]
 
-    def likeness(one: Dialogue, other: Dialogue) -> float:
-        users, system, tools, acts = map(overlap, signs(one), signs(other))
-        return 0.0 if max(users, system) < _ENOUGH_IN_COMMON else 4 * users + 4 * system + tools + acts
+    def likeness(one: RecordedConversation, other: RecordedConversation) -> float:
+        users, system, tools, actions = map(overlap, features(one), features(other))
+        return 0.0 if max(users, system) < _ENOUGH_IN_COMMON else 4 * users + 4 * system + tools + actions
 
-    return likeness
+    return best_first(old, new, likeness)

@@ -19,11 +19,11 @@ from harness.wire.endings import ending_of
 
 
 @dataclass(eq=False)
-class Act:
-    """One thing that the model did. Conversations that fork share the acts before the fork."""
+class ModelAction:
+    """One thing that the model did. Conversations that fork share the actions before the fork."""
 
     kind: Literal["call", "answer", "remark", "failure"]
-    """A remark is text that comes with calls. A failure is a reply that was cut off, or an error that stood."""
+    """A remark is text that comes with calls. A failure is a reply that was cut off, or an error that was final."""
     value: Json
     """The arguments or the text, parsed where it is a JSON object or list."""
     turn: int
@@ -39,19 +39,19 @@ class Act:
 class RecordedTurn:
     number: int
     user_text: str = ""
-    acts: list[Act] = field(default_factory=list)
+    actions: list[ModelAction] = field(default_factory=list)
 
     @cached_property
     def user_words(self) -> set[str]:
         return words_of(self.user_text)
 
     @cached_property
-    def act_keys(self) -> set[Hashable]:
-        return {act.key for act in self.acts} | {act.tool for act in self.acts}
+    def action_keys(self) -> set[Hashable]:
+        return {action.key for action in self.actions} | {action.tool for action in self.actions}
 
 
 @dataclass(eq=False)
-class Dialogue:
+class RecordedConversation:
     """A conversation, with only the model's own replies. A history that the agent made up is not its behaviour."""
 
     number: int
@@ -60,11 +60,11 @@ class Dialogue:
     turns: list[RecordedTurn]
 
     @cached_property
-    def acts(self) -> list[Act]:
-        return [act for turn in self.turns for act in turn.acts]
+    def actions(self) -> list[ModelAction]:
+        return [action for turn in self.turns for action in turn.actions]
 
 
-class Recorded(NamedTuple):
+class RecordedExchanges(NamedTuple):
     exchanges: list[Exchange]
     unread: list[str]
     """What the harness could not make out."""
@@ -75,27 +75,27 @@ def words_of(text: str) -> set[str]:
     return set(re.findall(r"[a-z0-9_]+|\w", text.lower()))
 
 
-def read_dialogues(interactions: Sequence[Interaction]) -> tuple[list[Dialogue], Recorded]:
+def read_conversations(interactions: Sequence[Interaction]) -> tuple[list[RecordedConversation], RecordedExchanges]:
     recorded = _read_exchanges(interactions)
     assembly = Assembler(recorded.exchanges).catch_up()
-    acts = {
-        id(entry): list(_acts_of(entry.message, recorded.exchanges[entry.request - 1], entry.turn, entry.request))
+    actions = {
+        id(entry): list(_actions_of(entry.message, recorded.exchanges[entry.request - 1], entry.turn, entry.request))
         for entry in assembly.replies
         if entry.request
     }
     last_requests = {id(each): number for number, each in enumerate(assembly.conversation_of_each_request, 1)}
-    dialogues = []
+    conversations = []
     for number, conversation in enumerate(assembly.conversations, 1):
-        turns = _turns_of(conversation, acts)
+        turns = _turns_of(conversation, actions)
         if last := last_requests.get(id(conversation)):
-            turns[-1].acts += _error_of(recorded.exchanges[last - 1], turns[-1].number, last)
+            turns[-1].actions += _error_of(recorded.exchanges[last - 1], turns[-1].number, last)
         system = [entry.message.text for entry in conversation.entries if entry.message.role == "system"]
         tools = frozenset(name for entry in conversation.entries[-1:] for name in entry.tools or ())
-        dialogues.append(Dialogue(number, "\n".join(system), tools, turns))
-    return dialogues, recorded
+        conversations.append(RecordedConversation(number, "\n".join(system), tools, turns))
+    return conversations, recorded
 
 
-def _read_exchanges(interactions: Sequence[Interaction]) -> Recorded:
+def _read_exchanges(interactions: Sequence[Interaction]) -> RecordedExchanges:
     reader, exchanges, unread = ExchangeReader(), [], []
     for position, (request, response) in enumerate(interactions):
         if exchange := reader.take(request, response, route_of(request)):
@@ -103,37 +103,37 @@ def _read_exchanges(interactions: Sequence[Interaction]) -> Recorded:
             if cause := unreadable_reply(exchange):
                 unread.append(f"interactions[{position}]: {cause}")
     unread += [f"{count(sent, 'request')} to an unsupported API: {api}" for api, sent in reader.unsupported.items()]
-    return Recorded(exchanges, unread)
+    return RecordedExchanges(exchanges, unread)
 
 
-def _turns_of(conversation: Conversation, acts: dict[int, list[Act]]) -> list[RecordedTurn]:
+def _turns_of(conversation: Conversation, actions: dict[int, list[ModelAction]]) -> list[RecordedTurn]:
     turns = [RecordedTurn(1)]
     for entry in conversation.entries:
         if entry.turn != turns[-1].number:
             turns.append(RecordedTurn(entry.turn))
         if entry.message.role == "user":
             turns[-1].user_text += entry.message.text + "\n"
-        turns[-1].acts += acts.get(id(entry), [])
+        turns[-1].actions += actions.get(id(entry), [])
     return turns
 
 
-def _acts_of(message: Message, exchange: Exchange, turn: int, request: int) -> Iterator[Act]:
+def _actions_of(message: Message, exchange: Exchange, turn: int, request: int) -> Iterator[ModelAction]:
     assert exchange.reply
     for choice in (message, *exchange.reply._other_choices):
         if text := choice.text.strip():
             structure = structure_in(text)
             said = text if structure is MISSING else structure
-            yield Act("remark" if choice.calls else "answer", said, turn, request)
+            yield ModelAction("remark" if choice.calls else "answer", said, turn, request)
         for call in (*choice._hosted_calls, *choice.calls):
             arguments = call.raw_arguments if call.arguments is None else call.arguments
-            yield Act("call", arguments, turn, request, call.name)
+            yield ModelAction("call", arguments, turn, request, call.name)
     if ending := ending_of(exchange.request.format, exchange.reply)[0]:
-        yield Act("failure", str(ending), turn, request)
+        yield ModelAction("failure", str(ending), turn, request)
 
 
-def _error_of(last: Exchange, turn: int, request: int) -> list[Act]:
+def _error_of(last: Exchange, turn: int, request: int) -> list[ModelAction]:
     """Only an error that no retry got past counts. Its wording is left out, since that holds ids."""
     if not (last.reply and last.reply.error):
         return []
     cause = f"HTTP {last.reply.status}" if last.reply.status >= 400 else "no whole reply"
-    return [Act("failure", str(ending_of(last.request.format, last.reply)[0] or cause), turn, request)]
+    return [ModelAction("failure", str(ending_of(last.request.format, last.reply)[0] or cause), turn, request)]

@@ -6,19 +6,19 @@ from harness.base.errors import UsageError
 from harness.base.files import short_path
 from harness.base.jsonvalues import JsonObject
 from harness.base.text import count
-from harness.model.cassettes.store import Interaction, interactions_in, read_data, read_document
+from harness.model.cassettes.store import Interaction, parse_cassette, read_data
 
 
 class Rerecording:
     def __init__(self, path: Path | None) -> None:
         self._path = path
-        self._identity = identity_of(path)
-        self._old = read_data(path) if path and self._identity else b""
+        self._version = file_version(path)
+        self._old = read_data(path) if path and self._version else b""
         """Parsed only if it is replaced, which most are not."""
 
     @property
     def is_saved(self) -> bool:
-        return identity_of(self._path) not in (None, self._identity)
+        return file_version(self._path) not in (None, self._version)
 
     def comparison(self) -> JsonObject | None:
         """None unless the file has been written since."""
@@ -46,8 +46,8 @@ def rerecording_lines(comparisons: list[JsonObject], *, in_full: bool = False) -
     return [heading, *(summary_lines(again, None) if in_full else summary_lines(again))]
 
 
-def identity_of(path: Path | None) -> tuple[int, int] | None:
-    """A saved cassette is a new file."""
+def file_version(path: Path | None) -> tuple[int, int] | None:
+    """It changes whenever the cassette is saved, since saving replaces the file."""
     status = path.stat() if path and path.is_file() else None
     return status and (status.st_ino, status.st_mtime_ns)
 
@@ -55,6 +55,6 @@ def identity_of(path: Path | None) -> tuple[int, int] | None:
 def _interactions(data: bytes) -> list[Interaction] | None:
     """Recording afresh is how a damaged cassette is mended."""
     try:
-        return interactions_in(read_document(data, ""), "") if data else None
+        return parse_cassette(data, "") if data else None
     except UsageError:
         return None

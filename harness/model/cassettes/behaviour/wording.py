@@ -9,7 +9,7 @@ from harness.base.text import clip, count, printable, show, some
 from harness.base.word_diff import word_diff
 from harness.model.cassettes.behaviour.pairing import overlap
 from harness.model.cassettes.behaviour.reading import words_of
-from harness.model.cassettes.replay import excerpts
+from harness.model.cassettes.mismatches.value_changes import excerpts
 
 _LONGEST_VALUE = 120
 _LONGEST_TEXT = 400

@@ -6,6 +6,8 @@ from base64 import encodebytes
 
 from harness.base.jsonvalues import Json
 
+LINE = re.compile(r"[^\n]*\n|[^\n]+")
+"""With its end. Unlike `str.splitlines`, it knows no line end but "\\n"."""
 _NEEDS_ESCAPE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufeff\ufffe\uffff]")
 _TRAILING_BLANK = re.compile(r"[ \t]$", re.MULTILINE)
 """Editors and commit hooks would trim it from a literal block."""
@@ -47,7 +49,7 @@ def text_scalar(text: str, indent: str) -> str:
 
 
 def _quoted_lines(text: str, indent: str) -> str:
-    lines = [quoted(line)[1:-1] for line in re.findall(r"[^\n]*\n|[^\n]+", text)]
+    lines = [quoted(line)[1:-1] for line in LINE.findall(text)]
     return '"' + f"\\\n{indent}".join("\\" + line if line.startswith(" ") else line for line in lines) + '"'
 
 

@@ -48,9 +48,11 @@ def _tools_of(request: Request) -> Tools:
 
 
 def _system_changes(old: Request, new: Request) -> Iterator[RequestChange]:
-    before, after = ([each for each in request.messages if each.role == "system"] for request in (old, new))
-    texts = ["\n".join(message.text for message in messages) for messages in (before, after)]
-    diff = value_diff(*texts) or value_diff(*([message.raw for message in each] for each in (before, after)))
+    before = [message for message in old.messages if message.role == "system"]
+    after = [message for message in new.messages if message.role == "system"]
+    diff = value_diff("\n".join(each.text for each in before), "\n".join(each.text for each in after))
+    if not diff:  # the words are the same, but something like a cache mark may differ
+        diff = value_diff([each.raw for each in before], [each.raw for each in after])
     if diff:
         yield RequestChange("the system prompt changed", diff)
 
@@ -58,10 +60,9 @@ def _system_changes(old: Request, new: Request) -> Iterator[RequestChange]:
 def _parameter_changes(recorded: JsonObject, sent: JsonObject, explained: set[str]) -> Iterator[RequestChange]:
     for path, old, new in differences(_without(recorded, explained), _without(sent, explained)):
         subject = "the model" if path == ("model",) else f"the parameter {format_path(path)}"
-        if path == ("model",) and isinstance(old, str) and isinstance(new, str):
-            yield RequestChange(f"{subject} changed", f"[-{old}-]{{+{new}+}}")
-        else:
-            yield RequestChange(f"{subject} changed", value_diff(old, new))
+        are_model_names = path == ("model",) and isinstance(old, str) and isinstance(new, str)
+        diff = f"[-{old}-]{{+{new}+}}" if are_model_names else value_diff(old, new)
+        yield RequestChange(f"{subject} changed", diff)
 
 
 def _without(body: JsonObject, keys: set[str]) -> JsonObject:
@@ -74,12 +75,12 @@ def _without(body: JsonObject, keys: set[str]) -> JsonObject:
 
 
 def _history_changes(old: Request, new: Request) -> Iterator[RequestChange]:
-    before, after = ([each for each in request.messages if each.role != "system"] for request in (old, new))
-    if [message.role for message in before] != [message.role for message in after]:
-        roles = [" ".join(message.role for message in messages) for messages in (before, after)]
+    before = [message for message in old.messages if message.role != "system"]
+    after = [message for message in new.messages if message.role != "system"]
+    if roles := value_diff(" ".join(each.role for each in before), " ".join(each.role for each in after)):
         more = len(after) - len(before)
         how = f"has {count(abs(more), 'message')} {'more' if more > 0 else 'fewer'}" if more else "is in another order"
-        yield RequestChange(f"the history {how}", value_diff(*roles))
+        yield RequestChange(f"the history {how}", roles)
         return
     tools = {call.id: call.name for message in after for call in message.calls}
     changes: dict[str, RequestChange] = {}

@@ -59,7 +59,8 @@ def _definition_changes(old: ToolSpec, new: ToolSpec) -> Iterator[RequestChange]
         yield RequestChange(f"the description of the tool {new.name} changed", description)
     if schema:
         yield RequestChange(f"the schema of the tool {new.name} changed", schema)
-    if keeps_its_name and not (description or schema) and (other := value_diff(*map(_settings_of, (old, new)))):
+    other = value_diff(_settings_of(old), _settings_of(new))
+    if other and keeps_its_name and not (description or schema):
         yield RequestChange(f"the definition of the tool {new.name} changed", other)
 
 

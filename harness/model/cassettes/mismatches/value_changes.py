@@ -1,6 +1,8 @@
-"""The places in which two JSON values differ, as one line."""
+"""The places in which two JSON values differ, in few words."""
 
+import json
 from collections.abc import Iterator
+from os.path import commonprefix
 
 from harness.base.jsonvalues import MAX_DEPTH, MISSING, Difference, Json, KeyPath, equal, format_path
 from harness.base.text import count, show
@@ -42,3 +44,26 @@ def _marked(old: Json, new: Json) -> str:
     gone = "" if old is MISSING else f"[-{show(old, 300)}-]"
     come = "" if new is MISSING else f"{{+{show(new, 300)}+}}"
     return gone + come
+
+
+def common_prefix_length(one: str, other: str) -> int:
+    return len(commonprefix([one, other]))  # noqa: RUF071  these are texts, not paths
+
+
+def excerpts(difference: Difference, width: int = 160) -> tuple[str, str]:
+    """Both sides as text. Of two long texts, the part around the first difference."""
+    recorded, sent = _as_text(difference.expected), _as_text(difference.actual)
+    start = 0
+    if max(len(recorded), len(sent)) > width:
+        start = max(0, common_prefix_length(recorded, sent) - width // 4)
+    return _excerpt(recorded, start, start + width), _excerpt(sent, start, start + width)
+
+
+def _as_text(value: Json) -> str:
+    return repr(value) if value is MISSING else json.dumps(value, ensure_ascii=False)
+
+
+def _excerpt(text: str, start: int, end: int) -> str:
+    before = "..." if start > 0 else ""
+    after = "..." if len(text) > end else ""
+    return before + text[start:end] + after

@@ -1,1 +1,1 @@
-"""The three ways in which format 2 stores once what a recording repeats. docs/cassette-files.md describes them."""
+"""Format 2, which stores once what a recording repeats: as edits, pieces and echoes. See docs/cassette-files.md."""

@@ -5,7 +5,7 @@ import re
 
 from harness.base.jsonvalues import JsonObject
 from harness.model.cassettes.formats.compact.edits import one_line
-from harness.model.cassettes.formats.compact.limit import Allowance, Damaged
+from harness.model.cassettes.formats.compact.limit import DamagedInteraction, SizeLimit
 
 _BLANKS = {"instructions": '"instructions":null', "tools": '"tools":[]'}
 _IS_RESPONSE = re.compile(r'"object": ?"response"')
@@ -13,8 +13,10 @@ _IS_RESPONSE = re.compile(r'"object": ?"response"')
 
 def without_echoes(reply: str) -> tuple[str, JsonObject]:
     """The reply with those fields blank, and their values."""
+    if not _IS_RESPONSE.search(reply):
+        return reply, {}
     echoes = {}
-    for field, blank in _BLANKS.items() if _IS_RESPONSE.search(reply) else ():
+    for field, blank in _BLANKS.items():
         if blank not in reply and (written := _last_written(field, reply)):
             value = json.loads(f"{{{written}}}")[field]
             if value:
@@ -22,12 +24,12 @@ def without_echoes(reply: str) -> tuple[str, JsonObject]:
     return reply, echoes
 
 
-def with_echoes(reply: str, echoes: JsonObject, allowance: Allowance) -> str:
+def with_echoes(reply: str, echoes: JsonObject, limit: SizeLimit) -> str:
     for field, value in echoes.items():
         if field not in _BLANKS:
-            raise Damaged(f"a reply echoes no {field!r}")
+            raise DamagedInteraction(f"a reply echoes no {field!r}")
         written = f'"{field}":{one_line(value)}'
-        allowance.spend(len(written) * reply.count(_BLANKS[field]))
+        limit.spend(len(written) * reply.count(_BLANKS[field]))
         reply = reply.replace(_BLANKS[field], written)
     return reply
 

@@ -4,18 +4,17 @@ Positions count from the nearer end of a list, so that a turn which is inserted 
 """
 
 import json
-import re
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 from typing import Literal, NamedTuple
 
 from harness.base.jsonvalues import MISSING, Json, JsonObject
-from harness.model.cassettes.formats.compact.limit import Allowance, Damaged
+from harness.model.cassettes.formats.compact.limit import DamagedInteraction, SizeLimit
+from harness.model.cassettes.formats.scalars import LINE
 
 one_line = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 _EDIT_BYTES = 40
 """About what an edit takes in the file, without its value."""
-_LINE = re.compile(r"[^\n]*\n|[^\n]+")
 
 
 class Edit(NamedTuple):
@@ -93,7 +92,7 @@ def _text_edits(old: str, new: str, pointer: str) -> list[Edit]:
     """Some agents keep their whole history in one text, or put the time into their prompt."""
     if new.startswith(old):
         return [Edit("add", pointer, new[len(old) :])]
-    by_line = _sequence_edits(_LINE.findall(old), _LINE.findall(new), pointer)
+    by_line = _sequence_edits(LINE.findall(old), LINE.findall(new), pointer)
     return [edit._replace(value="".join(edit.value)) if edit.verb == "add" else edit for edit in by_line]
 
 
@@ -126,34 +125,34 @@ def _changed_blocks(old: Sequence[str], new: Sequence[str]) -> Iterator[tuple[in
             yield same + old_start, same + old_end, same + start, same + end
 
 
-def edited(body: JsonObject, edit: Edit, allowance: Allowance) -> JsonObject:
+def edited(body: JsonObject, edit: Edit, limit: SizeLimit) -> JsonObject:
     """A new body, which shares with the old one all that the edit leaves alone."""
     if not edit.pointer.startswith("/"):
-        raise Damaged(f"{edit.pointer!r} is no path such as /messages")
+        raise DamagedInteraction(f"{edit.pointer!r} is no path such as /messages")
     keys = [key.replace("~1", "/").replace("~0", "~") for key in edit.pointer.split("/")[1:]]
     try:
-        result: JsonObject = _edited(body, keys, edit, allowance)
+        result: JsonObject = _edited(body, keys, edit, limit)
     except (LookupError, TypeError, ValueError):
-        raise Damaged(
+        raise DamagedInteraction(
             f"`{edit.verb}: {edit.pointer}` does not fit the request that it edits; an earlier one is lost or changed"
         ) from None
     return result
 
 
-def _edited(holder: Json, keys: list[str], edit: Edit, allowance: Allowance) -> Json:
+def _edited(holder: Json, keys: list[str], edit: Edit, limit: SizeLimit) -> Json:
     if not isinstance(holder, dict | list):
         raise TypeError
-    allowance.spend(len(holder))
+    limit.spend(len(holder))
     key: Json = keys[0] if isinstance(holder, dict) else int(keys[0])
     copy = holder.copy()
     if len(keys) > 1:
-        copy[key] = _edited(holder[key], keys[1:], edit, allowance)
+        copy[key] = _edited(holder[key], keys[1:], edit, limit)
     elif edit.verb == "set":
         copy[key] = edit.value
     elif edit.verb == "drop" and edit.at is None:
         del copy[key]
     else:
-        allowance.spend(len(holder[key]))
+        limit.spend(len(holder[key]))
         copy[key] = _spliced(holder[key], edit)
     return copy
 
@@ -163,7 +162,7 @@ def _spliced(whole: Json, edit: Edit) -> Json:
         raise TypeError
     if edit.at is None:
         return whole + edit.value
-    items = _LINE.findall(whole) if isinstance(whole, str) else whole
+    items = LINE.findall(whole) if isinstance(whole, str) else whole
     if not -len(items) <= edit.at < len(items):
         raise IndexError
     before, rest = items[: edit.at], items[edit.at :]

@@ -8,11 +8,12 @@ import json
 import re
 from collections.abc import Iterator
 from itertools import accumulate, groupby, pairwise
+from os.path import commonprefix
 from typing import NamedTuple
 
 from harness.base.jsonvalues import Json, JsonObject
 from harness.model.cassettes.formats.compact.edits import one_line
-from harness.model.cassettes.formats.compact.limit import Allowance, Damaged
+from harness.model.cassettes.formats.compact.limit import DamagedInteraction, SizeLimit
 from harness.wire import HttpResponse
 from harness.wire.bedrock.event_stream import EVENT_STREAM
 
@@ -20,6 +21,7 @@ _REASONING = ("thinking", "reasoning", "reasoning_content")
 _TEXTS = ("content", "text", "delta", "arguments", "partial_json", "input", "refusal", *_REASONING)
 _COUNTERS = ("obfuscation", "p", "sequence_number", "created", "created_at", "candidatesTokenCount", "totalTokenCount")
 """What else may differ between the events of a run."""
+# A slot is the value of a text or of a counter: the part of an event that may change within a run.
 _SLOT = re.compile(
     rf'"(?P<text>{"|".join(_TEXTS)})": ?"((?:[^"\\]+|\\.)*+)(?=")'
     rf'|"(?P<counter>{"|".join(_COUNTERS)})": ?("[^"\\]*"|\d+)'
@@ -35,88 +37,96 @@ class _EventLayout(NamedTuple):
     """The text before, between and after them."""
     values: tuple[str, ...]
 
-    def text(self, values: tuple[str, ...] | list[str]) -> str:
-        return self.template() % tuple(values)
-
     def template(self) -> str:
+        """The event's text, with `%s` for each slot."""
         return "%s".join(part.replace("%", "%%") for part in self.around)
 
 
-def joined(body: bytes) -> tuple[bytes, list[JsonObject]]:
+def join_deltas(body: bytes) -> tuple[bytes, list[JsonObject]]:
     """The shorter stream, and for each event that stands for a run, its position and how to cut it up."""
-    is_binary, frames, cuts = _is_binary(body), [], []
-    read = [(frame, _event_in(frame, is_binary)) for frame in _frames(body, is_binary)]
-    for (names, _), group in groupby(read, key=lambda each: each[1][:2]):
+    is_binary = _is_binary(body)
+    originals = _frames(body, is_binary)
+    events = [_event_in(frame, is_binary) for frame in originals]
+    frames: list[bytes] = []
+    cuts = []
+    for _, group in groupby(range(len(events)), key=lambda index: (events[index].names, events[index].around)):
         run = list(group)
-        if len(run) < _SHORTEST_RUN or len(set(names)) < len(names) or set(names).isdisjoint(_TEXTS):
-            frames += [frame for frame, _ in run]
-            continue
-        cut: JsonObject = {"event": len(frames)}
-        values = []
-        for name, column in zip(names, zip(*(event.values for _, event in run), strict=True), strict=True):
-            values.append("".join(column) if name in _TEXTS else column[-1])
-            if name in _TEXTS and any(column):
-                cut[name] = [len(piece) for piece in column]
-            elif len(set(column)) > 1:
-                cut[name] = [*map(len, column)] if name == "padding" else _packed([*map(json.loads, column)])
-        if len(cut) == 1:
-            frames += [frame for frame, _ in run]
-            continue
-        cuts.append(cut)
-        frames.append(_framed(run[0][1].text(values), run[0][0], is_binary))
+        text, columns = _as_one_event([events[index] for index in run])
+        if columns:
+            cuts.append({"event": len(frames), **columns})
+            frames.append(_framed(text, originals[run[0]], is_binary))
+        else:
+            frames += [originals[index] for index in run]
     return b"".join(frames), cuts
 
 
+def _as_one_event(run: list[_EventLayout]) -> tuple[str, JsonObject]:
+    """Its text, and by slot what each event of the run held. There are no slots if the run cannot be joined."""
+    names = run[0].names
+    if len(run) < _SHORTEST_RUN or len(set(names)) < len(names) or set(names).isdisjoint(_TEXTS):
+        return "", {}
+    values = []
+    columns: JsonObject = {}
+    for slot, name in enumerate(names):
+        column = [event.values[slot] for event in run]
+        values.append("".join(column) if name in _TEXTS else column[-1])
+        varies = any(column) if name in _TEXTS else len(set(column)) > 1
+        if varies and name in _COUNTERS:
+            columns[name] = _packed([json.loads(value) for value in column])
+        elif varies:
+            columns[name] = [len(value) for value in column]
+    return run[0].template() % tuple(values), columns
+
+
 def _packed(column: list[Json]) -> Json:
-    """The times of a run's events begin alike, and both they and random padding are longer than its text."""
+    """Texts such as timestamps, as their common start and their ends, if that is shorter than the list."""
     if not all(isinstance(value, str) and " " not in value for value in column):
         return column
-    start = column[0]
-    while not all(value.startswith(start) for value in column):
-        start = start[:-1]
+    start = commonprefix(column)  # noqa: RUF071  these are texts, not paths
     packed = {"start": start, "ends": " ".join(value.removeprefix(start) for value in column)}
     return min(column, packed, key=lambda form: len(one_line(form)))
 
 
-def _unpacked(column: Json, allowance: Allowance) -> Json:
+def _unpacked(column: Json, limit: SizeLimit) -> Json:
     if not isinstance(column, dict):
         return column
     ends = column["ends"].split(" ")
-    allowance.spend(len(column["start"]) * len(ends))
+    limit.spend(len(column["start"]) * len(ends))
     return [column["start"] + end for end in ends]
 
 
-def cut_up(body: bytes, cuts: list[JsonObject], allowance: Allowance) -> bytes:
+def split_deltas(body: bytes, cuts: list[JsonObject], limit: SizeLimit) -> bytes:
     """An event whose text has been edited stays in one piece."""
     is_binary = _is_binary(body)
     frames = _frames(body, is_binary)
     for cut in cuts:
         if not (type(position := cut.get("event")) is int and 0 <= position < len(frames)):
-            raise Damaged(f"`pieces` names event {position!r}, and the stream has {len(frames)}")
+            raise DamagedInteraction(f"`pieces` names event {position!r}, and the stream has {len(frames)}")
         frame = frames[position]
         event = _event_in(frame, is_binary)
-        stored = {name: _unpacked(column, allowance) for name, column in cut.items() if name != "event"}
+        stored = {name: _unpacked(column, limit) for name, column in cut.items() if name != "event"}
         count = max(map(len, stored.values()))
-        allowance.spend(len(frame) + count * sum(map(len, event.around)))
+        limit.spend(len(frame) + count * sum(map(len, event.around)))
         slots = zip(event.names, event.values, strict=True)
-        columns = [_column(name, value, stored.get(name), count, allowance) for name, value in slots]
+        columns = [_column(name, value, stored.get(name), count, limit) for name, value in slots]
         if columns and all(len(column) == count for column in columns):
-            texts = map(event.template().__mod__, zip(*columns, strict=True))
+            template = event.template()
+            texts = (template % values for values in zip(*columns, strict=True))
             frames[position] = b"".join(_framed(text, frame, is_binary) for text in texts)
     return b"".join(frames)
 
 
-def _column(name: str, value: str, stored: list[int] | None, count: int, allowance: Allowance) -> list[str]:
+def _column(name: str, value: str, stored: list[int] | None, count: int, limit: SizeLimit) -> list[str]:
     """A slot's value in each event of a run. Empty if the text no longer fits its lengths."""
     if stored is None:
-        allowance.spend(len(value) * count)
+        limit.spend(len(value) * count)
         return [] if value and name in _TEXTS else [value] * count
     if name in _COUNTERS:
         return list(map(one_line, stored))
     if min(stored) < 0:
-        raise Damaged("`pieces` holds a negative length")
+        raise DamagedInteraction("`pieces` holds a negative length")
     if name == "padding":
-        allowance.spend(sum(stored))
+        limit.spend(sum(stored))
         return [" " * spaces for spaces in stored]
     ends = list(accumulate(stored, initial=0))
     return [value[start:end] for start, end in pairwise(ends)] if ends[-1] == len(value) else []

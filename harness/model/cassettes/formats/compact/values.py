@@ -8,7 +8,7 @@ from collections.abc import Callable
 
 from harness.base.jsonvalues import Json, JsonObject, parse
 from harness.model.cassettes.formats.compact.edits import one_line
-from harness.model.cassettes.formats.compact.limit import Allowance, Damaged
+from harness.model.cassettes.formats.compact.limit import DamagedInteraction, SizeLimit
 
 _HOLE = "<text>"
 _LONG_TEXT = 400
@@ -39,23 +39,23 @@ def stored_value(value: Json, is_prompt: Callable[[str], bool], *, is_compact: b
     return {"json": text, "texts": texts} if texts else {"json": text}
 
 
-def value_in(stored: JsonObject, allowance: Allowance) -> Json:
+def value_in(stored: JsonObject, limit: SizeLimit) -> Json:
     if "text" in stored:
         if not isinstance(stored["text"], str):
-            raise Damaged("a `text` is not a text")
-        allowance.spend(len(stored["text"]))
+            raise DamagedInteraction("a `text` is not a text")
+        limit.spend(len(stored["text"]))
         return stored["text"]
     text, texts = stored["json"], stored.get("texts")
     if texts is not None:
         first, *parts = text.split(f'"{_HOLE}"')
         if len(parts) != len(texts):
-            raise Damaged(f'a `json` has {len(parts)} of "{_HOLE}", and {len(texts)} `texts` to fill them')
+            raise DamagedInteraction(f'a `json` has {len(parts)} of "{_HOLE}", and {len(texts)} `texts` to fill them')
         text = first + "".join(one_line(long) + part for long, part in zip(texts, parts, strict=True))
-    allowance.spend(len(text))
+    limit.spend(len(text))
     try:
         return parse(text)
     except ValueError as error:
-        raise Damaged(f"a `json` is not valid JSON: {error}") from None
+        raise DamagedInteraction(f"a `json` is not valid JSON: {error}") from None
 
 
 def _is_long(text: str) -> bool:

@@ -10,8 +10,8 @@ from harness.base.jsonvalues import MAX_DEPTH, MISSING, Json, JsonObject, parse
 from harness.model.cassettes.formats.common import document_text, indented_body, kept_of, layout_of, status_text
 from harness.model.cassettes.formats.compact.echoes import without_echoes
 from harness.model.cassettes.formats.compact.edits import EarlierBodies, Edit, one_line
-from harness.model.cassettes.formats.compact.limit import Allowance, Damaged
-from harness.model.cassettes.formats.compact.pieces import cut_up, joined
+from harness.model.cassettes.formats.compact.limit import DamagedInteraction, SizeLimit
+from harness.model.cassettes.formats.compact.pieces import join_deltas, split_deltas
 from harness.model.cassettes.formats.compact.values import stored_value
 from harness.model.cassettes.formats.scalars import as_utf8, body_scalar, escaped, quoted, text_scalar
 from harness.wire import HttpRequest, HttpResponse, Route, read_reply, read_request, route_of
@@ -21,6 +21,7 @@ _SHORTEST_PROMPT = 12
 _SHORTEST_SHARED = 120
 _MOST_SHARED_BYTES = 80_000_000
 """Within what the YAML reader lets aliases expand to."""
+_ALIAS_OVERHEAD = 1000
 
 
 class _Shared(NamedTuple):
@@ -30,6 +31,10 @@ class _Shared(NamedTuple):
     text: str
     indent: str | None = None
     """None where the text is YAML already."""
+
+    @property
+    def key(self) -> tuple[str, str]:
+        return self.kind, self.text
 
 
 _LineParts = Iterator[str | _Shared]
@@ -42,21 +47,21 @@ def compact_text(interactions: Iterable[tuple[HttpRequest, HttpResponse]]) -> st
 
 
 def _with_anchors(parts: list[str | _Shared]) -> Iterator[str]:
-    uses = Counter(part[:2] for part in parts if isinstance(part, _Shared))
+    uses = Counter(part.key for part in parts if isinstance(part, _Shared))
     names: dict[tuple[str, str], str] = {}
     kinds: Counter[str] = Counter()
     shared_bytes = 0
     for part in parts:
         if isinstance(part, str):
             yield part
-        elif part[:2] in names and shared_bytes < _MOST_SHARED_BYTES:
-            shared_bytes += len(part.text) + 1000
-            yield f"*{names[part[:2]]}"
+        elif part.key in names and shared_bytes < _MOST_SHARED_BYTES:
+            shared_bytes += len(part.text) + _ALIAS_OVERHEAD
+            yield f"*{names[part.key]}"
         else:
-            if uses[part[:2]] > 1 and part[:2] not in names:
+            if uses[part.key] > 1 and part.key not in names:
                 kinds[part.kind] += 1
-                names[part[:2]] = part.kind if kinds[part.kind] == 1 else f"{part.kind}-{kinds[part.kind]}"
-                yield f"&{names[part[:2]]} "
+                names[part.key] = part.kind if kinds[part.kind] == 1 else f"{part.kind}-{kinds[part.kind]}"
+                yield f"&{names[part.key]} "
             yield part.text if part.indent is None else text_scalar(part.text, part.indent)
 
 
@@ -73,7 +78,8 @@ def _entry(request: HttpRequest, response: HttpResponse, history: EarlierBodies)
         back, edits = history.add(body)
         yield "- request: "
         yield _Shared("request", f"{{method: {method}, uri: {uri}, headers: {headers}, body: null}}")
-        yield f"\n  back: {back}" if back > 1 else ""
+        if back > 1:
+            yield f"\n  back: {back}"
         yield "\n  edits:\n" if edits else "\n  edits: []\n"
         for edit in edits:
             yield from _edit(edit, is_prompt)
@@ -109,8 +115,10 @@ def _prompt_test(request: HttpRequest, route: Route) -> Callable[[str], bool]:
 def _edit(edit: Edit, is_prompt: Callable[[str], bool]) -> _LineParts:
     is_plain = re.fullmatch(r"[\w/-]+", edit.pointer, re.ASCII)
     yield f"  - {edit.verb}: {edit.pointer if is_plain else quoted(edit.pointer)}\n"
-    yield "" if edit.at is None else f"    at: {edit.at}\n"
-    yield "" if edit.items is None else f"    items: {edit.items}\n"
+    if edit.at is not None:
+        yield f"    at: {edit.at}\n"
+    if edit.items is not None:
+        yield f"    items: {edit.items}\n"
     if edit.value is not MISSING:
         name = edit.pointer[1:] if edit.verb == "set" and edit.pointer[1:].isidentifier() and is_plain else ""
         yield from _value(stored_value(edit.value, is_prompt, is_compact=edit.verb == "add"), name, " " * 4, is_prompt)
@@ -147,7 +155,8 @@ def _response(
     if layout != "exact" and (text := as_utf8(body)):
         text, echoes = without_echoes(text)
         body = text.encode()
-        yield "  echoes:\n" if echoes else ""
+        if echoes:
+            yield "  echoes:\n"
         for field, value in echoes.items():
             yield f"    {field}:\n"
             yield from _value(stored_value(value, is_prompt), field, " " * 6, is_prompt)
@@ -164,9 +173,9 @@ def _response(
 def _joined_if_same(format: str, response: HttpResponse) -> tuple[bytes, list[JsonObject]]:
     """The shorter stream must say the same to plain vcrpy's client, and give ours back to the byte."""
     try:
-        body, cuts = joined(response.body)
-        is_exact = cut_up(body, cuts, Allowance()) == response.body
-    except (Damaged, ValueError):
+        body, cuts = join_deltas(response.body)
+        is_exact = split_deltas(body, cuts, SizeLimit()) == response.body
+    except (DamagedInteraction, ValueError):
         return response.body, []
     says_the_same = read_reply(format, replace(response, body=body)) == read_reply(format, response)
     return (body, cuts) if is_exact and says_the_same else (response.body, [])
