@@ -6,6 +6,12 @@ from harness.reports.cases import STATUSES, is_gate
 from harness.scoring.regressions import shown
 
 COST_AND_TIME = ("Cost", "Cost a sample: mean / p50 / p95", "Latency: mean / p50 / p95", "Tokens: in / out")
+CALL_COUNTS = {
+    "calls": "Calls",
+    "failures": "Failures",
+    "invalid_arguments": "Invalid arguments",
+    "failing_retries": "Failing retries",
+}
 _VERDICTS = {
     "passed": "Passed",
     "failed": "Failed",
@@ -33,6 +39,11 @@ def passed_with_doubt(report: JsonObject) -> bool:
 def only_passed_gates(report: JsonObject) -> bool:
     """Wrong answers fail a score run only through a gate, so to call it "Passed" would say too much."""
     return report["command"] in ("score", "compare") and report["verdict"] == "passed"
+
+
+def call_counts(report: JsonObject) -> list[list[str]]:
+    """A row for each tool of a checked log."""
+    return [[row["tool"], *(f"{row[key]:,}" for key in CALL_COUNTS)] for row in report.get("by_tool", ())]
 
 
 def percent(share: float | None) -> str:

@@ -58,6 +58,8 @@ def _blocks(report: JsonObject) -> Iterator[str]:
     yield from map(_comparison, report["comparisons"])
     yield _table(CONFUSED_HEADER, confused_rows(report["variants"], _code))
     yield _table(["Tool", "Examples", "Constraints tried"], map(_coverage_row, report["coverage"]))
+    calls = [[_code(tool), *cells] for tool, *cells in formatting.call_counts(report)]
+    yield _table(["Tool", *formatting.CALL_COUNTS.values()], calls)
     yield _table(["Where to look", "Cause", "Rule", "Count", "First in"], map(_triage_row, report["triage"]))
     failing = [case for case in report["cases"] if case["status"] in FAILING]
     yield from map(_failure, _most_telling(failing))

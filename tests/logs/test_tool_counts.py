@@ -1,5 +1,7 @@
 """`check` says what became of each tool's calls, and on request whether the answers are grounded."""
 
+from pathlib import Path
+
 import harness
 from tests.importing.logs import called, look_up, said, told, user, write_log
 
@@ -31,6 +33,13 @@ def test_calls_failures_invalid_arguments_and_failing_retries(cli):
     frame = harness.check("log.jsonl").tools
     assert list(frame) == ["tool", "calls", "failures", "invalid_arguments", "failing_retries"]
     assert frame.to_dict("records") == cli("check", "log.jsonl", "--json").json["by_tool"]
+
+
+def test_the_reports_have_the_table(cli):
+    cli("check", write_log(refunds(({"order": 1}, "Error: x"))), "--report-json", "report.json")
+    cli("report", "report.json", "--markdown", "report.md", "--html", "report.html")
+    assert "| `refund` | 1 | 1 | 0 | 0 |" in Path("report.md").read_text(encoding="utf-8")
+    assert "refund</th><td>1</td><td>1</td><td>0</td>" in Path("report.html").read_text(encoding="utf-8")
 
 
 def test_equal_calls_in_one_batch_are_no_retry():
