@@ -17,7 +17,7 @@ from harness.base.jsonvalues import (
     format_path,
 )
 from harness.model.cassettes.behaviour.pairing import best_first, in_order, overlap, paired_turns, unpaired
-from harness.model.cassettes.behaviour.reading import ModelAction, RecordedConversation
+from harness.model.cassettes.behaviour.reading import RecordedAction, RecordedConversation
 
 _SAME_CALL = 1_000_000
 """Worth more than any number of calls that are only alike."""
@@ -25,12 +25,12 @@ _SAME_CALL = 1_000_000
 
 class BehaviourChange(NamedTuple):
     kind: str
-    old: ModelAction | None
-    new: ModelAction | None
+    old: RecordedAction | None
+    new: RecordedAction | None
     details: JsonObject
 
     @property
-    def action(self) -> ModelAction:
+    def action(self) -> RecordedAction:
         action = self.new or self.old
         assert action
         return action
@@ -46,21 +46,21 @@ def changes_between(old: RecordedConversation, new: RecordedConversation) -> Ite
     yield from (added(action) for action in unpaired(new.actions, pairs) if action.kind != "call")
 
 
-def added(action: ModelAction) -> BehaviourChange:
+def added(action: RecordedAction) -> BehaviourChange:
     return BehaviourChange("call-added" if action.kind == "call" else action.kind, None, action, {"new": action.value})
 
 
-def dropped(action: ModelAction) -> BehaviourChange:
+def dropped(action: RecordedAction) -> BehaviourChange:
     return BehaviourChange(
         "call-dropped" if action.kind == "call" else action.kind, action, None, {"old": action.value}
     )
 
 
-def _calls(conversation: RecordedConversation) -> list[ModelAction]:
+def _calls(conversation: RecordedConversation) -> list[RecordedAction]:
     return [action for action in conversation.actions if action.kind == "call"]
 
 
-def _text_score(one: ModelAction, other: ModelAction) -> float:
+def _text_score(one: RecordedAction, other: RecordedAction) -> float:
     """Equal texts are paired first, and answers before remarks."""
     if one.kind == "call" or one.kind != other.kind:
         return 0
@@ -68,13 +68,13 @@ def _text_score(one: ModelAction, other: ModelAction) -> float:
 
 
 def _call_changes(
-    old: list[ModelAction], new: list[ModelAction], new_turn_of: dict[int, int]
+    old: list[RecordedAction], new: list[RecordedAction], new_turn_of: dict[int, int]
 ) -> Iterator[BehaviourChange]:
     surplus = Counter(action.key for action in old)
     surplus.subtract(action.key for action in new)
     arguments = {action: _named_values(action.value) for action in old + new}
 
-    def worth(one: ModelAction, other: ModelAction) -> float:
+    def worth(one: RecordedAction, other: RecordedAction) -> float:
         """A call that the other side makes unchanged is never taken for one whose arguments have changed."""
         if one.tool != other.tool:
             return 0
@@ -107,7 +107,10 @@ def _named_values(arguments: Json) -> set[object]:
 
 
 def _reordered(
-    one: ModelAction, other: ModelAction, kept: list[tuple[ModelAction, ModelAction]], places: dict[ModelAction, int]
+    one: RecordedAction,
+    other: RecordedAction,
+    kept: list[tuple[RecordedAction, RecordedAction]],
+    places: dict[RecordedAction, int],
 ) -> BehaviourChange:
     """With the nearest call that it has changed places with."""
     was_at, is_at = places[one], places[other]
@@ -119,7 +122,7 @@ def _reordered(
 
 
 def _regrouped(
-    kept: list[tuple[ModelAction, ModelAction]], old: list[ModelAction], new: list[ModelAction]
+    kept: list[tuple[RecordedAction, RecordedAction]], old: list[RecordedAction], new: list[RecordedAction]
 ) -> Iterator[BehaviourChange]:
     """Two neighbours that were parallel and no longer are, or the reverse."""
     neighbours = {*pairwise(old), *pairwise(new)}
@@ -132,7 +135,7 @@ def _regrouped(
             yield BehaviourChange("call-regrouped", old_second, new_second, details)
 
 
-def _value_changes(kind: str, one: ModelAction, other: ModelAction) -> Iterator[BehaviourChange]:
+def _value_changes(kind: str, one: RecordedAction, other: RecordedAction) -> Iterator[BehaviourChange]:
     for path, old, new in _differences(one.value, other.value, ()):
         sides = {side: value for side, value in (("old", old), ("new", new)) if value is not MISSING}
         yield BehaviourChange(kind, one, other, {"path": format_path(path), **sides})

@@ -19,7 +19,7 @@ from harness.wire.endings import ending_of
 
 
 @dataclass(eq=False)
-class ModelAction:
+class RecordedAction:
     """One thing that the model did. Conversations that fork share the actions before the fork."""
 
     kind: Literal["call", "answer", "remark", "failure"]
@@ -39,7 +39,7 @@ class ModelAction:
 class RecordedTurn:
     number: int
     user_text: str = ""
-    actions: list[ModelAction] = field(default_factory=list)
+    actions: list[RecordedAction] = field(default_factory=list)
 
     @cached_property
     def user_words(self) -> set[str]:
@@ -60,7 +60,7 @@ class RecordedConversation:
     turns: list[RecordedTurn]
 
     @cached_property
-    def actions(self) -> list[ModelAction]:
+    def actions(self) -> list[RecordedAction]:
         return [action for turn in self.turns for action in turn.actions]
 
 
@@ -106,7 +106,7 @@ def _read_exchanges(interactions: Sequence[Interaction]) -> RecordedExchanges:
     return RecordedExchanges(exchanges, unread)
 
 
-def _turns_of(conversation: Conversation, actions: dict[int, list[ModelAction]]) -> list[RecordedTurn]:
+def _turns_of(conversation: Conversation, actions: dict[int, list[RecordedAction]]) -> list[RecordedTurn]:
     turns = [RecordedTurn(1)]
     for entry in conversation.entries:
         if entry.turn != turns[-1].number:
@@ -117,23 +117,23 @@ def _turns_of(conversation: Conversation, actions: dict[int, list[ModelAction]])
     return turns
 
 
-def _actions_of(message: Message, exchange: Exchange, turn: int, request: int) -> Iterator[ModelAction]:
+def _actions_of(message: Message, exchange: Exchange, turn: int, request: int) -> Iterator[RecordedAction]:
     assert exchange.reply
     for choice in (message, *exchange.reply._other_choices):
         if text := choice.text.strip():
             structure = structure_in(text)
             said = text if structure is MISSING else structure
-            yield ModelAction("remark" if choice.calls else "answer", said, turn, request)
+            yield RecordedAction("remark" if choice.calls else "answer", said, turn, request)
         for call in (*choice._hosted_calls, *choice.calls):
             arguments = call.raw_arguments if call.arguments is None else call.arguments
-            yield ModelAction("call", arguments, turn, request, call.name)
+            yield RecordedAction("call", arguments, turn, request, call.name)
     if ending := ending_of(exchange.request.format, exchange.reply)[0]:
-        yield ModelAction("failure", str(ending), turn, request)
+        yield RecordedAction("failure", str(ending), turn, request)
 
 
-def _error_of(last: Exchange, turn: int, request: int) -> list[ModelAction]:
+def _error_of(last: Exchange, turn: int, request: int) -> list[RecordedAction]:
     """Only an error that no retry got past counts. Its wording is left out, since that holds ids."""
     if not (last.reply and last.reply.error):
         return []
     cause = f"HTTP {last.reply.status}" if last.reply.status >= 400 else "no whole reply"
-    return [ModelAction("failure", str(ending_of(last.request.format, last.reply)[0] or cause), turn, request)]
+    return [RecordedAction("failure", str(ending_of(last.request.format, last.reply)[0] or cause), turn, request)]
