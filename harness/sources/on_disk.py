@@ -26,8 +26,8 @@ def full_disk_explained() -> Iterator[None]:
         raise ProviderError(f"a log's rows could not be kept in a temporary file: {error}; see TMPDIR") from None
 
 
-class Shelf:
-    """A list that is kept on disk, and read once."""
+class ListOnDisk:
+    """Items are added, and then read in the same order."""
 
     def __init__(self) -> None:
         self._database = temporary_database("CREATE TABLE items (item)")

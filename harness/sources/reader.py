@@ -19,7 +19,7 @@ from harness.sources.files import NumberedValue, files_in, label_of, read_values
 from harness.sources.joining.joiner import Joiner
 from harness.sources.message_logs.lines import MESSAGE_LINES, message_lines_at
 from harness.sources.message_logs.rows import MESSAGE_LOGS, message_logs_at
-from harness.sources.on_disk import Shelf, full_disk_explained
+from harness.sources.on_disk import ListOnDisk, full_disk_explained
 from harness.sources.protocol import Piece, Row, Source, Transcript
 from harness.sources.request_logs.batches import BATCHES
 from harness.sources.request_logs.har import HAR
@@ -95,23 +95,23 @@ class LogReader:
     def _transcripts(self, files: Iterable[Iterator[Row]]) -> Iterator[Transcript]:
         """A source may pass over rows, such as requests for embeddings, but not over all that it is given."""
         first_files: dict[Source, str] = {}
-        fruitful: set[Source] = set()
+        with_results: set[Source] = set()
         with full_disk_explained():
             for source, found in _joined(self._found_in(files, first_files)):
-                fruitful.add(source)
+                with_results.add(source)
                 if isinstance(found, UsageError):
                     self.note(found)
                 else:
                     self._add_tools(found)
                     yield found
         for source, file in first_files.items():
-            if source not in fruitful:
+            if source not in with_results:
                 self.note(f"{file}: holds no request to a model")
 
     def _found_in(
         self, files: Iterable[Iterator[Row]], first_files: dict[Source, str]
     ) -> Iterator[tuple[Source, Transcript | Piece | UsageError]]:
-        for source, rows in self._runs_of_rows(files):
+        for source, rows in self._rows_by_source(files):
             first = next(rows)
             first_files.setdefault(source, first.file)
             for found in source.read(chain([first], rows)):
@@ -119,9 +119,9 @@ class LogReader:
             for row in rows:  # any that the source left
                 self.note(f"{row.place}: was not read")
 
-    def _runs_of_rows(self, files: Iterable[Iterator[Row]]) -> Iterator[tuple[Source, Iterator[Row]]]:
+    def _rows_by_source(self, files: Iterable[Iterator[Row]]) -> Iterator[tuple[Source, Iterator[Row]]]:
         sources = [message_lines_at(self.key), message_logs_at(self.key)] if self.key else list(SOURCES)
-        put_aside: dict[Source, Shelf] = {}
+        put_aside: dict[Source, ListOnDisk] = {}
         with ExitStack() as stack:
             for file in files:
                 for source, rows in _grouped_by_source(file, sources):
@@ -129,15 +129,15 @@ class LogReader:
                         yield source, rows
                         continue
                     if source not in put_aside:
-                        put_aside[source] = stack.enter_context(closing(Shelf()))
+                        put_aside[source] = stack.enter_context(closing(ListOnDisk()))
                     for row in rows:
                         try:
                             put_aside[source].add(row)
                         except RecursionError:
                             self.note(f"{row.place}: nested too deeply")
-            for source, shelf in put_aside.items():
-                if not shelf.is_empty:
-                    yield source, iter(shelf)
+            for source, waiting in put_aside.items():
+                if not waiting.is_empty:
+                    yield source, iter(waiting)
 
     def _rows(self, values: Iterable[NumberedValue], file: str) -> Iterator[Row]:
         index = 0

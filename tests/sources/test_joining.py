@@ -8,7 +8,6 @@ import pytest
 
 from harness.checks.trace import Trace
 from harness.checks.verdict import judge
-from harness.sources.joining import joiner as joining
 from harness.sources.joining.joiner import Joiner
 from harness.sources.protocol import Piece, Row
 from harness.trace.messages import Exchange, Reply
@@ -127,22 +126,22 @@ def test_one_trace_does_not_join_two_sessions():
 def test_an_id_that_a_whole_service_shares_joins_nothing(monkeypatch):
     found = [*pieces("ann", session="all"), *pieces("bob", session="all")]
     assert len(joined(found)) == 1
-    monkeypatch.setattr(joining, "_LARGEST_GROUP", 1000)
+    monkeypatch.setattr("harness.sources.joining.joiner._MOST_BYTES_FOR_AN_ID", 1000)
     assert rows_of(joined(found)) == whole("ann", "bob")
 
 
 @pytest.mark.parametrize("fault", FAULTS)
 def test_a_long_conversation_holds_what_repeats_once_and_has_the_same_findings(monkeypatch, fault):
     (plain,) = joined(pieces("ann", fault))
-    monkeypatch.setattr(joining, "_WORTH_SHARING", 0)
+    monkeypatch.setattr("harness.sources.joining.joiner._WORTH_SHARING", 0)
     (shared,) = joined(pieces("ann", fault))
     first, *_, last = (exchange.request for exchange in shared.exchanges)
     assert first.messages[0] is last.messages[0] and first.raw["messages"][0] is last.raw["messages"][0]
     assert judge(Trace(shared.exchanges)) == judge(Trace(plain.exchanges))
 
 
-@pytest.mark.parametrize(("limit", "value"), [("_LARGEST_TRANSCRIPT", 1000), ("_MOST_PIECES", 2)])
+@pytest.mark.parametrize(("limit", "value"), [("joiner._LARGEST_TRANSCRIPT", 1000), ("groups._MOST_PIECES", 2)])
 def test_an_endless_conversation_is_given_in_parts_and_loses_no_row(monkeypatch, limit, value):
-    monkeypatch.setattr(joining, limit, value)
+    monkeypatch.setattr(f"harness.sources.joining.{limit}", value)
     parts = rows_of(joined(pieces("ann")))
     assert len(parts) > 1 and [[row for part in parts for row in part]] == whole("ann")

@@ -14,7 +14,7 @@ from harness.trace.messages import Call, Exchange, Message, name_and_arguments, 
 
 _UNIQUE_ID_LENGTH = 9  # shorter ids are counters, such as "call_1", which every conversation repeats
 _UNIQUE_TEXT_LENGTH = 40
-_MOST_PLACES = 64
+_MOST_LOOKED_AT = 64
 
 
 class Strength(IntEnum):
@@ -35,6 +35,7 @@ class Clues(NamedTuple):
     """The same for a request and its retry."""
     reply: int
     length: int
+    """The number of messages in the history."""
     left: list[int]
     """For the one request that comes next."""
     left_for_branches: list[int]
@@ -45,7 +46,7 @@ class Clues(NamedTuple):
 class _History(NamedTuple):
     messages: list[Message]
     """Without system prompts, which may change from one request to the next."""
-    words: list[int]
+    hashes: list[int]
     """The hash of each message."""
     prefixes: list[int]
     """The hash of the first n messages, at index n."""
@@ -54,44 +55,45 @@ class _History(NamedTuple):
 def clues_of(exchange: Exchange, *, is_prepared: bool) -> Clues:
     request, said = exchange.request, whole_message(exchange)
     messages = [message for message in request.messages if message.role != "system"]
-    words = list(map(_words, messages))
+    hashes = list(map(_message_hash, messages))
     start = hash((request.previous_reply, request.conversation))
-    prefixes = list(accumulate(words, lambda before, word: hash((before, word)), initial=start))
+    prefixes = list(accumulate(hashes, lambda before, message_hash: hash((before, message_hash)), initial=start))
     history = prefixes[-1]
     left, for_branches = [hash(("no reply", history))], []
     if said and exchange.reply:
         choices = (said, *exchange.reply._other_choices)
-        left = [clue for choice in choices for clue in _left_by(choice, history, words)]
+        left = [clue for choice in choices for clue in _left_by(choice, history, hashes)]
         for_branches = [hash(("branch", history, call.id)) for call in said.calls if call.id]
-        for_branches += _made(said)
+        for_branches += _for_a_unique_call(said)
         if exchange.reply.id:
             left.append(hash(("reply", exchange.reply.id)))
             for_branches.append(hash(("branch", exchange.reply.id)))
     if request.previous_reply:
-        sought = [[hash(("reply", request.previous_reply))], [], [], [hash(("branch", request.previous_reply))]]
+        exact, branch = hash(("reply", request.previous_reply)), hash(("branch", request.previous_reply))
+        sought = [[exact], [], [], [branch]]
     else:
-        sought = _sought_by(_History(messages, words, prefixes), is_prepared)
-    return Clues(history, _words(said) if said else 0, len(messages), left, for_branches, sought)
+        sought = _sought_by(_History(messages, hashes, prefixes), is_prepared)
+    return Clues(history, _message_hash(said) if said else 0, len(messages), left, for_branches, sought)
 
 
-def _words(message: Message) -> int:
-    """Without what loggers and SDKs respell, such as the spacing of arguments."""
+def _message_hash(message: Message) -> int:
+    """It ignores what loggers and SDKs change, such as the spacing of arguments."""
     if message.result:
         return hash((message.result.call_id, message.result.text))
     if message.calls:
-        return hash(tuple([_call(call.id, call.name, call.raw_arguments) for call in message.calls]))
+        return hash(tuple([_call_hash(call.id, call.name, call.raw_arguments) for call in message.calls]))
     return hash((message.role, message.text.strip()))
 
 
 @lru_cache(maxsize=1024)  # every later request repeats it
-def _call(call_id: str, name: str, arguments: str) -> int:
+def _call_hash(call_id: str, name: str, arguments: str) -> int:
     return hash((call_id, name_and_arguments(Call(call_id, name, arguments))))
 
 
-def _left_by(said: Message, history: int, words: list[int]) -> Iterator[int]:
-    yield hash(("exact", history, _quote(said)))
-    if words:
-        yield from _trimmed(words, said)
+def _left_by(said: Message, history: int, hashes: list[int]) -> Iterator[int]:
+    yield hash(("exact", history, _reply_hash(said)))
+    if hashes:
+        yield from _for_a_trimmed_history(hashes, said)
     yield hash(("called" if said.calls else "spoke", history))
     for call in said.calls:
         yield hash(("asked for", history, name_and_arguments(call)))
@@ -100,23 +102,23 @@ def _left_by(said: Message, history: int, words: list[int]) -> Iterator[int]:
             yield hash(("call", call.id))
 
 
-def _trimmed(words: list[int], reply: Message) -> list[int]:
+def _for_a_trimmed_history(hashes: list[int], reply: Message) -> list[int]:
     """A history that is trimmed keeps the message before the reply, or its first one."""
-    return [hash(("after", words[-1], _quote(reply))), hash(("began", words[0], _quote(reply)))]
+    return [hash(("after", hashes[-1], _reply_hash(reply))), hash(("began", hashes[0], _reply_hash(reply)))]
 
 
-def _made(message: Message) -> list[int]:
+def _for_a_unique_call(message: Message) -> list[int]:
     """A call with an id of its own belongs to one conversation, wherever it stands."""
     if message.calls and len(message.calls[0].id) >= _UNIQUE_ID_LENGTH:
-        return [hash(("made", _quote(message)))]
+        return [hash(("made", _reply_hash(message)))]
     return []
 
 
-def _quote(message: Message) -> int:
-    """A batch may be quoted call by call, so its first call stands for it."""
+def _reply_hash(message: Message) -> int:
+    """Parallel calls may be sent back one to a message, so the first call stands for the reply."""
     if message.calls:
         first = message.calls[0]
-        return _call(first.id, first.name, first.raw_arguments)
+        return _call_hash(first.id, first.name, first.raw_arguments)
     return hash(message.text.strip())
 
 
@@ -128,36 +130,37 @@ def _sought_by(history: _History, is_prepared: bool) -> list[list[int]]:
     branch: list[int] = []
     if quote:
         before = history.prefixes[start]
-        exact = _exact(history, start, quote)
+        exact = _for_an_exact_history(history, start, quote)
         quoted += _for_an_altered_history(history, start, quote)
         branch = [hash(("branch", before, call.id)) for call in quote.calls]
         if quote.calls and not is_prepared:
             by_history.append(hash(("asked for", before, name_and_arguments(quote.calls[0]))))
         elif start and not is_prepared:
             by_history += [hash(("called", before)), hash(("spoke", before))]
-    for index, earlier in reversed(turns[-_MOST_PLACES:]):
+    for index, earlier in reversed(turns[-_MOST_LOOKED_AT:]):
         if index:
             by_history.append(hash(("no reply", history.prefixes[index])))
         if earlier is not quote:
-            by_history.append(hash(("exact", history.prefixes[index], _quote(earlier))))
-        branch += _made(earlier)
+            by_history.append(hash(("exact", history.prefixes[index], _reply_hash(earlier))))
+        branch += _for_a_unique_call(earlier)
     return [exact, quoted, by_history, branch]
 
 
-def _exact(history: _History, start: int, quote: Message) -> list[int]:
+def _for_an_exact_history(history: _History, start: int, quote: Message) -> list[int]:
     """Where results were lost, several replies look like one turn, so each of its messages may be the last reply."""
-    later = [(index, each) for index, each in enumerate(history.messages[start:], start) if each.role == "assistant"][
-        1:
-    ]
-    return [hash(("exact", history.prefixes[index], _quote(each))) for index, each in [*later[::-1], (start, quote)]]
+    replies = [(start, quote)]
+    for index, message in enumerate(history.messages[start + 1 :], start + 1):
+        if message.role == "assistant":
+            replies.append((index, message))
+    return [hash(("exact", history.prefixes[index], _reply_hash(reply))) for index, reply in reversed(replies)]
 
 
 def _for_a_reply_left_out(history: _History, start: int) -> tuple[list[int], list[int]]:
-    """It may have stood before any message since the model's last turn. The stronger clues, and the weaker."""
+    """The reply may be missing before any message since the model's last turn. Returns strong and weak clues."""
     messages = history.messages
     quoted_ids = {call.id for message in messages[start:] for call in message.calls}
     stronger, weaker = [], []
-    for index in reversed(range(start, len(messages))[-_MOST_PLACES:]):
+    for index in reversed(range(start, len(messages))[-_MOST_LOOKED_AT:]):
         before, result = history.prefixes[index], messages[index].result
         if index > start:
             weaker += [hash((kind, before)) for kind in ("called", "spoke", "no reply")]
@@ -168,12 +171,12 @@ def _for_a_reply_left_out(history: _History, start: int) -> tuple[list[int], lis
 
 
 def _for_an_altered_history(history: _History, start: int, quote: Message) -> Iterator[int]:
-    for call in quote.calls[:_MOST_PLACES]:
+    for call in quote.calls[:_MOST_LOOKED_AT]:
         yield hash(("call", history.prefixes[start], call.id))
         if start == 0 or len(call.id) >= _UNIQUE_ID_LENGTH:
             yield hash(("call", call.id))
     if start and (quote.calls or len(quote.text) >= _UNIQUE_TEXT_LENGTH):
-        yield from _trimmed(history.words[:start], quote)
+        yield from _for_a_trimmed_history(history.hashes[:start], quote)
 
 
 def _model_turns(messages: list[Message]) -> list[tuple[int, Message]]:

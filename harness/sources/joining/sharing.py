@@ -5,7 +5,7 @@ from harness.trace.messages import Request
 
 
 def share(request: Request, earlier: Request) -> float:
-    """Make the request use the earlier one's objects where they are equal. Returns the part of `earlier` that is."""
+    """Use the earlier request's objects where they are equal. Returns the fraction of its messages that are used."""
     shared = 0
     for index, (ours, theirs) in enumerate(zip(request.messages, earlier.messages, strict=False)):
         if ours == theirs and ours.raw == theirs.raw:

@@ -32,8 +32,16 @@ def object_in(value: Json) -> JsonObject:
 
 
 def first_of(holder: JsonObject, keys: Iterable[str]) -> Json:
-    """The value of the first key that has one."""
+    """The first of their values that is neither null nor empty."""
     return next(filter(None, map(holder.get, keys)), None)
+
+
+def first_not_null(holder: JsonObject, *keys: str) -> Json:
+    """For fields in which an empty value means something, such as a result's text."""
+    for key in keys:
+        if (value := holder.get(key)) is not None:
+            return value
+    return None
 
 
 def seconds(value: Json) -> float | None:

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Hashable
 
 from harness.base.jsonvalues import MISSING
-from harness.sources.spans.kinds import maker_of
-from harness.sources.spans.requests import SeenRequest
+from harness.sources.spans.content.requests import SeenRequest
+from harness.sources.spans.content.tool_spans import SeenRun, SpanRun
+from harness.sources.spans.kinds import instrumentation_of
 from harness.sources.spans.span import Span
-from harness.sources.spans.tool_spans import SeenRun, SpanRun
 from harness.trace.messages import Exchange, name_and_arguments, whole_message
 
 IsInside = Callable[[Span, Span], bool]
@@ -24,11 +24,11 @@ def distinct_requests(seen: list[SeenRequest], is_inside: IsInside) -> list[Seen
         return False, bool(each.gap), is_outer
 
     for each in sorted(seen, key=rank) if len(seen) > 1 else seen:
-        twin = next((other for other in kept if _are_one_request(each, other, is_inside)), None)
-        if twin is None:
+        duplicate = next((other for other in kept if _are_one_request(each, other, is_inside)), None)
+        if duplicate is None:
             kept.append(each)
-        elif twin.exchange and each.exchange:
-            twin.exchange.request.tools = twin.exchange.request.tools or each.exchange.request.tools
+        elif duplicate.exchange and each.exchange:
+            duplicate.exchange.request.tools = duplicate.exchange.request.tools or each.exchange.request.tools
     return kept
 
 
@@ -37,12 +37,12 @@ def distinct_runs(seen: list[SeenRun], is_inside: IsInside) -> list[SeenRun]:
     kept: list[SeenRun] = []
     for each in sorted(seen, key=lambda each: each.run.failure is None):
         same_tool = [other for other in seen if other is not each and other.run.tool == each.run.tool]
-        twins = [other for other in same_tool if is_inside(other.span, each.span)]
-        twins = twins or [other for other in same_tool if other in kept and _are_one_run(each, other)]
-        if not twins:
+        duplicates = [other for other in same_tool if is_inside(other.span, each.span)]
+        duplicates = duplicates or [other for other in same_tool if other in kept and _are_one_run(each, other)]
+        if not duplicates:
             kept.append(each)
-        for twin in twins:
-            _complete(twin.run, each.run)
+        for duplicate in duplicates:
+            _complete(duplicate.run, each.run)
     return kept
 
 
@@ -61,9 +61,10 @@ def _are_one_request(one: SeenRequest, other: SeenRequest, is_inside: IsInside) 
     if not _overlap(one.span, other.span):
         return False
     are_nested = is_inside(one.span, other.span) or is_inside(other.span, one.span)
-    has_another_maker = maker_of(one.span) != maker_of(other.span)
+    has_another_instrumentation = instrumentation_of(one.span) != instrumentation_of(other.span)
     if not (one.exchange and other.exchange):
-        return are_nested or (has_another_maker and one.span.parent == other.span.parent and bool(one.span.start))
+        are_timed_siblings = one.span.parent == other.span.parent and bool(one.span.start)
+        return are_nested or (has_another_instrumentation and are_timed_siblings)
     if _has_failed(one.exchange) != _has_failed(other.exchange):
         return False
     same_history = _history_key(one.exchange) == _history_key(other.exchange)
@@ -76,7 +77,7 @@ def _are_one_request(one: SeenRequest, other: SeenRequest, is_inside: IsInside) 
         return False
     is_a_copy = "" not in call_ids and one.exchange.request.messages == other.exchange.request.messages
     has_one_id = len(reply_ids) == 1 and ("" not in reply_ids or is_a_copy)
-    return same_history and (same_reply or bool(one.gap or other.gap)) and (has_another_maker or has_one_id)
+    return same_history and (same_reply or bool(one.gap or other.gap)) and (has_another_instrumentation or has_one_id)
 
 
 def _are_one_run(one: SeenRun, other: SeenRun) -> bool:

@@ -1,7 +1,7 @@
 """Make up for histories that were recorded only in part, or else leave them out."""
 
 from harness.sources.protocol import Row, Transcript
-from harness.sources.spans import unread
+from harness.sources.spans.content import unread
 from harness.trace.messages import Call, Exchange, Request, whole_message
 
 
@@ -10,7 +10,7 @@ def with_whole_histories(transcript: Transcript) -> tuple[Transcript, list[tuple
     exchanges: list[Exchange] = []
     rows, left_out = [], []
     for row, exchange in zip(transcript.rows, transcript.exchanges, strict=True):
-        if _holds_only_news(exchange) and not _link_to_its_calls(exchange.request, exchanges):
+        if _holds_only_results(exchange) and not _link_to_its_calls(exchange.request, exchanges):
             left_out.append((row, unread.NO_EARLIER_CALL))
         else:
             exchanges.append(exchange)
@@ -19,7 +19,7 @@ def with_whole_histories(transcript: Transcript) -> tuple[Transcript, list[tuple
     return transcript._replace(exchanges=exchanges, rows=rows), left_out
 
 
-def _holds_only_news(exchange: Exchange) -> bool:
+def _holds_only_results(exchange: Exchange) -> bool:
     """Whether it was answered although it has nothing but results. Then the server or the span leaves out the rest."""
     request = exchange.request
     if request.previous_reply or request.conversation or (exchange.reply and exchange.reply.error):

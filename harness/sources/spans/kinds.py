@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from harness.sources.spans.events import is_of_a_request
+from harness.sources.spans.content.events import is_of_a_request
 from harness.sources.spans.span import Span
 from harness.wire.fields import as_text
 
@@ -24,7 +24,7 @@ _MODEL_KEYS = frozenset(
         *("llm.input_messages.0.message.role", "llm.output_messages.0.message.role"),
     }
 )
-_MAKER_KEYS = (*_CONVENTION_KEYS, *sorted(_MODEL_KEYS))
+_INSTRUMENTATION_KEYS = (*_CONVENTION_KEYS, *sorted(_MODEL_KEYS))
 
 
 def kind_of(span: Span) -> Kind | None:
@@ -50,9 +50,9 @@ def kind_of(span: Span) -> Kind | None:
     return "model" if (names_a_model and "embed" not in span.name.lower()) or _is_an_untyped_generation(span) else None
 
 
-def maker_of(span: Span) -> int:
+def instrumentation_of(span: Span) -> int:
     """The same for the spans that one instrumentation makes in one place."""
-    return hash((span.name, *filter(span.attributes.__contains__, _MAKER_KEYS)))
+    return hash((span.name, *filter(span.attributes.__contains__, _INSTRUMENTATION_KEYS)))
 
 
 def _is_a_request_by_another_name(key: str, kind: str, span: Span) -> bool:

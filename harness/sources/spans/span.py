@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from harness.base.jsonvalues import Json, JsonObject
+from harness.sources.logged.values import first_not_null
 
 SpanStatus = Literal["unset", "ok", "error"]
 
@@ -36,7 +37,4 @@ class Span(NamedTuple):
 
     def first(self, *keys: str) -> Json:
         """The value of the first of these attributes that it has, or None."""
-        for key in keys:
-            if (value := self.attributes.get(key)) is not None:
-                return value
-        return None
+        return first_not_null(self.attributes, *keys)

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from harness.sources.on_disk import packed, temporary_database, unpacked
 from harness.sources.protocol import Row
 from harness.sources.spans.agent_spans import requests_within
-from harness.sources.spans.events import by_request, with_event_attributes
+from harness.sources.spans.content.events import by_request, with_event_attributes
 from harness.sources.spans.kinds import Kind, kind_of
 from harness.sources.spans.span import Event, Span
 
@@ -21,13 +21,13 @@ _MOST_ANCESTORS = 100
 
 _SCHEMA = """
 CREATE TABLE spans (trace, id, start, parent, kind, session, content, PRIMARY KEY (trace, id, start)) WITHOUT ROWID;
-CREATE TABLE records (trace, span, time, content, sameness UNIQUE);
+CREATE TABLE records (trace, span, time, content, content_hash UNIQUE);
 CREATE INDEX of_span ON records (trace, span, time);
 CREATE TABLE contents (content);
 """
 
 
-class Stored(NamedTuple):
+class StoredSpan(NamedTuple):
     row: Row
     span: Span
     kind: Kind
@@ -70,15 +70,15 @@ class SpanStore:
 
     def add_record(self, row: Row, record: Event) -> None:
         self._has_records = True
-        sameness = hash(repr(record)) if record.time and record.span else None
-        values = record.trace, record.span, record.time, self._keep((row, record)), sameness
+        content_hash = hash(repr(record)) if record.time and record.span else None
+        values = record.trace, record.span, record.time, self._keep((row, record)), content_hash
         self._query("INSERT OR IGNORE INTO records VALUES (?, ?, ?, ?, ?)", values)
 
-    def clusters(self) -> Iterator[list[Stored]]:
+    def clusters(self) -> Iterator[list[StoredSpan]]:
         """Spans of one trace that overlap in time, and so may have seen the same thing."""
         self._add_spans_for_stray_records()
         self._add_spans_for_agents()
-        cluster: list[Stored] = []
+        cluster: list[StoredSpan] = []
         end = 0.0
         for kind, content in self._query(
             "SELECT kind, content FROM spans WHERE kind IN ('model', 'tool') ORDER BY trace, start, content"
@@ -88,7 +88,7 @@ class SpanStore:
             if is_apart or len(cluster) == _MOST_AT_ONCE:
                 yield cluster
                 cluster, end = [], 0.0
-            cluster.append(Stored(row, self._with_records(span), kind))
+            cluster.append(StoredSpan(row, self._with_records(span), kind))
             end = max(end, span.end or span.start or math.inf)
         if cluster:
             yield cluster

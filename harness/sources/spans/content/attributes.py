@@ -3,7 +3,7 @@
 import re
 
 from harness.base.jsonvalues import Json, JsonObject
-from harness.sources.logged.values import decoded
+from harness.sources.logged.values import decoded, is_json_text
 from harness.sources.spans.span import Span
 
 _MARK = (
@@ -40,12 +40,12 @@ def is_partly_hidden(text: str) -> bool:
 
 
 def is_broken_json(value: Json) -> bool:
-    return _starts_like_json(value) and decoded(value) is value
+    return is_json_text(value) and decoded(value) is value
 
 
 def is_unfinished_json(text: str) -> bool:
     """As opposed to whole text that only begins like JSON, such as the repr of a dict."""
-    if not _starts_like_json(text):
+    if not is_json_text(text):
         return False
     return text.count("{") + text.count("[") > text.count("}") + text.count("]") and is_broken_json(text)
 
@@ -69,7 +69,3 @@ def has_the_limits_length(text: str, span: Span) -> bool:
 def is_full(span: Span) -> bool:
     """Whether it has as many attributes as the SDK allows, so that some may have been dropped."""
     return span.has_dropped_attributes or len(span.attributes) == _DEFAULT_COUNT_LIMIT
-
-
-def _starts_like_json(value: Json) -> bool:
-    return isinstance(value, str) and value.startswith(("{", "["))

@@ -4,16 +4,16 @@ from dataclasses import dataclass
 
 from harness.base.jsonvalues import MISSING, Json, JsonObject
 from harness.sources.logged.values import decoded
-from harness.sources.spans.attributes import (
+from harness.sources.spans.content.attributes import (
     ends_with_a_cut_mark,
     has_the_limits_length,
     is_hidden,
     is_partly_hidden,
     is_unfinished_json,
 )
-from harness.sources.spans.events import message_events
-from harness.sources.spans.failures import Failure, failure_of
-from harness.sources.spans.messages import bedrock_text
+from harness.sources.spans.content.events import message_events
+from harness.sources.spans.content.failures import Failure, failure_of
+from harness.sources.spans.content.messages import bedrock_text
 from harness.sources.spans.span import Span
 from harness.trace.steps import Run
 from harness.wire.fields import as_object, as_text

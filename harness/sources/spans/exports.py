@@ -13,7 +13,7 @@ from harness.sources.spans.span import Event, Span, SpanStatus
 from harness.wire.fields import as_object, as_objects, as_text, first_object
 from harness.wire.protobuf_json import fields_of
 
-_ContainerReader = Callable[[JsonObject], Iterator[Span | Event]]
+_ExportReader = Callable[[JsonObject], Iterator[Span | Event]]
 
 _RESOURCE_KEYS = ("resourceSpans", "resource_spans", "batches", "resourceLogs", "resource_logs")
 _METRICS_KEYS = ("resourceMetrics", "resource_metrics")  # a collector may write them to the same file
@@ -22,7 +22,7 @@ _OPENINFERENCE_ROOTS = ("openinference", "llm", "input", "output", "tool", "tool
 _WHOLE_VALUES = (".value", ".json_schema", ".arguments", "parameters", ".content")
 _SCOPE_KEYS = ("scopeSpans", "instrumentationLibrarySpans", "scopeLogs", "instrumentationLibraryLogs")
 _WRAPPER_KEYS = ("observations", "data", "trace", "result", "spans")  # a Langfuse `trace` lists them without content
-_TELLING_KEYS = frozenset(
+_IDENTIFYING_KEYS = frozenset(
     {*_RESOURCE_KEYS, *_METRICS_KEYS, *_WRAPPER_KEYS, "attributes", "context.span_id", "spanID", "traceId"}
 )
 _DEEPEST_WRAPPER = 3
@@ -40,8 +40,8 @@ def spans_in(value: Json) -> Iterator[Span | Event]:
     return read(value)
 
 
-def _reader_of(row: JsonObject, depth: int = 0) -> _ContainerReader | None:
-    if _TELLING_KEYS.isdisjoint(row):
+def _reader_of(row: JsonObject, depth: int = 0) -> _ExportReader | None:
+    if _IDENTIFYING_KEYS.isdisjoint(row):
         return None
     if any(isinstance(row.get(key), list) for key in _RESOURCE_KEYS + _METRICS_KEYS if key != "batches"):
         return _otlp
@@ -244,7 +244,9 @@ def _unquoted(value: Json) -> Json:
 
 def _id(value: Json) -> str:
     """The same id is written in hexadecimal, with or without "0x" and leading zeros, and in base64."""
-    text = value if isinstance(value, str) and value.isascii() else ascii(value) if value else ""
+    if not value:
+        return ""
+    text = value if isinstance(value, str) and value.isascii() else ascii(value)
     if len(text) in (12, 24) and text.endswith("="):
         with suppress(ValueError):
             text = b64decode(text, validate=True).hex()

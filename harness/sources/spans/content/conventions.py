@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from harness.base.jsonvalues import Json, JsonObject
 from harness.sources.logged.values import decoded, object_in
-from harness.sources.spans.attributes import is_full, is_hidden, numbered
-from harness.sources.spans.events import message_events
-from harness.sources.spans.replies import is_a_providers_reply, reply_in
+from harness.sources.spans.content.attributes import is_full, is_hidden, numbered
+from harness.sources.spans.content.events import message_events
+from harness.sources.spans.content.replies import is_a_providers_reply, reply_in
 from harness.sources.spans.span import Span
 from harness.wire import is_message
 from harness.wire.fields import as_object, as_objects, as_text
@@ -30,7 +30,7 @@ class SpanContent(NamedTuple):
     """What a finding calls the history."""
 
 
-def recordings_in(span: Span) -> Iterator[SpanContent]:
+def contents_in(span: Span) -> Iterator[SpanContent]:
     """The one that is nearest to what was sent comes first."""
     return (read(span) for read in _CONVENTIONS)
 
@@ -41,7 +41,7 @@ def request_body(span: Span) -> JsonObject:
     return next((body for key in keys if (body := object_in(span.attributes.get(key)))), {})
 
 
-def _current(span: Span) -> SpanContent:
+def _gen_ai(span: Span) -> SpanContent:
     history, reply, tools, system = (
         decoded(span.attributes.get(f"gen_ai.{name}"))
         for name in ("input.messages", "output.messages", "tool.definitions", "system_instructions")
@@ -53,7 +53,9 @@ def _current(span: Span) -> SpanContent:
 
 def _parsed_items(value: Json) -> Json:
     """An attribute may be a list of texts, each of which is JSON."""
-    return list(map(decoded, value)) if isinstance(value, list) else [value] if isinstance(value, dict) else value
+    if isinstance(value, list):
+        return list(map(decoded, value))
+    return [value] if isinstance(value, dict) else value
 
 
 def _pydantic_ai_tools(span: Span) -> list[Json] | None:
@@ -115,7 +117,7 @@ def _openinference_message(fields: JsonObject) -> JsonObject:
     return message
 
 
-def _indexed(span: Span) -> SpanContent:
+def _gen_ai_indexed(span: Span) -> SpanContent:
     history = _list_of(span, "gen_ai.prompt.", _indexed_message, "role")
     reply = _list_of(span, "gen_ai.completion.", _indexed_message, None)
     return SpanContent(history, reply, _list_of(span, "llm.request.functions.", _indexed_tool, "name"))
@@ -155,7 +157,7 @@ def _without_prefixes(fields: JsonObject, *prefixes: str) -> JsonObject:
     return fields
 
 
-def _events(span: Span) -> SpanContent:
+def _gen_ai_events(span: Span) -> SpanContent:
     history, choices = message_events(span)
     return SpanContent(history or None, choices or None)
 
@@ -220,6 +222,13 @@ def _is_a_definition(entry: JsonObject) -> bool:
 
 
 _CONVENTIONS = (
-    *(_openinference_bodies, _current, _adk, _openinference, _indexed),
-    *(_events, _vercel, _whole_values, _plain_texts),
+    _openinference_bodies,
+    _gen_ai,
+    _adk,
+    _openinference,
+    _gen_ai_indexed,
+    _gen_ai_events,
+    _vercel,
+    _whole_values,
+    _plain_texts,
 )

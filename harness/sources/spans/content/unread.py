@@ -1,4 +1,4 @@
-"""Why a span could not be checked, in words that name the cure."""
+"""Why a span could not be checked, and how to fix that."""
 
 from harness.sources.spans.span import Span
 

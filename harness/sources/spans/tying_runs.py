@@ -1,4 +1,4 @@
-"""Tie the runs of a transcript to their calls, and say of which tools the spans tell the whole story."""
+"""Tie the runs of a transcript to their calls, and find the tools whose every run has a complete span."""
 
 from collections import defaultdict
 from math import inf
@@ -6,7 +6,7 @@ from math import inf
 from harness.base.jsonvalues import MISSING
 from harness.checks.runs.arguments import fits
 from harness.sources.protocol import Transcript
-from harness.sources.spans.tool_spans import SpanRun
+from harness.sources.spans.content.tool_spans import SpanRun
 from harness.trace.assembler import Assembler
 from harness.trace.messages import Exchange
 from harness.trace.steps import Step
@@ -30,13 +30,13 @@ def with_runs_tied(transcript: Transcript) -> Transcript:
     for run in runs:
         step = calls.take_for(run)
         is_whole = run.has_arguments and (run.failure is not None or run.value is not MISSING)
-        is_in_time = step is not None and run.started <= _span_of_time(step, exchanges)[1]
+        is_in_time = step is not None and run.started <= _time_open(step, exchanges)[1]
         if not (is_in_time and is_whole) or span_names.setdefault(run.tool, run.span_name) != run.span_name:
             doubtful.add(run.tool)
         if step:
             _tie(run, step, exchanges)
         if step or (is_whole and not calls.has(run.tool)):  # else its call is in a span that is missing
-            _end(run, step)
+            _set_outcome(run, step)
             kept.append(run)
     doubtful |= {step.call.name for step in steps if step.live and step not in calls.taken}
     watched = {run.tool for run in kept} - doubtful
@@ -77,11 +77,11 @@ class _LoggedCalls:
         return step.live and not (run.call_id and step.call.id) and (not run.started or self._was_open(step, run))
 
     def _was_open(self, step: Step, run: SpanRun) -> bool:
-        asked, closed = _span_of_time(step, self._exchanges)
+        asked, closed = _time_open(step, self._exchanges)
         return asked <= run.started <= closed
 
 
-def _span_of_time(step: Step, exchanges: list[Exchange]) -> tuple[float, float]:
+def _time_open(step: Step, exchanges: list[Exchange]) -> tuple[float, float]:
     """From the start of the request that got the call, to that of the request that went on from it."""
     went_on_in = step.answered_in or step.passed_over_in
     asked = exchanges[(step.request or 1) - 1].started or 0
@@ -91,7 +91,7 @@ def _span_of_time(step: Step, exchanges: list[Exchange]) -> tuple[float, float]:
 def _tie(run: SpanRun, step: Step, exchanges: list[Exchange]) -> None:
     """A request's span may stay open while its tools run, and a tool's may have been timed by another clock."""
     exchange = run.follows = exchanges[(step.request or 1) - 1]
-    asked, closed = _span_of_time(step, exchanges)
+    asked, closed = _time_open(step, exchanges)
     if not asked <= run.started <= closed:
         run.finished = asked + (run.finished or run.started) - run.started
         run.started = asked
@@ -100,7 +100,7 @@ def _tie(run: SpanRun, step: Step, exchanges: list[Exchange]) -> None:
         run.arguments = step.call.arguments or {}
 
 
-def _end(run: SpanRun, step: Step | None) -> None:
+def _set_outcome(run: SpanRun, step: Step | None) -> None:
     """Where the span does not hold the value, what the model was told is all that is known of it."""
     if run.failure:
         run.outcome, run.error, run.value = "raised", run.failure.as_exception(), None

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from harness.base.jsonvalues import Json
 from harness.sources.logged.replies import UNKNOWN_STATUS
 from harness.sources.logged.values import decoded
-from harness.sources.spans import unread
-from harness.sources.spans.attributes import (
+from harness.sources.spans.content import unread
+from harness.sources.spans.content.attributes import (
     ends_with_a_cut_mark,
     has_the_limits_length,
     is_broken_json,
@@ -16,10 +16,10 @@ from harness.sources.spans.attributes import (
     is_partly_hidden,
     is_unfinished_json,
 )
-from harness.sources.spans.conventions import DROPPED, SpanContent, recordings_in, request_body
-from harness.sources.spans.failures import failure_of
-from harness.sources.spans.messages import ABSENT, format_of, lacks_id, merged, read_messages
-from harness.sources.spans.replies import read_listed_reply
+from harness.sources.spans.content.conventions import DROPPED, SpanContent, contents_in, request_body
+from harness.sources.spans.content.failures import failure_of
+from harness.sources.spans.content.messages import ABSENT, format_of, lacks_id, merged, read_messages
+from harness.sources.spans.content.replies import read_listed_reply
 from harness.sources.spans.span import Span
 from harness.trace.messages import Exchange, Message, Reply, Request, ToolSpec
 from harness.wire.fields import as_count, as_object, as_objects, as_text, content_text
@@ -69,14 +69,14 @@ def read_request_span(span: Span) -> SeenRequest:
 def _best_of(span: Span) -> SpanContent:
     """Each part from the first convention that has it whole."""
     best = SpanContent()
-    for found in recordings_in(span):
+    for found in contents_in(span):
         if _is_better(found.history, best.history):
             best = best._replace(history=found.history, system=found.system, key=found.key)
         if _is_better(found.reply, best.reply):
             best = best._replace(reply=found.reply)
         if _is_better(found.tools, best.tools):
             best = best._replace(tools=found.tools)
-        if all(map(_is_whole, best[:3])):
+        if all(map(_is_whole, (best.history, best.reply, best.tools))):
             break
     return best._replace(system=best.system or decoded(span.attributes.get("gen_ai.system_instructions")))
 

@@ -4,7 +4,7 @@ from contextlib import suppress
 
 from harness.base.jsonvalues import Json
 from harness.sources.logged.replies import NotAReply, read_logged_reply
-from harness.sources.spans.messages import format_of, merged, read_messages
+from harness.sources.spans.content.messages import format_of, merged, read_messages
 from harness.trace.messages import Message, Reply
 from harness.wire import is_message
 from harness.wire.fields import as_object, as_objects, as_text

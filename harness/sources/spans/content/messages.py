@@ -6,7 +6,7 @@ from dataclasses import replace
 from harness.base.errors import UsageError
 from harness.base.jsonvalues import Json, JsonObject
 from harness.base.text import show
-from harness.sources.logged.values import decoded
+from harness.sources.logged.values import decoded, first_not_null
 from harness.trace.messages import Call, Message, Result, Role
 from harness.wire import names_calls_or_results, read_request
 from harness.wire.fields import as_object, as_objects, as_text, read_result
@@ -83,7 +83,9 @@ def _messages(entry: JsonObject, path: str) -> Iterator[Message]:
         elif block.get("builtin") or block.get("providerExecuted") or kind.startswith(_RUN_BY_THE_PROVIDER):
             continue
         elif kind in _CALLS:
-            calls += [call] if (call := _call(block)).id not in listed_ids else []
+            call = _call(block)
+            if call.id not in listed_ids:
+                calls.append(call)
         elif kind in _RESULTS:
             results.append(_result(block))
         elif names_calls_or_results(kind):
@@ -101,11 +103,11 @@ def _messages(entry: JsonObject, path: str) -> Iterator[Message]:
 
 
 def _has_text(block: JsonObject) -> bool:
-    return _first(block, "content", "text") is not None
+    return first_not_null(block, "content", "text") is not None
 
 
 def _text_of(block: JsonObject, path: str) -> str:
-    text = _first(block, "content", "text", "refusal")
+    text = first_not_null(block, "content", "text", "refusal")
     if text is None and (key := key_for(TEXT, block)):
         raise UsageError(f"{path}: a part has its text under {key!r}, which is not read")
     return as_text(text)
@@ -152,9 +154,9 @@ def _listed_calls(entry: JsonObject) -> list[JsonObject]:
 
 def _call(entry: JsonObject) -> Call:
     fields = as_object(entry.get("function") or entry.get("custom")) or entry
-    name = as_text(_first(fields, "name", "toolName"))
-    arguments = as_text(_first(fields, *_ARGUMENT_KEYS))
-    call = Call(as_text(_first(entry, *_ID_KEYS)), name, arguments, raw=entry)
+    name = as_text(first_not_null(fields, "name", "toolName"))
+    arguments = as_text(first_not_null(fields, *_ARGUMENT_KEYS))
+    call = Call(as_text(first_not_null(entry, *_ID_KEYS)), name, arguments, raw=entry)
     if entry.get("type") == "custom":
         call.kind = "other"
     elif fields.keys().isdisjoint(_ARGUMENT_KEYS):
@@ -163,7 +165,7 @@ def _call(entry: JsonObject) -> Call:
 
 
 def _result(entry: JsonObject) -> Result:
-    content = _first(entry, *_RESULT_KEYS)
+    content = first_not_null(entry, *_RESULT_KEYS)
     is_error = entry.get("is_error") or entry.get("isError") or entry.get("status") == "error"
     if entry.keys().isdisjoint(_RESULT_KEYS):
         content = ABSENT
@@ -171,22 +173,15 @@ def _result(entry: JsonObject) -> Result:
         content, is_error = content["value"], as_text(content["type"]).startswith("error")
     elif "toolUseId" in entry:
         content = bedrock_text(content)
-    result = read_result(as_text(_first(entry, *_ID_KEYS)), content, True if is_error else None)
-    result._tool = "" if result.call_id else as_text(_first(entry, "name", "toolName"))
+    result = read_result(as_text(first_not_null(entry, *_ID_KEYS)), content, True if is_error else None)
+    result._tool = "" if result.call_id else as_text(first_not_null(entry, "name", "toolName"))
     return result
 
 
 def bedrock_text(blocks: Json) -> str:
-    return "".join(as_text(_first(block, "text", "json")) for block in as_objects(blocks)) or as_text(blocks)
+    return "".join(as_text(first_not_null(block, "text", "json")) for block in as_objects(blocks)) or as_text(blocks)
 
 
 def lacks_id(entry: Json) -> bool:
     """Whether no id was recorded, as opposed to an empty one."""
-    return _first(as_object(entry), *_ID_KEYS) is None
-
-
-def _first(entry: JsonObject, *keys: str) -> Json:
-    for key in keys:
-        if (value := entry.get(key)) is not None:
-            return value
-    return None
+    return first_not_null(as_object(entry), *_ID_KEYS) is None

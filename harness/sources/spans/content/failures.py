@@ -7,7 +7,7 @@ from typing import NamedTuple
 from harness.sources.spans.span import Span
 from harness.wire.fields import as_text
 
-_TELLING_BASES = (ConnectionError, TimeoutError, PermissionError, FileNotFoundError, LookupError, ValueError, TypeError)
+_KNOWN_BASES = (ConnectionError, TimeoutError, PermissionError, FileNotFoundError, LookupError, ValueError, TypeError)
 
 
 class Failure(NamedTuple):
@@ -18,7 +18,7 @@ class Failure(NamedTuple):
         return ": ".join(filter(None, self))
 
     def as_exception(self) -> Exception:
-        """One with the same name and message, and with the built-in base that tells the rules whether it may pass."""
+        """One with the same name and message. Its built-in base tells the rules whether the failure is temporary."""
         return _class_named(self.type)(self.message)
 
 
@@ -44,4 +44,4 @@ def failure_of(span: Span) -> Failure | None:
 def _class_named(name: str) -> type[Exception]:
     built_in = getattr(builtins, name, None)
     ancestors = built_in.__mro__ if isinstance(built_in, type) else ()
-    return type(name, (next((base for base in _TELLING_BASES if base in ancestors), Exception),), {})
+    return type(name, (next((base for base in _KNOWN_BASES if base in ancestors), Exception),), {})
