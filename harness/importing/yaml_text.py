@@ -44,11 +44,11 @@ def _text(dumper: yaml.SafeDumper, text: str) -> yaml.Node:
     return dumper.represent_scalar(_TAG + "str", text, style)
 
 
-def _fraction(dumper: yaml.SafeDumper, number: float) -> yaml.Node:
-    """With quotes it gets its tag, which the harness's reader needs for what JSON has no short spelling of."""
+def _float(dumper: yaml.SafeDumper, number: float) -> yaml.Node:
+    """The harness reads an exponent of three digits as text. In quotes, the number is written with the tag !!float."""
     node = dumper.represent_float(number)
-    if not (number == 0 or 1e-99 < abs(number) < 1e99):
-        node.value = repr(number).replace(".", "_.")
+    if number and not 1e-99 < abs(number) < 1e99:
+        node.style = "'"
     return node
 
 
@@ -62,5 +62,5 @@ def _table(dumper: yaml.SafeDumper, table: dict[str, Json]) -> yaml.Node:
 
 
 _ReadableDumper.add_representer(str, _text)
-_ReadableDumper.add_representer(float, _fraction)
+_ReadableDumper.add_representer(float, _float)
 _ReadableDumper.add_representer(dict, _table)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 import yaml
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
 from harness.base.yamlfiles import parse_yaml
@@ -192,6 +192,7 @@ VALUES = st.recursive(
 
 @settings(max_examples=60, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(text=TEXTS, value=VALUES)
+@example(text="Done", value=[1.5e-200, 1e-200, -2.5e150, 1e16])
 def test_any_text_and_value_is_read_back(shop, cli, text, value):
     shop(LOOP)
     write_log([user("Go"), called(("a", "get_order", {"order": value}), text=f"{text}."), told("a", "x"), said(text)])
