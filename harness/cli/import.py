@@ -2,6 +2,7 @@
 
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from pathlib import Path
+from shlex import quote
 from typing import TYPE_CHECKING
 
 from harness.base.errors import MISUSED, PASSED, UsageError
@@ -20,7 +21,7 @@ def configure(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("files", nargs="+", metavar="LOG", help="a file, a folder, or - for standard input: whatever `check` reads")
     add("--agent", metavar="MODULE:NAME", help="the function that takes each user turn")
-    add("--tools", metavar="MODULE:NAME", help="a list, a table by name or an Executor (default: those by the agent)")
+    add("--tools", metavar="MODULE:NAME", help="a list, a table by name or an Executor (default: found by name)")
     add("--out", metavar="DIR", type=Path, help="where the scenario files go")
     add("--no-script", action="store_true", help="leave the model's replies out, to ask a real model the same")
     add("--cases", metavar="FILE", type=Path, help="write selection cases: .jsonl, .json, .yaml or .csv")
@@ -103,11 +104,11 @@ def _check_flags(arguments: Namespace) -> None:
 
 
 def _warnings(imported: "Imported", arguments: Namespace) -> list[str]:
-    from harness.importing.run import arguments_lacking
+    from harness.importing.run import missing_arguments
 
     warnings = []
-    if arguments.agent and (lacking := arguments_lacking(arguments.agent)):
-        needs = f"{arguments.agent} needs {some(lacking)}, but a scenario gives only the user's message"
+    if arguments.agent and (missing := missing_arguments(arguments.agent)):
+        needs = f"{arguments.agent} needs {some(missing)}, but a scenario gives only the user's message"
         warnings.append(f"{needs}; name a function or a class of your own that supplies the rest")
     if imported.kept_without_stubs:
         files = some(imported.kept_without_stubs, 3)
@@ -133,8 +134,6 @@ def _why_nothing(imported: "Imported", has_picks: bool) -> str:
 
 
 def _summary(imported: "Imported", cases: "ImportedCases", arguments: Namespace) -> str:
-    from shlex import quote
-
     lines = [f"wrote {path}" for path in imported.written] + [f"kept  {path}" for path in imported.kept]
     if len(lines) > _MOST_LISTED:
         lines[_MOST_LISTED:] = [f"... and {len(lines) - _MOST_LISTED:,} more"]

@@ -74,15 +74,15 @@ def _case(turn: LoggedTurn, prompt: str, history: list[JsonObject], redact: Reda
 
 
 def _expected_call(step: Step, redact: Redactor) -> JsonObject:
-    """No model would give the words of an answer twice, so those are left free."""
+    """The arguments of an answer tool are not expected, since a model would word its answer differently."""
     arguments = {} if step.is_final_answer else redacted_value(arguments_as_object(step.call), redact)
-    return {"name": step.call.name, "arguments": _without_matchers(arguments)}
+    return {"name": step.call.name, "arguments": _with_matchers_escaped(arguments)}
 
 
-def _without_matchers(value: Json) -> Json:
+def _with_matchers_escaped(value: Json) -> Json:
     if isinstance(value, dict):
-        return {f"${key}" if key.startswith("$") else key: _without_matchers(item) for key, item in value.items()}
-    return list(map(_without_matchers, value)) if isinstance(value, list) else value
+        return {f"${key}" if key.startswith("$") else key: _with_matchers_escaped(item) for key, item in value.items()}
+    return list(map(_with_matchers_escaped, value)) if isinstance(value, list) else value
 
 
 def _messages_of(reply: LoggedReply, position: int) -> list[Message]:

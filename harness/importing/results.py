@@ -1,10 +1,10 @@
 """From what the model was told, back to what the tool returned or raised.
 
 A log shows a result after the agent has turned it into text, and perhaps wrapped it. A stub must give the value from
-before that, so the tool's annotation and the names in its code are taken as evidence of who did what.
+before that, so the tool's annotation and the names in its code are taken as evidence of which
+of the two did that.
 """
 
-import ast
 import builtins
 import re
 import sys
@@ -14,10 +14,12 @@ from typing import Any
 
 from harness.base.frames import comes_with_python, is_installed
 from harness.base.jsonvalues import MISSING, Json, JsonObject, equal, parse
+from harness.base.literals import python_literal
 from harness.base.snapshots import snapshot
 from harness.checks.returned import deciding_run, returned_by
 from harness.checks.status import says_failure
 from harness.model.watching.tool_objects import function_in
+from harness.runtime.tools import Tool
 from harness.trace.messages import Result
 from harness.trace.steps import Step
 
@@ -41,9 +43,11 @@ def stub_for(step: Step, result: Result, tool: Any, agent: Any) -> JsonObject:
         run = deciding_run(step)
         if run.outcome != "returned":
             return _exception_named_in(str(run.error), function) or _raises(str(run.error))
-        if returned_by(run) is not None:
-            value = returned_by(run)
-            return _returns(_decoded(value), value, function) if isinstance(value, str) else {"returns": value}
+        returned = returned_by(run)
+        if isinstance(returned, str):
+            return _returns(_decoded(returned), returned, function)
+        if returned is not None:
+            return {"returns": returned}
     if isinstance(value, dict) and (value.keys() >= _RECEIPT_KEYS or _is_the_agents_wrapper(value, function, agent)):
         return _unwrapped(value, failed, function)
     if result.text.endswith(_RETRY_PROMPT) and "pydantic_ai" in sys.modules:
@@ -77,9 +81,9 @@ def _decoded(text: str) -> Json:
     with suppress(ValueError):
         return parse(text)
     if text.startswith(("{", "[")) or text in ("None", "True", "False"):
-        with suppress(SyntaxError, ValueError, TypeError, RecursionError, MemoryError):
-            literal = ast.literal_eval(text)
-            return literal if equal(snapshot(literal), literal) else text
+        literal = python_literal(text)
+        if literal is not MISSING and equal(snapshot(literal), literal):
+            return literal
     return text
 
 
@@ -129,8 +133,8 @@ def _describes_its_own_errors(function: FunctionType | None) -> bool:
 
 
 def _has_an_executor(tool: Any) -> bool:
-    """It would call an error that is merely returned a success."""
-    return type(tool).__module__ == "harness.runtime.tools"
+    """An Executor reports a returned error as a success, so the stub has to raise."""
+    return isinstance(tool, Tool)
 
 
 def _is_the_agents_wrapper(value: JsonObject, function: FunctionType | None, agent: Any) -> bool:

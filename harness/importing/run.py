@@ -71,7 +71,7 @@ class Imported:
         self.written.append(str(path))
 
 
-def arguments_lacking(agent: str) -> list[str]:
+def missing_arguments(agent: str) -> list[str]:
     """Those that the agent or its class requires, and that a scenario does not give."""
     return [
         name

@@ -76,7 +76,8 @@ def _turn(
     turn: LoggedTurn, conversation: LoggedConversation, tools: dict[str, Any], options: ScenarioOptions
 ) -> JsonObject:
     written: JsonObject = {"user": turn.user}
-    ran = [step.call.name for reply in turn.replies for step in reply.steps if not _was_held(step, options.settings)]
+    steps = [step for reply in turn.replies for step in reply.steps]
+    ran = [step.call.name for step in steps if not _waited_for_consent(step, options.settings)]
     if agreed := [name for name in dict.fromkeys(ran) if _needs_consent(name, tools, options.settings)]:
         written["consent"] = agreed
     if options.with_script:
@@ -90,13 +91,13 @@ def _reply(reply: LoggedReply, conversation: LoggedConversation) -> Json:
     if reply.steps and _is_react(reply.steps[0], conversation):
         call = reply.steps[0].call
         return {"say": f"{reply.text}\nAction: {call.name}\nAction Input: {call.raw_arguments}".lstrip()}
-    odd_ids = _odd_ids(conversation)
+    ids_to_keep = _ids_to_keep(conversation)
     parts = [{"say": reply.text}] if reply.text or not reply.steps else []
-    parts += [_call(step, odd_ids) for step in reply.steps]
+    parts += [_call(step, ids_to_keep) for step in reply.steps]
     return parts if len(parts) > 1 else parts[0]
 
 
-def _call(step: Step, odd_ids: set[str]) -> JsonObject:
+def _call(step: Step, ids_to_keep: set[str]) -> JsonObject:
     """Arguments that are not one JSON object are kept as the text that they were."""
     call = step.call
     written: JsonObject = {"name": call.name}
@@ -104,10 +105,10 @@ def _call(step: Step, odd_ids: set[str]) -> JsonObject:
         written["arguments"] = call.raw_arguments
     elif call.arguments:
         written["arguments"] = call.arguments
-    return written | ({"id": call.id} if call.id in odd_ids else {})
+    return written | ({"id": call.id} if call.id in ids_to_keep else {})
 
 
-def _odd_ids(conversation: LoggedConversation) -> set[str]:
+def _ids_to_keep(conversation: LoggedConversation) -> set[str]:
     """An empty or a repeated id may be the cause of the incident. Any other would only be noise."""
     if conversation.pairs_by_name:
         return set()
@@ -124,7 +125,7 @@ def _results(steps: list[Step], group: ToolGroup, options: ScenarioOptions) -> l
     results = []
     for step in steps:
         name, result = step.call.name, step.result
-        if name not in group.tools or _was_held(step, options.settings):
+        if name not in group.tools or _waited_for_consent(step, options.settings):
             continue
         arguments = {"arguments": step.call.arguments} if step.call.arguments else {}
         if result:
@@ -145,8 +146,8 @@ def _needs_a_stub(step: Step) -> bool:
     return not (is_made_up or step.is_final_answer or (only_passes_control(step) and not step.call.arguments))
 
 
-def _was_held(step: Step, settings: Settings) -> bool:
-    """By an Executor, until the user agrees."""
+def _waited_for_consent(step: Step, settings: Settings) -> bool:
+    """Whether an Executor did not run it, because the user had not agreed yet."""
     is_a_receipt = isinstance(step.receipt, dict) and "tool_name" in step.receipt
     return is_a_receipt and step_status(step, settings) == "pending"
 

@@ -80,7 +80,7 @@ def _is_the_users(module: ModuleType | None) -> bool:
     file = getattr(module, "__file__", None)
     if not isinstance(file, str) or getattr(module, "__name__", "").partition(".")[0] == "harness":
         return False
-    code = compile("", file, "exec")
+    code = compile("", file, "exec")  # the two tests below go by the file of a code object
     return not (is_installed(code) or comes_with_python(code))
 
 
@@ -101,7 +101,7 @@ def _function_of(tool: Any) -> object:
 
 
 def _watchable(value: Any) -> dict[str, Any]:
-    """A text among them is the name of an MCP tool."""
+    """The tools that it holds, by name. A text among them is the name of an MCP tool."""
     if isinstance(value, list | tuple) and any(map(_is_a_definition, value)):
         raise UsageError("this list holds definitions. Without --tools, the functions are looked for by name")
     tools = named_tools([value])

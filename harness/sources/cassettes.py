@@ -7,9 +7,7 @@ from harness.model.cassettes.exchanges import unreadable_reply
 from harness.model.cassettes.store import interactions_in, is_cassette
 from harness.sources.protocol import Row, Source, Transcript
 from harness.sources.traffic import Traffic
-from harness.wire import (
-    route_of,
-)
+from harness.wire import route_of
 
 
 def _read(rows: Iterator[Row]) -> Iterator[Transcript | UsageError]:

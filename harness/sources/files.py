@@ -104,7 +104,8 @@ def _indented_objects(head: list[tuple[int, bytes]], file: BufferedReader, label
         yield None, _document(decode(text, label), label) if value is MISSING else value
     for number, text in chain(first_two, texts):
         unindented = text.lstrip()
-        yield (line := number + text.count(b"\n", 0, len(text) - len(unindented))), _parsed(unindented, label, line)
+        blank_lines = text.count(b"\n", 0, len(text) - len(unindented))
+        yield number + blank_lines, _parsed(unindented, label, number + blank_lines)
 
 
 def _texts_of_objects(lines: Iterable[bytes], label: str) -> Iterator[tuple[int, bytes]]:

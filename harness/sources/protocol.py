@@ -97,6 +97,8 @@ class Source:
     """Gets each transcript that was joined from its pieces, and may change it or leave it out."""
     reads_files_together: bool = False
     """Whether `read` gets all its rows at once, after the last file."""
+    skips_bookkeeping: bool = False
+    """Whether `read` skips lines such as `{"type": "session_start"}`, and so gets those before its first row too."""
 
 
 def each_row(rows: Iterable[Row], read: Callable[[Row], Iterable[Piece]]) -> Iterator[Piece | UsageError]:

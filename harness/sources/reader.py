@@ -187,25 +187,24 @@ def _is_list_of_rows(value: Json) -> bool:
 
 
 def _grouped_by_source(rows: Iterator[Row], sources: list[Source]) -> Iterator[tuple[Source, Iterator[Row]]]:
-    """A row that nobody recognises stays with the source of the row before it, or at first with the last source.
-
-    The header of a session stays with the messages after it.
-    """
+    """A row that nobody recognises stays with the source of the row before it, or at first with the last source."""
     current = sources[-1]
     head = []
-    for row in islice(rows, _MOST_HEADER_LINES):
+    for row in islice(rows, _MOST_HEADER_LINES):  # the header of a session goes with the messages after it
         head.append(row)
         owner = next((source for source in sources if source.recognises(row.value)), None)
+        if owner and owner.skips_bookkeeping:
+            current = owner
         if owner or not is_bookkeeping(row.value):
-            current = owner if owner in (CLAUDE_CODE, PI, MESSAGE_LINES) else current
             break
 
     def source_of(row: Row) -> Source:
         nonlocal current
         for source in sources:
             if source.recognises(row.value):
-                is_early_codex = current is CODEX and source is MESSAGE_LINES  # which writes bare items
-                current = current if is_early_codex else source
+                is_codex_item = current is CODEX and source is MESSAGE_LINES  # early versions write them bare
+                if not is_codex_item:
+                    current = source
                 break
         return current
 

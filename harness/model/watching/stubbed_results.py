@@ -23,7 +23,8 @@ class StubbedResult(NamedTuple):
 
 class StubbedResults:
     def __init__(self, results: Sequence[StubbedResult]) -> None:
-        self._unused, self._used = list(results), list[StubbedResult]()
+        self._unused = list(results)
+        self._used: list[StubbedResult] = []
         self._lock = threading.Lock()
 
     def for_run(self, run: Run, original: Callable[..., Any]) -> Any:

@@ -87,20 +87,20 @@ def _line_in(row: Row) -> tuple[Line, UsageError | None]:
     value, kind = row.value, type_of(row.value)
     if format := borrowed_format(as_object(as_object(value).get("message"))):
         messages, problem = read_message(format, value["message"], row, "message")
-        return _placed(row)._replace(messages=messages), problem
+        return _line_in_the_tree(row)._replace(messages=messages), problem
     if kind in ("user", "assistant") and "content" in as_object(value.get("message")):
-        return _spoken_line(row, kind)
+        return _message_line(row, kind)
     if kind == "result" and "subtype" in value and row.index_in_file == 0:
         advice = "use --output-format stream-json --verbose"
         return Line(row), UsageError(f"{row.place}: holds only a run's outcome; {advice}")
     if is_bookkeeping(value) or (kind == "system" and "subtype" in value):
-        return (_placed(row) if "parentUuid" in value else Line(row)), None
+        return (_line_in_the_tree(row) if "parentUuid" in value else Line(row)), None
     if not kind and _recognises(value):
         return Line(row), None
     return Line(row), foreign_line(row, "Claude Code")
 
 
-def _placed(row: Row) -> Line:
+def _line_in_the_tree(row: Row) -> Line:
     """Only a prompt starts a conversation. After a compaction, the same one goes on."""
     value = row.value
     parent = as_text(value.get("parentUuid") or value.get("logicalParentUuid"))
@@ -110,8 +110,8 @@ def _placed(row: Row) -> Line:
     return Line(row, id=as_text(value.get("uuid")), parent=parent, agent=agent)
 
 
-def _spoken_line(row: Row, kind: str) -> tuple[Line, UsageError | None]:
-    value, line = row.value, _placed(row)
+def _message_line(row: Row, kind: str) -> tuple[Line, UsageError | None]:
+    value, line = row.value, _line_in_the_tree(row)
     message = value["message"]
     text = content_text(message["content"])
     if value.get("isApiErrorMessage") or message.get("model") == "<synthetic>":  # no model wrote it
@@ -127,4 +127,4 @@ def _spoken_line(row: Row, kind: str) -> tuple[Line, UsageError | None]:
     return line._replace(messages=messages, is_note=is_note, interruption=interruption), problem
 
 
-CLAUDE_CODE = Source(recognises=_recognises, read=_read)
+CLAUDE_CODE = Source(recognises=_recognises, read=_read, skips_bookkeeping=True)

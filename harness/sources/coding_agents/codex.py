@@ -11,7 +11,7 @@ from harness.trace.messages import Message
 from harness.wire.fields import as_count, as_object, as_text
 
 _TYPES = ("session_meta", "response_item", "event_msg", "turn_context", "compacted")
-_UNSAID = ("ghost_snapshot", "compaction_summary", "context_compaction", "additional_tools")
+_SKIPPED_ITEMS = ("ghost_snapshot", "compaction_summary", "context_compaction", "additional_tools")
 _CONTEXT = ("<environment_context>", "<user_instructions>", "# AGENTS.md instructions", "<turn_aborted>", "<skill>")
 """How the messages begin that Codex sends in the user's name."""
 
@@ -61,7 +61,7 @@ def _kind_and_payload(value: Json) -> tuple[str, JsonObject]:
 def _line_in(row: Row) -> tuple[Line, UsageError | None]:
     line = Line(row)
     kind, payload = _kind_and_payload(row.value)
-    if kind == "response_item" and type_of(payload) not in _UNSAID:
+    if kind == "response_item" and type_of(payload) not in _SKIPPED_ITEMS:
         messages, problem = read_message("responses", payload, row, "payload")
         is_note = any(message.text.lstrip().startswith(_CONTEXT) for message in messages)
         return Line(row, messages, id=str(row.index_in_file), is_note=is_note), problem

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from harness.base.errors import UsageError
 from harness.base.jsonvalues import Json, JsonObject
-from harness.sources.coding_agents.lines import foreign_line, lines_of, type_of
-from harness.sources.coding_agents.tree import Line, Session, path_of
+from harness.sources.coding_agents.lines import foreign_line, read_sessions, type_of
+from harness.sources.coding_agents.tree import Line, path_of
 from harness.sources.protocol import Row, Source, Transcript
 from harness.trace.messages import Call, Message, Result
 from harness.wire.fields import as_object, as_text, json_text, read_result
@@ -19,7 +19,7 @@ _EVENTS = {
 }
 """With a key that each of them has."""
 _OTHER_EVENTS = ("turn.started", "turn.failed", "error")
-_UNSAID = ("reasoning", "web_search", "todo_list", "error")
+_SKIPPED_ITEMS = ("reasoning", "web_search", "todo_list", "error")
 
 
 def _recognises(value: Json) -> bool:
@@ -27,16 +27,7 @@ def _recognises(value: Json) -> bool:
 
 
 def _read(rows: Iterator[Row]) -> Iterator[Transcript | UsageError]:
-    session = Session()
-    for line in lines_of(rows, _line_in):
-        if isinstance(line, UsageError):
-            yield line
-            continue
-        if type_of(line.row.value) == "thread.started":
-            yield from session.transcripts()
-            session = Session()
-        session.add(line)
-    yield from session.transcripts()
+    return read_sessions(rows, _line_in, header="thread.started")
 
 
 def _line_in(row: Row) -> tuple[Line, UsageError | None]:
@@ -48,10 +39,9 @@ def _line_in(row: Row) -> tuple[Line, UsageError | None]:
         return Line(row, [Message("assistant", as_text(item.get("text")), path=path)]), None
     if step := _step_in(item):
         call, result = step
-        return Line(
-            row, [Message("assistant", calls=(call,), path=path), Message("tool", result=result, path=path)]
-        ), None
-    return Line(row), None if type_of(item) in _UNSAID else foreign_line(row, "Codex")
+        messages = [Message("assistant", calls=(call,), path=path), Message("tool", result=result, path=path)]
+        return Line(row, messages), None
+    return Line(row), None if type_of(item) in _SKIPPED_ITEMS else foreign_line(row, "Codex")
 
 
 def _step_in(item: JsonObject) -> tuple[Call, Result] | None:
@@ -66,9 +56,8 @@ def _step_in(item: JsonObject) -> tuple[Call, Result] | None:
     else:
         return None
     call_id = as_text(item.get("id"))
-    return Call(call_id, name, json_text(arguments)), read_result(
-        call_id, told, status in ("failed", "declined") or None
-    )
+    is_error = True if status in ("failed", "declined") else None
+    return Call(call_id, name, json_text(arguments)), read_result(call_id, told, is_error)
 
 
 CODEX_EVENTS = Source(recognises=_recognises, read=_read)

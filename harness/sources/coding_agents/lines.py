@@ -1,17 +1,20 @@
-"""Read what one line holds."""
+"""What the agents' formats share: reading a row as a Line, and gathering the lines into sessions."""
 
 from collections.abc import Callable, Iterator
 
 from harness.base.errors import UsageError
 from harness.base.jsonvalues import Json, JsonObject
 from harness.base.text import show
-from harness.sources.coding_agents.tree import Line, path_of
-from harness.sources.protocol import Row
+from harness.sources.coding_agents.tree import Line, Session, path_of
+from harness.sources.protocol import Row, Transcript
 from harness.trace.messages import Message
 from harness.wire import is_message, read_request, unread_part_of
 from harness.wire.unread.keys import looks_like_a_call, means
 
 _KINDS_OF_MESSAGE = r"user|assistant|message|(tool|function) (call|use|result|output)"
+
+LineReader = Callable[[Row], tuple[Line, UsageError | None]]
+"""Gives a row's line, and what could not be read in it."""
 
 
 def type_of(value: Json) -> str:
@@ -19,9 +22,7 @@ def type_of(value: Json) -> str:
     return kind if isinstance(kind, str) else ""
 
 
-def lines_of(
-    rows: Iterator[Row], line_in: Callable[[Row], tuple[Line, UsageError | None]]
-) -> Iterator[Line | UsageError]:
+def lines_of(rows: Iterator[Row], line_in: LineReader) -> Iterator[Line | UsageError]:
     """Each row's line, after what could not be read in it. A row that is not JSON shows as a gap in the indexes."""
     next_index, problem = None, None
     for row in rows:
@@ -31,6 +32,20 @@ def lines_of(
             yield problem
         yield line._replace(follows_a_gap=True) if follows_a_gap else line
         next_index = row.index_in_file + 1
+
+
+def read_sessions(rows: Iterator[Row], line_in: LineReader, header: str) -> Iterator[Transcript | UsageError]:
+    """For sessions that follow one another, each beginning with a line whose type is `header`."""
+    session = Session()
+    for line in lines_of(rows, line_in):
+        if isinstance(line, UsageError):
+            yield line
+            continue
+        if type_of(line.row.value) == header or session.is_full_before(line):
+            yield from session.transcripts()
+            session = Session()
+        session.add(line)
+    yield from session.transcripts()
 
 
 def read_message(format: str, entry: JsonObject, row: Row, key: str) -> tuple[list[Message], UsageError | None]:

@@ -8,11 +8,11 @@ from harness.sources.coding_agents.lines import (
     borrowed_format,
     foreign_line,
     is_bookkeeping,
-    lines_of,
     read_message,
+    read_sessions,
     type_of,
 )
-from harness.sources.coding_agents.tree import Line, Session, path_of
+from harness.sources.coding_agents.tree import Line, path_of
 from harness.sources.protocol import Row, Source, Transcript
 from harness.trace.messages import Message
 from harness.wire import history_keys
@@ -44,16 +44,7 @@ def _recognises(value: Json) -> bool:
 
 
 def _read(rows: Iterator[Row]) -> Iterator[Transcript | UsageError]:
-    session = Session()
-    for line in lines_of(rows, _line_in):
-        if isinstance(line, UsageError):
-            yield line
-            continue
-        if type_of(line.row.value) == "session" or session.is_full_before(line):
-            yield from session.transcripts()
-            session = Session()
-        session.add(line)
-    yield from session.transcripts()
+    return read_sessions(rows, _line_in, header="session")
 
 
 def _line_in(row: Row) -> tuple[Line, UsageError | None]:
@@ -63,7 +54,7 @@ def _line_in(row: Row) -> tuple[Line, UsageError | None]:
     if kind in _MESSAGES and "role" in message:
         if entry.get("parentId", "") is None and message["role"] == "user":
             line = line._replace(parent=None)
-        return _spoken_line(line, message)
+        return _message_line(line, message)
     if kind == "compaction":  # to compact, pi stops the tools that are running
         line = line._replace(interruption="aborted for a compaction")
     if kind in _NOTES:
@@ -71,7 +62,7 @@ def _line_in(row: Row) -> tuple[Line, UsageError | None]:
     return line, None if kind in _COPIES or is_bookkeeping(entry) else foreign_line(row, "pi")
 
 
-def _spoken_line(line: Line, message: JsonObject) -> tuple[Line, UsageError | None]:
+def _message_line(line: Line, message: JsonObject) -> tuple[Line, UsageError | None]:
     role = as_text(message["role"])
     if role in _NOTES:
         return _with_note(line, None if message.get("excludeFromContext") else message.get(_NOTES[role])), None
@@ -106,4 +97,4 @@ def _as_tool_use(block: JsonObject) -> JsonObject:
     return {"input": {}, **call, "type": "tool_use"} if "partial_json" in call else call | {"type": "tool_use"}
 
 
-PI = Source(recognises=_recognises, read=_read)
+PI = Source(recognises=_recognises, read=_read, skips_bookkeeping=True)

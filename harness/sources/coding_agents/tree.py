@@ -66,8 +66,9 @@ class Session:
         return is_prompt and self._characters > _MOST_CHARACTERS
 
     def add(self, line: Line) -> None:
-        for latest in filter(None, self._latest.values()) if line.follows_a_gap else ():
-            latest.has_a_gap = True
+        if line.follows_a_gap:
+            for latest in filter(None, self._latest.values()):
+                latest.has_a_gap = True
         if line.id and self._is_repeated(line):
             return
         node = self._parent_of(line)

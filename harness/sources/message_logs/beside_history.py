@@ -76,7 +76,7 @@ def _reply_entries(logged: Json) -> list[Json]:
 
 
 def _hold_the_calls(messages: list[Message]) -> bool:
-    """Then the list only sums them up."""
+    """Whether the messages hold the calls themselves, so that a list beside them is only a summary."""
     calls = sum(len(message.calls) for message in messages)
     results = sum(message.result is not None for message in messages)
     has_gone_on = bool(messages) and not messages[-1].calls

@@ -1,15 +1,15 @@
 """Calls, results and tools as fine-tuning data writes them into text: as JSON, as Python, or between tags."""
 
-import ast
 import json
 import re
-import warnings
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 
 from harness.base.errors import UsageError
 from harness.base.jsonvalues import MISSING, Json, parse
+from harness.base.literals import python_literal
 from harness.base.text import show
+from harness.sources.logged.values import is_json_text
 from harness.trace.messages import Call, Result
 from harness.wire.fields import as_object, as_text, json_text
 
@@ -25,18 +25,15 @@ _STRING = r""""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'"""
 _STRING_OR_KEYWORD = re.compile(_STRING + r"""|([\w$][\w$.\[\]-]{0,80})\s*=|\b(true|false|null)\b""")
 _ARGUMENT_KEYS = ("arguments", "parameters", "args")
 _CONTENT_KEYS = ("content", "results", "result", "response", "output")
-_LONGEST_LITERAL = 1_000_000
 
 
 def value_in(text: str) -> Json:
     """As JSON or as a Python literal, which Hermes' own parser accepts too. MISSING if it is neither."""
     with suppress(ValueError):
         return parse(text)
-    if len(text) > _LONGEST_LITERAL or not text.startswith(("{", "[")):
-        return MISSING
-    with suppress(SyntaxError, ValueError, TypeError, RecursionError, MemoryError), warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        return json.loads(json.dumps(ast.literal_eval(text)))
+    if is_json_text(text):
+        with suppress(TypeError, ValueError, RecursionError):  # for MISSING, and for all else that JSON cannot hold
+            return json.loads(json.dumps(python_literal(text)))
     return MISSING
 
 

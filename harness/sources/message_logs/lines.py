@@ -24,7 +24,7 @@ _CONVERSATION_KEYS = (*SESSION_KEYS, "sessionId", "conversationId", "threadId", 
 _ENTRY = re.compile(r"^(?:messages|input|contents)\[(\d+)\]")
 _MOST_BYTES = 16 * 2**20
 
-_Finder = Callable[[Json], JsonObject | None]
+_MessageFinder = Callable[[Json], JsonObject | None]
 
 
 def message_lines_at(key: str) -> Source:
@@ -32,8 +32,9 @@ def message_lines_at(key: str) -> Source:
     return _source(lambda row: found if is_message(found := value_or_none(row, key)) else None)
 
 
-def _source(message_in: _Finder) -> Source:
-    return Source(recognises=lambda value: bool(message_in(value)), read=partial(_read, message_in=message_in))
+def _source(message_in: _MessageFinder) -> Source:
+    read = partial(_read, message_in=message_in)
+    return Source(recognises=lambda value: bool(message_in(value)), read=read, skips_bookkeeping=True)
 
 
 def _message_in(row: Json) -> JsonObject | None:
@@ -48,7 +49,7 @@ def _message_in(row: Json) -> JsonObject | None:
     return found[0] if len(found) == 1 else None
 
 
-def _read(rows: Iterator[Row], message_in: _Finder) -> Iterator[Transcript | UsageError]:
+def _read(rows: Iterator[Row], message_in: _MessageFinder) -> Iterator[Transcript | UsageError]:
     """Any number of conversations may be mixed, so the lines are sorted on the disk."""
     with closing(temporary_database("CREATE TABLE lines (number INTEGER PRIMARY KEY, name, line)")) as database:
         name, roles, first_place = "", set(), ""

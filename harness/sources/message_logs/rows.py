@@ -11,7 +11,7 @@ from harness.sources.logged.printed_objects import with_restored_history
 from harness.sources.logged.values import decoded, is_json_text
 from harness.sources.message_logs import sharegpt, swe_agent
 from harness.sources.message_logs.beside_history import add_reply_in, read_beside_history
-from harness.sources.message_logs.keys import Found, find, keys_of, places_in, value_or_none
+from harness.sources.message_logs.keys import FoundValue, find, keys_of, places_in, value_or_none
 from harness.sources.protocol import Row, Source, Transcript
 from harness.trace.messages import Exchange, Request
 from harness.wire import history_keys, is_message, is_request, read_transcript
@@ -37,25 +37,34 @@ def _recognises(value: Json) -> bool:
     for key in _usual_keys():
         if key in value and (isinstance(value[key], list | dict) or is_json_text(value[key])):
             return True
-    return is_request(value) or bool(_in_layout_of_its_own(value))
+    return is_request(value) or bool(_found_by_shape(value))
 
 
 def _read(rows: Iterator[Row], key: str | None = None) -> Iterator[Transcript | UsageError]:
     for row in rows:
-        for value, prefix in _attempts_in(row.value) if key is None else [(row.value, "")]:
+        attempts = _attempts_in(row.value) if key is None else [(row.value, "")]
+        for value, prefix in attempts:
             try:
-                request = request_in(*(_at_key(value, key) if key else _unwrapped(value)))
-                if key:
-                    _add_reply_near(find(value, key), request)
-                if isinstance(value, dict):
-                    read_beside_history(value, request, key or "")
+                request = _request_with_reply(value, key)
             except UsageError as error:
                 advice = _advice(row.value, key) if isinstance(error, _NoMessages) or key else ""
                 yield UsageError(f"{row.place}: {prefix}{error}{advice}")
             else:
-                for message in request.messages if prefix else ():
-                    message.path = prefix + message.path
+                if prefix:
+                    for message in request.messages:
+                        message.path = prefix + message.path
                 yield Transcript.starting_at(row, [Exchange(request)])
+
+
+def _request_with_reply(row: Json, key: str | None) -> Request:
+    if key:
+        request = request_in(*_at_key(row, key))
+        _add_reply_near(find(row, key), request)
+    else:
+        request = request_in(*_unwrapped(row))
+    if isinstance(row, dict):
+        read_beside_history(row, request, key or "")
+    return request
 
 
 def _attempts_in(row: Json) -> list[tuple[Json, str]]:
@@ -76,12 +85,13 @@ def request_in(body: Json, key: str) -> Request:
         return sharegpt.read_sharegpt(body, entries, key)
     if swe_agent.is_trajectory(body, entries):
         return swe_agent.read_trajectory(body, entries, key)
+    has_tools_as_text = isinstance(body.get("tools"), str)
     try:
-        request = read_transcript(body | {"tools": decoded(body["tools"])} if type(body.get("tools")) is str else body)
+        request = read_transcript(body | {"tools": decoded(body["tools"])} if has_tools_as_text else body)
     except UsageError:
         if swe_agent.names_calls_in_lists(entries):
             return swe_agent.read_trajectory(body, entries, key)
-        if sharegpt.has_its_ways(entries):
+        if sharegpt.is_fine_tuning_data(entries):
             return sharegpt.read_sharegpt(body, entries, key)
         raise
     return sharegpt.read_sharegpt(body, entries, key) if sharegpt.has_results_in_tags(request) else request
@@ -107,7 +117,7 @@ def _unwrapped(row: Json) -> tuple[Json, str]:
             return _unwrapped(_with_tools(inner, row))
     if is_request(row):
         return row, ""
-    if found := _in_layout_of_its_own(row):
+    if found := _found_by_shape(row):
         key, entries = found
         return row | {"messages": entries}, key
     if is_message(row) or sharegpt.is_sharegpt([row]):
@@ -115,7 +125,7 @@ def _unwrapped(row: Json) -> tuple[Json, str]:
     raise _NoMessages(f"not a transcript: no list of messages under a usual key ({keys_of(row)})")
 
 
-def _in_layout_of_its_own(row: JsonObject) -> tuple[str, list[Json]] | None:
+def _found_by_shape(row: JsonObject) -> tuple[str, list[Json]] | None:
     """The key and the entries of a conversation whose shape shows what it is."""
     history = row.get("history")
     if isinstance(history, list) and (swe_agent.is_trajectory(row, history) or swe_agent.names_calls_in_lists(history)):
@@ -133,7 +143,7 @@ def _at_key(row: Json, key: str) -> tuple[Json, str]:
     return _unwrapped(_with_tools(found.value, row)) if isinstance(found.value, dict) else (found.value, "")
 
 
-def _add_reply_near(found: Found, request: Request) -> None:
+def _add_reply_near(found: FoundValue, request: Request) -> None:
     add_reply_in(as_object(found.value), request, "")
     add_reply_in(as_object(found.holder), request, str(found.key))
 

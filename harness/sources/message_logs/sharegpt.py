@@ -45,7 +45,7 @@ def is_sharegpt(entries: list[Json]) -> bool:
     return bool(entries) and isinstance(entries[0], dict) and "from" in entries[0] and "value" in entries[0]
 
 
-def has_its_ways(entries: list[Json]) -> bool:
+def is_fine_tuning_data(entries: list[Json]) -> bool:
     """For messages with `role` and `content` that no API would take."""
     messages = as_objects(entries)
     if not messages or any(message.get("tool_calls") or message.get("tool_call_id") for message in messages):

@@ -16,7 +16,7 @@ _POSITION = re.compile(r"^messages\[(\d+)\]")
 
 def is_trajectory(row: JsonObject, entries: list[Json]) -> bool:
     if "trajectory_format" in row:
-        return _is_minis(row)
+        return _is_mini_swe_agent(row)
     first = as_object(entries[0]) if entries else {}
     is_marked = "message_type" in first and "agent" in first
     return is_marked or ("role" in first and "trajectory" in row and "info" in row)
@@ -51,7 +51,7 @@ def read_trajectory(row: JsonObject, entries: list[Json], key: str) -> Request:
     return request
 
 
-def _is_minis(row: JsonObject) -> bool:
+def _is_mini_swe_agent(row: JsonObject) -> bool:
     return as_text(row.get("trajectory_format")).startswith("mini-swe-agent")
 
 
@@ -74,7 +74,7 @@ def _command_in(row: JsonObject, entry: JsonObject) -> Call | None:
     """Without function calling, the agent takes one command from the reply's text."""
     if entry.get("role") != "assistant":
         return None
-    if not _is_minis(row):
+    if not _is_mini_swe_agent(row):
         action = as_text(entry.get("action")).strip()
         return Call("", action.split()[0], action, "other") if action else None
     taken = [as_text(action.get("command")) for action in as_objects(as_object(entry.get("extra")).get("actions"))]

@@ -1,11 +1,11 @@
 """LangSmith's runs. An llm run is a request with its reply, and a tool run is evidence of what ran."""
 
-import ast
 from collections.abc import Iterator
 from contextlib import suppress
 
 from harness.base.errors import UsageError
 from harness.base.jsonvalues import Json, JsonObject
+from harness.base.literals import python_literal
 from harness.sources.logged.replies import failure, read_logged_reply
 from harness.sources.logged.values import decoded, first_of, object_in, seconds
 from harness.sources.protocol import Piece, Row, Source, Transcript, each_row
@@ -165,9 +165,9 @@ def _arguments(inputs: JsonObject) -> JsonObject:
     if inputs.keys() != {"input"} or not as_text(inputs["input"]).startswith("{"):
         return inputs
     arguments = decoded(inputs["input"])
-    if isinstance(arguments, str):
-        with suppress(ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
-            arguments = decoded(as_text(ast.literal_eval(arguments)))
+    if isinstance(arguments, str) and isinstance(literal := python_literal(arguments), dict):
+        with suppress(TypeError, ValueError, RecursionError):  # for what JSON cannot hold
+            arguments = decoded(as_text(literal))
     return as_object(arguments) or inputs
 
 
@@ -182,7 +182,7 @@ def _final_messages(run: JsonObject) -> Request | None:
 
 
 def _without_summaries(transcript: Transcript) -> Transcript | None:
-    """The final messages of a root only repeat its llm runs. Tool runs with neither are evidence of nothing."""
+    """The final messages of a root only repeat its llm runs. A trace that has only tool runs is left out."""
     kept = [index for index, exchange in enumerate(transcript.exchanges) if was_sent(exchange)]
     if not kept:
         return transcript if transcript.exchanges else None

@@ -51,6 +51,11 @@ def test_a_deep_key_is_advised_and_works(cli):
     assert summary(cli("check", "log.jsonl", "--key", "record.chat.message", "--json").json) == BOTH_FAULTS
 
 
+def test_a_header_is_skipped_under_a_key_too(cli):
+    save("log.jsonl", [{"type": "session_start"}, *({"record": {"said": message}} for message in messages())])
+    assert summary(cli("check", "log.jsonl", "--key", "record.said", "--json").json) == BOTH_FAULTS
+
+
 @pytest.mark.parametrize(
     ("key", "wrap"),
     [
