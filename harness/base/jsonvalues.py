@@ -18,6 +18,9 @@ class _Missing:
     def __repr__(self) -> str:
         return "(absent)"
 
+    def __reduce__(self) -> str:
+        return "MISSING"  # so that it is still the same object after pickling
+
 
 MISSING: Any = _Missing()
 

@@ -1,6 +1,5 @@
 """Keep the pieces of a log on disk until all have been read, so that a log of any length fits in memory."""
 
-import io
 import pickle
 import sqlite3
 from collections.abc import Iterator
@@ -8,7 +7,6 @@ from contextlib import contextmanager
 from typing import Any
 
 from harness.base.errors import ProviderError
-from harness.base.jsonvalues import MISSING
 
 
 def temporary_database(schema: str) -> sqlite3.Connection:
@@ -46,17 +44,9 @@ class ListOnDisk:
 
 def packed(value: object) -> bytes:
     """Raises RecursionError for a value that is nested too deeply."""
-    buffer = io.BytesIO()
-    pickler = pickle.Pickler(buffer, pickle.HIGHEST_PROTOCOL)
-    pickler.dispatch_table = {type(MISSING): lambda _: (_missing, ())}
-    pickler.dump(value)
-    return buffer.getvalue()
+    return pickle.dumps(value, pickle.HIGHEST_PROTOCOL)
 
 
 def unpacked(data: bytes) -> Any:
     """Only ever given what `packed` made in this process."""
     return pickle.loads(data)
-
-
-def _missing() -> object:
-    return MISSING
