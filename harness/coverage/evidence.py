@@ -18,7 +18,7 @@ from harness.checks.trace import Trace, without_answers
 from harness.coverage.functions import namesakes_of, reference_to
 from harness.coverage.parameters import CALLED, FAILED, Goal, Outline, outline_of
 from harness.coverage.pins import StatePins, pinned_by_expectation
-from harness.coverage.totals import Fact
+from harness.coverage.totals import CoverageFact
 from harness.runtime.tools import Tool
 from harness.settings import Settings
 from harness.trace.answer_tools import answer_tools_among
@@ -37,7 +37,7 @@ _HAND_OFF_ARGUMENTS = {"agent_name", "to_agent", "reason"}
 class ToolEvidence:
     schemas: set[str] = field(default_factory=set)
     """As JSON. A tool with none has been neither offered nor called, and is not counted."""
-    facts: set[Fact] = field(default_factory=set)
+    facts: set[CoverageFact] = field(default_factory=set)
     functions: set[str] = field(default_factory=set)
     """As MODULE:NAME."""
     namesakes: set[str] = field(default_factory=set)
@@ -202,14 +202,14 @@ def _schema_text(schema: Json, arguments: JsonObject) -> str:
     return text
 
 
-def _declared(policy: Any) -> set[Fact]:
+def _declared(policy: Any) -> set[CoverageFact]:
     """By a ToolPolicy or a Tool."""
     if policy.needs_consent:
         return {"side effects", "needs consent"}
     return {"side effects"} if policy.side_effects else set()
 
 
-def _annotated(tool: ToolSpec) -> set[Fact]:
+def _annotated(tool: ToolSpec) -> set[CoverageFact]:
     hints = tool.raw.get("annotations")
     if not isinstance(hints, dict):
         return set()

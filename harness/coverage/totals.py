@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 from harness.base.jsonvalues import JsonObject
 from harness.coverage.parameters import CALLED, FAILED, Goal, outline_of
 
-Fact = Literal["offered", "side effects", "harmless", "needs consent", "answer", "hand-off", "on a server"]
+CoverageFact = Literal["offered", "side effects", "harmless", "needs consent", "answer", "hand-off", "on a server"]
 """What some test has shown of a tool."""
 
 
@@ -34,7 +34,7 @@ class ToolTotals:
     """The sum of each test's `ToolEvidence`."""
 
     schemas: set[str] = field(default_factory=set)
-    facts: set[Fact] = field(default_factory=set)
+    facts: set[CoverageFact] = field(default_factory=set)
     functions: set[str] = field(default_factory=set)
     namesakes: set[str] = field(default_factory=set)
     reached: set[Goal] = field(default_factory=set)
