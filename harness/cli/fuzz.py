@@ -88,20 +88,13 @@ def run(arguments: Namespace) -> Outcome:
 
 def _subject(arguments: Namespace) -> AbstractContextManager[Any]:
     """The user's Python object, or the server, that the flags name."""
-    from harness.base.redaction import remember_keys
     from harness.base.usercode import load_object
+    from harness.cli.headers import headers_from
     from harness.fuzzing import mcp_server, openapi_server
-    from harness.wire import keys_in_headers
 
     if (arguments.openapi is None) != (arguments.base_url is None):
         raise UsageError("--openapi and --base-url go together: requests go only to a base URL that you give")
-    headers = {}
-    for header in arguments.header:
-        name, colon, value = header.partition(":")
-        if not colon:
-            raise UsageError("--header takes 'NAME: VALUE'")
-        headers[name.strip()] = value.strip()
-    remember_keys(keys_in_headers({name.lower(): value for name, value in headers.items()}))
+    headers = headers_from(arguments.header)
     if arguments.mcp is not None:
         return mcp_server(arguments.mcp, headers=headers)
     if arguments.openapi is not None:

@@ -18,6 +18,8 @@ from harness.sources.protocol import Transcript
 from harness.sources.reader import LogReader
 from harness.trace.messages import ToolSpec
 
+_NO_MODEL = "holds no request to a model"
+
 
 class KnownCall(NamedTuple):
     name: str
@@ -30,7 +32,8 @@ def read_known_calls(given: Any, tools: Mapping[str, ToolSpec], settings: Settin
     calls = []
     for index, each in enumerate(given if isinstance(given, list | tuple) else [given]):
         if isinstance(each, str | os.PathLike):
-            in_file = [call for file in files_in(os.fspath(each)) for call in _calls_in(file, tools, settings)]
+            files = list(files_in(os.fspath(each)))
+            in_file = [call for file in files for call in _calls_in(file, tools, settings, is_in_folder=len(files) > 1)]
             if not any(call.name in tools for call in in_file):
                 raise UsageError(f"{os.fspath(each)}: holds no successful call to any of these tools")
             calls += in_file
@@ -39,7 +42,10 @@ def read_known_calls(given: Any, tools: Mapping[str, ToolSpec], settings: Settin
     return calls
 
 
-def _calls_in(file: str, tools: Mapping[str, ToolSpec], settings: Settings) -> Iterator[KnownCall]:
+def _calls_in(
+    file: str, tools: Mapping[str, ToolSpec], settings: Settings, *, is_in_folder: bool
+) -> Iterator[KnownCall]:
+    """A folder of cassettes may have some that hold only the traffic of tools."""
     rows: list[tuple[str, Json]] = []
     for line, value in read_values(file):
         place = f"{label_of(file)}:{line}" if line else label_of(file)
@@ -53,8 +59,9 @@ def _calls_in(file: str, tools: Mapping[str, ToolSpec], settings: Settings) -> I
     reader = LogReader()
     for transcript in reader.read([file]):
         yield from _calls_in_transcript(transcript, settings)
-    if reader.unreadable:
-        raise UsageError(f'{reader.problems[0]}; known calls are lines of {{"name", "arguments"}}, logs or cassettes')
+    problems = [each for each in reader.problems if not (is_in_folder and each.endswith(_NO_MODEL))]
+    if problems:
+        raise UsageError(f'{problems[0]}; known calls are lines of {{"name", "arguments"}}, logs or cassettes')
 
 
 def _is_call(row: Json) -> bool:

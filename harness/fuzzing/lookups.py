@@ -1,6 +1,5 @@
 """Find for each tool a call that gets past its look-ups, and the calls that must come before it."""
 
-import re
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from functools import partial
@@ -8,7 +7,14 @@ from itertools import chain, islice
 from typing import NamedTuple
 
 from harness.base.jsonvalues import MISSING, JsonObject, KeyPath, value_at
-from harness.checks.rules.fuzzing.outcomes import is_carried_out, is_empty, is_record, payload_of, wording_of
+from harness.checks.rules.fuzzing.outcomes import (
+    is_carried_out,
+    is_empty,
+    is_record,
+    payload_of,
+    says_not_found,
+    wording_of,
+)
 from harness.fuzzing.answers import code_for
 from harness.fuzzing.attempts import (
     Attempts,
@@ -47,7 +53,6 @@ _FIRST_ATTEMPTS = 80
 _LATER_ATTEMPTS = 12
 _MAX_KNOWN_CALLS = 20
 _MAX_PROBED_VALUES = 30
-_NOT_FOUND = re.compile(r"found|find|unknown|no.such|exist|locate|nothing|\bno\b|不存在|未找到", re.IGNORECASE)
 
 
 class _Setup(NamedTuple):
@@ -230,7 +235,7 @@ class Lookups:
         repeat = miss_for(arguments) if candidates and not tool.reads_only else None
         for path, value in candidates.items():
             miss = miss_for(tool.with_value(arguments, path, value, unknown_like(value)))
-            if miss is not None and miss != repeat and (path in possible or _NOT_FOUND.search(miss)):
+            if miss is not None and miss != repeat and (path in possible or says_not_found(miss)):
                 tool.ids.setdefault(first_items(path), value)
                 tool.misses.add(miss)
         if len(possible) == 1 and not tool.ids:  # it says the same of an id that is used up as of one that never was

@@ -8,8 +8,8 @@ import random
 from collections.abc import Collection, Hashable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from itertools import chain, islice, product
-from typing import Any, NamedTuple
+from itertools import chain, islice
+from typing import Any
 
 import hypothesis
 from hypothesis import strategies as st
@@ -26,15 +26,15 @@ from harness.fuzzing.inputs.examples import as_text, valid_example
 from harness.fuzzing.inputs.sampling import seeded_settings, without_harvested_constants
 from harness.fuzzing.known_values import ValuePool, values_in_arguments
 from harness.fuzzing.observed import Observed
+from harness.fuzzing.planned import planned_sequences
 from harness.fuzzing.reproduction import Reproducer
-from harness.fuzzing.steps import StepMaker
+from harness.fuzzing.steps import Step, StepMaker
 from harness.fuzzing.targets.target import Target
 from harness.fuzzing.watching import Watch
 
 STEPS = 20
 """In one sequence."""
 _MAX_FINDINGS = 20
-_MAX_PAIRS = 400
 _MAX_SHRINKS = 60
 _TRIES_FOR_A_SHORTER_ONE = 150
 _MAX_READS = 8
@@ -46,12 +46,6 @@ class _Found(Exception):
 
 class _ShrunkEnough(BaseException):
     """Of this kind so that Hypothesis lets it through."""
-
-
-class _Step(NamedTuple):
-    maker: StepMaker | None
-    """None sends the last call again."""
-    choice: int
 
 
 class Sequences:
@@ -67,7 +61,7 @@ class Sequences:
 
     def find(self, count: int, seed: int, known: Collection[Hashable]) -> Iterator[Observed]:
         self.known.update(known)
-        for found in islice(chain(self._in_pairs(), self._at_random(count, seed)), _MAX_FINDINGS):
+        for found in islice(chain(self._planned(), self._at_random(count, seed)), _MAX_FINDINGS):
             self.known.add(_key(found))
             if found.call and found.call.answer.hung_or_died:  # each costs a timeout or a restart
                 self.makers = [maker for maker in self.makers if maker.tool.name != found.call.name]
@@ -93,14 +87,12 @@ class Sequences:
             notes.append("the state was not read, since no tool is known to only read it; give --state")
         return notes
 
-    def _in_pairs(self) -> Iterator[Observed]:
-        """Each tool that changes something takes turns with each tool, in their working calls. No seed decides this."""
-        writers = [maker for maker in self.makers if not maker.tool.reads_only]
-        for first, second in islice(product(writers, self.makers), _MAX_PAIRS):
-            if first in self.makers and second in self.makers:
+    def _planned(self) -> Iterator[Observed]:
+        for steps in planned_sequences(self.makers):
+            if all(step.maker in self.makers for step in steps):
                 sequence = _Sequence(self, wanted=None)
-                for maker in (first, second) if second.tool.reads_only else (first, second, first):
-                    sequence.play(_Step(maker, 0))
+                for step in steps:
+                    sequence.play(step)
                 if sequence.found:
                     yield sequence.found
 
@@ -125,7 +117,7 @@ class Sequences:
             sequence = _Sequence(self, wanted=_key(found), sets_up=False)
             for name in names[:left_out] + names[left_out + 1 :]:
                 again = sequence.sent and sequence.sent[-1].name == name and chance.random() < 0.3
-                sequence.play(_Step(None if again else makers[name], chance.getrandbits(32)))
+                sequence.play(Step(None if again else makers[name], chance.getrandbits(32)))
             if sequence.found and len(sequence.found.steps) + 1 < len(names):
                 return sequence.found
         return None
@@ -152,7 +144,7 @@ class Sequences:
 
             def step(self, maker: StepMaker | None, choice: int) -> None:
                 nonlocal best
-                self.sequence.play(_Step(maker, choice))
+                self.sequence.play(Step(maker, choice))
                 if found := self.sequence.found:
                     if best is None or len(found.steps) <= len(best.steps):
                         best = found
@@ -194,6 +186,7 @@ class _Sequence:
         self._sets_up = sets_up
         self._learnt = ValuePool()
         self._numbers: list[float] = []
+        self._whole_amount: float = 0
         self._makers = {maker.tool.name: maker for maker in run.makers}
         self._is_over = False
         self.sent: list[SentCall] = []
@@ -203,7 +196,7 @@ class _Sequence:
         run.counts["played"] += not wanted
         run.unchecked += not (self._checks_invariants or wanted)
 
-    def play(self, step: _Step) -> None:
+    def play(self, step: Step) -> None:
         chance = random.Random(f"{step.choice} {step.maker and step.maker.tool.name}")
         if step.maker is None:
             if self.sent:
@@ -214,7 +207,10 @@ class _Sequence:
         if self._sets_up and tool.working and (maker.lacks_an_id(self._learnt) or starts_anew):
             for earlier in tool.working.setup:
                 self._send(earlier, is_watched=False)
-        arguments = maker.varied(self._learnt, self._numbers, chance) if step.choice else maker.plain(self._learnt)
+        if step.choice:
+            arguments = maker.varied(self._learnt, self._numbers, chance)
+        else:
+            arguments = maker.plain(self._learnt, step.row, self._whole_amount if step.takes_all else 0)
         if not self._run.target.can_send(tool.name, valid_example(arguments)):
             return
         call = ToolCall(tool.name, as_text(arguments))
@@ -247,8 +243,10 @@ class _Sequence:
         if is_carried_out:
             values = values_in_call(sent)
             self._learnt.add(values)
-            numbers = [each.value for each in values if type(each.value) in (int, float) and 0 < each.value < 10**7]
-            self._numbers = [*map(_plain_number, numbers), *self._numbers][:20]
+            numbers = [each for each in values if type(each.value) in (int, float) and 0 < each.value < 10**7]
+            self._numbers = [*(_plain_number(each.value) for each in numbers), *self._numbers][:20]
+            amounts = [_plain_number(each.value) for each in numbers if not each.name.is_id]
+            self._whole_amount = max([self._whole_amount, *amounts])
 
     def _crash_in(self, sent: SentCall) -> Observed | None:
         tool = self._makers[sent.name].tool

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import islice
 from random import Random
+from typing import NamedTuple
 
 from harness.base.jsonvalues import MISSING, Json, JsonObject, KeyPath, value_at
 from harness.fuzzing.attempts import values_in_call
@@ -19,6 +20,16 @@ _NUMBERS = (1, 2, 3, 5, 10, 20, 50, 100, 1000, 100_000, 0, -1)
 _TEXTS = ("b", "c")
 _MAX_ROWS = 30
 _MAX_READS_OF_A_TOOL = 3
+
+
+class Step(NamedTuple):
+    maker: "StepMaker | None"
+    """None sends the last call again."""
+    choice: int = 0
+    """0 is the working call, with what the fields below say."""
+    row: JsonObject | None = None
+    takes_all: bool = False
+    """Whether its amounts are the largest that the sequence has seen, such as the whole balance."""
 
 
 class StepMaker:
@@ -38,9 +49,21 @@ class StepMaker:
         """Whether the working call takes an id from its set-up, and the sequence has made none yet."""
         return any(not self._learnt_ids(path, learnt) for path in self._origins)
 
-    def plain(self, learnt: ValuePool) -> JsonObject:
-        """The working call, on whatever the sequence dealt with last."""
-        return self._with_ids(self.tool.base, learnt, None)
+    @property
+    def takes_an_amount(self) -> bool:
+        return bool(self._amounts_in(self.tool.base))
+
+    @cached_property
+    def rows(self) -> list[JsonObject]:
+        """Calls that hold, between them, each setting that the working call does not."""
+        return self._pairs.rows()[:_MAX_ROWS]
+
+    def plain(self, learnt: ValuePool, row: JsonObject | None = None, amount: float = 0) -> JsonObject:
+        """The working call or the row, on whatever the sequence dealt with last."""
+        arguments = self.tool.base if row is None else row
+        for path, value in self._amounts_in(arguments) if amount else ():
+            arguments = self.tool.with_value(arguments, path, value, amount) or arguments
+        return self._with_ids(arguments, learnt, None)
 
     def varied(self, learnt: ValuePool, numbers: Sequence[float], chance: Random) -> JsonObject:
         """`numbers` are those that the sequence has seen, such as a total that a refund may come close to."""
@@ -75,6 +98,10 @@ class StepMaker:
             taken.append((kind, chosen))
             arguments = self.tool.with_value(arguments, path, value, chosen) or arguments
         return arguments
+
+    def _amounts_in(self, arguments: JsonObject) -> list[tuple[KeyPath, Json]]:
+        numbers = ((path, value) for path, value in scalars_in(arguments) if type(value) in (int, float))
+        return [(path, value) for path, value in numbers if self.tool.is_free(path) and not self._is_id(path)]
 
     def _ids_in(self, arguments: JsonObject) -> Iterator[tuple[KeyPath, Json]]:
         return ((path, value) for path, value in self.tool.possible_ids(arguments) if self._is_id(path))
@@ -127,10 +154,14 @@ class StepMaker:
         return origins
 
     @cached_property
+    def _pairs(self) -> Pairs:
+        return Pairs(around(self.tool.space, self.tool.base, self.tool.ids), self.tool.ids)
+
+    @cached_property
     def _variants(self) -> list[JsonObject]:
         """Optional arguments present and absent, and lists with a second item, on which a tool may fail halfway."""
         tool = self.tool
-        rows = [tool.base, *islice(Pairs(around(tool.space, tool.base, tool.ids), tool.ids).valid_pairs(), _MAX_ROWS)]
+        rows = [tool.base, *islice(self._pairs.valid_pairs(), _MAX_ROWS)]
         longer = []
         for site in tool.space.sites:
             items = value_at(tool.base, site.path)

@@ -7,7 +7,15 @@ from dataclasses import dataclass, replace
 from harness.base.jsonvalues import JsonObject
 from harness.base.text import clip
 from harness.checks.rules.fuzzing.evidence import Example, ToolAnswer
-from harness.checks.rules.fuzzing.rules import AnswerChecker, ToolBug, bug_finding, escape_finding, lookup_finding
+from harness.checks.rules.fuzzing.outcomes import says_not_found
+from harness.checks.rules.fuzzing.rules import (
+    ALLOW_LIST_ESCAPE,
+    AnswerChecker,
+    ToolBug,
+    bug_finding,
+    escape_finding,
+    lookup_finding,
+)
 from harness.fuzzing.answers import code_for
 from harness.fuzzing.backend import Backend
 from harness.fuzzing.calls import SentCall, ToolCall
@@ -97,6 +105,12 @@ class ToolFuzzer:
         """Raises NotFuzzed if the run showed nothing, since that must not pass."""
         may_have_an_allow_list = bool(self._space.sandbox_values)  # which rightly refuses every call of the fuzzer's
         if may_have_an_allow_list:
+            answers = (sent.answer for sent in self._valid_calls.values())
+            miss = next((answer for answer in answers if says_not_found(answer.summary)), None)
+            has_escaped = any(seen.finding.rule == ALLOW_LIST_ESCAPE.name for seen in self._other_findings.values())
+            if miss and not (self._past_lookup or has_escaped):
+                found = lookup_finding(self._name, self._sent["valid"], miss, has_sandbox_value=True)
+                self._other_findings["look-up"] = Observed(found)
             return
         if not self._sent:
             raise NotFuzzed("none of its arguments can be sent over this transport")

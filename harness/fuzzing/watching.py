@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from harness.base.jsonvalues import Difference, Json, KeyPath
 from harness.checks.findings import Finding
-from harness.checks.rules.fuzzing.changes import differences, is_bookkeeping, ticks
+from harness.checks.rules.fuzzing.changes import differences, is_bookkeeping, piles_up, ticks
 from harness.checks.rules.fuzzing.outcomes import is_plain_refusal, payload_of
 from harness.checks.rules.fuzzing.sequences import changed_by_refusal, changed_by_repeat
 from harness.fuzzing.backend import Backend
@@ -30,6 +30,7 @@ class _Change(NamedTuple):
     difference: Difference
     """Its path starts with the name of the tool that read it, or with "state"."""
     read: SentCall | None
+    is_sure: bool = True
 
 
 class Watch:
@@ -48,10 +49,12 @@ class Watch:
         is_plain = is_plain_refusal(tool.name, answer, tool.contract) or tool.is_miss(answer, sent.arguments)
         if is_plain or (answer.kind == "complaint" and isinstance(payload_of(answer), str)):
             if change := self._real_change(sent):
-                return _observed(changed_by_refusal(tool.name, answer, change.difference, is_plain), sent, change.read)
+                finding = changed_by_refusal(tool.name, answer, change.difference, is_plain and change.is_sure)
+                return _observed(finding, sent, change.read)
         elif self._is_repeat(sent, previous):
             if change := self._real_change(sent):
-                return _observed(changed_by_repeat(tool.name, change.difference, is_sure=True), sent, change.read)
+                finding = changed_by_repeat(tool.name, change.difference, is_sure=change.is_sure)
+                return _observed(finding, sent, change.read)
             return self._fault_in_results(sent)
         return None
 
@@ -69,11 +72,17 @@ class Watch:
         later = [self._read() for _ in range(_FURTHER_READINGS)]
         noise = [each.difference.path for reading in later for each in _changes(after, reading)]
         unknown = self._tool.with_unknown_ids(sent.arguments)
-        if unknown != sent.arguments and any(ticks(each.difference) for each in changes):
+        may_be_logs: list[KeyPath] = []
+        grows = any(ticks(each.difference) or piles_up(each.difference, sent.arguments) for each in changes)
+        if unknown != sent.arguments and grows:
             control = self._backend.send(ToolCall(sent.name, as_text(unknown)))
             if not self._tool.carries_out(control):
-                noise += [each.difference.path for each in _changes(later[-1], self._read()) if ticks(each.difference)]
-        return next((each for each in changes if not _is_among(each.difference.path, noise)), None)
+                by_control = [each.difference for each in _changes(later[-1], self._read())]
+                noise += [each.path for each in by_control if ticks(each)]
+                may_be_logs = [each.path for each in by_control if piles_up(each, unknown)]
+        real = [each for each in changes if not _is_among(each.difference.path, noise)]
+        sure = (each for each in real if not _is_among(each.difference.path, may_be_logs))
+        return next(sure, real[0]._replace(is_sure=False) if real else None)
 
     def _fault_in_results(self, second: SentCall) -> Observed | None:
         """Compares two repeats, since a first call may rightly answer "created" and the next "exists"."""

@@ -71,6 +71,14 @@ def test_a_known_path_is_not_sent():
     assert not any("thesis" in text for text in dispatch.sent)
 
 
+@pytest.mark.parametrize(("error", "rules"), [("file not found", ["stopped-at-lookup"]), ("outside the folder", [])])
+def test_a_lookup_of_a_path_is_warned_of_and_an_allow_list_is_not(error, rules):
+    tools = tool_taking(["path"], path={"type": "string"})
+    run = harness.fuzz(validating(tools[0]["parameters"], lambda _: {"error": error}), tools=tools, examples=0)
+    assert [found.rule for found in run.findings] == rules
+    assert all("the fuzzer's own" in found.message for found in run.findings)
+
+
 def log_of(arguments, result):
     call = {"id": "c1", "type": "function", "function": {"name": "t", "arguments": json.dumps(arguments)}}
     messages = [{"role": "assistant", "tool_calls": [call]}, {"role": "tool", "tool_call_id": "c1", "content": result}]
@@ -91,6 +99,17 @@ FILES = {
 def test_known_calls_come_from_a_file(tmp_path, kind):
     (file := tmp_path / "known.jsonl").write_bytes(FILES[kind].encode())
     assert faults(looking_up_first("Error: no such order"), tools=TOOLS, known_calls=file) == [
+        ("accepted-bad-call", "n: maximum 9")
+    ]
+
+
+def test_a_folder_may_hold_a_cassette_without_a_model(tmp_path):
+    (tmp_path / "known.jsonl").write_text(FILES["a log"])
+    request = {"method": "GET", "uri": "http://shop.test/a", "headers": {}, "body": None}
+    response = {"status": {"code": 200, "message": "OK"}, "headers": {}, "body": {"string": ""}}
+    cassette = {"version": 1, "interactions": [{"request": request, "response": response}]}
+    (tmp_path / "shop.yaml").write_text(json.dumps(cassette))
+    assert faults(looking_up_first("Error: no such order"), tools=TOOLS, known_calls=tmp_path) == [
         ("accepted-bad-call", "n: maximum 9")
     ]
 

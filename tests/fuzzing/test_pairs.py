@@ -64,3 +64,17 @@ def test_valid_calls_bring_every_two_settings_together():
     valid = [call for call in calls if all(isinstance(value, bool) for value in call.values())]
     for one, other in combinations("abcde", 2):
         assert len({(call[one], call[other]) for call in valid}) == 4
+
+
+def test_a_fault_deep_in_nested_optionals_meets_a_setting_at_the_top():
+    nested = {"type": "integer", "maximum": 9}
+    for _ in range(4):
+        nested = {"type": "object", "properties": {"inner": nested}}
+    tools = tool_taking(["mode"], mode={"enum": ["a", "b", "c"]}, inner=nested)
+    sound = validating(tools[0]["parameters"])
+
+    def dispatch(name, text):
+        return sound(name, text.replace(": 10}", ": 1}") if '"mode": "c"' in text else text)
+
+    [found] = findings_of(dispatch, tools=tools, examples=0)
+    assert found.details["constraint"] == "inner.inner.inner.inner.inner: maximum 9"

@@ -13,7 +13,7 @@ def test_a_planted_bug_is_found_without_any_luck(bug):
     assert len(findings) <= 3
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(10))
 def test_a_sound_tool_passes_and_every_constraint_is_tried(seed):
     run = harness.fuzz(dispatcher(), tools=TOOLS, seed=seed)
     assert run.findings == []

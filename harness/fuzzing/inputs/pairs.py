@@ -37,6 +37,12 @@ class _Setting(NamedTuple):
             return found is not MISSING and (len(self.site.alternatives) == 1 or self.site.shape.describes(found))
         return equal(found, self.value)
 
+    def excludes(self, other: "_Setting") -> bool:
+        """Nothing can be set inside an argument that is absent."""
+        outer, inner = (self, other) if len(self.site.path) < len(other.site.path) else (other, self)
+        is_inside = inner.site.path[: len(outer.site.path)] == outer.site.path
+        return outer.value is MISSING and is_inside and self is not other
+
 
 class Pairs:
     """`space.plain` is what every row starts from."""
@@ -60,15 +66,21 @@ class Pairs:
         return rows
 
     def faults_in(self, rows: list[JsonObject]) -> Iterator[Example]:
+        """A site that has room only where the row has lost all that is new in it would merely repeat its examples."""
+        left = [setting for setting in self._settings if not setting.holds_in(self._space.plain)]
         for number, row in enumerate(rows):
+            new = [setting for setting in left if setting.holds_in(row)]
+            left = [setting for setting in left if not setting.holds_in(row)]
             for site in self._sites:
-                if (base := grafted(self._space, site, row, self._kept)) is not None:
+                base = grafted(self._space, site, row, self._kept)
+                if base is not None and (base is row or any(setting.holds_in(base) for setting in new)):
                     yield from self._varied(site._replace(base=base), number)
 
     def valid_pairs(self) -> Iterator[JsonObject]:
         """Valid arguments in which every two settings meet."""
         of_two_places = (pair for pair in combinations(self._settings, 2) if pair[0].site.path != pair[1].site.path)
-        left = [list(pair) for pair in islice(of_two_places, _MAX_VALID_PAIRS)]
+        possible = ([one, other] for one, other in of_two_places if not one.excludes(other))
+        left = list(islice(possible, _MAX_VALID_PAIRS))
         while left:
             row = self._row_of(left)
             left = [pair for pair in left[1:] if not all(setting.holds_in(row) for setting in pair)]
@@ -89,12 +101,17 @@ class Pairs:
         """With as many of the groups as go together, the first for certain if it can be had."""
         row = self._space.plain
         held: dict[KeyPath, _Setting] = {}
+        absent: list[_Setting] = []
         for group in groups:
             if any(held.get(setting.site.path, setting) is not setting for setting in group):
+                continue
+            rivals = held.values() if any(setting.value is MISSING for setting in group) else absent
+            if any(setting.excludes(other) for setting in group for other in rivals):
                 continue
             if (changed := self._with(group, row, [*held.values(), *group])) is not None:
                 row = changed
                 held |= {setting.site.path: setting for setting in group}
+                absent = [setting for setting in held.values() if setting.value is MISSING]
         return row
 
     def _row_that_works(self, settings: list[_Setting], works: Callable[[JsonObject], bool]) -> JsonObject:

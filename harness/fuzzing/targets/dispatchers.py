@@ -29,7 +29,13 @@ class Dispatcher(NamedTuple):
         arguments, reason = parse_arguments(text)
         if arguments is None:
             return {"error": {"code": "INVALID_ARGUMENTS", "message": f"the arguments are {reason}"}}
-        return self.function(name, arguments) if self.takes == "dict" else self.function(name, **arguments)
+        if self.takes == "dict":
+            return self.function(name, arguments)
+        for own in _first_parameters(self.function)[:1]:
+            if own.name in arguments and own.kind is own.POSITIONAL_OR_KEYWORD:
+                message = f"the argument {own.name!r} collides with the dispatcher's own: write ({own.name}, /, **...)"
+                return {"error": {"code": "TOOL_CRASHED", "message": message}}
+        return self.function(name, **arguments)
 
 
 def is_registry(subject: Any) -> bool:

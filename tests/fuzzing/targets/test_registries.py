@@ -189,3 +189,18 @@ def test_a_function_that_only_turns_a_call_down_never_gets_a_dict():
 def test_ways_in_which_a_registry_lists_its_tools(listing):
     registry = type("Registry", (), {"execute": lambda _, name, text: validating(SCHEMA)(name, text), **listing})()
     assert list(harness.fuzz(registry, examples=0).coverage) == ["t"]
+
+
+def test_an_argument_called_like_the_dispatchers_own_parameter_is_explained():
+    tools = tool_taking(["name"], name={"type": "string"})
+    sound = validating(tools[0]["parameters"])
+
+    def colliding(name, **arguments):
+        return sound(name, json.dumps(arguments))
+
+    def mended(name, /, **arguments):
+        return sound(name, json.dumps(arguments))
+
+    [found] = findings_of(colliding, tools=tools, examples=0)
+    assert (found.rule, "write (name, /, **...)" in found.actual) == ("tool-crashed", True)
+    assert findings_of(mended, tools=tools, examples=0) == []

@@ -19,8 +19,8 @@ _COUNTER = re.compile(
     r"|ticks?|steps?|time|epoch|uptime|elapsed|latency|duration|nonce)\b|^(n|i|count)$"
 )
 _STAMP = re.compile(
-    r"\b(clock|now|timestamp|ts|etag|as of|updated|modified|accessed|touched|seen|ttl|age)\b|^last (?!name|four|4)"
-    r"|^expires in"
+    r"\b(clock|now|timestamp|ts|etag|as of|updated|modified|accessed|touched|seen|ttl|age)\b"
+    r"|^last$|^last (?!name|four|4)|^expires in"
     r"|^(?!scheduled)(\w+ed|set|sent) (at|on)$|^(request|call|trace|event|operation|op|correlation|audit|log) id$"
 )
 _FAILURE = re.compile(r"fail|refus|reject|declin|denied|error|attempt", re.IGNORECASE)
@@ -78,6 +78,17 @@ def ticks(change: Difference) -> bool:
     if isinstance(old, str) and isinstance(new, str):
         return bool(_MOMENT.fullmatch(old) and _MOMENT.fullmatch(new)) and new > old
     return type(old) is int and new == old + 1
+
+
+def piles_up(change: Difference, arguments: Json) -> bool:
+    """Whether it grows as a log or a meter would: by no record, and by no amount that the call names."""
+    _, old, new = change
+    if isinstance(old, list) and isinstance(new, list):
+        return len(new) > len(old) and not any(isinstance(item, dict) for item in new)
+    if type(old) in (int, float) and type(new) in (int, float):
+        amounts = [value for _, value in leaves_of(arguments) if type(value) in (int, float)]
+        return new > old and not any(old + amount == new for amount in amounts if abs(amount) < 2**63)
+    return isinstance(old, str) and isinstance(new, str) and bool(old) and new.startswith(old)
 
 
 def _has_moved_up(before: list[Json], after: list[Json]) -> bool:

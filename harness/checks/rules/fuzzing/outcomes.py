@@ -15,6 +15,7 @@ _NEGATIVE = re.compile(
     r"|n't|_not_|\b(not|no|already|unknown)_|[不无未没]",
     re.IGNORECASE,
 )
+_NOT_FOUND = re.compile(r"found|find|unknown|no.such|exist|locate|nothing|\bno\b|不存在|未找到", re.IGNORECASE)
 _VERDICT_KEYS = ("ok", "success", "found", "exists")
 _MESSAGE_KEYS = ("error", "message", "msg", "detail", "reason", "status", "code", "result")
 
@@ -50,6 +51,10 @@ def sounds_refused(answer: ToolAnswer) -> bool:
         has_much_else = len(payload) > 3
         payload = "" if has_much_else else " ".join(str(payload.get(key) or "") for key in _MESSAGE_KEYS)
     return isinstance(payload, str) and len(payload) <= OPENING_LENGTH and bool(_NEGATIVE.search(payload))
+
+
+def says_not_found(wording: str) -> bool:
+    return bool(_NOT_FOUND.search(wording))
 
 
 def is_carried_out(answer: ToolAnswer) -> bool:

@@ -217,8 +217,10 @@ def unusable_tool_finding(tool: str, reason: str) -> Finding:
     return NOT_FUZZED.finding(tool, reason, hint=hint, tool=tool, arguments="")
 
 
-def lookup_finding(tool: str, valid_calls: int, answer: ToolAnswer) -> Finding:
+def lookup_finding(tool: str, valid_calls: int, answer: ToolAnswer, *, has_sandbox_value: bool = False) -> Finding:
     message = f"none of {count(valid_calls, 'valid call')} got past the look-up, so the code behind it was not fuzzed"
+    if has_sandbox_value:
+        message += "\npaths and URLs are the fuzzer's own, even in a known call, unless an enum lists them"
     return STOPPED_AT_LOOKUP.finding(tool, message, tool=tool, actual=stable_text(answer.summary), arguments="")
 
 

@@ -1,0 +1,53 @@
+"""The sequences that every run plays, whatever its seed. Each has the shape of a common kind of bug."""
+
+from collections.abc import Iterator, Sequence
+from itertools import islice, product, zip_longest
+
+from harness.fuzzing.roles import ends_something
+from harness.fuzzing.steps import Step, StepMaker
+
+_MAX_OF_A_KIND = 400
+
+
+def planned_sequences(makers: Sequence[StepMaker]) -> Iterator[list[Step]]:
+    writers = [maker for maker in makers if not maker.tool.reads_only]
+    for kind in (_in_turns(writers, makers), _with_whole_amounts(writers), _interrupted(writers), _after_rows(writers)):
+        yield from islice(kind, _MAX_OF_A_KIND)
+
+
+def _in_turns(writers: list[StepMaker], makers: Sequence[StepMaker]) -> Iterator[list[Step]]:
+    """Such as a change of bags after a cancel."""
+    for first, second in product(map(Step, writers), makers):
+        yield [first, Step(second)] if second.tool.reads_only else [first, Step(second), first]
+
+
+def _with_whole_amounts(writers: list[StepMaker]) -> Iterator[list[Step]]:
+    """Such as a full refund, twice."""
+    for first, second in product(writers, writers):
+        if second.takes_an_amount:
+            yield [Step(maker, takes_all=True) for maker in (first, second, second, first)]
+
+
+def _interrupted(writers: list[StepMaker]) -> Iterator[list[Step]]:
+    """Another call comes between a tool and its set-up, such as a withdrawal between a hold and its capture."""
+    by_name = {maker.tool.name: maker for maker in writers}
+    for last, other in product(writers, writers):
+        names = [call.name for call in last.tool.working.setup] if last.tool.working else []
+        setup = [by_name[name] for name in names if name in by_name]
+        if len(setup) > 1 and other is not last:
+            makers = [*setup, other, last]
+            yield [Step(maker) for maker in makers]
+            if any(maker.takes_an_amount for maker in makers):
+                yield [Step(maker, takes_all=True) for maker in makers]
+
+
+def _after_rows(writers: list[StepMaker]) -> Iterator[list[Step]]:
+    """A setting shows only in later calls, as when an insured booking alone can be cancelled twice."""
+    users = [maker for maker in writers if maker.tool.takes_an_id]
+    lasting = [Step(maker, takes_all=True) for maker in users if not ends_something(maker.tool.name)]
+    ending = [Step(maker) for maker in users if ends_something(maker.tool.name)]
+    for rows in zip_longest(*(maker.rows for maker in writers)):
+        for first in (Step(maker, row=row) for maker, row in zip(writers, rows, strict=True) if row is not None):
+            yield from ([first, Step(second), Step(second)] for second in users)
+            others = [step for step in lasting if step.maker is not first.maker]
+            yield [first, *others, *others, *ending]
