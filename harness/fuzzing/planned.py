@@ -7,18 +7,31 @@ from harness.fuzzing.roles import ends_something
 from harness.fuzzing.steps import Step, StepMaker
 
 _MAX_OF_A_KIND = 400
+_MAX_READS = 8
+"""They bring the other ids."""
 
 
 def planned_sequences(makers: Sequence[StepMaker]) -> Iterator[list[Step]]:
     writers = [maker for maker in makers if not maker.tool.reads_only]
-    for kind in (_in_turns(writers, makers), _with_whole_amounts(writers), _interrupted(writers), _after_rows(writers)):
-        yield from islice(kind, _MAX_OF_A_KIND)
+    yield from islice(_in_turns(writers, makers), _MAX_OF_A_KIND)
+    yield from islice(_with_other_ids(writers, makers), _MAX_OF_A_KIND)
+    for kind in (_with_whole_amounts, _interrupted, _after_rows):
+        yield from islice(kind(writers), _MAX_OF_A_KIND)
 
 
 def _in_turns(writers: list[StepMaker], makers: Sequence[StepMaker]) -> Iterator[list[Step]]:
     """Such as a change of bags after a cancel."""
     for first, second in product(map(Step, writers), makers):
         yield [first, Step(second)] if second.tool.reads_only else [first, Step(second), first]
+
+
+def _with_other_ids(writers: list[StepMaker], makers: Sequence[StepMaker]) -> Iterator[list[Step]]:
+    """Such as a transfer to an account that does not exist, or a ticket that goes to a second agent."""
+    reads = [Step(maker) for maker in makers if maker.tool.reads_only][:_MAX_READS]
+    for maker in writers:
+        for path in maker.id_places if len(maker.id_places) > 1 else ():
+            yield [Step(maker, unknown_id=path, takes_all=True)]
+            yield [Step(maker), *reads, Step(maker, other_id=path)]
 
 
 def _with_whole_amounts(writers: list[StepMaker]) -> Iterator[list[Step]]:

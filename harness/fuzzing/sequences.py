@@ -210,7 +210,7 @@ class _Sequence:
         if step.choice:
             arguments = maker.varied(self._learnt, self._numbers, chance)
         else:
-            arguments = maker.plain(self._learnt, step.row, self._whole_amount if step.takes_all else 0)
+            arguments = maker.planned(step, self._learnt, self._whole_amount)
         if not self._run.target.can_send(tool.name, valid_example(arguments)):
             return
         call = ToolCall(tool.name, as_text(arguments))

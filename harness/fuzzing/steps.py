@@ -30,6 +30,10 @@ class Step(NamedTuple):
     row: JsonObject | None = None
     takes_all: bool = False
     """Whether its amounts are the largest that the sequence has seen, such as the whole balance."""
+    unknown_id: KeyPath | None = None
+    """The place of an id that is to name nothing."""
+    other_id: KeyPath | None = None
+    """The place of an id that is to name another thing than the latest."""
 
 
 class StepMaker:
@@ -58,12 +62,30 @@ class StepMaker:
         """Calls that hold, between them, each setting that the working call does not."""
         return self._pairs.rows()[:_MAX_ROWS]
 
-    def plain(self, learnt: ValuePool, row: JsonObject | None = None, amount: float = 0) -> JsonObject:
-        """The working call or the row, on whatever the sequence dealt with last."""
-        arguments = self.tool.base if row is None else row
-        for path, value in self._amounts_in(arguments) if amount else ():
-            arguments = self.tool.with_value(arguments, path, value, amount) or arguments
-        return self._with_ids(arguments, learnt, None)
+    @property
+    def id_places(self) -> list[KeyPath]:
+        return [path for path, _ in self._ids_in(self.tool.base)]
+
+    def plain(self, learnt: ValuePool) -> JsonObject:
+        """The working call, on whatever the sequence dealt with last."""
+        return self._with_ids(self.tool.base, learnt, None)
+
+    def planned(self, step: Step, learnt: ValuePool, whole_amount: float) -> JsonObject:
+        arguments = self._with_ids(self.tool.base if step.row is None else step.row, learnt, None)
+        changes = {path: whole_amount for path, _ in self._amounts_in(arguments) if step.takes_all and whole_amount}
+        for path, value in list(scalars_in(arguments)):
+            new: Json = changes.get(path, value)
+            if path == step.unknown_id:
+                new = unknown_like(value)
+            elif path == step.other_id:
+                others = [
+                    *self._candidates(path, value, learnt),
+                    *learnt.fitting(self.tool.name_at(path), SAME_SUBJECT),
+                ]
+                new = next((each for each in others if str(each) != str(value)), value)
+            if new != value:
+                arguments = self.tool.with_value(arguments, path, value, new) or arguments
+        return arguments
 
     def varied(self, learnt: ValuePool, numbers: Sequence[float], chance: Random) -> JsonObject:
         """`numbers` are those that the sequence has seen, such as a total that a refund may come close to."""

@@ -6,6 +6,7 @@ import pytest
 from pydantic import Field
 
 from harness import ToolError, tool
+from tests.fuzzing.backends import bank, desk
 from tests.fuzzing.support import findings_of, sequence_in
 
 Amount = Annotated[int, Field(gt=0)]
@@ -75,6 +76,19 @@ def findings_with(bug):
 )
 def test_bugs_that_need_an_amount_a_setting_or_a_call_in_between_are_found(bug, sequences):
     assert [sequence_in(found) for found in findings_with(bug)] == sequences
+
+
+@pytest.mark.parametrize(
+    ("backend", "bug", "only"),
+    [
+        (bank, "debit before the look-up", ["open_account", "transfer"]),
+        (desk, "kept by two agents", ["file_ticket", "list_agents", "assign"]),
+    ],
+)
+def test_bugs_that_need_another_id_are_found(monkeypatch, backend, bug, only):
+    monkeypatch.setattr(backend, "BUGS", {bug})
+    found = findings_of(**backend.OPTIONS, only=only, examples=0)
+    assert [(each.rule, sequence_in(each)) for each in found] == [backend.SEQUENCE_BUGS[bug]]
 
 
 def test_a_log_is_no_error_whatever_it_is_called():
