@@ -6,7 +6,7 @@ import pytest
 import requests
 import vcr
 import yaml
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from harness import UsageError
@@ -182,6 +182,7 @@ VALUES = st.recursive(
 
 
 @settings(max_examples=60)
+@example([{"": None, "\ud800": None}, {"": None}], [[0, 0], [0, 1]])
 @given(st.lists(VALUES, min_size=1, max_size=5), st.lists(st.lists(st.integers(0, 4), max_size=6), max_size=5))
 def test_any_requests_come_back_the_same(tmp_path_factory, values, picks):
     chosen = [[values[pick % len(values)] for pick in each] for each in picks]

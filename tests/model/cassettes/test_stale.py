@@ -15,6 +15,7 @@ from tests.support.agent import Agent
 from tests.support.any_api import api, calling  # noqa: F401
 from tests.support.playing import findings, playing
 from tests.support.provider import Provider
+from tests.support.sdks import needs_responses
 
 
 @pytest.fixture
@@ -128,6 +129,7 @@ def respond(api, cassette):  # noqa: F811
     return respond
 
 
+@needs_responses
 @pytest.mark.parametrize("way", ["plain", "stream", "requests"])
 def test_a_replayed_reply_is_written_out_for_a_server_that_may_have_forgotten_it(respond, way):
     respond("all", "Thanks", "Bye", way=way)
@@ -139,6 +141,7 @@ def test_a_replayed_reply_is_written_out_for_a_server_that_may_have_forgotten_it
     assert respond("none", "Sure?", "Bye", way=way) == ([], [])
 
 
+@needs_responses
 def test_a_conversation_that_holds_the_old_run_is_not_continued(api, cassette):  # noqa: F811
     client = OpenAI(api_key="unused", base_url=f"{api.url}/v1")
     api.answer = lambda request: Message("assistant", "Hm.")
@@ -155,6 +158,7 @@ def test_a_conversation_that_holds_the_old_run_is_not_continued(api, cassette): 
     assert not any("conversation" in body for body in api.bodies)
 
 
+@needs_responses
 def test_a_hidden_value_of_the_replayed_part_is_never_sent(respond, cassette):
     hiding = {"redact": [r"Hm\."]}
     respond("all", "Thanks", settings=hiding)

@@ -8,6 +8,7 @@ from harness.base.jsonvalues import Json
 
 LINE = re.compile(r"[^\n]*\n|[^\n]+")
 """With its end. Unlike `str.splitlines`, it knows no line end but "\\n"."""
+SURROGATE = re.compile("[\ud800-\udfff]")  # which YAML cannot hold, even as an escape
 _NEEDS_ESCAPE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufeff\ufffe\uffff]")
 _TRAILING_BLANK = re.compile(r"[ \t]$", re.MULTILINE)
 """Editors and commit hooks would trim it from a literal block."""

@@ -3,23 +3,22 @@
 JSON text loads many times faster than the same structure in YAML, and keeps its numbers and the order of its keys.
 """
 
-import re
 from collections.abc import Callable
 
 from harness.base.jsonvalues import Json, JsonObject, parse
 from harness.model.cassettes.formats.compact.edits import one_line
 from harness.model.cassettes.formats.compact.limit import DamagedInteraction, SizeLimit
+from harness.model.cassettes.formats.scalars import SURROGATE
 
 _HOLE = "<text>"
 _LONG_TEXT = 400
 _LONG_LINES = 120
 _WIDTH = 200
-_SURROGATE = re.compile("[\ud800-\udfff]")  # which YAML cannot hold, even as an escape
 
 
 def stored_value(value: Json, is_prompt: Callable[[str], bool], *, is_compact: bool = False) -> JsonObject:
     """If it `is_compact`, each item of a list has only one line."""
-    if isinstance(value, str) and not _SURROGATE.search(value):
+    if isinstance(value, str) and not SURROGATE.search(value):
         return {"text": value}
     texts: list[str] = []
 
@@ -28,7 +27,7 @@ def stored_value(value: Json, is_prompt: Callable[[str], bool], *, is_compact: b
             return {key: with_holes(item) for key, item in part.items()}
         if isinstance(part, list):
             return list(map(with_holes, part))
-        if isinstance(part, str) and (_is_long(part) or is_prompt(part)) and not _SURROGATE.search(part):
+        if isinstance(part, str) and (_is_long(part) or is_prompt(part)) and not SURROGATE.search(part):
             texts.append(part)
             return _HOLE
         return part

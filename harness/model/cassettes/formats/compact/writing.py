@@ -13,7 +13,7 @@ from harness.model.cassettes.formats.compact.edits import EarlierBodies, Edit, o
 from harness.model.cassettes.formats.compact.limit import DamagedInteraction, SizeLimit
 from harness.model.cassettes.formats.compact.pieces import join_deltas, split_deltas
 from harness.model.cassettes.formats.compact.values import stored_value
-from harness.model.cassettes.formats.scalars import as_utf8, body_scalar, escaped, quoted, text_scalar
+from harness.model.cassettes.formats.scalars import SURROGATE, as_utf8, body_scalar, escaped, quoted, text_scalar
 from harness.wire import HttpRequest, HttpResponse, Route, read_reply, read_request, route_of
 
 _SHORTEST_PROMPT = 12
@@ -94,16 +94,19 @@ def _editable_body(request: HttpRequest, route: Route) -> JsonObject | None:
         body = parse(request.body.decode())
     except ValueError:
         return None
-    return body if isinstance(body, dict) and not _is_too_deep(body) else None
+    return body if isinstance(body, dict) and _has_a_path_to_each_part(body) else None
 
 
-def _is_too_deep(value: Json) -> bool:
+def _has_a_path_to_each_part(value: Json) -> bool:
+    """Not where it is too deep, or where a key cannot be written."""
     level = [value]
     for _ in range(MAX_DEPTH):
+        if SURROGATE.search("".join(key for part in level if isinstance(part, dict) for key in part)):
+            return False
         inner = (item for part in level for item in (part.values() if isinstance(part, dict) else part))
         if not (level := [item for item in inner if isinstance(item, dict | list)]):
-            return False
-    return True
+            return True
+    return False
 
 
 def _prompt_test(request: HttpRequest, route: Route) -> Callable[[str], bool]:
