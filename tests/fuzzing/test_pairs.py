@@ -59,6 +59,12 @@ def test_twice_the_parameters_take_about_twice_the_examples():
     assert len(sent_for("abcdefghij")) < 2.2 * len(sent_for("abcde"))
 
 
+def test_the_limit_for_the_values_of_an_enum_is_named():
+    tools = tool_taking(["code"], code={"enum": list(range(301))})
+    run = harness.fuzz(validating(tools[0]["parameters"]), tools=tools, examples=0)
+    assert "300 values of an enum" in run.coverage["t"].not_tried["code: every value in pairs"]
+
+
 def test_valid_calls_bring_every_two_settings_together():
     calls = [call for call in map(strict_json, sent_for("abcde")) if call and len(call) == 5]
     valid = [call for call in calls if all(isinstance(value, bool) for value in call.values())]

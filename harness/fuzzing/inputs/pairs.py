@@ -20,6 +20,11 @@ from harness.fuzzing.inputs.values import edge_values
 _ROWS_WITH_EVERY_FAULT = 32
 """In further rows, which only a large enum needs, each constraint is broken in one way, and the ways take turns."""
 _MAX_VALID_PAIRS = 2000
+_MAX_SITES = 100
+"""The work grows with the square of the sites, since each adds faults and makes every row larger."""
+_MAX_VALUES_OF_AN_ENUM = 300
+_TOO_MANY_SITES = f"the fuzzer's limit for pairs is {_MAX_SITES} parameters and alternatives"
+_TOO_MANY_VALUES = f"the fuzzer's limit for pairs is {_MAX_VALUES_OF_AN_ENUM} values of an enum"
 _PRESENT = object()
 
 
@@ -50,7 +55,9 @@ class Pairs:
     def __init__(self, space: InputSpace, kept: Kept) -> None:
         self._space = space
         self._kept = kept
-        self._sites = [site for site in space.sites if not _repeats_an_item(site, space)]
+        self.not_tried: dict[str, str] = {}
+        """What a limit left out, with the reason, as in the coverage."""
+        self._sites = self._within_the_limit([site for site in space.sites if not _repeats_an_item(site, space)])
         self._settings = list(self._find_settings())
 
     def rows(self, works: Callable[[JsonObject], bool] = lambda row: True) -> list[JsonObject]:
@@ -86,12 +93,22 @@ class Pairs:
             left = [pair for pair in left[1:] if not all(setting.holds_in(row) for setting in pair)]
             yield row
 
+    def _within_the_limit(self, sites: list[Site]) -> list[Site]:
+        """The outermost are kept."""
+        by_depth = sorted(range(len(sites)), key=lambda index: len(sites[index].path))
+        for index in by_depth[_MAX_SITES:]:
+            self.not_tried[constraint_name(sites[index].path, "in pairs")] = _TOO_MANY_SITES
+        return [sites[index] for index in sorted(by_depth[:_MAX_SITES])]
+
     def _find_settings(self) -> Iterator[_Setting]:
         required = {(*site.path, name) for site in self._sites for name in site.shape.keywords.get("required", ())}
         for site in self._sites:
             is_optional = bool(site.path) and isinstance(site.path[-1], str) and site.path not in required
             if has_few_values(site.shape):
-                yield from (_Setting(site, value) for value in edge_values(site.shape))
+                values = edge_values(site.shape)
+                if len(values) > _MAX_VALUES_OF_AN_ENUM:
+                    self.not_tried[constraint_name(site.path, "every value in pairs")] = _TOO_MANY_VALUES
+                yield from (_Setting(site, value) for value in values[:_MAX_VALUES_OF_AN_ENUM])
             elif is_optional or (site.path and len(site.alternatives) > 1):
                 yield _Setting(site, _PRESENT)
             if is_optional and site.shape is site.alternatives[0]:

@@ -109,7 +109,10 @@ def test_a_web_of_references_is_cut_short_and_says_so():
         name: {"type": "object", "properties": {n: {"$ref": f"#/$defs/{n}"} for n in names[:8]}} for name in names
     }
     schema = {"type": "object", "properties": {"x": {"$ref": "#/$defs/d0"}}, "$defs": definitions}
-    assert any("too deep" in reason for reason in run_against_a_second_judge(schema, 0).not_tried.values())
+    not_tried = run_against_a_second_judge(schema, 0).not_tried
+    assert any("too deep" in reason for reason in not_tried.values())
+    assert "limit for pairs is 100 parameters" in not_tried["x.d7.d6.d5: in pairs"]
+    assert "x.d7.d6: in pairs" not in not_tried
 
 
 @pytest.mark.parametrize(
