@@ -5,7 +5,7 @@ from typing import Any
 
 from harness.base.errors import UsageError
 from harness.checks.findings import CheckFailed, errors_in
-from harness.fuzzing.backend import Hook, checked_hooks
+from harness.fuzzing.backend import HookFunction, checked_hooks
 from harness.fuzzing.calls import calls_from_json
 from harness.fuzzing.regression import TargetCode
 from harness.fuzzing.results import FuzzRun
@@ -28,9 +28,9 @@ def fuzz(
     contract: Any = None,
     known_calls: Any = None,
     sequences: bool = False,
-    reset: Hook | None = None,
-    invariant: Hook | Iterable[Hook] = (),
-    state: Hook | None = None,
+    reset: HookFunction | None = None,
+    invariant: HookFunction | Iterable[HookFunction] = (),
+    state: HookFunction | None = None,
     calls: Sequence[Mapping[str, Any]] | None = None,
     reads: Sequence[Mapping[str, Any]] | None = None,
 ) -> FuzzRun:

@@ -13,23 +13,23 @@ from harness.base.snapshots import snapshot
 from harness.base.text import clip
 from harness.checks.rules.fuzzing.evidence import ToolAnswer
 from harness.checks.rules.fuzzing.outcomes import payload_of
-from harness.fuzzing.calls import Link, SentCall, ToolCall, key_of, with_new_values
+from harness.fuzzing.calls import ResultLink, SentCall, ToolCall, key_of, with_new_values
 from harness.fuzzing.inputs.examples import as_text
 from harness.fuzzing.known_values import SAME_SUBJECT, NamedValue, fit, name_at, scalars_in, values_in_result
 from harness.fuzzing.targets.target import Target
 from harness.runner.interrupts import Overdue
 from harness.runner.plain_state import plain_state
 
-Hook = Callable[[], Any]
+HookFunction = Callable[[], Any]
 
 
 @dataclass(frozen=True)
 class Hooks:
     """The user's functions of no arguments, sync or async."""
 
-    reset: Hook | None = None
-    invariants: Sequence[Hook] = ()
-    state: Hook | None = None
+    reset: HookFunction | None = None
+    invariants: Sequence[HookFunction] = ()
+    state: HookFunction | None = None
 
 
 def checked_hooks(reset: Any, invariant: Any, state: Any) -> Hooks:
@@ -50,7 +50,7 @@ def _takes_no_arguments(hook: Any) -> bool:
     return True
 
 
-class Backend:
+class ToolBackend:
     """Subclasses say how the tools are reached."""
 
     can_restart = False
@@ -101,7 +101,7 @@ class Backend:
     def _restart(self) -> None:
         raise NotImplementedError
 
-    def _changed_ids(self, call: ToolCall) -> Iterator[tuple[Link, Json]]:
+    def _changed_ids(self, call: ToolCall) -> Iterator[tuple[ResultLink, Json]]:
         for link in call.links:
             if source := self._results.get(link.source):
                 for found in values_in_result(source.name, payload_of(source.answer)):
@@ -119,17 +119,17 @@ class Backend:
                 if all(other.name != found.name for _, other in sources):
                     sources.append((sent, found))
 
-    def _links_in(self, tool: str, arguments: JsonObject) -> Iterator[Link]:
+    def _links_in(self, tool: str, arguments: JsonObject) -> Iterator[ResultLink]:
         """Equal numbers are a coincidence unless their names agree too."""
         for path, value in scalars_in(arguments):
             for source, found in self._sources.get(str(value), ()):
                 rank = fit(name_at(tool, path), found.name)
                 if not str(value).isdigit() or (rank is not None and rank <= SAME_SUBJECT):
-                    yield Link(key_of(path), value, source, found.place)
+                    yield ResultLink(key_of(path), value, source, found.place)
                     break
 
 
-class LiveBackend(Backend):
+class LiveBackend(ToolBackend):
     def __init__(self, target: Target, hooks: Hooks) -> None:
         super().__init__()
         self._target = target
@@ -160,13 +160,13 @@ class LiveBackend(Backend):
             self._target.forget()
             self._call_or_complain(self._hooks.reset, "reset")
 
-    def _call(self, hook: Hook, role: str) -> Any:
+    def _call(self, hook: HookFunction, role: str) -> Any:
         try:
             return self._target.call_function(hook)
         except Overdue:
             raise UsageError(f"the {role} function {_name_of(hook)} did not end within the timeout") from None
 
-    def _call_or_complain(self, hook: Hook, role: str) -> Any:
+    def _call_or_complain(self, hook: HookFunction, role: str) -> Any:
         try:
             return self._call(hook, role)
         except UsageError:
@@ -196,7 +196,7 @@ class RestartedServer(LiveBackend):
         super()._restart()
 
 
-def _name_of(hook: Hook) -> str:
+def _name_of(hook: HookFunction) -> str:
     return getattr(hook, "__name__", f"a {type(hook).__name__}")
 
 

@@ -15,7 +15,7 @@ from harness.fuzzing.known_values import in_the_type_of, scalars_in
 _FORM = 'a call is {"name": ..., "arguments": ...}'
 
 
-class Link(NamedTuple):
+class ResultLink(NamedTuple):
     """The argument `key` has this `value` because the result of `source` had it at `place`."""
 
     key: str
@@ -28,7 +28,7 @@ class Link(NamedTuple):
 class ToolCall:
     name: str
     text: str
-    links: tuple[Link, ...] = field(default=(), repr=False)
+    links: tuple[ResultLink, ...] = field(default=(), repr=False)
 
     @property
     def arguments(self) -> JsonObject:
@@ -57,7 +57,7 @@ def key_of(path: KeyPath) -> str:
     return next((key for key in reversed(path) if isinstance(key, str)), "")
 
 
-def with_new_values(text: str, changes: Sequence[tuple[Link, Json]]) -> str:
+def with_new_values(text: str, changes: Sequence[tuple[ResultLink, Json]]) -> str:
     """The arguments with another value for each of these links."""
     if not changes:
         return text
@@ -109,6 +109,6 @@ def calls_from_json(written: Any, label: str, sequence: Sequence[ToolCall] = ())
     return calls
 
 
-def _link(use: JsonObject, earlier: Sequence[ToolCall]) -> Link:
+def _link(use: JsonObject, earlier: Sequence[ToolCall]) -> ResultLink:
     source = dict(enumerate(earlier, 1))[use["call"]]
-    return Link(use["argument"], use["value"], source, use["result"])
+    return ResultLink(use["argument"], use["value"], source, use["result"])

@@ -12,7 +12,7 @@ from harness.fuzzing.inputs.examples import put
 from harness.fuzzing.inputs.rebasing import first_items
 from harness.fuzzing.inputs.shapes import Shape
 from harness.fuzzing.inputs.space import InputSpace
-from harness.fuzzing.known_values import Name, in_the_type_of, name_at, scalars_in, unknown_like
+from harness.fuzzing.known_values import ValueName, in_the_type_of, name_at, scalars_in, unknown_like
 from harness.settings.contracts import Contract
 
 
@@ -54,7 +54,7 @@ class FuzzedTool:
     def takes_an_id(self) -> bool:
         return bool(self.ids) or any(self.name_at(path).is_id for path in self._shapes)
 
-    def name_at(self, path: KeyPath) -> Name:
+    def name_at(self, path: KeyPath) -> ValueName:
         return name_at(self.name, path)
 
     def shapes_at(self, path: KeyPath) -> list[Shape]:

@@ -23,7 +23,7 @@ SAME_NAME, SAME_SUBJECT, ANY_ID, ANY_TEXT = range(4)
 """How well a value fits a parameter, the best first."""
 
 
-class Name(NamedTuple):
+class ValueName(NamedTuple):
     """What a value is called."""
 
     words: tuple[str, ...]
@@ -34,22 +34,22 @@ class Name(NamedTuple):
 
 
 class NamedValue(NamedTuple):
-    name: Name
+    name: ValueName
     value: Json
     place: str
     """Where it stands in its result, such as "order.id". The third word of a text is "message#2"."""
 
 
 @lru_cache(maxsize=4096)
-def name_at(tool: str, path: KeyPath) -> Name:
+def name_at(tool: str, path: KeyPath) -> ValueName:
     keys = [_singular_words(key) for key in path if isinstance(key, str)]
     words = keys[-1] if keys else ()
     subjects = (frozenset(each) - _ID_WORDS - _ENVELOPE_WORDS for each in reversed(keys))
     subject = next(filter(None, subjects), frozenset(_singular_words(tool)))
-    return Name(words, subject, is_id=bool(words) and words[-1] in _ID_WORDS)
+    return ValueName(words, subject, is_id=bool(words) and words[-1] in _ID_WORDS)
 
 
-def fit(parameter: Name, value: Name) -> int | None:
+def fit(parameter: ValueName, value: ValueName) -> int | None:
     """SAME_NAME to ANY_TEXT, or None."""
     shares_subject = bool(parameter.subject & value.subject)
     if parameter.words == value.words and shares_subject:
@@ -111,7 +111,7 @@ def unknown_like(value: str | int) -> str | int:
 
 class ValuePool:
     def __init__(self) -> None:
-        self._values: dict[Name, dict[tuple[type, Json], None]] = {}
+        self._values: dict[ValueName, dict[tuple[type, Json], None]] = {}
         self._last_seen: dict[tuple[type, Json], int] = {}
         self._added = 0
 
@@ -129,7 +129,7 @@ class ValuePool:
         pool.add(values)
         return pool
 
-    def fitting(self, parameter: Name, worst_fit: int, also: Collection[Name] = ()) -> list[Json]:
+    def fitting(self, parameter: ValueName, worst_fit: int, also: Collection[ValueName] = ()) -> list[Json]:
         """The best fit first. The names in `also` count as the parameter's own."""
         ranked = []
         for name, values in self._values.items():
@@ -160,7 +160,7 @@ def _is_key_of_a_record(key: str, table: Json) -> bool:
     return _looks_like_an_id(key) or (len(table) > 1 and all(isinstance(row, dict) for row in table.values()))
 
 
-def _ids_in_text(text: str, tool: Name, place: str) -> Iterator[NamedValue]:
+def _ids_in_text(text: str, tool: ValueName, place: str) -> Iterator[NamedValue]:
     """Each is named by the two words before it, as in "Opened ticket T-17", and by its tool."""
     tokens = _TOKEN.findall(text[:_MAX_TEXT])
     for index, token in enumerate(tokens):
@@ -168,4 +168,4 @@ def _ids_in_text(text: str, tool: Name, place: str) -> Iterator[NamedValue]:
             before = [word for word in tokens[max(index - 2, 0) : index] if not _looks_like_an_id(word)]
             words = _singular_words(" ".join(before))
             subject = (frozenset(words) - _ID_WORDS) | (frozenset() if token.isdigit() else tool.subject)
-            yield NamedValue(Name(words, subject or tool.subject, is_id=True), token, f"{place}#{index}")
+            yield NamedValue(ValueName(words, subject or tool.subject, is_id=True), token, f"{place}#{index}")

@@ -24,7 +24,7 @@ from harness.fuzzing.attempts import (
     values_in_schema,
     with_every_optional,
 )
-from harness.fuzzing.backend import Backend
+from harness.fuzzing.backend import ToolBackend
 from harness.fuzzing.calls import SentCall, ToolCall, key_of
 from harness.fuzzing.fuzzed_tool import FuzzedTool, WorkingCall
 from harness.fuzzing.inputs.examples import as_text, valid_example
@@ -34,8 +34,8 @@ from harness.fuzzing.known_calls import KnownCall
 from harness.fuzzing.known_values import (
     ANY_TEXT,
     SAME_SUBJECT,
-    Name,
     NamedValue,
+    ValueName,
     ValuePool,
     fit,
     scalars_in,
@@ -67,7 +67,7 @@ class Lookups:
     """`backends` are the real tools and then, if those cannot go back to their start, a copy that can."""
 
     def __init__(
-        self, tools: Sequence[FuzzedTool], known: Sequence[KnownCall], target: Target, backends: Sequence[Backend]
+        self, tools: Sequence[FuzzedTool], known: Sequence[KnownCall], target: Target, backends: Sequence[ToolBackend]
     ) -> None:
         self._tools = tools
         self._known = known
@@ -95,7 +95,9 @@ class Lookups:
         for tool in tools:
             self._note_optional_ids(tool)
 
-    def _round(self, tools: Sequence[FuzzedTool], setups: Callable[[FuzzedTool, Backend], Iterator[_Setup]]) -> bool:
+    def _round(
+        self, tools: Sequence[FuzzedTool], setups: Callable[[FuzzedTool, ToolBackend], Iterator[_Setup]]
+    ) -> bool:
         """Returns whether there was anything new to try."""
         tried_before = len(self._tried)
         for tool in tools:
@@ -115,14 +117,14 @@ class Lookups:
         is_found = tool.working is not None and tool.working.is_sure
         return is_found or tool in self._given_up or self._calls[tool] >= limit
 
-    def _simple_setups(self, tool: FuzzedTool, backend: Backend) -> Iterator[_Setup]:
+    def _simple_setups(self, tool: FuzzedTool, backend: ToolBackend) -> Iterator[_Setup]:
         """None, and then the working call of each other tool."""
         yield _Setup(len(self._values), _LATER_ATTEMPTS if self._calls[tool] else _FIRST_ATTEMPTS, list)
         others = [other.working for other in self._found if other is not tool and other.working]
         for working in sorted(others, key=partial(self._distance, tool)):
             yield _Setup(working.call, _LATER_ATTEMPTS, partial(backend.play, [*working.setup, working.call]))
 
-    def _whole_setup(self, tool: FuzzedTool, backend: Backend) -> Iterator[_Setup]:
+    def _whole_setup(self, tool: FuzzedTool, backend: ToolBackend) -> Iterator[_Setup]:
         if others := [other for other in self._found if other is not tool]:
             yield _Setup(tuple(others), _FIRST_ATTEMPTS, partial(self._play_all, others, backend))
 
@@ -133,7 +135,7 @@ class Lookups:
         best = min((max(rank, SAME_SUBJECT) for rank in fits if rank is not None), default=ANY_TEXT + 1)
         return best, len(working.setup)
 
-    def _play_all(self, tools: list[FuzzedTool], backend: Backend) -> list[SentCall]:
+    def _play_all(self, tools: list[FuzzedTool], backend: ToolBackend) -> list[SentCall]:
         """Each tool on the same things. Those that need nothing go twice, since a transfer takes two accounts."""
         played: list[SentCall] = []
         for tool in tools:
@@ -146,7 +148,7 @@ class Lookups:
                 played.append(backend.send(ToolCall(tool.name, as_text(renamed))))
         return [sent for sent in played if is_carried_out(sent.answer)]
 
-    def _attempt(self, tool: FuzzedTool, backend: Backend, setup: list[SentCall], limit: int) -> None:
+    def _attempt(self, tool: FuzzedTool, backend: ToolBackend, setup: list[SentCall], limit: int) -> None:
         pool = self.pool(setup)
         attempts = Attempts(tool, self._starts(tool, pool, has_setup=bool(setup)), pool)
         for arguments in islice(attempts, limit):
@@ -172,7 +174,7 @@ class Lookups:
         learnt = [filled(tool, base, pool) for base in bases]
         return [*learnt, *known[:1], tool.space.plain] if has_setup else [*known, *learnt, tool.space.plain]
 
-    def _send(self, tool: FuzzedTool, backend: Backend, arguments: JsonObject) -> SentCall | None:
+    def _send(self, tool: FuzzedTool, backend: ToolBackend, arguments: JsonObject) -> SentCall | None:
         example = valid_example(arguments)
         if tool in self._given_up or not self._target.can_send(tool.name, example):
             return None
@@ -185,7 +187,7 @@ class Lookups:
                 self._given_up.add(tool)
         return sent
 
-    def _is_surely_a_result(self, tool: FuzzedTool, backend: Backend, sent: SentCall) -> bool:
+    def _is_surely_a_result(self, tool: FuzzedTool, backend: ToolBackend, sent: SentCall) -> bool:
         """A bare answer is one if made-up ids get another."""
         says_success = sent.answer.kind == "success" and not isinstance(payload_of(sent.answer), str)
         if is_record(sent.answer) or (says_success and not is_empty(sent.answer)):
@@ -198,7 +200,7 @@ class Lookups:
             return False
         return wording_of(control.answer, unknown) != wording_of(sent.answer, sent.arguments)
 
-    def _accept(self, tool: FuzzedTool, backend: Backend, working: WorkingCall) -> None:
+    def _accept(self, tool: FuzzedTool, backend: ToolBackend, working: WorkingCall) -> None:
         tool.working = working
         tool.misses.discard(wording_of(working.call.answer, working.call.arguments))
         if tool not in self._found:
@@ -214,11 +216,11 @@ class Lookups:
         if len(working.setup) > 1 and backend.can_restart:
             working.setup = shortest(working.setup, partial(self._works_after, tool, backend))
 
-    def _works_after(self, tool: FuzzedTool, backend: Backend, setup: list[SentCall]) -> bool:
+    def _works_after(self, tool: FuzzedTool, backend: ToolBackend, setup: list[SentCall]) -> bool:
         backend.restart()
         return tool.working is not None and tool.gets_past_the_lookup(backend.play([*setup, tool.working.call])[-1])
 
-    def _find_ids(self, tool: FuzzedTool, backend: Backend, working: SentCall) -> None:
+    def _find_ids(self, tool: FuzzedTool, backend: ToolBackend, working: SentCall) -> None:
         """A value is an id if a result gave it, or if the call fails without it, and not as a mere repeat does."""
         arguments = working.arguments
         values = [(path, value) for path, value in scalars_in(arguments) if tool.is_free(path)]
@@ -242,7 +244,7 @@ class Lookups:
             tool.ids = {first_items(path): value for path, value in possible.items()}
 
     def _miss_for(
-        self, tool: FuzzedTool, backend: Backend, working: SentCall, changed: JsonObject | None
+        self, tool: FuzzedTool, backend: ToolBackend, working: SentCall, changed: JsonObject | None
     ) -> str | None:
         """The wording of the answer to these arguments, unless it is a result."""
         sent = self._send(tool, backend, changed) if changed else None
@@ -288,7 +290,7 @@ def _values_in_known(known: Sequence[KnownCall]) -> list[NamedValue]:
     """Arguments before results, and of a long log only the first few under each name."""
     in_arguments = (value for call in known for value in values_in_arguments(call.name, call.arguments))
     in_results = (value for call in known for value in values_in_result(call.name, call.result))
-    by_name: dict[Name, dict[object, NamedValue]] = {}
+    by_name: dict[ValueName, dict[object, NamedValue]] = {}
     for value in chain(in_arguments, in_results):
         if len(kept := by_name.setdefault(value.name, {})) < _MAX_KNOWN_CALLS:
             kept.setdefault(value.value, value)

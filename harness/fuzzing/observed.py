@@ -13,7 +13,7 @@ from harness.trace.messages import Call
 
 
 @dataclass(frozen=True)
-class Observed:
+class ObservedFinding:
     finding: Finding
     call: SentCall | None = None
     """None where sending one call again would not show it."""
@@ -30,11 +30,11 @@ class Observed:
         return found.rule, found.tool, origin, found.details.get("invariant")
 
 
-def receipt_faults(sent: SentCall, target: Target) -> Iterator[Observed]:
+def receipt_faults(sent: SentCall, target: Target) -> Iterator[ObservedFinding]:
     result = sent.answer.result
     if not (result and target.writes_receipts):
         return
     for found in receipt_findings(Call("", sent.name, sent.text), result, target.contract_for(sent.name), sent.name):
         message = f"{found.message}\narguments: {clip(sent.text)}"
         shown = replace(found, message=message, actual=stable_text(result.text), details={"arguments": sent.text})
-        yield Observed(shown, sent)
+        yield ObservedFinding(shown, sent)

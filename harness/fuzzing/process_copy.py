@@ -19,7 +19,7 @@ from typing import Any
 from harness.base.jsonvalues import Json
 from harness.checks.rules.fuzzing.evidence import ToolAnswer
 from harness.fuzzing.answers import answer_from
-from harness.fuzzing.backend import Backend
+from harness.fuzzing.backend import ToolBackend
 from harness.trace.messages import Result
 
 _START, _STOP, _ENDED = "start", "stop", "ended"
@@ -27,7 +27,7 @@ _SPARE_SECONDS = 10
 _LACKS_A_FILE = re.compile(r"Bad file descriptor|Is a directory|non-socket|disk I/O|database disk|readonly database")
 
 
-class ProcessCopy(Backend):
+class ProcessCopy(ToolBackend):
     """A keeper process waits in the state of the start, and forks once more at each restart.
 
     A copy has no threads and no open files or connections. Tools that need those fail in it, so whoever uses a copy
@@ -36,7 +36,7 @@ class ProcessCopy(Backend):
 
     can_restart = True
 
-    def __init__(self, backend: Backend, timeout: float) -> None:
+    def __init__(self, backend: ToolBackend, timeout: float) -> None:
         """`backend` has sent no call yet."""
         super().__init__()
         self._timeout = timeout + _SPARE_SECONDS
@@ -100,7 +100,7 @@ def _fork_to(function: Callable[[], None]) -> int:
     return child
 
 
-def _keep(pipe: Connection, backend: Backend) -> None:
+def _keep(pipe: Connection, backend: ToolBackend) -> None:
     os.setpgid(0, 0)
     _let_go_of_files(keep=pipe.fileno())
     answer_from({"message": "warm"}, None)  # or each copy would load the reader of results anew
@@ -110,7 +110,7 @@ def _keep(pipe: Connection, backend: Backend) -> None:
         pipe.send(_ENDED)
 
 
-def _serve(pipe: Connection, backend: Backend) -> None:
+def _serve(pipe: Connection, backend: ToolBackend) -> None:
     while (request := pipe.recv()) != _STOP:
         method, arguments = request
         pipe.send([getattr(backend, method)(*arguments)])

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from harness.checks.rules.fuzzing.evidence import Example
-from harness.fuzzing.backend import Backend
+from harness.fuzzing.backend import ToolBackend
 from harness.fuzzing.calls import SentCall, ToolCall
 from harness.fuzzing.fuzzed_tool import FuzzedTool
 
@@ -14,7 +14,7 @@ _MAYBE_USED_UP = ("success", "unmarked", "complaint", "failed")
 class RenewingSender:
     """`backends` are the real tools and then, if those cannot go back to their start, a copy that can."""
 
-    def __init__(self, tool: FuzzedTool, backends: Sequence[Backend]) -> None:
+    def __init__(self, tool: FuzzedTool, backends: Sequence[ToolBackend]) -> None:
         self._tool = tool
         self._backends = backends
         self._backend = backends[0]
@@ -75,7 +75,7 @@ class RenewingSender:
         self._may_have_changed = False
 
 
-def backend_for_sequences(tools: Sequence[FuzzedTool], backends: Sequence[Backend]) -> Backend:
+def backend_for_sequences(tools: Sequence[FuzzedTool], backends: Sequence[ToolBackend]) -> ToolBackend:
     """The copy, if there is one, some working call works in it too, and none crashes."""
     live, copy = backends[0], backends[-1]
     works = False

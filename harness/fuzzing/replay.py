@@ -9,11 +9,11 @@ from harness.checks.rules.fuzzing.outcomes import is_carried_out, is_record
 from harness.checks.rules.fuzzing.rules import AnswerChecker, ToolBug, bug_finding, escape_finding
 from harness.checks.rules.fuzzing.sequences import broken_invariant
 from harness.fuzzing.attempts import made_safe
-from harness.fuzzing.backend import Backend
+from harness.fuzzing.backend import ToolBackend
 from harness.fuzzing.calls import SentCall, ToolCall
 from harness.fuzzing.fuzzed_tool import FuzzedTool
 from harness.fuzzing.inputs.examples import as_text
-from harness.fuzzing.observed import Observed, receipt_faults
+from harness.fuzzing.observed import ObservedFinding, receipt_faults
 from harness.fuzzing.sandbox import Sandbox
 from harness.fuzzing.targets.target import Target
 from harness.fuzzing.watching import Watch
@@ -22,13 +22,13 @@ from harness.fuzzing.watching import Watch
 def replay(
     tool: FuzzedTool,
     target: Target,
-    backend: Backend,
+    backend: ToolBackend,
     sandbox: Sandbox,
     calls: Sequence[ToolCall],
     *,
     reads: Sequence[ToolCall] | None,
     checks_invariants: bool,
-) -> tuple[SentCall, list[Observed]]:
+) -> tuple[SentCall, list[ObservedFinding]]:
     """The last call that was sent, and its faults. `tool` is that of the last call.
 
     With `reads`, even none, the state is watched around it. Invariants are checked after every call.
@@ -49,21 +49,23 @@ def replay(
         else:
             send(call)
         if checks_invariants and (broken := backend.broken_invariant()):
-            return sent[-1], [Observed(broken_invariant(call.name, *broken), sent[-1], steps=sent[:-1])]
+            return sent[-1], [ObservedFinding(broken_invariant(call.name, *broken), sent[-1], steps=sent[:-1])]
     *earlier, last = sent
     example = tool.space.labelled(last.text)
     if sandbox.points_at_marker(last.text):  # a probe may be refused in any way
-        return last, [Observed(escape_finding(tool.name, example, "these arguments", harm), last)] if harm else []
+        return last, [
+            ObservedFinding(escape_finding(tool.name, example, "these arguments", harm), last)
+        ] if harm else []
     faults = list(receipt_faults(last, target))
     if watch and (fault := watch.fault_in(last, earlier[-1] if earlier else None)):
         faults.append(fault)
     if bug := _bug_in(tool, backend, example, last.answer, earlier):
-        faults.insert(0, Observed(bug_finding(bug, tool.name, example, last.answer, 0), last))
+        faults.insert(0, ObservedFinding(bug_finding(bug, tool.name, example, last.answer, 0), last))
     return last, [replace(fault, steps=earlier) for fault in faults]
 
 
 def _bug_in(
-    tool: FuzzedTool, backend: Backend, example: Example, answer: ToolAnswer, earlier: list[SentCall]
+    tool: FuzzedTool, backend: ToolBackend, example: Example, answer: ToolAnswer, earlier: list[SentCall]
 ) -> ToolBug | None:
     """A valid call for comparison is sent only if the answer needs one, and last, so that it changes nothing before."""
     checker = AnswerChecker(tool.space.parameter_names)

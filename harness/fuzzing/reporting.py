@@ -11,7 +11,7 @@ from harness.checks.findings import Finding
 from harness.fuzzing.backend import Hooks
 from harness.fuzzing.calls import ToolCall, calls_as_json
 from harness.fuzzing.inputs.examples import as_text
-from harness.fuzzing.observed import Observed
+from harness.fuzzing.observed import ObservedFinding
 from harness.fuzzing.regression import TargetCode, regression_test
 from harness.fuzzing.reproduction import ABOUT_THE_STATE, Reproduction
 from harness.fuzzing.sandbox import Sandbox
@@ -28,7 +28,7 @@ class Reporter:
         self._code = code
         self._numbers: Counter[str | None] = Counter()
 
-    def reported(self, seen: Observed, repeated: Reproduction | None) -> Finding:
+    def reported(self, seen: ObservedFinding, repeated: Reproduction | None) -> Finding:
         found = seen.finding
         self._numbers[found.tool] += 1
         if seen.call is None:
@@ -43,7 +43,7 @@ class Reporter:
         shown = self._shown(found, repeated.calls)
         return replace(shown, details={**shown.details, "regression_test": test})
 
-    def replayed(self, seen: Observed) -> Finding:
+    def replayed(self, seen: ObservedFinding) -> Finding:
         """For the finding of a regression test, which needs no test of its own."""
         return self._shown(seen.finding, [*seen.steps, seen.call] if seen.call else [])
 
@@ -62,7 +62,7 @@ class Reporter:
             details=details,
         )
 
-    def _options(self, seen: Observed, repeated: Reproduction) -> dict[str, Any]:
+    def _options(self, seen: ObservedFinding, repeated: Reproduction) -> dict[str, Any]:
         """The keyword arguments of `harness.fuzz` that repeat it."""
         calls, rule = repeated.calls, repeated.finding.rule
         options: dict[str, Any] = {"reset": self._hooks.reset} if self._hooks.reset else {}

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from harness.base.jsonvalues import leaves_of
 from harness.checks.findings import Finding
 from harness.checks.rules.fuzzing.outcomes import is_carried_out
-from harness.fuzzing.backend import Backend, RestartedServer
+from harness.fuzzing.backend import RestartedServer, ToolBackend
 from harness.fuzzing.calls import SentCall
 from harness.fuzzing.fuzzed_tool import FuzzedTool
-from harness.fuzzing.observed import Observed
+from harness.fuzzing.observed import ObservedFinding
 from harness.fuzzing.replay import replay
 from harness.fuzzing.sandbox import Sandbox
 from harness.fuzzing.shortest import MAX_TRIES, shortest
@@ -30,15 +30,15 @@ class Reproduction:
 
 
 class Reproducer:
-    def __init__(self, tools: dict[str, FuzzedTool], target: Target, sandbox: Sandbox, live: Backend) -> None:
+    def __init__(self, tools: dict[str, FuzzedTool], target: Target, sandbox: Sandbox, live: ToolBackend) -> None:
         self._tools = tools
         self._target = target
         self._sandbox = sandbox
         self._live = live
-        self.like_new: Backend | None = None
+        self.like_new: ToolBackend | None = None
         """The tools as a pasted test would find them, in a process of its own."""
 
-    def reproduce(self, seen: Observed) -> Reproduction | None:
+    def reproduce(self, seen: ObservedFinding) -> Reproduction | None:
         """The user's reset is the quicker way back, so with one the new process only has to confirm the result."""
         call, like_new = seen.call, self.like_new
         if call is None:
@@ -53,7 +53,7 @@ class Reproducer:
             return found
         return self._on(like_new, seen, call) or found
 
-    def _on(self, backend: Backend, seen: Observed, call: SentCall) -> Reproduction | None:
+    def _on(self, backend: ToolBackend, seen: ObservedFinding, call: SentCall) -> Reproduction | None:
         if seen.finding.rule == "invariant-broken":
             backend.restart()
             if backend.broken_invariant():  # it stays broken, so that any calls would seem to be enough
@@ -63,7 +63,7 @@ class Reproducer:
                 return self._shortened(seen, backend, Reproduction([*earlier, call], finding))
         return None
 
-    def _beginnings(self, seen: Observed, call: SentCall, backend: Backend) -> Iterator[list[SentCall]]:
+    def _beginnings(self, seen: ObservedFinding, call: SentCall, backend: ToolBackend) -> Iterator[list[SentCall]]:
         """What may have to come before the call, the least first.
 
         Where the tools cannot go back to their start, the call may fail alone only because of what the run has left
@@ -97,7 +97,7 @@ class Reproducer:
         needed |= set(list(first_of_each.values())[-_MAX_RELATED:])
         return [sent for sent in history if sent in needed]
 
-    def _shortened(self, seen: Observed, backend: Backend, whole: Reproduction) -> Reproduction:
+    def _shortened(self, seen: ObservedFinding, backend: ToolBackend, whole: Reproduction) -> Reproduction:
         *earlier, call = whole.calls
         makers = {link.source for link in call.links if not self._tools[link.source.name].reads_only}
         if not (earlier and (backend.can_restart or makers & set(earlier))):
@@ -117,7 +117,9 @@ class Reproducer:
         shortest(earlier, is_enough, _SLOW_TRIES if is_slow else MAX_TRIES)
         return best
 
-    def _repeat(self, seen: Observed, call: SentCall, backend: Backend, earlier: list[SentCall]) -> Finding | None:
+    def _repeat(
+        self, seen: ObservedFinding, call: SentCall, backend: ToolBackend, earlier: list[SentCall]
+    ) -> Finding | None:
         rule = seen.finding.rule
         _, faults = replay(
             self._tools[call.name],

@@ -14,13 +14,14 @@ from harness.base.text import printable, unknown
 from harness.checks.registry import check_rule_names
 from harness.checks.rules.fuzzing.rules import unusable_schema_finding, unusable_tool_finding, with_inherited_grades
 from harness.checks.verdict import graded
-from harness.fuzzing.backend import Backend, Hooks, LiveBackend, RestartedServer
+from harness.fuzzing.backend import Hooks, LiveBackend, RestartedServer, ToolBackend
 from harness.fuzzing.calls import ToolCall
 from harness.fuzzing.fuzzed_tool import FuzzedTool
+from harness.fuzzing.inputs.sampling import check_hypothesis
 from harness.fuzzing.inputs.space import InputSpace, NoSafeValue
 from harness.fuzzing.known_calls import read_known_calls
 from harness.fuzzing.lookups import Lookups
-from harness.fuzzing.observed import Observed
+from harness.fuzzing.observed import ObservedFinding
 from harness.fuzzing.process_copy import ProcessCopy
 from harness.fuzzing.regression import TargetCode
 from harness.fuzzing.renewal import RenewingSender, backend_for_sequences
@@ -68,11 +69,11 @@ def run_fuzz(target: Target, plan: FuzzPlan, settings: Settings, code: TargetCod
         if name not in target.tools:
             raise UsageError(unknown("tool", name, target.tools))
     with Sandbox() as sandbox:
-        run = _Run(target, plan, with_inherited_grades(settings), sandbox, code)
+        run = _FuzzRunner(target, plan, with_inherited_grades(settings), sandbox, code)
         return run.replay() if plan.calls else run.fuzz()
 
 
-class _Run:
+class _FuzzRunner:
     def __init__(self, target: Target, plan: FuzzPlan, settings: Settings, sandbox: Sandbox, code: TargetCode) -> None:
         self._target = target
         self._plan = plan
@@ -81,9 +82,9 @@ class _Run:
         self._result = FuzzRun(plan.seed)
         self._reporter = Reporter(plan.seed, plan.hooks, sandbox, code)
         self._tools: dict[str, FuzzedTool] = {}
-        self._seen: list[Observed] = []
+        self._seen: list[ObservedFinding] = []
         self._live = LiveBackend(target, plan.hooks)
-        self._backends: list[Backend] = [self._live]
+        self._backends: list[ToolBackend] = [self._live]
         self._reproducer = Reproducer(self._tools, target, sandbox, self._live)
 
     def replay(self) -> FuzzRun:
@@ -105,12 +106,13 @@ class _Run:
             covered = self._result.coverage[tool.name] = Coverage(tool.name, past_lookup=int(tool.carries_out(last)))
             covered.examples[example.kind] = 1
             if last.answer.kind == "unreachable":
-                self._seen = [Observed(unusable_tool_finding(tool.name, last.answer.summary))]
+                self._seen = [ObservedFinding(unusable_tool_finding(tool.name, last.answer.summary))]
         for seen in self._graded():
             self._result.findings.append(self._reporter.replayed(seen))
         return self._result
 
     def fuzz(self) -> FuzzRun:
+        check_hypothesis()  # before any tool has run
         plan = self._plan
         known = (
             [] if plan.known_calls is None else read_known_calls(plan.known_calls, self._target.tools, self._settings)
@@ -132,7 +134,7 @@ class _Run:
             self._result.findings.append(self._reporter.reported(seen, self._reproducer.reproduce(seen)))
         return self._result
 
-    def _graded(self) -> Iterator[Observed]:
+    def _graded(self) -> Iterator[ObservedFinding]:
         for seen in self._seen:
             for found in graded([seen.finding], self._settings):
                 yield replace(seen, finding=found)
@@ -150,7 +152,7 @@ class _Run:
         except NoSafeValue as reason:
             self._result.skipped[name] = str(reason)
         except (BadSchema, PatternTimeout) as reason:
-            self._seen.append(Observed(unusable_schema_finding(name, str(reason))))
+            self._seen.append(ObservedFinding(unusable_schema_finding(name, str(reason))))
         else:
             self._tools[name] = FuzzedTool(
                 name,
@@ -216,12 +218,12 @@ class _Run:
             fuzzer.check_informative()
             fuzzer.shrink()
         except NotFuzzed as reason:
-            self._seen.append(Observed(unusable_tool_finding(tool.name, str(reason))))
+            self._seen.append(ObservedFinding(unusable_tool_finding(tool.name, str(reason))))
         except PatternTimeout as reason:
-            self._seen.append(Observed(unusable_schema_finding(tool.name, str(reason))))
+            self._seen.append(ObservedFinding(unusable_schema_finding(tool.name, str(reason))))
         return fuzzer
 
-    def _fuzz_sequences(self, backend: Backend, lookups: Lookups) -> list[Observed]:
+    def _fuzz_sequences(self, backend: ToolBackend, lookups: Lookups) -> list[ObservedFinding]:
         from harness.fuzzing.sequences import Sequences  # Hypothesis's stateful part is slow to import
 
         unusable = {seen.finding.tool for seen in self._seen if seen.finding.rule in ("not-fuzzed", "tool-hung")}

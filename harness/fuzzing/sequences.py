@@ -20,15 +20,15 @@ from harness.base.jsonvalues import JsonObject, leaves_of
 from harness.checks.rules.fuzzing.rules import AnswerChecker, bug_finding
 from harness.checks.rules.fuzzing.sequences import broken_invariant
 from harness.fuzzing.attempts import values_in_call
-from harness.fuzzing.backend import Backend
+from harness.fuzzing.backend import ToolBackend
 from harness.fuzzing.calls import SentCall, ToolCall
 from harness.fuzzing.inputs.examples import as_text, valid_example
 from harness.fuzzing.inputs.sampling import seeded_settings, without_harvested_constants
 from harness.fuzzing.known_values import ValuePool, values_in_arguments
-from harness.fuzzing.observed import Observed
+from harness.fuzzing.observed import ObservedFinding
 from harness.fuzzing.planned import planned_sequences
 from harness.fuzzing.reproduction import Reproducer
-from harness.fuzzing.steps import Step, StepMaker
+from harness.fuzzing.steps import SequenceStep, StepMaker
 from harness.fuzzing.targets.target import Target
 from harness.fuzzing.watching import Watch
 
@@ -49,7 +49,7 @@ class _ShrunkEnough(BaseException):
 
 
 class Sequences:
-    def __init__(self, makers: Sequence[StepMaker], target: Target, backend: Backend) -> None:
+    def __init__(self, makers: Sequence[StepMaker], target: Target, backend: ToolBackend) -> None:
         self.makers = list(makers)
         self.target = target
         self.backend = backend
@@ -59,7 +59,7 @@ class Sequences:
         self.unchecked = 0
         """How many sequences began with a broken invariant."""
 
-    def find(self, count: int, seed: int, known: Collection[Hashable]) -> Iterator[Observed]:
+    def find(self, count: int, seed: int, known: Collection[Hashable]) -> Iterator[ObservedFinding]:
         self.known.update(known)
         for found in islice(chain(self._planned(), self._at_random(count, seed)), _MAX_FINDINGS):
             self.known.add(_key(found))
@@ -67,7 +67,7 @@ class Sequences:
                 self.makers = [maker for maker in self.makers if maker.tool.name != found.call.name]
             yield found
 
-    def shortened(self, found: Observed, reproducer: Reproducer) -> Observed:
+    def shortened(self, found: ObservedFinding, reproducer: Reproducer) -> ObservedFinding:
         """Goes on where Hypothesis has stopped, which may leave a call that sets up another."""
         while self._can_shrink(found) and not self.unchecked and (repeated := reproducer.reproduce(found)):
             found = replace(found, steps=repeated.calls[:-1])
@@ -87,7 +87,7 @@ class Sequences:
             notes.append("the state was not read, since no tool is known to only read it; give --state")
         return notes
 
-    def _planned(self) -> Iterator[Observed]:
+    def _planned(self) -> Iterator[ObservedFinding]:
         for steps in planned_sequences(self.makers):
             if all(step.maker in self.makers for step in steps):
                 sequence = _Sequence(self, wanted=None)
@@ -96,7 +96,7 @@ class Sequences:
                 if sequence.found:
                     yield sequence.found
 
-    def _at_random(self, count: int, seed: int) -> Iterator[Observed]:
+    def _at_random(self, count: int, seed: int) -> Iterator[ObservedFinding]:
         """Each bug starts a new round, since Hypothesis stops at the first."""
         while (
             count
@@ -106,7 +106,7 @@ class Sequences:
         ):
             yield found
 
-    def _shorter(self, found: Observed, names: list[str]) -> Observed | None:
+    def _shorter(self, found: ObservedFinding, names: list[str]) -> ObservedFinding | None:
         """The same bug with one call fewer than `names`, which may take other values: one big refund for two small."""
         makers = {maker.tool.name: maker for maker in self.makers}
         chance = random.Random(0)
@@ -117,13 +117,13 @@ class Sequences:
             sequence = _Sequence(self, wanted=_key(found), sets_up=False)
             for name in names[:left_out] + names[left_out + 1 :]:
                 again = sequence.sent and sequence.sent[-1].name == name and chance.random() < 0.3
-                sequence.play(Step(None if again else makers[name], chance.getrandbits(32)))
+                sequence.play(SequenceStep(None if again else makers[name], chance.getrandbits(32)))
             if sequence.found and len(sequence.found.steps) + 1 < len(names):
                 return sequence.found
         return None
 
-    def _round(self, count: int, seed: str) -> Observed | None:
-        best: Observed | None = None
+    def _round(self, count: int, seed: str) -> ObservedFinding | None:
+        best: ObservedFinding | None = None
         shrinks = 0
         tools_random = random.getstate()
         sequences = self
@@ -144,7 +144,7 @@ class Sequences:
 
             def step(self, maker: StepMaker | None, choice: int) -> None:
                 nonlocal best
-                self.sequence.play(Step(maker, choice))
+                self.sequence.play(SequenceStep(maker, choice))
                 if found := self.sequence.found:
                     if best is None or len(found.steps) <= len(best.steps):
                         best = found
@@ -159,7 +159,7 @@ class Sequences:
         random.setstate(tools_random)
         return best
 
-    def _can_shrink(self, found: Observed) -> bool:
+    def _can_shrink(self, found: ObservedFinding) -> bool:
         return self.backend.can_restart and not (found.call and found.call.answer.hung_or_died)
 
 
@@ -171,7 +171,7 @@ def _rule(index: int, maker: StepMaker | None) -> Any:
     return rule(choice=st.integers(0, 2**24 - 1))(step)
 
 
-def _key(found: Observed) -> Hashable:
+def _key(found: ObservedFinding) -> Hashable:
     """A doubtful sighting must not hide a sure one."""
     return found.key, found.finding.severity
 
@@ -190,13 +190,13 @@ class _Sequence:
         self._makers = {maker.tool.name: maker for maker in run.makers}
         self._is_over = False
         self.sent: list[SentCall] = []
-        self.found: Observed | None = None
+        self.found: ObservedFinding | None = None
         self._backend.restart()
         self._checks_invariants = self._backend.broken_invariant() is None
         run.counts["played"] += not wanted
         run.unchecked += not (self._checks_invariants or wanted)
 
-    def play(self, step: Step) -> None:
+    def play(self, step: SequenceStep) -> None:
         chance = random.Random(f"{step.choice} {step.maker and step.maker.tool.name}")
         if step.maker is None:
             if self.sent:
@@ -248,14 +248,14 @@ class _Sequence:
             amounts = [_plain_number(each.value) for each in numbers if not each.name.is_id]
             self._whole_amount = max([self._whole_amount, *amounts])
 
-    def _crash_in(self, sent: SentCall) -> Observed | None:
+    def _crash_in(self, sent: SentCall) -> ObservedFinding | None:
         tool = self._makers[sent.name].tool
         bug = AnswerChecker(tool.space.parameter_names).check_valid(sent.answer, has_sandbox_value=True)
-        return bug and Observed(bug_finding(bug, sent.name, valid_example(sent.arguments), sent.answer, 0), sent)
+        return bug and ObservedFinding(bug_finding(bug, sent.name, valid_example(sent.arguments), sent.answer, 0), sent)
 
-    def _broken_invariant(self, sent: SentCall) -> Observed | None:
+    def _broken_invariant(self, sent: SentCall) -> ObservedFinding | None:
         broken = self._backend.broken_invariant() if self._checks_invariants else None
-        return broken and Observed(broken_invariant(sent.name, *broken), sent)
+        return broken and ObservedFinding(broken_invariant(sent.name, *broken), sent)
 
     def _reads_for(self, call: ToolCall) -> list[ToolCall]:
         """The things that the call names come first."""

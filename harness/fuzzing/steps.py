@@ -13,7 +13,16 @@ from harness.fuzzing.inputs.examples import put
 from harness.fuzzing.inputs.pairs import Pairs
 from harness.fuzzing.inputs.rebasing import around, first_items
 from harness.fuzzing.inputs.values import edge_values
-from harness.fuzzing.known_values import ANY_ID, SAME_NAME, SAME_SUBJECT, Name, ValuePool, fit, scalars_in, unknown_like
+from harness.fuzzing.known_values import (
+    ANY_ID,
+    SAME_NAME,
+    SAME_SUBJECT,
+    ValueName,
+    ValuePool,
+    fit,
+    scalars_in,
+    unknown_like,
+)
 
 # Huge numbers and odd fractions are left to the single calls. Here their rounding would break sound invariants.
 _NUMBERS = (1, 2, 3, 5, 10, 20, 50, 100, 1000, 100_000, 0, -1)
@@ -22,7 +31,7 @@ _MAX_ROWS = 30
 _MAX_READS_OF_A_TOOL = 3
 
 
-class Step(NamedTuple):
+class SequenceStep(NamedTuple):
     maker: "StepMaker | None"
     """None sends the last call again."""
     choice: int = 0
@@ -70,7 +79,7 @@ class StepMaker:
         """The working call, on whatever the sequence dealt with last."""
         return self._with_ids(self.tool.base, learnt, None)
 
-    def planned(self, step: Step, learnt: ValuePool, whole_amount: float) -> JsonObject:
+    def planned(self, step: SequenceStep, learnt: ValuePool, whole_amount: float) -> JsonObject:
         arguments = self._with_ids(self.tool.base if step.row is None else step.row, learnt, None)
         changes = {path: whole_amount for path, _ in self._amounts_in(arguments) if step.takes_all and whole_amount}
         for path, value in list(scalars_in(arguments)):
@@ -161,7 +170,7 @@ class StepMaker:
         return [*_NUMBERS, *(limit for limit in limits if limit <= max(_NUMBERS))]
 
     @cached_property
-    def _origins(self) -> dict[KeyPath, set[Name]]:
+    def _origins(self) -> dict[KeyPath, set[ValueName]]:
         """For each id that the set-up gave, what it is called there."""
         setup = self.tool.working.setup if self.tool.working else []
         offered = [found for sent in setup for found in values_in_call(sent)]

@@ -17,7 +17,7 @@ from harness.checks.rules.fuzzing.rules import (
     lookup_finding,
 )
 from harness.fuzzing.answers import code_for
-from harness.fuzzing.backend import Backend
+from harness.fuzzing.backend import ToolBackend
 from harness.fuzzing.calls import SentCall, ToolCall
 from harness.fuzzing.fuzzed_tool import FuzzedTool
 from harness.fuzzing.inputs.examples import as_text, constraint_name, put, valid_example
@@ -25,7 +25,7 @@ from harness.fuzzing.inputs.pairs import Pairs, settings_in
 from harness.fuzzing.inputs.rebasing import around, keeping
 from harness.fuzzing.inputs.shrinking import shrunk
 from harness.fuzzing.inputs.space import Site
-from harness.fuzzing.observed import Observed, receipt_faults
+from harness.fuzzing.observed import ObservedFinding, receipt_faults
 from harness.fuzzing.results import Coverage
 from harness.fuzzing.sandbox import Sandbox
 from harness.fuzzing.targets.target import Target
@@ -68,7 +68,7 @@ class ToolFuzzer:
         self._outcomes: dict[str, str] = {}
         """By the text of the arguments: _TRIED, or why the answer showed nothing."""
         self._bugs: dict[ToolBug, _Sighting] = {}
-        self._other_findings: dict[object, Observed] = {}
+        self._other_findings: dict[object, ObservedFinding] = {}
         self._sent: Counter[str] = Counter()
         self._hangs: Counter[str] = Counter()
         self._constraints: dict[str, str] = {}
@@ -82,6 +82,7 @@ class ToolFuzzer:
         self._review_search()
         self._try_all(keeping(space, space.systematic(), ids))
         pairs = Pairs(space, ids)
+        self._constraints |= pairs.not_tried
         rows = pairs.rows(self._works) if self._tool.working else pairs.rows()
         self._try_all(keeping(space, pairs.faults_in(rows), ids))
         self._try_all(map(valid_example, pairs.valid_pairs()))
@@ -89,7 +90,7 @@ class ToolFuzzer:
         self._try_all(keeping(space, drawn, ids))
         self._try_all(drawn[::_EXAMPLES_FOR_A_RANDOM_ID])
 
-    def try_again(self, backend: Backend) -> None:
+    def try_again(self, backend: ToolBackend) -> None:
         """Send the best call once more, now that the other tools have had their effects."""
         example = valid_example(self._tool.base)
         if not self._hangs and self._target.can_send(self._name, example):
@@ -110,7 +111,7 @@ class ToolFuzzer:
             has_escaped = any(seen.finding.rule == ALLOW_LIST_ESCAPE.name for seen in self._other_findings.values())
             if miss and not (self._past_lookup or has_escaped):
                 found = lookup_finding(self._name, self._sent["valid"], miss, has_sandbox_value=True)
-                self._other_findings["look-up"] = Observed(found)
+                self._other_findings["look-up"] = ObservedFinding(found)
             return
         if not self._sent:
             raise NotFuzzed("none of its arguments can be sent over this transport")
@@ -118,7 +119,7 @@ class ToolFuzzer:
         if not (self._got_informative_answer or self._bugs) and (self._sent["invalid"] or self._sent["malformed"]):
             raise NotFuzzed(f"every call, valid or not, got the same error: {clip(answer.summary)}")
         if not self._past_lookup and answer.kind in ("success", "unmarked", "complaint", "failed"):
-            self._other_findings["look-up"] = Observed(lookup_finding(self._name, self._sent["valid"], answer))
+            self._other_findings["look-up"] = ObservedFinding(lookup_finding(self._name, self._sent["valid"], answer))
 
     def coverage(self) -> Coverage:
         tried = [name for name, reason in self._constraints.items() if reason == _TRIED]
@@ -130,13 +131,13 @@ class ToolFuzzer:
         for bug, first in self._bugs.items():
             self._bugs[bug] = replace(self._smallest(bug, first), other_examples=first.other_examples)
 
-    def findings(self) -> list[Observed]:
+    def findings(self) -> list[ObservedFinding]:
         found = []
         for bug, seen in self._bugs.items():
             example = replace(seen.example, text=seen.call.text)  # with the ids that were really sent
             settings = settings_in(seen.example, self._space) if seen.example.is_random else []
             finding = bug_finding(bug, self._name, example, seen.call.answer, seen.other_examples, settings)
-            found.append(Observed(finding, seen.call))
+            found.append(ObservedFinding(finding, seen.call))
         return [*found, *self._other_findings.values()]
 
     def _review_search(self) -> None:
@@ -271,7 +272,7 @@ class ToolFuzzer:
                 self._other_findings[constraint] = found
                 return
 
-    def _escape_by(self, example: Example, description: str, sandbox: Sandbox) -> Observed | None:
+    def _escape_by(self, example: Example, description: str, sandbox: Sandbox) -> ObservedFinding | None:
         sent: list[SentCall] = []
 
         def send() -> str:
@@ -279,4 +280,4 @@ class ToolFuzzer:
             return sent[0].answer.text
 
         harm = sandbox.harm_from(send)
-        return Observed(escape_finding(self._name, example, description, harm), sent[0]) if harm else None
+        return ObservedFinding(escape_finding(self._name, example, description, harm), sent[0]) if harm else None

@@ -8,13 +8,13 @@ from harness.checks.findings import Finding
 from harness.checks.rules.fuzzing.changes import differences, is_bookkeeping, piles_up, ticks
 from harness.checks.rules.fuzzing.outcomes import is_plain_refusal, payload_of
 from harness.checks.rules.fuzzing.sequences import changed_by_refusal, changed_by_repeat
-from harness.fuzzing.backend import Backend
+from harness.fuzzing.backend import ToolBackend
 from harness.fuzzing.calls import SentCall, ToolCall
 from harness.fuzzing.fuzzed_tool import FuzzedTool
 from harness.fuzzing.inputs.examples import as_text
 from harness.fuzzing.inputs.rebasing import first_items
 from harness.fuzzing.known_values import name_at
-from harness.fuzzing.observed import Observed
+from harness.fuzzing.observed import ObservedFinding
 
 _FURTHER_READINGS = 6
 """Enough to see that a value is random."""
@@ -26,7 +26,7 @@ class _Reading(NamedTuple):
     """None for what the user's `state` function gave."""
 
 
-class _Change(NamedTuple):
+class _StateChange(NamedTuple):
     difference: Difference
     """Its path starts with the name of the tool that read it, or with "state"."""
     read: SentCall | None
@@ -36,13 +36,13 @@ class _Change(NamedTuple):
 class Watch:
     """Made just before the call. `reads` are calls of tools that only read."""
 
-    def __init__(self, tool: FuzzedTool, backend: Backend, reads: Sequence[ToolCall]) -> None:
+    def __init__(self, tool: FuzzedTool, backend: ToolBackend, reads: Sequence[ToolCall]) -> None:
         self._tool = tool
         self._backend = backend
         self._reads = reads
         self._before = self._read()
 
-    def fault_in(self, sent: SentCall, previous: SentCall | None) -> Observed | None:
+    def fault_in(self, sent: SentCall, previous: SentCall | None) -> ObservedFinding | None:
         tool, answer = self._tool, sent.answer
         if tool.reads_only:
             return None
@@ -63,7 +63,7 @@ class Watch:
             return False
         return self._tool.carries_out(previous) and sent.answer.kind in ("success", "unmarked", "complaint")
 
-    def _real_change(self, sent: SentCall) -> _Change | None:
+    def _real_change(self, sent: SentCall) -> _StateChange | None:
         """Not what also changes when nothing is called, nor what counts the calls that find nothing."""
         after = self._read()
         changes = [each for each in _changes(self._before, after) if not is_bookkeeping(each.difference, sent.name)]
@@ -84,7 +84,7 @@ class Watch:
         sure = (each for each in real if not _is_among(each.difference.path, may_be_logs))
         return next(sure, real[0]._replace(is_sure=False) if real else None)
 
-    def _fault_in_results(self, second: SentCall) -> Observed | None:
+    def _fault_in_results(self, second: SentCall) -> ObservedFinding | None:
         """Compares two repeats, since a first call may rightly answer "created" and the next "exists"."""
         third = self._backend.send(ToolCall(second.name, second.text))
         if not third.answer.may_be_result:
@@ -94,7 +94,7 @@ class Watch:
         sure = [change for change in changes if self._is_sure(change)]
         if not changes:
             return None
-        return Observed(changed_by_repeat(second.name, (sure or changes)[0], is_sure=bool(sure)), second)
+        return ObservedFinding(changed_by_repeat(second.name, (sure or changes)[0], is_sure=bool(sure)), second)
 
     def _is_sure(self, change: Difference) -> bool:
         """Other text may be a mere turn of phrase, and a number that goes up by one a count of calls."""
@@ -110,15 +110,15 @@ class Watch:
         return readings
 
 
-def _changes(before: list[_Reading], after: list[_Reading]) -> Iterator[_Change]:
+def _changes(before: list[_Reading], after: list[_Reading]) -> Iterator[_StateChange]:
     for old, new in zip(before, after, strict=True):
         for difference in differences(old.value, new.value, (old.call.name if old.call else "state",)):
-            yield _Change(difference, old.call)
+            yield _StateChange(difference, old.call)
 
 
 def _is_among(path: KeyPath, others: list[KeyPath]) -> bool:
     return any(first_items(path[: len(other)]) == first_items(other) for other in others)
 
 
-def _observed(finding: Finding, sent: SentCall, read: SentCall | None) -> Observed:
-    return Observed(finding, sent, reads=[read] if read else [])
+def _observed(finding: Finding, sent: SentCall, read: SentCall | None) -> ObservedFinding:
+    return ObservedFinding(finding, sent, reads=[read] if read else [])

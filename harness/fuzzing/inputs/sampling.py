@@ -47,5 +47,10 @@ def without_harvested_constants() -> AbstractContextManager[object]:
 
     Those differ between the command line, pytest and an xdist worker, and may be the project's real paths and URLs.
     """
-    require_private(HypothesisProvider, "_maybe_draw_constant", package="hypothesis")
+    check_hypothesis()
     return patch.object(HypothesisProvider, "_maybe_draw_constant", lambda *_, **__: None)
+
+
+def check_hypothesis() -> None:
+    """Raises ProviderError if the installed version lacks the method that is patched."""
+    require_private(HypothesisProvider, "_maybe_draw_constant", package="hypothesis")
