@@ -48,9 +48,9 @@ def configure(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> Outcome:
     from harness.base.usercode import load_object
     from harness.checks.findings import errors_in
-    from harness.fuzzing.backend import checked_hooks
-    from harness.fuzzing.importable import ImportPath
-    from harness.fuzzing.regression import TargetCode
+    from harness.fuzzing.calls.backend import checked_hooks
+    from harness.fuzzing.findings.importable import ImportPath
+    from harness.fuzzing.findings.regression import TargetCode
     from harness.fuzzing.run import FuzzPlan, run_fuzz
     from harness.fuzzing.targets import open_target
     from harness.settings import load_settings

@@ -1,5 +1,7 @@
-"""Fuzz the argument validation of tools: `inputs` makes labelled examples, and `targets` sends them.
+"""Fuzz tools. `run.py` leads a run, and `tool_fuzzer.py` takes one tool through its examples.
 
+`inputs` makes labelled examples, and `targets` reaches the tools. `calls` keeps track of their state, `lookups` finds
+calls that work, `sequences` plays several in a row, and `findings` repeats and reports what went wrong.
 Which rule an answer breaks is decided in `checks/rules/fuzzing`.
 """
 

@@ -5,9 +5,9 @@ from typing import Any
 
 from harness.base.errors import UsageError
 from harness.checks.findings import CheckFailed, errors_in
-from harness.fuzzing.backend import HookFunction, checked_hooks
-from harness.fuzzing.calls import calls_from_json
-from harness.fuzzing.regression import TargetCode
+from harness.fuzzing.calls.backend import HookFunction, checked_hooks
+from harness.fuzzing.calls.call import calls_from_json
+from harness.fuzzing.findings.regression import TargetCode
 from harness.fuzzing.results import FuzzRun
 from harness.fuzzing.run import FuzzPlan, run_fuzz
 from harness.fuzzing.targets import open_target

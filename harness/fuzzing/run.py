@@ -14,24 +14,24 @@ from harness.base.text import printable, unknown
 from harness.checks.registry import check_rule_names
 from harness.checks.rules.fuzzing.rules import unusable_schema_finding, unusable_tool_finding, with_inherited_grades
 from harness.checks.verdict import graded
-from harness.fuzzing.backend import Hooks, LiveBackend, RestartedServer, ToolBackend
-from harness.fuzzing.calls import ToolCall
-from harness.fuzzing.fuzzed_tool import FuzzedTool
+from harness.fuzzing.calls.backend import Hooks, LiveBackend, RestartedServer, ToolBackend
+from harness.fuzzing.calls.call import ToolCall
+from harness.fuzzing.calls.fuzzed_tool import FuzzedTool
+from harness.fuzzing.calls.process_copy import ProcessCopy
+from harness.fuzzing.findings.observed import ObservedFinding
+from harness.fuzzing.findings.regression import TargetCode
+from harness.fuzzing.findings.replay import replay
+from harness.fuzzing.findings.reporting import Reporter
+from harness.fuzzing.findings.reproduction import Reproducer
 from harness.fuzzing.inputs.sampling import check_hypothesis
 from harness.fuzzing.inputs.space import InputSpace, NoSafeValue
-from harness.fuzzing.known_calls import read_known_calls
-from harness.fuzzing.lookups import Lookups
-from harness.fuzzing.observed import ObservedFinding
-from harness.fuzzing.process_copy import ProcessCopy
-from harness.fuzzing.regression import TargetCode
-from harness.fuzzing.renewal import RenewingSender, backend_for_sequences
-from harness.fuzzing.replay import replay
-from harness.fuzzing.reporting import Reporter
-from harness.fuzzing.reproduction import Reproducer
+from harness.fuzzing.lookups.known_calls import read_known_calls
+from harness.fuzzing.lookups.renewal import RenewingSender, backend_for_sequences
+from harness.fuzzing.lookups.search import Lookups
 from harness.fuzzing.results import Coverage, FuzzRun
-from harness.fuzzing.roles import ends_something, is_idempotent, reads_only, side_effects_of
 from harness.fuzzing.sandbox import Sandbox
-from harness.fuzzing.steps import StepMaker
+from harness.fuzzing.sequences.steps import StepMaker
+from harness.fuzzing.targets.roles import ends_something, is_idempotent, reads_only, side_effects_of
 from harness.fuzzing.targets.target import DEFAULT_TIMEOUT, Target
 from harness.fuzzing.tool_fuzzer import NotFuzzed, ToolFuzzer
 from harness.settings import Settings
@@ -224,7 +224,7 @@ class _FuzzRunner:
         return fuzzer
 
     def _fuzz_sequences(self, backend: ToolBackend, lookups: Lookups) -> list[ObservedFinding]:
-        from harness.fuzzing.sequences import Sequences  # Hypothesis's stateful part is slow to import
+        from harness.fuzzing.sequences.playing import Sequences  # Hypothesis's stateful part is slow to import
 
         unusable = {seen.finding.tool for seen in self._seen if seen.finding.rule in ("not-fuzzed", "tool-hung")}
         makers = [StepMaker(tool, lookups.pool()) for tool in self._tools.values() if tool.name not in unusable]

@@ -16,18 +16,18 @@ from harness.checks.rules.fuzzing.rules import (
     escape_finding,
     lookup_finding,
 )
-from harness.fuzzing.answers import code_for
-from harness.fuzzing.backend import ToolBackend
-from harness.fuzzing.calls import SentCall, ToolCall
-from harness.fuzzing.fuzzed_tool import FuzzedTool
+from harness.fuzzing.calls.backend import ToolBackend
+from harness.fuzzing.calls.call import SentCall, ToolCall
+from harness.fuzzing.calls.fuzzed_tool import FuzzedTool
+from harness.fuzzing.findings.observed import ObservedFinding, receipt_faults
 from harness.fuzzing.inputs.examples import as_text, constraint_name, put, valid_example
 from harness.fuzzing.inputs.pairs import Pairs, settings_in
 from harness.fuzzing.inputs.rebasing import around, keeping
 from harness.fuzzing.inputs.shrinking import shrunk
 from harness.fuzzing.inputs.space import Site
-from harness.fuzzing.observed import ObservedFinding, receipt_faults
 from harness.fuzzing.results import Coverage
 from harness.fuzzing.sandbox import Sandbox
+from harness.fuzzing.targets.answers import code_for
 from harness.fuzzing.targets.target import Target
 
 MAX_HANGS = 2

@@ -15,8 +15,8 @@ from harness.base.jsonvalues import Json, JsonObject, format_path, parse_argumen
 from harness.base.redaction import url_without_keys
 from harness.base.text import clip
 from harness.checks.rules.fuzzing.evidence import Example
-from harness.fuzzing.answers import code_for, error_text
-from harness.fuzzing.result_objects import result_text
+from harness.fuzzing.targets.answers import code_for, error_text
+from harness.fuzzing.targets.result_objects import result_text
 from harness.fuzzing.targets.server import CODES_BY_HTTP_STATUS, ToolServer, timed_out
 from harness.fuzzing.targets.target import DEFAULT_TIMEOUT
 from harness.model.mcp_client import versions

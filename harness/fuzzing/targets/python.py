@@ -9,7 +9,7 @@ from typing import Any
 from harness.base.errors import UsageError
 from harness.base.jsonvalues import parse_arguments
 from harness.checks.rules.fuzzing.evidence import Example, ToolAnswer
-from harness.fuzzing.answers import answer_from, answer_from_exception
+from harness.fuzzing.targets.answers import answer_from, answer_from_exception
 from harness.fuzzing.targets.dispatchers import Dispatcher, dispatcher_of, is_registry
 from harness.fuzzing.targets.target import Target
 from harness.runner.caller import Caller

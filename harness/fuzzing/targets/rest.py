@@ -16,7 +16,7 @@ from harness.base.urls import http_url
 from harness.base.yamlfiles import read_json_or_yaml
 from harness.checks.rules.fuzzing.evidence import Example
 from harness.checks.status import says_failure
-from harness.fuzzing.answers import code_for
+from harness.fuzzing.targets.answers import code_for
 from harness.fuzzing.targets.encoding import EncodedRequest, encode
 from harness.fuzzing.targets.labels import keeps_its_label
 from harness.fuzzing.targets.server import CODES_BY_HTTP_STATUS, ToolServer, timed_out

@@ -9,7 +9,7 @@ from typing import Any
 from harness.base.jsonvalues import Json
 from harness.base.text import unknown
 from harness.checks.rules.fuzzing.evidence import Example, ToolAnswer
-from harness.fuzzing.answers import answer_from_server
+from harness.fuzzing.targets.answers import answer_from_server
 from harness.fuzzing.targets.target import Target, checked_timeout
 from harness.runtime import Receipt, ToolError
 from harness.runtime.outcomes import ToolOutcome

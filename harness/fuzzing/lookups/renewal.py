@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from harness.checks.rules.fuzzing.evidence import Example
-from harness.fuzzing.backend import ToolBackend
-from harness.fuzzing.calls import SentCall, ToolCall
-from harness.fuzzing.fuzzed_tool import FuzzedTool
+from harness.fuzzing.calls.backend import ToolBackend
+from harness.fuzzing.calls.call import SentCall, ToolCall
+from harness.fuzzing.calls.fuzzed_tool import FuzzedTool
 
 _MAX_UNCHECKED_REFUSALS = 10
 _MAYBE_USED_UP = ("success", "unmarked", "complaint", "failed")

@@ -18,8 +18,8 @@ from typing import Any
 
 from harness.base.jsonvalues import Json
 from harness.checks.rules.fuzzing.evidence import ToolAnswer
-from harness.fuzzing.answers import answer_from
-from harness.fuzzing.backend import ToolBackend
+from harness.fuzzing.calls.backend import ToolBackend
+from harness.fuzzing.targets.answers import answer_from
 from harness.trace.messages import Result
 
 _START, _STOP, _ENDED = "start", "stop", "ended"

@@ -7,14 +7,9 @@ from itertools import count, takewhile
 from harness.base.jsonvalues import MISSING, Json, JsonObject, KeyPath, value_at
 from harness.base.words import words_of
 from harness.checks.rules.fuzzing.outcomes import is_carried_out, payload_of
-from harness.fuzzing.calls import SentCall
-from harness.fuzzing.fuzzed_tool import FuzzedTool
-from harness.fuzzing.inputs.examples import as_text, put
-from harness.fuzzing.inputs.locations import samples_in
-from harness.fuzzing.inputs.rebasing import grafted
-from harness.fuzzing.inputs.scalars import TEXTS
-from harness.fuzzing.inputs.values import edge_values
-from harness.fuzzing.known_values import (
+from harness.fuzzing.calls.call import SentCall
+from harness.fuzzing.calls.fuzzed_tool import FuzzedTool
+from harness.fuzzing.calls.known_values import (
     ANY_ID,
     ANY_TEXT,
     SAME_NAME,
@@ -26,6 +21,11 @@ from harness.fuzzing.known_values import (
     values_in_arguments,
     values_in_result,
 )
+from harness.fuzzing.inputs.examples import as_text, put
+from harness.fuzzing.inputs.locations import samples_in
+from harness.fuzzing.inputs.rebasing import grafted
+from harness.fuzzing.inputs.scalars import TEXTS
+from harness.fuzzing.inputs.values import edge_values
 
 _MAX_CANDIDATES = 8
 _MAX_COST = 16

@@ -8,13 +8,13 @@ from harness.checks.findings import Finding
 from harness.checks.rules.fuzzing.changes import differences, is_bookkeeping, piles_up, ticks
 from harness.checks.rules.fuzzing.outcomes import is_plain_refusal, payload_of
 from harness.checks.rules.fuzzing.sequences import changed_by_refusal, changed_by_repeat
-from harness.fuzzing.backend import ToolBackend
-from harness.fuzzing.calls import SentCall, ToolCall
-from harness.fuzzing.fuzzed_tool import FuzzedTool
+from harness.fuzzing.calls.backend import ToolBackend
+from harness.fuzzing.calls.call import SentCall, ToolCall
+from harness.fuzzing.calls.fuzzed_tool import FuzzedTool
+from harness.fuzzing.calls.known_values import name_at
+from harness.fuzzing.findings.observed import ObservedFinding
 from harness.fuzzing.inputs.examples import as_text
 from harness.fuzzing.inputs.rebasing import first_items
-from harness.fuzzing.known_values import name_at
-from harness.fuzzing.observed import ObservedFinding
 
 _FURTHER_READINGS = 6
 """Enough to see that a value is random."""

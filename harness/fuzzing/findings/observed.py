@@ -7,7 +7,7 @@ from harness.base.text import clip
 from harness.checks.findings import Finding
 from harness.checks.rules.fuzzing.evidence import stable_text
 from harness.checks.rules.receipts import receipt_findings
-from harness.fuzzing.calls import SentCall
+from harness.fuzzing.calls.call import SentCall
 from harness.fuzzing.targets.target import Target
 from harness.trace.messages import Call
 

@@ -8,12 +8,12 @@ from typing import Any
 from harness.base.jsonvalues import JsonObject, parse
 from harness.base.redaction import key_redactor
 from harness.checks.findings import Finding
-from harness.fuzzing.backend import Hooks
-from harness.fuzzing.calls import ToolCall, calls_as_json
+from harness.fuzzing.calls.backend import Hooks
+from harness.fuzzing.calls.call import ToolCall, calls_as_json
+from harness.fuzzing.findings.observed import ObservedFinding
+from harness.fuzzing.findings.regression import TargetCode, regression_test
+from harness.fuzzing.findings.reproduction import ABOUT_THE_STATE, Reproduction
 from harness.fuzzing.inputs.examples import as_text
-from harness.fuzzing.observed import ObservedFinding
-from harness.fuzzing.regression import TargetCode, regression_test
-from harness.fuzzing.reproduction import ABOUT_THE_STATE, Reproduction
 from harness.fuzzing.sandbox import Sandbox
 
 _NOT_REPRODUCED = "it did not happen again when the calls were repeated, so there is no regression test"

@@ -9,7 +9,7 @@ from harness.base.jsonvalues import MISSING, Json, JsonObject
 from harness.base.text import clip
 from harness.checks.rules.fuzzing.evidence import ACCIDENTAL_EXCEPTION, OPENING_LENGTH, AnswerKind, ToolAnswer
 from harness.checks.status import complaints_in, says_failure, status_of
-from harness.fuzzing.result_objects import result_text
+from harness.fuzzing.targets.result_objects import result_text
 from harness.runtime import Receipt
 from harness.settings.contracts import FAILURES, Contract
 from harness.trace.messages import Result

@@ -7,13 +7,8 @@ from random import Random
 from typing import NamedTuple
 
 from harness.base.jsonvalues import MISSING, Json, JsonObject, KeyPath, value_at
-from harness.fuzzing.attempts import values_in_call
-from harness.fuzzing.fuzzed_tool import FuzzedTool
-from harness.fuzzing.inputs.examples import put
-from harness.fuzzing.inputs.pairs import Pairs
-from harness.fuzzing.inputs.rebasing import around, first_items
-from harness.fuzzing.inputs.values import edge_values
-from harness.fuzzing.known_values import (
+from harness.fuzzing.calls.fuzzed_tool import FuzzedTool
+from harness.fuzzing.calls.known_values import (
     ANY_ID,
     SAME_NAME,
     SAME_SUBJECT,
@@ -23,6 +18,11 @@ from harness.fuzzing.known_values import (
     scalars_in,
     unknown_like,
 )
+from harness.fuzzing.inputs.examples import put
+from harness.fuzzing.inputs.pairs import Pairs
+from harness.fuzzing.inputs.rebasing import around, first_items
+from harness.fuzzing.inputs.values import edge_values
+from harness.fuzzing.lookups.attempts import values_in_call
 
 # Huge numbers and odd fractions are left to the single calls. Here their rounding would break sound invariants.
 _NUMBERS = (1, 2, 3, 5, 10, 20, 50, 100, 1000, 100_000, 0, -1)

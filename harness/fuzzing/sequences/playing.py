@@ -19,18 +19,18 @@ from hypothesis.stateful import RuleBasedStateMachine, rule, run_state_machine_a
 from harness.base.jsonvalues import JsonObject, leaves_of
 from harness.checks.rules.fuzzing.rules import AnswerChecker, bug_finding
 from harness.checks.rules.fuzzing.sequences import broken_invariant
-from harness.fuzzing.attempts import values_in_call
-from harness.fuzzing.backend import ToolBackend
-from harness.fuzzing.calls import SentCall, ToolCall
+from harness.fuzzing.calls.backend import ToolBackend
+from harness.fuzzing.calls.call import SentCall, ToolCall
+from harness.fuzzing.calls.known_values import ValuePool, values_in_arguments
+from harness.fuzzing.findings.observed import ObservedFinding
+from harness.fuzzing.findings.reproduction import Reproducer
+from harness.fuzzing.findings.watching import Watch
 from harness.fuzzing.inputs.examples import as_text, valid_example
 from harness.fuzzing.inputs.sampling import seeded_settings, without_harvested_constants
-from harness.fuzzing.known_values import ValuePool, values_in_arguments
-from harness.fuzzing.observed import ObservedFinding
-from harness.fuzzing.planned import planned_sequences
-from harness.fuzzing.reproduction import Reproducer
-from harness.fuzzing.steps import SequenceStep, StepMaker
+from harness.fuzzing.lookups.attempts import values_in_call
+from harness.fuzzing.sequences.planned import planned_sequences
+from harness.fuzzing.sequences.steps import SequenceStep, StepMaker
 from harness.fuzzing.targets.target import Target
-from harness.fuzzing.watching import Watch
 
 STEPS = 20
 """In one sequence."""

@@ -10,7 +10,7 @@ from textwrap import indent
 from typing import Any
 
 from harness.checks.findings import Finding
-from harness.fuzzing.importable import ImportPath, import_path_of
+from harness.fuzzing.findings.importable import ImportPath, import_path_of
 from harness.fuzzing.targets.server import ToolServer
 
 _PLACEHOLDER = "{name} = ...  # placeholder: fill this in, since it cannot be imported"

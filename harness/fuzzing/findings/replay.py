@@ -8,15 +8,15 @@ from harness.checks.rules.fuzzing.evidence import Example, ToolAnswer
 from harness.checks.rules.fuzzing.outcomes import is_carried_out, is_record
 from harness.checks.rules.fuzzing.rules import AnswerChecker, ToolBug, bug_finding, escape_finding
 from harness.checks.rules.fuzzing.sequences import broken_invariant
-from harness.fuzzing.attempts import made_safe
-from harness.fuzzing.backend import ToolBackend
-from harness.fuzzing.calls import SentCall, ToolCall
-from harness.fuzzing.fuzzed_tool import FuzzedTool
+from harness.fuzzing.calls.backend import ToolBackend
+from harness.fuzzing.calls.call import SentCall, ToolCall
+from harness.fuzzing.calls.fuzzed_tool import FuzzedTool
+from harness.fuzzing.findings.observed import ObservedFinding, receipt_faults
+from harness.fuzzing.findings.watching import Watch
 from harness.fuzzing.inputs.examples import as_text
-from harness.fuzzing.observed import ObservedFinding, receipt_faults
+from harness.fuzzing.lookups.attempts import made_safe
 from harness.fuzzing.sandbox import Sandbox
 from harness.fuzzing.targets.target import Target
-from harness.fuzzing.watching import Watch
 
 
 def replay(

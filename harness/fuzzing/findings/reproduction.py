@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from harness.base.jsonvalues import leaves_of
 from harness.checks.findings import Finding
 from harness.checks.rules.fuzzing.outcomes import is_carried_out
-from harness.fuzzing.backend import RestartedServer, ToolBackend
-from harness.fuzzing.calls import SentCall
-from harness.fuzzing.fuzzed_tool import FuzzedTool
-from harness.fuzzing.observed import ObservedFinding
-from harness.fuzzing.replay import replay
+from harness.fuzzing.calls.backend import RestartedServer, ToolBackend
+from harness.fuzzing.calls.call import SentCall
+from harness.fuzzing.calls.fuzzed_tool import FuzzedTool
+from harness.fuzzing.calls.shortest import MAX_TRIES, shortest
+from harness.fuzzing.findings.observed import ObservedFinding
+from harness.fuzzing.findings.replay import replay
 from harness.fuzzing.sandbox import Sandbox
-from harness.fuzzing.shortest import MAX_TRIES, shortest
 from harness.fuzzing.targets.target import Target
 
 ABOUT_THE_STATE = ("refusal-changed-state", "not-idempotent")

@@ -9,8 +9,8 @@ from harness.base.errors import UsageError
 from harness.base.jsonvalues import Json, JsonObject, KeyPath, parse_arguments
 from harness.base.text import clip
 from harness.checks.rules.fuzzing.evidence import ToolAnswer
+from harness.fuzzing.calls.known_values import in_the_type_of, scalars_in
 from harness.fuzzing.inputs.examples import as_text, put
-from harness.fuzzing.known_values import in_the_type_of, scalars_in
 
 _FORM = 'a call is {"name": ..., "arguments": ...}'
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 from itertools import islice, product, zip_longest
 
-from harness.fuzzing.roles import ends_something
-from harness.fuzzing.steps import SequenceStep, StepMaker
+from harness.fuzzing.sequences.steps import SequenceStep, StepMaker
+from harness.fuzzing.targets.roles import ends_something
 
 _MAX_OF_A_KIND = 400
 _MAX_READS = 8

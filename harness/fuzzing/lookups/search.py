@@ -15,23 +15,10 @@ from harness.checks.rules.fuzzing.outcomes import (
     says_not_found,
     wording_of,
 )
-from harness.fuzzing.answers import code_for
-from harness.fuzzing.attempts import (
-    Attempts,
-    filled,
-    made_safe,
-    values_in_call,
-    values_in_schema,
-    with_every_optional,
-)
-from harness.fuzzing.backend import ToolBackend
-from harness.fuzzing.calls import SentCall, ToolCall, key_of
-from harness.fuzzing.fuzzed_tool import FuzzedTool, WorkingCall
-from harness.fuzzing.inputs.examples import as_text, valid_example
-from harness.fuzzing.inputs.rebasing import first_items, with_kept
-from harness.fuzzing.inputs.scalars import TEXTS
-from harness.fuzzing.known_calls import KnownCall
-from harness.fuzzing.known_values import (
+from harness.fuzzing.calls.backend import ToolBackend
+from harness.fuzzing.calls.call import SentCall, ToolCall, key_of
+from harness.fuzzing.calls.fuzzed_tool import FuzzedTool, WorkingCall
+from harness.fuzzing.calls.known_values import (
     ANY_TEXT,
     SAME_SUBJECT,
     NamedValue,
@@ -43,8 +30,21 @@ from harness.fuzzing.known_values import (
     values_in_arguments,
     values_in_result,
 )
-from harness.fuzzing.roles import ends_something
-from harness.fuzzing.shortest import shortest
+from harness.fuzzing.calls.shortest import shortest
+from harness.fuzzing.inputs.examples import as_text, valid_example
+from harness.fuzzing.inputs.rebasing import first_items, with_kept
+from harness.fuzzing.inputs.scalars import TEXTS
+from harness.fuzzing.lookups.attempts import (
+    Attempts,
+    filled,
+    made_safe,
+    values_in_call,
+    values_in_schema,
+    with_every_optional,
+)
+from harness.fuzzing.lookups.known_calls import KnownCall
+from harness.fuzzing.targets.answers import code_for
+from harness.fuzzing.targets.roles import ends_something
 from harness.fuzzing.targets.target import Target
 
 _MAX_CALLS = 500

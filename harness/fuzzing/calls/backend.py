@@ -13,9 +13,9 @@ from harness.base.snapshots import snapshot
 from harness.base.text import clip
 from harness.checks.rules.fuzzing.evidence import ToolAnswer
 from harness.checks.rules.fuzzing.outcomes import payload_of
-from harness.fuzzing.calls import ResultLink, SentCall, ToolCall, key_of, with_new_values
+from harness.fuzzing.calls.call import ResultLink, SentCall, ToolCall, key_of, with_new_values
+from harness.fuzzing.calls.known_values import SAME_SUBJECT, NamedValue, fit, name_at, scalars_in, values_in_result
 from harness.fuzzing.inputs.examples import as_text
-from harness.fuzzing.known_values import SAME_SUBJECT, NamedValue, fit, name_at, scalars_in, values_in_result
 from harness.fuzzing.targets.target import Target
 from harness.runner.interrupts import Overdue
 from harness.runner.plain_state import plain_state
