@@ -1,13 +1,12 @@
 """Every regression test that the command prints fails in an empty file, and passes once the tool is fixed."""
 
 import json
-import os
 import re
-import subprocess
 import sys
 from pathlib import Path
 
 from tests.fuzzing.backends import depot
+from tests.fuzzing.support import pytest_output
 
 HALL = """
 import secrets
@@ -42,15 +41,7 @@ def save_tools(*, has_bugs):
     Path("pasted_hall.py").write_text(HALL.format(bugs=has_bugs))
 
 
-def outcomes(root):
-    command = [sys.executable, "-B", "-m", "pytest", "-q", "--tb=short", "-p", "no:cacheprovider"]
-    done = subprocess.run(
-        command, capture_output=True, text=True, timeout=600, env=os.environ | {"PYTHONPATH": str(root)}
-    )
-    return done.stdout
-
-
-def test_each_fails_and_then_passes(cli, request, monkeypatch):
+def test_each_fails_and_then_passes(cli, monkeypatch):
     monkeypatch.setattr(sys, "dont_write_bytecode", True)
     save_tools(has_bugs=True)
     Path("known.jsonl").write_text(json.dumps(depot.KNOWN_CALL))
@@ -73,8 +64,8 @@ def test_each_fails_and_then_passes(cli, request, monkeypatch):
     )
     for number, found in enumerate(findings):
         Path(f"test_{number}.py").write_text(found["regression_test"])
-    before = outcomes(request.config.rootpath)
+    before = pytest_output(Path.cwd())
     assert "\n4 failed" in before
     assert re.findall(r"^E +\S*CheckFailed: ([a-z-]+)  ", before, re.MULTILINE) == [found["rule"] for found in findings]
     save_tools(has_bugs=False)
-    assert "\n4 passed" in outcomes(request.config.rootpath)
+    assert "\n4 passed" in pytest_output(Path.cwd())

@@ -1,13 +1,12 @@
 """The regression test of a finding names its target by where that can be imported from."""
 
-import subprocess
 import sys
 from importlib import import_module
 
 import pytest
 
 import harness
-from tests.fuzzing.support import findings_of
+from tests.fuzzing.support import findings_of, pytest_output
 
 SHOP = """
 import harness
@@ -56,11 +55,6 @@ def shop(module):
     return module("bill_shop", SHOP)
 
 
-def run_pytest(file):
-    command = [sys.executable, "-B", "-m", "pytest", "-q", file.name]
-    return subprocess.run(command, cwd=file.parent, capture_output=True, text=True, timeout=300).stdout
-
-
 def regression_test(target, **options):
     [found] = findings_of(target, examples=0, only="split", **options)
     return found.details["regression_test"]
@@ -75,13 +69,12 @@ def test_a_pasted_test_fails_until_the_tool_is_fixed(tmp_path, shop):
         harness.fuzz([shop.split])
     source = failure.value.findings[0].details["regression_test"]
     assert source in failure.value.__notes__[0]
-    pasted = tmp_path / "test_pasted.py"
-    pasted.write_text(source)
-    output = run_pytest(pasted)
+    (tmp_path / "test_pasted.py").write_text(source)
+    output = pytest_output(tmp_path)
     assert "1 failed" in output
     assert "CheckFailed: tool-crashed  split" in output
     (tmp_path / "bill_shop.py").write_text(SHOP.replace("total / people", "total / (people or 1)"))
-    assert "1 passed" in run_pytest(pasted)
+    assert "1 passed" in pytest_output(tmp_path)
 
 
 @pytest.mark.parametrize("name", ["split", "TOOLS", "EXECUTOR"])
