@@ -229,9 +229,8 @@ class _FuzzRunner:
         unusable = {seen.finding.tool for seen in self._seen if seen.finding.rule in ("not-fuzzed", "tool-hung")}
         makers = [StepMaker(tool, lookups.pool()) for tool in self._tools.values() if tool.name not in unusable]
         sequences = Sequences(makers, self._target, backend)
-        known = [(seen.key, seen.finding.severity) for seen in self._seen]
         found = {}
-        for seen in sequences.find(self._plan.examples, self._plan.seed, known):
+        for seen in sequences.find(self._plan.examples, self._plan.seed, known=self._seen):
             if seen.key not in found or seen.finding.severity == "error":
                 found[seen.key] = sequences.shortened(seen, self._reproducer)
         if backend.is_lost:

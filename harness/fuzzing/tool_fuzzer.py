@@ -141,7 +141,7 @@ class ToolFuzzer:
         return [*found, *self._other_findings.values()]
 
     def _review_search(self) -> None:
-        """Its calls count like any other. Most are no controls, since the state has moved on."""
+        """Count the calls of the search for a working one. Most are too old to compare bad examples with."""
         for sent in self._tool.searched:
             example = valid_example(sent.arguments)
             self._note_valid(example, self._noted("valid", sent))

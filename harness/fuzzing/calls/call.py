@@ -100,9 +100,11 @@ def calls_from_json(written: Any, label: str, sequence: Sequence[ToolCall] = ())
     for index, entry in enumerate(written):
         try:
             arguments = entry.get("arguments", {})
-            text = as_text(dict(arguments)) if isinstance(arguments, Mapping) else arguments + ""
+            text = as_text(dict(arguments)) if isinstance(arguments, Mapping) else arguments
+            if not (isinstance(entry["name"], str) and isinstance(text, str)):
+                raise TypeError
             links = [_link(use, sequence or calls) for use in entry.get("uses", ())]
-            calls.append(ToolCall(entry["name"] + "", text, tuple(links)))
+            calls.append(ToolCall(entry["name"], text, tuple(links)))
         except (AttributeError, LookupError, TypeError, ValueError):
             uses = '"uses" lists {"argument", "value", "call", "result"} with the number of an earlier call'
             raise UsageError(f"{label}[{index}]: {_FORM}, and its optional {uses}") from None

@@ -28,7 +28,7 @@ _LACKS_A_FILE = re.compile(r"Bad file descriptor|Is a directory|non-socket|disk 
 
 
 class ProcessCopy(ToolBackend):
-    """A keeper process waits in the state of the start, and forks once more at each restart.
+    """A child process waits in the state of the start, and forks once more at each restart.
 
     A copy has no threads and no open files or connections. Tools that need those fail in it, so whoever uses a copy
     first checks that it answers as the real tools did.

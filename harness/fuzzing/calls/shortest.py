@@ -26,7 +26,9 @@ def shortest(calls: list[T], is_enough: Callable[[list[T]], bool], max_tries: in
             if will_do(fewer := calls[:start] + calls[start + size :]):
                 calls = fewer
         size = min(size, len(calls)) // 2
-    for length in range(len(calls) if len(calls) <= _FEW else 0):
+    if len(calls) > _FEW:
+        return calls
+    for length in range(len(calls)):
         for subset in combinations(calls, length):
             if will_do(list(subset)):
                 return list(subset)

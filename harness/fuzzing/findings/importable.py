@@ -1,7 +1,9 @@
 """Find the name by which an object can be imported."""
 
 import inspect
+import operator
 import sys
+from itertools import repeat
 from types import ModuleType
 from typing import NamedTuple
 
@@ -33,17 +35,18 @@ def _where_defined(value: object) -> ImportPath | None:
 
 
 def _where_held(value: object) -> ImportPath | None:
-    # Python lists a module once its import has ended, so the one that made the object comes before those that import
-    # it. pytest may list a test module earlier than that.
-    modules = sorted(sys.modules.copy().items(), key=lambda item: _is_test_module(item[0]))
-    for module_name, module in modules:
-        if not (issubclass(type(module), ModuleType) and _can_be_imported(module_name)):
+    found = []
+    for module_name, module in sys.modules.copy().items():
+        if not issubclass(type(module), ModuleType):
             continue
         attributes = object.__getattribute__(module, "__dict__")  # `vars` would make a lazy module load itself
-        for name, held in attributes.copy().items():
-            if held is value and name.isidentifier():
-                return ImportPath(module_name, name)
-    return None
+        holds_it = any(map(operator.is_, attributes.values(), repeat(value)))  # quick over thousands of modules
+        if holds_it and _can_be_imported(module_name):
+            names = [name for name, held in attributes.copy().items() if held is value and name.isidentifier()]
+            found += [ImportPath(module_name, name) for name in names]
+    # Python lists a module once its import has ended, so the one that made the object comes before those that import
+    # it. pytest may list a test module earlier than that.
+    return min(found, key=lambda path: _is_test_module(path.module), default=None)
 
 
 def _can_be_imported(module: str) -> bool:

@@ -53,9 +53,9 @@ def replay(
     *earlier, last = sent
     example = tool.space.labelled(last.text)
     if sandbox.points_at_marker(last.text):  # a probe may be refused in any way
-        return last, [
-            ObservedFinding(escape_finding(tool.name, example, "these arguments", harm), last)
-        ] if harm else []
+        if not harm:
+            return last, []
+        return last, [ObservedFinding(escape_finding(tool.name, example, "these arguments", harm), last)]
     faults = list(receipt_faults(last, target))
     if watch and (fault := watch.fault_in(last, earlier[-1] if earlier else None)):
         faults.append(fault)

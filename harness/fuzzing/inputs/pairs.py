@@ -59,6 +59,8 @@ class Pairs:
         """What a limit left out, with the reason, as in the coverage."""
         self._sites = self._within_the_limit([site for site in space.sites if not _repeats_an_item(site, space)])
         self._settings = list(self._find_settings())
+        self._faults_made: set[tuple[str, str]] = set()
+        """A fault in the very place where two rows differ is the same in both, and validating it again is slow."""
 
     def rows(self, works: Callable[[JsonObject], bool] = lambda row: True) -> list[JsonObject]:
         """Valid arguments that hold every setting between them. A row that the tool turns down would hide faults."""
@@ -73,7 +75,7 @@ class Pairs:
         return rows
 
     def faults_in(self, rows: list[JsonObject]) -> Iterator[Example]:
-        """A site that has room only where the row has lost all that is new in it would merely repeat its examples."""
+        """Each site's faults in each row, unless making room for the site removes all the row's new settings."""
         left = [setting for setting in self._settings if not setting.holds_in(self._space.plain)]
         for number, row in enumerate(rows):
             new = [setting for setting in left if setting.holds_in(row)]
@@ -115,7 +117,7 @@ class Pairs:
                 yield _Setting(site, MISSING)
 
     def _row_of(self, groups: list[list[_Setting]]) -> JsonObject:
-        """With as many of the groups as go together, the first for certain if it can be had."""
+        """A row that holds as many of the groups as go together. Earlier groups are preferred."""
         row = self._space.plain
         held: dict[KeyPath, _Setting] = {}
         absent: list[_Setting] = []
@@ -172,11 +174,13 @@ class Pairs:
             values, path = mutation.replacements, site.path + mutation.inner_path
             if values and not in_every_way:
                 values = [values[row_number % len(values)]]
+            constraint = constraint_name(path, mutation.description)
             for value in values:
                 arguments = put(site.base, site.path, value)
-                if not self._space.is_valid(arguments):
-                    constraint = constraint_name(path, mutation.description)
-                    yield Example("invalid", as_text(arguments), site.base, path, mutation.keyword, constraint, True)
+                text = as_text(arguments)
+                if (text, constraint) not in self._faults_made and not self._space.is_valid(arguments):
+                    self._faults_made.add((text, constraint))
+                    yield Example("invalid", text, site.base, path, mutation.keyword, constraint, is_random=True)
         if not in_every_way:
             return
         if site.shape.type in ("integer", "number"):

@@ -15,6 +15,7 @@ from harness.fuzzing.calls.known_values import (
     SAME_NAME,
     SAME_SUBJECT,
     NamedValue,
+    ValueName,
     ValuePool,
     in_the_type_of,
     scalars_in,
@@ -56,8 +57,7 @@ class Attempts:
         self._wordings.add(wording)
         blamed = {word.removesuffix("s") for word in words_of(wording)}
         for path, value in list(scalars_in(arguments))[:_MAX_PLACES]:
-            name = self._tool.name_at(path)
-            weight = 1 if name.subject & blamed else 2 if name.is_id else 4
+            weight = _cost_of_changing(self._tool.name_at(path), blamed)
             others = [other for other in self._candidates(path, value) if other != value]
             for rank, other in enumerate(others, 1):
                 if (cost := cost_so_far + rank * weight) <= _MAX_COST:
@@ -73,6 +73,13 @@ class Attempts:
         learnt = [each for each in learnt if isinstance(each, str) == isinstance(value, str)]
         ordinary = [edge for edge in own if edge not in TEXTS[1:] and edge not in (0, -1)]
         return [*learnt[:_MAX_CANDIDATES], *ordinary[:3]]
+
+
+def _cost_of_changing(name: ValueName, words_of_the_error: set[str]) -> int:
+    """What the error mentions is changed first, and then the ids."""
+    if name.subject & words_of_the_error:
+        return 1
+    return 2 if name.is_id else 4
 
 
 def filled(tool: FuzzedTool, arguments: JsonObject, pool: ValuePool) -> JsonObject:

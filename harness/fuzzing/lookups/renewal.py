@@ -78,8 +78,10 @@ class RenewingSender:
 def backend_for_sequences(tools: Sequence[FuzzedTool], backends: Sequence[ToolBackend]) -> ToolBackend:
     """The copy, if there is one, some working call works in it too, and none crashes."""
     live, copy = backends[0], backends[-1]
+    if copy is live:
+        return live
     works = False
-    for tool in tools if copy is not live else ():
+    for tool in tools:
         if tool.working:
             copy.restart()
             sent = copy.play([*tool.working.setup, tool.working.call])[-1]

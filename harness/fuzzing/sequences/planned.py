@@ -8,7 +8,7 @@ from harness.fuzzing.targets.roles import ends_something
 
 _MAX_OF_A_KIND = 400
 _MAX_READS = 8
-"""They bring the other ids."""
+"""Calls of reading tools, whose results give a sequence further ids."""
 
 
 def planned_sequences(makers: Sequence[StepMaker]) -> Iterator[list[SequenceStep]]:
@@ -60,9 +60,10 @@ def _after_rows(writers: list[StepMaker]) -> Iterator[list[SequenceStep]]:
     lasting = [SequenceStep(maker, takes_all=True) for maker in users if not ends_something(maker.tool.name)]
     ending = [SequenceStep(maker) for maker in users if ends_something(maker.tool.name)]
     for rows in zip_longest(*(maker.rows for maker in writers)):
-        for first in (
-            SequenceStep(maker, row=row) for maker, row in zip(writers, rows, strict=True) if row is not None
-        ):
+        for writer, row in zip(writers, rows, strict=True):
+            if row is None:
+                continue
+            first = SequenceStep(writer, row=row)
             yield from ([first, SequenceStep(second), SequenceStep(second)] for second in users)
-            others = [step for step in lasting if step.maker is not first.maker]
+            others = [step for step in lasting if step.maker is not writer]
             yield [first, *others, *others, *ending]

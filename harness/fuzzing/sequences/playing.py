@@ -5,7 +5,7 @@ so random ids and clocks cannot upset its shrinking.
 """
 
 import random
-from collections.abc import Collection, Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import chain, islice
@@ -45,7 +45,7 @@ class _Found(Exception):
 
 
 class _ShrunkEnough(BaseException):
-    """Of this kind so that Hypothesis lets it through."""
+    """It is no Exception, so that Hypothesis lets it through."""
 
 
 class Sequences:
@@ -59,8 +59,8 @@ class Sequences:
         self.unchecked = 0
         """How many sequences began with a broken invariant."""
 
-    def find(self, count: int, seed: int, known: Collection[Hashable]) -> Iterator[ObservedFinding]:
-        self.known.update(known)
+    def find(self, count: int, seed: int, known: Iterable[ObservedFinding]) -> Iterator[ObservedFinding]:
+        self.known.update(map(_key, known))
         for found in islice(chain(self._planned(), self._at_random(count, seed)), _MAX_FINDINGS):
             self.known.add(_key(found))
             if found.call and found.call.answer.hung_or_died:  # each costs a timeout or a restart
@@ -98,12 +98,10 @@ class Sequences:
 
     def _at_random(self, count: int, seed: int) -> Iterator[ObservedFinding]:
         """Each bug starts a new round, since Hypothesis stops at the first."""
-        while (
-            count
-            and self.makers
-            and not self.backend.is_lost
-            and (found := self._round(count, f"{seed} {len(self.known)}"))
-        ):
+        while count and self.makers and not self.backend.is_lost:
+            found = self._round(count, f"{seed} {len(self.known)}")
+            if found is None:
+                return
             yield found
 
     def _shorter(self, found: ObservedFinding, names: list[str]) -> ObservedFinding | None:
@@ -132,7 +130,8 @@ class Sequences:
             def __init__(self) -> None:
                 nonlocal shrinks
                 super().__init__()
-                shrinks += best is not None
+                if best:
+                    shrinks += 1
                 if shrinks > _MAX_SHRINKS or (best and not sequences._can_shrink(best)):
                     raise _ShrunkEnough
                 random.setstate(tools_random)  # Hypothesis seeds it, which would repeat the tools' random ids
@@ -172,7 +171,7 @@ def _rule(index: int, maker: StepMaker | None) -> Any:
 
 
 def _key(found: ObservedFinding) -> Hashable:
-    """A doubtful sighting must not hide a sure one."""
+    """With the severity, so that a warning does not hide an error about the same bug."""
     return found.key, found.finding.severity
 
 
@@ -193,8 +192,10 @@ class _Sequence:
         self.found: ObservedFinding | None = None
         self._backend.restart()
         self._checks_invariants = self._backend.broken_invariant() is None
-        run.counts["played"] += not wanted
-        run.unchecked += not (self._checks_invariants or wanted)
+        if not wanted:  # a sequence that only shrinks a bug is not counted
+            run.counts["played"] += 1
+            if not self._checks_invariants:
+                run.unchecked += 1
 
     def play(self, step: SequenceStep) -> None:
         chance = random.Random(f"{step.choice} {step.maker and step.maker.tool.name}")
@@ -272,5 +273,8 @@ def _plain_number(number: float) -> float:
 
 
 def _remoteness(read: JsonObject, call: JsonObject) -> int:
+    """0 for a read of something that the call names, 1 for a read without arguments, and 2 for any other."""
     shared = {str(value) for _, value in leaves_of(read)} & {str(value) for _, value in leaves_of(call)}
-    return 0 if shared else 2 if read else 1
+    if shared:
+        return 0
+    return 2 if read else 1
