@@ -135,7 +135,7 @@ class ToolFuzzer:
         found = []
         for bug, seen in self._bugs.items():
             example = replace(seen.example, text=seen.call.text)  # with the ids that were really sent
-            settings = settings_in(seen.example, self._space) if seen.example.is_random else []
+            settings = settings_in(seen.example, self._space) if seen.example.needs_shrinking else []
             finding = bug_finding(bug, self._name, example, seen.call.answer, seen.other_examples, settings)
             found.append(ObservedFinding(finding, seen.call))
         return [*found, *self._other_findings.values()]

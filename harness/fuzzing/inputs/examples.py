@@ -12,8 +12,8 @@ def as_text(arguments: Json) -> str:
     return json.dumps(arguments, ensure_ascii=False)
 
 
-def valid_example(arguments: JsonObject, path: KeyPath = (), *, is_random: bool = False) -> Example:
-    return Example("valid", as_text(arguments), arguments, path=path, is_random=is_random)
+def valid_example(arguments: JsonObject, path: KeyPath = ()) -> Example:
+    return Example("valid", as_text(arguments), arguments, path=path)
 
 
 def put(document: Json, path: KeyPath, value: Json) -> Json:

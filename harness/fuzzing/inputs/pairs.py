@@ -180,7 +180,7 @@ class Pairs:
                 text = as_text(arguments)
                 if (text, constraint) not in self._faults_made and not self._space.is_valid(arguments):
                     self._faults_made.add((text, constraint))
-                    yield Example("invalid", text, site.base, path, mutation.keyword, constraint, is_random=True)
+                    yield Example("invalid", text, site.base, path, mutation.keyword, constraint, needs_shrinking=True)
         if not in_every_way:
             return
         if site.shape.type in ("integer", "number"):

@@ -18,7 +18,7 @@ _MAX_CUTS_OF_ONE_SIZE = 8
 
 def shrunk(example: Example, space: InputSpace, still_fails: Callable[[Example], bool]) -> Example:
     """Calls `still_fails` at most MAX_CALLS times, and returns the last example for which it was true."""
-    if example.kind != "valid" and not example.is_random:
+    if example.kind != "valid" and not example.needs_shrinking:
         return example  # it was made as small as its fault allows
     seen = {example.text}
     candidates = _candidates(example, space)

@@ -106,7 +106,7 @@ class InputSpace:
         """Up to `count` valid examples, each followed by a copy with one fault."""
         chooser = Random(seed)
         for arguments in sample(self.valid_arguments, count, seed):
-            yield valid_example(arguments, is_random=True)
+            yield valid_example(arguments)
             if example := self._with_one_fault(arguments, chooser.randbytes(3)):
                 yield example
 
@@ -162,7 +162,7 @@ class InputSpace:
             for mutation in _rotated(list(site.mutations()), mutation_choice):
                 examples = self._mutated(site, mutation, _rotated(mutation.replacements, replacement_choice))
                 if example := next(examples, None):
-                    return replace(example, is_random=True)
+                    return replace(example, needs_shrinking=True)
         return None
 
     def _find_sites(self, shapes: list[Shape], path: KeyPath, around: JsonObject) -> Iterator[Site]:

@@ -52,7 +52,8 @@ class Example:
     """The JSON Schema keyword that it breaks."""
     constraint: str = ""
     """What it breaks, as reports name it, such as "items[].quantity: minimum 1"."""
-    is_random: bool = False
+    needs_shrinking: bool = False
+    """Whether an invalid example holds more than its fault needs, as a random one or a pair does."""
 
 
 @dataclass(frozen=True, slots=True)
