@@ -80,8 +80,14 @@ with Model() as upstream:
 """
 
 
+@pytest.fixture(scope="module")
+def recordings():
+    """By path. The first test records the conversation, and the others get a copy."""
+    return {}
+
+
 @pytest.fixture
-def desk(cli, monkeypatch):
+def desk(cli, monkeypatch, recordings):
     """A project with the agent, its rule, and the conversation in each form. Gives a function that runs one."""
     monkeypatch.setenv("OPENAI_BASE_URL", "http://127.0.0.1:9/v1")
     files = {
@@ -94,7 +100,11 @@ def desk(cli, monkeypatch):
     }
     for name, text in files.items():
         Path(name).write_text(text)
-    subprocess.run([sys.executable, "-c", RECORD, CASSETTE, *PROGRAM], check=True)
+    if not recordings:
+        subprocess.run([sys.executable, "-c", RECORD, CASSETTE, *PROGRAM], check=True)
+        recordings[CASSETTE] = Path(CASSETTE).read_bytes()
+    Path(CASSETTE).parent.mkdir(parents=True, exist_ok=True)
+    Path(CASSETTE).write_bytes(recordings[CASSETTE])
 
     def run(way, *flags, settings=""):
         Path("pyproject.toml").write_text(f'[tool.harness]\nplugins = ["house_rules"]\n{settings}')
