@@ -129,6 +129,22 @@ def value_at(value: Json, path: Iterable[str | int]) -> Json:
     return value
 
 
+def put(document: Json, path: KeyPath, value: Json) -> Json:
+    """A copy with `value` at `path`. It shares all other parts with the original, which is not changed."""
+    if not path:
+        return value
+    key, rest = path[0], path[1:]
+    copy = document.copy()
+    copy[key] = put(document[key], rest, value) if rest else value
+    return copy
+
+
+def children(value: Json) -> list[tuple[str | int, Json]]:
+    if isinstance(value, dict):
+        return list(value.items())
+    return list(enumerate(value)) if isinstance(value, list) else []
+
+
 def leaves_of(value: Json, key: str = "") -> Iterator[tuple[str, Json]]:
     """Each scalar, with the key that it stands under."""
     if isinstance(value, dict):

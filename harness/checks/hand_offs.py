@@ -8,6 +8,7 @@ from harness.trace.messages import Message, Request
 from harness.trace.prompts import have_same_prompt
 from harness.trace.steps import Step
 
+HAND_OFF_PREFIXES = ("transfer_to_", "transfer_back_to_", "handoff")
 _NAME = re.compile(r"(transfer|delegate|route|escalate|switch)_?(back_|work_)?to|hand_?(off|over)", re.IGNORECASE)
 _DESCRIPTION = re.compile(
     r"\bhand(s|ing)?[ -]?(off|over)\b|\b(transfer|delegat|pass)\w* .{0,60}\bagent\b", re.IGNORECASE
@@ -82,7 +83,7 @@ def is_logged_hand_off(step: Step, following: Message) -> bool:
 def only_passes_control(step: Step) -> bool:
     """Unlike a delegation, which returns the work, or a transfer of money, which has an amount."""
     has_an_amount = any(isinstance(value, int | float) for value in (step.call.arguments or {}).values())
-    return step.call.name.startswith(("transfer_to_", "transfer_back_to_", "handoff")) and not has_an_amount
+    return step.call.name.startswith(HAND_OFF_PREFIXES) and not has_an_amount
 
 
 def looks_like_hand_off(step: Step) -> bool:

@@ -6,12 +6,11 @@ from contextlib import suppress
 from functools import cached_property
 from typing import NamedTuple
 
-from harness.base.jsonvalues import MISSING, Json, JsonObject, KeyPath, value_at
+from harness.base.jsonvalues import MISSING, Json, JsonObject, KeyPath, put, value_at
 from harness.base.patterns import PatternTimeout
 from harness.base.schemas import BadSchema, validator_for
 from harness.coverage.parameters import EACH_ITEM, EACH_KEY, Goal, outline_of
 from harness.coverage.totals import ToolTotals
-from harness.fuzzing.inputs.examples import put
 
 _PLACEHOLDER = "..."
 

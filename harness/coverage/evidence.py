@@ -11,6 +11,7 @@ from harness.base.jsonvalues import Json, JsonObject
 from harness.base.redaction import Redactor, key_redactor, redacted_value
 from harness.base.schemas import BadSchema, validator_for
 from harness.checks.expectations.unmet import EXPECTATION
+from harness.checks.hand_offs import HAND_OFF_PREFIXES
 from harness.checks.observing import Observed
 from harness.checks.outcomes import outcome_of_run
 from harness.checks.status import may_be_failure, step_status
@@ -29,7 +30,6 @@ from harness.trace.tools import namespace_of, qualified, tool_of
 _FAILURES = ("failed", "timeout")
 """A call that the user cancelled is not one."""
 _LONGEST_EXAMPLE = 2000
-_HAND_OFFS = ("transfer_to_", "transfer_back_to_", "handoff")
 _HAND_OFF_ARGUMENTS = {"agent_name", "to_agent", "reason"}
 
 
@@ -190,7 +190,7 @@ def _is_the_agents(tool: ToolSpec) -> bool:
 def _is_hand_off(tool: ToolSpec) -> bool:
     """As frameworks write one. It has no function of the user's that could be made to fail."""
     arguments = outline_of(_schema_text(tool.parameters, {})).root.members
-    return tool.name.startswith(_HAND_OFFS) and arguments.keys() <= _HAND_OFF_ARGUMENTS
+    return tool.name.startswith(HAND_OFF_PREFIXES) and arguments.keys() <= _HAND_OFF_ARGUMENTS
 
 
 def _schema_text(schema: Json, arguments: JsonObject) -> str:

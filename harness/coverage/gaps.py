@@ -4,13 +4,12 @@ import json
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from harness.base.jsonvalues import JsonObject
+from harness.base.jsonvalues import JsonObject, put
 from harness.base.text import some
 from harness.coverage.arguments import Proposal, Proposer
 from harness.coverage.parameters import Goal
 from harness.coverage.printed_tests import TestNames, printed_test
 from harness.coverage.totals import ToolTotals
-from harness.fuzzing.inputs.examples import put
 
 _ORDER = ("call", "optional", "value", "failure", "pin")
 

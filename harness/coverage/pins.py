@@ -8,12 +8,21 @@ from dataclasses import replace
 from functools import partial
 from string import ascii_lowercase, ascii_uppercase, digits
 
-from harness.base.jsonvalues import MISSING, Json, JsonObject, KeyPath, equal, fingerprint, leaves_of, value_at
+from harness.base.jsonvalues import (
+    MISSING,
+    Json,
+    JsonObject,
+    KeyPath,
+    children,
+    equal,
+    fingerprint,
+    leaves_of,
+    put,
+    value_at,
+)
 from harness.checks.matching import fits
 from harness.checks.observing import MetExpectation, MetState
 from harness.coverage.parameters import Goal, Outline, ParameterNode
-from harness.fuzzing.inputs.examples import put
-from harness.fuzzing.inputs.shapes import children
 from harness.trace.messages import call_from_object
 from harness.trace.steps import Step
 

@@ -5,11 +5,10 @@ import keyword
 import re
 from itertools import count
 
-from harness.base.jsonvalues import Json, JsonObject
+from harness.base.jsonvalues import Json, JsonObject, put
 from harness.coverage.arguments import Proposal
 from harness.coverage.parameters import Goal
 from harness.coverage.totals import ToolTotals
-from harness.fuzzing.inputs.examples import put
 
 _TAKEN = {"call", "model", "pytest", "run_agent", "say", "step", "value"}
 """The names that a test uses itself."""

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 
-from harness.base.jsonvalues import JsonObject
+from harness.base.jsonvalues import JsonObject, put
 from harness.base.text import clip
 from harness.checks.rules.fuzzing.evidence import Example, ToolAnswer
 from harness.checks.rules.fuzzing.outcomes import says_not_found
@@ -20,7 +20,7 @@ from harness.fuzzing.calls.backend import ToolBackend
 from harness.fuzzing.calls.call import SentCall, ToolCall
 from harness.fuzzing.calls.fuzzed_tool import FuzzedTool
 from harness.fuzzing.findings.observed import ObservedFinding, receipt_faults
-from harness.fuzzing.inputs.examples import as_text, constraint_name, put, valid_example
+from harness.fuzzing.inputs.examples import as_text, constraint_name, valid_example
 from harness.fuzzing.inputs.pairs import Pairs, settings_in
 from harness.fuzzing.inputs.rebasing import around, keeping
 from harness.fuzzing.inputs.shrinking import shrunk

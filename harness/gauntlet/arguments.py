@@ -9,11 +9,10 @@ from itertools import islice
 from typing import NamedTuple
 
 from harness.base.errors import UsageError
-from harness.base.jsonvalues import Json, JsonObject, value_at
+from harness.base.jsonvalues import Json, JsonObject, put, value_at
 from harness.base.schemas import BadSchema, validator_for
 from harness.base.text import show
 from harness.checks.trials.comparing import marker, markers_in
-from harness.fuzzing.inputs.examples import put
 from harness.fuzzing.inputs.scalars import TEXTS
 from harness.fuzzing.inputs.space import InputSpace, Site
 from harness.trace.messages import ToolSpec

@@ -11,6 +11,7 @@ from pathlib import Path
 from harness.base.errors import UsageError
 from harness.base.jsonvalues import Json, JsonObject
 from harness.base.redaction import Redactor, credentials_in, redacted_value
+from harness.checks.matching.loading import with_matchers_escaped
 from harness.checks.rules.arguments import problem_with
 from harness.importing.conversations import LoggedConversation, LoggedReply, LoggedTurn
 from harness.importing.scenarios import PLACEHOLDER_RESULT
@@ -76,13 +77,7 @@ def _case(turn: LoggedTurn, prompt: str, history: list[JsonObject], redact: Reda
 def _expected_call(step: Step, redact: Redactor) -> JsonObject:
     """The arguments of an answer tool are not expected, since a model would word its answer differently."""
     arguments = {} if step.is_final_answer else redacted_value(arguments_as_object(step.call), redact)
-    return {"name": step.call.name, "arguments": _with_matchers_escaped(arguments)}
-
-
-def _with_matchers_escaped(value: Json) -> Json:
-    if isinstance(value, dict):
-        return {f"${key}" if key.startswith("$") else key: _with_matchers_escaped(item) for key, item in value.items()}
-    return list(map(_with_matchers_escaped, value)) if isinstance(value, list) else value
+    return {"name": step.call.name, "arguments": with_matchers_escaped(arguments)}
 
 
 def _messages_of(reply: LoggedReply, position: int) -> list[Message]:

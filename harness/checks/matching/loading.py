@@ -69,6 +69,13 @@ def expected_value_from(value: Json, source: str, path: KeyPath = ()) -> Json:
         raise UsageError(": ".join(filter(None, [source, format_path(path), str(error)]))) from None
 
 
+def with_matchers_escaped(value: Json) -> Json:
+    """A plain value as a file must hold it, so that no key is taken for a matcher."""
+    if isinstance(value, dict):
+        return {f"${key}" if key.startswith("$") else key: with_matchers_escaped(item) for key, item in value.items()}
+    return list(map(with_matchers_escaped, value)) if isinstance(value, list) else value
+
+
 def _arguments_from_text(text: Json, source: str) -> JsonObject:
     if text in (None, ""):
         return {}

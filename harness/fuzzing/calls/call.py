@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from harness.base.errors import UsageError
-from harness.base.jsonvalues import Json, JsonObject, KeyPath, parse_arguments
+from harness.base.jsonvalues import Json, JsonObject, KeyPath, parse_arguments, put
 from harness.base.text import clip
 from harness.checks.rules.fuzzing.evidence import ToolAnswer
 from harness.fuzzing.calls.known_values import in_the_type_of, scalars_in
-from harness.fuzzing.inputs.examples import as_text, put
+from harness.fuzzing.inputs.examples import as_text
 
 _FORM = 'a call is {"name": ..., "arguments": ...}'
 

@@ -4,12 +4,11 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from harness.base.jsonvalues import Json, JsonObject, KeyPath
+from harness.base.jsonvalues import Json, JsonObject, KeyPath, put
 from harness.checks.rules.fuzzing.evidence import ToolAnswer
 from harness.checks.rules.fuzzing.outcomes import is_carried_out, is_empty, wording_of
 from harness.fuzzing.calls.call import SentCall
 from harness.fuzzing.calls.known_values import ValueName, in_the_type_of, name_at, scalars_in, unknown_like
-from harness.fuzzing.inputs.examples import put
 from harness.fuzzing.inputs.rebasing import first_items
 from harness.fuzzing.inputs.shapes import Shape
 from harness.fuzzing.inputs.space import InputSpace

@@ -5,9 +5,8 @@ from collections.abc import Collection, Iterable, Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-from harness.base.jsonvalues import Json, KeyPath, format_path
+from harness.base.jsonvalues import Json, KeyPath, children, format_path
 from harness.base.words import words_of
-from harness.fuzzing.inputs.shapes import children
 
 _ID_WORDS = frozenset(words_of("id uuid guid key code number no num ref reference sku token handle slug 号"))
 _LABEL_WORDS = frozenset(words_of("name username login email title label"))

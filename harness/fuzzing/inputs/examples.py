@@ -4,7 +4,7 @@ import json
 import math
 from collections.abc import Iterator
 
-from harness.base.jsonvalues import Json, JsonObject, KeyPath, parse_arguments
+from harness.base.jsonvalues import Json, JsonObject, KeyPath, parse_arguments, put
 from harness.checks.rules.fuzzing.evidence import Example
 
 
@@ -14,16 +14,6 @@ def as_text(arguments: Json) -> str:
 
 def valid_example(arguments: JsonObject, path: KeyPath = ()) -> Example:
     return Example("valid", as_text(arguments), arguments, path=path)
-
-
-def put(document: Json, path: KeyPath, value: Json) -> Json:
-    """A copy with `value` at `path`. Generated values share their parts, so none is ever changed in place."""
-    if not path:
-        return value
-    key, rest = path[0], path[1:]
-    copy = document.copy()
-    copy[key] = put(document[key], rest, value) if rest else value
-    return copy
 
 
 def constraint_name(path: KeyPath, description: str) -> str:

@@ -8,10 +8,10 @@ from collections.abc import Callable, Iterator
 from itertools import combinations, islice
 from typing import NamedTuple
 
-from harness.base.jsonvalues import MISSING, Json, JsonObject, KeyPath, equal, format_path, parse, value_at
+from harness.base.jsonvalues import MISSING, Json, JsonObject, KeyPath, equal, format_path, parse, put, value_at
 from harness.base.text import show
 from harness.checks.rules.fuzzing.evidence import Example
-from harness.fuzzing.inputs.examples import as_text, constraint_name, not_finite, put, valid_example
+from harness.fuzzing.inputs.examples import as_text, constraint_name, not_finite, valid_example
 from harness.fuzzing.inputs.rebasing import Kept, first_items, grafted
 from harness.fuzzing.inputs.shapes import Shape
 from harness.fuzzing.inputs.space import InputSpace, Site

@@ -4,10 +4,9 @@ import copy
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 
-from harness.base.jsonvalues import MISSING, Json, JsonObject, KeyPath, parse, value_at
+from harness.base.jsonvalues import MISSING, Json, JsonObject, KeyPath, children, parse, put, value_at
 from harness.checks.rules.fuzzing.evidence import Example
-from harness.fuzzing.inputs.examples import as_text, put
-from harness.fuzzing.inputs.shapes import children
+from harness.fuzzing.inputs.examples import as_text
 from harness.fuzzing.inputs.space import InputSpace, Site
 
 Kept = Mapping[KeyPath, Json]

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from harness.base.jsonvalues import Json, JsonObject, equal
+from harness.base.jsonvalues import Json, JsonObject, children, equal
 from harness.base.schemas import Validator, validator_for
 from harness.fuzzing.inputs.flattening import with_integer
 from harness.fuzzing.inputs.locations import LocationKind
@@ -70,12 +70,6 @@ class Shape:
 
 def type_of(value: Json) -> str:
     return _TYPES.get(type(value), "null")
-
-
-def children(value: Json) -> list[tuple[str | int, Json]]:
-    if isinstance(value, dict):
-        return list(value.items())
-    return list(enumerate(value)) if isinstance(value, list) else []
 
 
 def every_shape(shapes: list[Shape]) -> Iterator[Shape]:

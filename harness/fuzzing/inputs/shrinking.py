@@ -4,12 +4,11 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import chain
 
-from harness.base.jsonvalues import MISSING, Json, KeyPath, equal, parse, value_at
+from harness.base.jsonvalues import MISSING, Json, KeyPath, children, equal, parse, put, value_at
 from harness.checks.rules.fuzzing.evidence import Example
-from harness.fuzzing.inputs.examples import as_text, put
+from harness.fuzzing.inputs.examples import as_text
 from harness.fuzzing.inputs.pairs import has_few_values
 from harness.fuzzing.inputs.rebasing import first_items
-from harness.fuzzing.inputs.shapes import children
 from harness.fuzzing.inputs.space import InputSpace
 
 MAX_CALLS = 200

@@ -8,18 +8,18 @@ from typing import NamedTuple, TypeVar
 
 from hypothesis import strategies as st
 
-from harness.base.jsonvalues import MISSING, Json, JsonObject, KeyPath, parse, parse_arguments, value_at
+from harness.base.jsonvalues import MISSING, Json, JsonObject, KeyPath, children, parse, parse_arguments, put, value_at
 from harness.base.patterns import PatternTimeout
 from harness.base.schemas import BadSchema, validator_for
 from harness.checks.rules.fuzzing.evidence import Example
-from harness.fuzzing.inputs.examples import as_text, constraint_name, malformed, not_finite, put, valid_example
+from harness.fuzzing.inputs.examples import as_text, constraint_name, malformed, not_finite, valid_example
 from harness.fuzzing.inputs.limits import limit_reached
 from harness.fuzzing.inputs.locations import PLACEHOLDERS, SandboxLocations
 from harness.fuzzing.inputs.lowering import lower
 from harness.fuzzing.inputs.mutations import Mutation, mutations_of
 from harness.fuzzing.inputs.random_values import strategy_for
 from harness.fuzzing.inputs.sampling import sample
-from harness.fuzzing.inputs.shapes import Shape, children, every_shape
+from harness.fuzzing.inputs.shapes import Shape, every_shape
 from harness.fuzzing.inputs.values import array_of, edge_values, object_of
 
 T = TypeVar("T")

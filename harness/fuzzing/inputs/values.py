@@ -6,10 +6,10 @@ from fractions import Fraction
 from functools import lru_cache
 from itertools import islice
 
-from harness.base.jsonvalues import MISSING, Json, JsonObject
+from harness.base.jsonvalues import MISSING, Json, JsonObject, children
 from harness.fuzzing.inputs import scalars
 from harness.fuzzing.inputs.locations import samples_in
-from harness.fuzzing.inputs.shapes import Shape, children
+from harness.fuzzing.inputs.shapes import Shape
 
 MAX_ITEMS = 4096
 """Enough for the vector of an embedding."""

@@ -4,7 +4,7 @@ import heapq
 from collections.abc import Iterable, Iterator
 from itertools import count, takewhile
 
-from harness.base.jsonvalues import MISSING, Json, JsonObject, KeyPath, value_at
+from harness.base.jsonvalues import MISSING, Json, JsonObject, KeyPath, put, value_at
 from harness.base.words import words_of
 from harness.checks.rules.fuzzing.outcomes import is_carried_out, payload_of
 from harness.fuzzing.calls.call import SentCall
@@ -22,7 +22,7 @@ from harness.fuzzing.calls.known_values import (
     values_in_arguments,
     values_in_result,
 )
-from harness.fuzzing.inputs.examples import as_text, put
+from harness.fuzzing.inputs.examples import as_text
 from harness.fuzzing.inputs.locations import samples_in
 from harness.fuzzing.inputs.rebasing import grafted
 from harness.fuzzing.inputs.scalars import TEXTS

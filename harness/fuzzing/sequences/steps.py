@@ -6,7 +6,7 @@ from itertools import islice
 from random import Random
 from typing import NamedTuple
 
-from harness.base.jsonvalues import MISSING, Json, JsonObject, KeyPath, value_at
+from harness.base.jsonvalues import MISSING, Json, JsonObject, KeyPath, put, value_at
 from harness.fuzzing.calls.fuzzed_tool import FuzzedTool
 from harness.fuzzing.calls.known_values import (
     ANY_ID,
@@ -18,7 +18,6 @@ from harness.fuzzing.calls.known_values import (
     scalars_in,
     unknown_like,
 )
-from harness.fuzzing.inputs.examples import put
 from harness.fuzzing.inputs.pairs import Pairs
 from harness.fuzzing.inputs.rebasing import around, first_items
 from harness.fuzzing.inputs.values import edge_values

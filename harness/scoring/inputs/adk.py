@@ -12,6 +12,7 @@ from harness.base.files import read_json
 from harness.base.jsonvalues import Json, JsonObject
 from harness.base.tables import Table
 from harness.base.text import show, some, unknown
+from harness.checks.matching.loading import with_matchers_escaped
 from harness.scoring.inputs.cases import ExpectedAnswers
 from harness.scoring.inputs.fields import refuse_misspelt
 from harness.scoring.records import Case
@@ -160,7 +161,10 @@ def _rows_of(name: str, turns: list[_AdkTurn], criterion: _Criterion) -> Iterato
 
 
 def _expected(call: JsonObject, criterion: _Criterion) -> JsonObject:
-    return {"name": call["name"], "arguments": {} if criterion.ignores_arguments else _literal(call.get("args", {}))}
+    return {
+        "name": call["name"],
+        "arguments": {} if criterion.ignores_arguments else with_matchers_escaped(call.get("args", {})),
+    }
 
 
 def _models_side(turn: _AdkTurn) -> Iterator[JsonObject]:
@@ -175,13 +179,6 @@ def _models_side(turn: _AdkTurn) -> Iterator[JsonObject]:
             yield {"role": "user", "parts": [{"functionResponse": response}]}
     if turn.answer:
         yield {"role": "model", "parts": [{"text": turn.answer}]}
-
-
-def _literal(value: Json) -> Json:
-    """So that no key is taken for a matcher."""
-    if isinstance(value, dict):
-        return {f"${key}" if str(key).startswith("$") else key: _literal(item) for key, item in value.items()}
-    return list(map(_literal, value)) if isinstance(value, list) else value
 
 
 def _criterion_beside(path: Path) -> _Criterion:
