@@ -13,7 +13,7 @@ example: .venv/.product
 test: .venv/.test
 	$(BIN)/pytest -n auto --maxprocesses 8 --dist worksteal
 
-# Each framework, or those in ONLY, in an environment of its own. It writes the table in docs/frameworks.md.
+# Each framework, or those in ONLY, in an environment of its own. It writes the table in docs/guides/frameworks.md.
 test-frameworks: .venv/.product
 	$(BIN)/python -m tests.frameworks.table $(ONLY)
 

@@ -1,4 +1,4 @@
-"""Measure the harness against its peers, and at ten times the usual size. docs/benchmarks.md gives the method."""
+"""Measure the harness against its peers, and at large sizes. docs/reference/benchmarks.md has the method."""
 
 import argparse
 import os

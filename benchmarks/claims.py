@@ -1,4 +1,4 @@
-"""Measure `unbacked-claim` on model-labelled answers and on tau-bench's runs. docs/claims.md gives the method.
+"""Measure `unbacked-claim` on model-labelled answers and on tau-bench's runs. docs/reference/claims.md has the method.
 
 [HARNESS_CORPUS=FOLDER] python -m benchmarks.claims [--half writing|held-out] [--show]
 """

@@ -57,6 +57,15 @@ def test_the_examples_do_what_the_page_says(page, tmp_path):
 
 
 @pytest.mark.parametrize("page", PAGES, ids=name_of)
-def test_every_link_leads_to_a_file(page):
-    links = re.findall(r"\]\((?!https?:|#)([^)#]+)", BLOCK.sub("", text_of(page)))
-    assert [link for link in links if not (page.parent / link).exists()] == []
+def test_every_link_leads_somewhere(page):
+    links = re.findall(r"\]\((?!https?:)([^)]+)\)", BLOCK.sub("", text_of(page)))
+    assert [link for link in links if not leads_somewhere(link, page)] == []
+
+
+def leads_somewhere(link, page):
+    file, _, anchor = link.partition("#")
+    target = page.parent / file if file else page
+    if not target.exists() or not anchor:
+        return target.exists()
+    headings = re.findall(r"^#+ (.*)", BLOCK.sub("", text_of(target)), re.M)
+    return anchor in {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}

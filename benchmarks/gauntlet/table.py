@@ -1,4 +1,4 @@
-"""Run the gauntlet on the three frameworks, and print the table of docs/gauntlet.md.
+"""Run the gauntlet on the three frameworks, and print the table of docs/guides/gauntlet.md.
 
     python benchmarks/gauntlet/table.py [--traffic]
 

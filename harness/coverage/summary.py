@@ -1,4 +1,4 @@
-"""A suite's coverage as JSON, whose keys docs/coverage.md lists."""
+"""A suite's coverage as JSON, whose keys docs/guides/ci.md lists."""
 
 from collections.abc import Iterator
 

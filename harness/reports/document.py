@@ -1,4 +1,4 @@
-"""The report document: plain JSON with a version. docs/reports.md lists its keys."""
+"""The report document: plain JSON with a version. docs/guides/reports.md lists its keys."""
 
 from datetime import UTC, datetime
 from pathlib import Path

@@ -14,7 +14,7 @@ from xml.etree import ElementTree
 
 from tests.frameworks.frameworks import FRAMEWORKS, ROOT
 
-PAGE = ROOT / "docs/frameworks.md"
+PAGE = ROOT / "docs/guides/frameworks.md"
 START, END = "<!-- `make test-frameworks` writes this table. -->\n", "<!-- End of the table. -->\n"
 COLUMNS = {
     "script": "Script",

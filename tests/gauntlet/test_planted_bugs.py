@@ -97,7 +97,7 @@ def test_the_bug_fails_its_trial(play, trial, bug, rule, watched):
 
 
 def test_the_docs_name_every_trial():
-    page = (Path(__file__).parents[2] / "docs" / "gauntlet.md").read_text(encoding="utf-8")
+    page = (Path(__file__).parents[2] / "docs/guides/gauntlet.md").read_text(encoding="utf-8")
     assert [name for name in TRIALS if f"`{name}`" not in page] == []
     assert f"plays {len(TRIALS)} known" in page
 

@@ -67,7 +67,7 @@ def test_every_command_has_help_with_an_example(cli, command):
 
 
 def test_every_rule_and_setting_is_in_the_docs():
-    docs = "".join(page.read_text(encoding="utf-8") for page in (ROOT / "docs").glob("*.md"))
+    docs = "".join(page.read_text(encoding="utf-8") for page in (ROOT / "docs").rglob("*.md"))
     names = [*RULES, *published_schema("settings")["properties"].keys() - {"tools"}]
     assert [name for name in names if f"`{name}`" not in docs] == []
 

@@ -1,4 +1,4 @@
-"""The thresholds behind docs/claims.md."""
+"""The thresholds behind docs/reference/claims.md."""
 
 import pytest
 

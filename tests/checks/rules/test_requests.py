@@ -306,7 +306,7 @@ REQUEST_RULES = {"malformed-request", "provider-refuses", "invalid-schema", "non
 
 def test_every_limit_has_a_source_and_is_in_the_docs():
     providers = tomllib.loads((ROOT / "harness/checks/rules/definitions/providers.toml").read_text(encoding="utf-8"))
-    docs = "".join((ROOT / "docs" / page).read_text(encoding="utf-8") for page in ("lint.md", "requests.md"))
+    docs = "".join(page.read_text(encoding="utf-8") for page in (ROOT / "docs/reference").glob("*.md"))
     not_limits = {"sources", "owns", "formats", "hosts", "default_host", "foreign_models", "schema_key"}
     for provider in providers.values():
         limits = {key for key in provider.keys() - not_limits if not key.startswith(("accepts_", "only_"))}

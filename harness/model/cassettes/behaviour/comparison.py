@@ -1,4 +1,4 @@
-"""Compare two recordings of one cassette. The result is plain JSON, whose keys docs/cassette-files.md lists."""
+"""Compare two recordings of one cassette. The result is plain JSON, whose keys docs/reference/file-formats.md lists."""
 
 from collections.abc import Sequence
 

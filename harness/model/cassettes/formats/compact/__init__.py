@@ -1,1 +1,1 @@
-"""Format 2, which stores once what a recording repeats: as edits, pieces and echoes. See docs/cassette-files.md."""
+"""Format 2, which stores what repeats once, as edits, pieces and echoes. See docs/reference/file-formats.md."""
