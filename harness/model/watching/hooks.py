@@ -1,12 +1,11 @@
 """Route a function's calls through a hook, wherever references to it are kept: in a table, a closure, a framework."""
 
-import ast
 import inspect
 import threading
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial, wraps
+from functools import cache, partial, wraps
 from types import CodeType, FunctionType
 from typing import Any
 
@@ -14,6 +13,8 @@ Hook = Callable[[Callable[..., Any], tuple[Any, ...], dict[str, Any]], Any]
 """Takes the original function and the arguments. It returns what that kind of function does, such as an awaitable."""
 
 _PLACEHOLDER = "the hook"
+_ON_THE_SAME_LINE = b"\xe8\x00"
+"""An entry of a code object's table of locations: one instruction, no columns, and no lines further on."""
 _Parameter = inspect.Parameter
 
 
@@ -53,9 +54,7 @@ def _trampoline(function: FunctionType, hooked: _Hooked) -> CodeType:
     original.__kwdefaults__ = function.__kwdefaults__
     with suppress(NameError):  # from Python 3.14, an annotation is evaluated only now
         original.__annotations__ = function.__annotations__
-    namespace: dict[str, Any] = {}
-    exec(compile(_on_one_line(_trampoline_source(original)), code.co_filename, "exec"), namespace)
-    trampoline: CodeType = namespace["enclose"]().__code__
+    trampoline = _compiled(_trampoline_source(original))
 
     def enter(positional: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
         return _through(hooked.hooks, original, positional, keywords)
@@ -64,6 +63,7 @@ def _trampoline(function: FunctionType, hooked: _Hooked) -> CodeType:
         co_consts=tuple(enter if constant == _PLACEHOLDER else constant for constant in trampoline.co_consts),
         co_name=code.co_name,
         co_qualname=code.co_qualname,
+        co_filename=code.co_filename,
         co_firstlineno=code.co_firstlineno,  # with the file's name, this is how `inspect.getsource` finds the function
     )
 
@@ -79,12 +79,17 @@ def _through(hooks: tuple[Hook, ...], original: FunctionType, positional: Any, k
     return hooks[-1](through_the_rest, positional, keywords)
 
 
-def _on_one_line(source: str) -> ast.Module:
-    """So that a traceback or a coverage report shows the line that defines the tool, and none of its body."""
-    tree = ast.parse(source)
-    for node in ast.walk(tree):
-        vars(node).update(lineno=1, end_lineno=1, col_offset=0, end_col_offset=0)
-    return tree
+@cache
+def _compiled(source: str) -> CodeType:
+    """All on one line, so that a traceback or a coverage report shows the tool's first line and none of its body.
+
+    The lines are not set in a syntax tree: in CPython 3.11, `ast.parse` fails if a finalizer calls it meanwhile.
+    """
+    namespace: dict[str, Any] = {}
+    exec(source, namespace)
+    code: CodeType = namespace["enclose"]().__code__
+    instructions = len(code.co_code) // 2
+    return code.replace(co_linetable=_ON_THE_SAME_LINE * instructions)
 
 
 def _trampoline_source(function: FunctionType) -> str:

@@ -1,13 +1,17 @@
 """Watched tools that are methods or return more than plain JSON, and slips in pointing at them."""
 
+import ast
+import gc
 import json
+import traceback
+from contextlib import closing
 from dataclasses import asdict, dataclass, field
 
 import pytest
 from openai import OpenAI
 from pydantic import BaseModel
 
-from harness import CheckFailed, UsageError, call, say
+from harness import CheckFailed, Model, UsageError, call, say
 from tests.support.agent import FUNCTIONS, Agent, get_order, send_sms
 from tests.support.playing import errors, playing
 
@@ -111,3 +115,43 @@ def test_an_agents_own_exception_may_have_findings():
     with playing(HM) as model:
         chat()
         assert model.finish(failure) == []
+
+
+@pytest.fixture
+def idle_model():
+    """One that is not judged, since no agent asks it anything."""
+    with closing(Model()) as model:
+        yield model
+
+
+def test_a_tool_can_be_watched_while_finalizers_parse_python(idle_model):
+    """As one does that logs a traceback. CPython 3.11's `ast.parse` fails if it is entered twice."""
+
+    def tool_with_parameters_of_its_own(first_of_its_kind, second_of_its_kind): ...
+
+    def parse(_phase, _info):
+        ast.parse("value[key]")
+
+    thresholds = gc.get_threshold()
+    idle_model.watch(get_order)
+    gc.callbacks.append(parse)
+    gc.set_threshold(5, 10**6, 10**6)
+    try:
+        idle_model.watch(tool_with_parameters_of_its_own)
+    finally:
+        gc.set_threshold(*thresholds)
+        gc.callbacks.remove(parse)
+    tool_with_parameters_of_its_own(1, 2)
+    assert len(idle_model.trace.runs("tool_with_parameters_of_its_own")) == 1
+
+
+def test_a_traceback_shows_the_first_line_of_a_watched_tool_and_then_the_line_that_raised(idle_model):
+    def divide(amount):
+        share = 0
+        return amount / share
+
+    idle_model.watch(divide)
+    with pytest.raises(ZeroDivisionError) as raised:
+        divide(1)
+    lines = [frame.line for frame in traceback.extract_tb(raised.tb) if frame.name == "divide"]
+    assert lines == ["def divide(amount):", "return amount / share"]
