@@ -1,4 +1,7 @@
-"""Write a first suite at all three levels, a file of cases, and the settings. No existing file is touched."""
+"""Write a first suite at all three levels and a file of cases, and add the settings to pyproject.toml.
+
+No other existing file is changed.
+"""
 
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
@@ -6,29 +9,43 @@ from pathlib import Path
 from harness.base.errors import PASSED
 from harness.cli.outcome import Outcome
 
-EXAMPLE = "harness init myapp.tools:TOOLS"
+EXAMPLE = "harness init myapp.tools:TOOLS --ci"
 
 
 def configure(parser: ArgumentParser) -> None:
     tools = "your tools: an Executor, a function, or a list or table of functions (default: a sample tool)"
     parser.add_argument("tools", nargs="?", metavar="MODULE:NAME", help=tools)
     parser.add_argument("--folder", metavar="DIR", type=Path, help="where the suite goes (default: tests/agent)")
+    parser.add_argument("--ci", action="store_true", help="also write a GitHub Actions workflow that runs the tests")
 
 
 def run(arguments: Namespace) -> Outcome:
-    from harness.base.files import atomic_write, read_text
-    from harness.starter import default_folder, settings_text, starter_files
+    from harness.base.files import atomic_write
+    from harness.starter.project import add_settings, lacks_settings, new_project
+    from harness.starter.suite import default_folder, suite_files
+    from harness.starter.workflow import harness_source, workflow_file
 
-    root = Path()
+    root, project = Path(), Path("pyproject.toml")
     folder = arguments.folder or default_folder(root)
-    files = starter_files(root, folder, arguments.tools)
-    kept = [path for path in files if path.exists() or path.is_symlink()]
-    written = [path for path in files if path not in kept]
-    for path in written:
-        with atomic_write(path) as file:
-            file.write(files[path])
-    lines = [f"kept  {path}" if path in kept else f"wrote {path}" for path in files]
-    if "[tool.harness" not in read_text(root / "pyproject.toml"):
-        lines += ["", "The suite runs without settings. To have some, add this to pyproject.toml:", "", settings_text()]
-    lines += ["", f"Next: `harness run`. Then put your own agent in {folder / 'conftest.py'}."]
-    return Outcome(PASSED, {"written": list(map(str, written)), "kept": list(map(str, kept))}, "\n".join(lines))
+    files = suite_files(root, folder, arguments.tools) | {project: new_project(root)}
+    next_steps = [f"Next: `harness run`. Then put your own agent in {folder / 'conftest.py'}."]
+    if arguments.ci:
+        workflow, files[workflow] = workflow_file(root)
+        if not harness_source():
+            next_steps.append("For CI, set the repository variable HARNESS_SOURCE to the harness's git+URL@COMMIT.")
+
+    actions = {path: "kept" if path.exists() or path.is_symlink() else "written" for path in files}
+    if project.is_file() and lacks_settings(project):
+        if add_settings(project):
+            actions[project] = "changed"
+        else:
+            next_steps.append(f"No settings were added to {project}, where `tool` is an inline table. None is needed.")
+    for path, action in actions.items():
+        if action == "written":
+            with atomic_write(path) as file:
+                file.write(files[path])
+
+    shown = {"written": "wrote {}", "kept": "kept  {}", "changed": "added [tool.harness] to {}"}
+    lines = [shown[action].format(path) for path, action in actions.items()]
+    listed = {action: [str(path) for path in files if actions[path] == action] for action in shown}
+    return Outcome(PASSED, listed, "\n".join([*lines, "", *next_steps]))

@@ -1,9 +1,8 @@
-"""The files that `harness init` writes: a suite that passes at once, and touches nothing real."""
+"""A first suite, which passes at once and touches nothing real."""
 
 import json
 from keyword import iskeyword
 from pathlib import Path
-from string import Template
 from typing import Any
 
 from harness.base.errors import UsageError
@@ -12,43 +11,35 @@ from harness.base.jsonvalues import JsonObject
 from harness.base.schemas import BadSchema
 from harness.base.usercode import load_object
 from harness.runtime import Executor
+from harness.starter.rendering import literal, render
 
-_TEMPLATES = Path(__file__).parent / "templates"
 _SUITE = ("conftest.py", "test_level1_tools.py", "test_level2_loop.py", "level3.scenario.yaml", "cases.yaml")
-_PYTEST_FILES = ("pytest.ini", ".pytest.ini", "pytest.toml", "tox.ini", "setup.cfg")
 
 
-def starter_files(root: Path, folder: Path, tools: str | None) -> dict[Path, str]:
+def suite_files(root: Path, folder: Path, tools: str | None) -> dict[Path, str]:
     """The text of each file. `tools` is MODULE:NAME of the user's tools, or None for a sample."""
-    source = _own_tools(tools) if tools else _render("sample_tools.py")
+    source = _own_tools(tools) if tools else render("sample_tools.py")
     namespace: dict[str, Any] = {}
     exec(source, namespace)  # the same lines that the suite will run, so that a mistake shows now
     executor = namespace["EXECUTOR"]
     if tools:
         name, arguments = _example_call(executor)
-        prompt = f"Use {name} with {_literal(arguments)}."
+        prompt = f"Use {name} with {literal(arguments)}."
     else:
         name, arguments = "query_order", {"order_id": "SO1001"}
         prompt = "Where is order SO1001?"
     values = {
         "folder": folder.as_posix(),
         "tools": source,
-        "tool": _literal(name),
-        "json_arguments": _literal(arguments),
+        "tool": literal(name),
+        "json_arguments": literal(arguments),
         "python_arguments": _keywords(arguments),
-        "prompt": _literal(prompt),
-        "fuzz_mark": _render("fuzz_mark.py") if tools else "",
+        "prompt": literal(prompt),
+        "fuzz_mark": render("fuzz_mark.py") if tools else "",
     }
-    files = {root / folder / file: _render(file, **values) for file in _SUITE}
+    files = {root / folder / file: render(file, **values) for file in _SUITE}
     files[root / folder / "tools.json"] = json.dumps(executor.definitions, ensure_ascii=False, indent=2) + "\n"
-    files[root / "pyproject.toml"] = settings_text()
-    if not any((root / file).exists() for file in _PYTEST_FILES):
-        files[root / "pyproject.toml"] += _render("pytest.toml")
     return files
-
-
-def settings_text() -> str:
-    return _render("settings.toml")
 
 
 def default_folder(root: Path) -> Path:
@@ -61,10 +52,6 @@ def default_folder(root: Path) -> Path:
         paths = paths.split()
     existing = [path for path in paths if (root / path).is_dir()]
     return Path(existing[0] if existing else "tests") / "agent"
-
-
-def _render(template: str, **values: str) -> str:
-    return Template((_TEMPLATES / f"{template}.txt").read_text(encoding="utf-8")).substitute(values)
 
 
 def _own_tools(reference: str) -> str:
@@ -81,7 +68,7 @@ def _own_tools(reference: str) -> str:
         expression = f"harness.Executor([harness.tool(function, name=name) for name, function in {name}.items()])"
     else:
         raise UsageError(f"{reference} is not an Executor, a tool function, or a list or table of tool functions")
-    return _render("own_tools.py", module=module, name=name.partition(".")[0], expression=expression)
+    return render("own_tools.py", module=module, name=name.partition(".")[0], expression=expression)
 
 
 def _example_call(executor: Executor) -> tuple[str, JsonObject]:
@@ -94,10 +81,6 @@ def _example_call(executor: Executor) -> tuple[str, JsonObject]:
         except BadSchema:
             continue
     raise UsageError("no arguments could be made up for any of these tools; `harness lint` may say why")
-
-
-def _literal(value: Any) -> str:
-    return json.dumps(value, ensure_ascii=False)
 
 
 def _keywords(arguments: JsonObject) -> str:

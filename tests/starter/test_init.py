@@ -1,6 +1,12 @@
 """`harness init`."""
 
+import json
+import subprocess
+import tomllib
+from pathlib import Path
+
 import pytest
+import yaml
 
 OWN_TOOLS = '''
 from pathlib import Path
@@ -34,12 +40,107 @@ def test_init_writes_tests_for_the_users_tools_that_never_run_them(project, cli,
     assert cli("init", "my_tools:number").returncode == 2
 
 
-def test_init_never_touches_a_file(cli, tmp_path):
-    mine = {"pyproject.toml": '[tool.pytest.ini_options]\ntestpaths = ["checks"]', "checks/agent/cases.yaml": "mine"}
-    (tmp_path / "checks/agent").mkdir(parents=True)
+def test_init_changes_no_file_but_the_project(cli, tmp_path):
+    mine = {"checks/agent/cases.yaml": "mine", ".github/workflows/agent-tests.yml": "mine too"}
     for name, text in mine.items():
+        (tmp_path / name).parent.mkdir(parents=True)
         (tmp_path / name).write_text(text)
-    assert "[tool.harness]" in cli("init").stdout
+    (tmp_path / "pyproject.toml").write_text('[tool.pytest.ini_options]\ntestpaths = ["checks"]')
+    assert "added [tool.harness] to pyproject.toml" in cli("init", "--ci").stdout
     assert {name: (tmp_path / name).read_text() for name in mine} == mine
     assert (tmp_path / "checks/agent/conftest.py").exists()
-    assert cli("init", "--json").json["written"] == []
+    again = cli("init", "--ci", "--json").json
+    assert again["written"] == again["changed"] == []
+
+
+@pytest.mark.parametrize(
+    "before",
+    [
+        b"",
+        b'[project]\nname = "shop"  # no last newline',
+        b'\xef\xbb\xbf[project]\r\nname = "caf\xc3\xa9"\r\n',
+        b"# [tool.harness] is to come\n[tool.harnessed]\nx = 1\n",
+        b"[tool]\nruff.line-length = 100\n",
+    ],
+)
+def test_the_settings_are_added_and_every_byte_is_kept(cli, tmp_path, before):
+    real, link = tmp_path / "real.toml", tmp_path / "pyproject.toml"
+    real.write_bytes(before)
+    link.symlink_to(real)
+    assert cli("init", "--json").json["changed"] == ["pyproject.toml"]
+    after = real.read_bytes()
+    assert after.startswith(before) and link.is_symlink()
+    assert tomllib.loads(after.decode("utf-8-sig"))["tool"]["harness"]["cassettes"] == "cassettes"
+    assert after.count(b"\r\n") == (after.count(b"\n") if b"\r\n" in before else 0)
+
+
+@pytest.mark.parametrize(
+    "before", ["[tool.harness.rules]\n", "[tool]\nharness.timeout = 5\n", '[tool."harness"]\n', "tool = {ruff = {}}\n"]
+)
+def test_a_project_that_has_settings_or_cannot_take_them_is_kept(cli, before):
+    Path("pyproject.toml").write_text(before)
+    done = cli("init")
+    assert done.returncode == 0 and "kept  pyproject.toml" in done.stdout
+    assert ("inline table" in done.stdout) == before.startswith("tool =")
+    assert Path("pyproject.toml").read_text() == before
+
+
+def test_a_broken_project_file_is_named_and_nothing_is_written(cli, tmp_path):
+    Path("pyproject.toml").write_text("[project\n")
+    done = cli("init", "--folder", "checks")
+    assert done.returncode == 2 and "pyproject.toml: not valid TOML" in done.stderr
+    assert [path.name for path in tmp_path.iterdir()] == ["pyproject.toml"]
+
+
+def job_in(repository):
+    return yaml.safe_load((repository / ".github/workflows/agent-tests.yml").read_text())["jobs"]["test"]
+
+
+@pytest.mark.parametrize(
+    ("files", "installed"),
+    [
+        ({}, []),
+        ({"requirements.txt": "openai"}, ["-r", "requirements.txt"]),
+        ({"pyproject.toml": '[project]\nname = "app"'}, ["-r", "pyproject.toml"]),
+        ({"pyproject.toml": "[build-system]\n[dependency-groups]\ndev = []"}, ["-e", ".", "--group", "dev"]),
+    ],
+)
+def test_the_workflow_installs_the_project_and_the_harness_from_its_source(cli, tmp_path, files, installed):
+    for name, text in files.items():
+        Path(name).write_text(text)
+    assert cli("init").returncode == 0 and not Path(".github").exists()
+    cli("init", "--ci")
+    script = 'pip() { :; }; uv() { echo "$@"; }\n' + job_in(tmp_path)["steps"][2]["run"]
+
+    def install(source):
+        return subprocess.run(
+            ["/bin/sh", "-ec", script], env={"HARNESS_SOURCE": source}, capture_output=True, text=True
+        )
+
+    assert install("git+URL").stdout.split() == ["pip", "install", "--system", *installed, "git+URL"]
+    assert install("").returncode != 0 and "set the repository variable" in install("").stderr
+
+
+def test_the_workflow_goes_to_the_top_of_the_repository(cli, tmp_path, monkeypatch):
+    (tmp_path / ".git").mkdir()
+    (project := tmp_path / "services/desk: #1").mkdir(parents=True)
+    monkeypatch.chdir(project)
+    cli("init", "--ci")
+    assert job_in(tmp_path)["defaults"]["run"]["working-directory"] == "services/desk: #1"
+    assert job_in(tmp_path)["steps"][-1]["with"]["path"] == "services/desk: #1/reports"
+
+
+@pytest.mark.parametrize(
+    ("url", "source"),
+    [
+        ("https://me:secret@git.example/harness.git", "git+https://git.example/harness.git@abc123"),
+        ("file:///clones/harness", "${{ vars.HARNESS_SOURCE }}"),
+    ],
+)
+def test_the_workflow_pins_the_commit_that_is_installed(cli, tmp_path, monkeypatch, url, source):
+    (installed := tmp_path / "site/toolcall_harness-0.1.0.dist-info").mkdir(parents=True)
+    (installed / "METADATA").write_text("Name: toolcall-harness\nVersion: 0.1.0\n")
+    (installed / "direct_url.json").write_text(json.dumps({"url": url, "vcs_info": {"commit_id": "abc123"}}))
+    monkeypatch.syspath_prepend(installed.parent)
+    assert ("set the repository variable" in cli("init", "--ci").stdout) == source.startswith("$")
+    assert job_in(tmp_path)["steps"][2]["env"] == {"HARNESS_SOURCE": source}
