@@ -11,7 +11,8 @@ _HERE = Path(__file__).resolve().parent
 _OPENAI, _PYTEST = (f"{name}=={version(name)}" for name in ("openai", "pytest"))  # the same on both sides of a pair
 _REQUIREMENTS = {
     "harness": [f"toolcall-harness @ {_HERE.parent.as_uri()}", _OPENAI, _PYTEST],
-    "vcrpy": ["vcrpy", _OPENAI],
+    "pytest-recording": ["pytest-recording", "vcrpy", _OPENAI, _PYTEST],
+    "openai": [_OPENAI, _PYTEST],
     "pytest": [_PYTEST],
     **{name: [name] for name in ("agentevals", "tool-scorer", "pydantic-evals", "inspect-ai")},
 }

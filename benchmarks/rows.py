@@ -56,7 +56,15 @@ def _growth(work: str, unit: str, function: str, usual: int, inputs: str | None 
     return Row(work, unit, targets, inputs)
 
 
-_REPLAY = Side("harness", "replay:with_harness", 200)
+def _suite(work: str, prefix: str) -> Row:
+    ours = Side("harness", f"suite:{prefix}with_harness", 200)
+    peer = Side("pytest-recording", f"suite:{prefix}with_pytest_recording", 200, "pytest-recording")
+    floor = Side("canned transport", f"suite:{prefix}with_canned_transport", 200, "openai")
+    targets = Target(ours, "times faster", peer, 3), Target(ours, "times the time", floor, 4 / 3)
+    return Row(work, "test", targets, profiled=f"suite:{prefix}in_this_process")
+
+
+_REPLAY = Side("harness at 200", "replay:with_harness", 200)
 _REPLAY_LONG = Side("harness at 10,000", "replay:with_harness", 10_000)
 _SCORERS = (
     Side("harness.score()", "scoring:with_function", 10_000),
@@ -76,14 +84,12 @@ _PYTEST = Side("harness installed", "startup:pytest_run", 2)
 _PYTEST_ALONE = Side("pytest alone", "startup:pytest_run", 2, "pytest")
 
 ROWS = {
+    "suite": _suite("a pytest suite of 200 recorded tests of 2 to 30 requests", ""),
+    "short-suite": _suite("the same, with 2 to 4 requests in a test", "short_"),
     "replay": Row(
-        "200 recorded requests through the openai SDK",
+        "recorded requests in one cassette",
         "request",
-        (
-            Target(_REPLAY, "times faster", Side("vcrpy", "replay:with_vcrpy", 200, "vcrpy"), 30),
-            Target(_REPLAY, "times the time", Side("canned transport", "replay:with_canned_transport", 200), 1.5),
-            Target(_REPLAY_LONG, "times the time", _REPLAY, SLACK),
-        ),
+        (Target(_REPLAY_LONG, "times the time", _REPLAY, SLACK),),
         "replay:record",
     ),
     "scoring": Row(

@@ -24,21 +24,6 @@ def with_harness(size, meter):
     assert findings == []
 
 
-def with_vcrpy(size, meter):
-    import vcr
-
-    client = client_on()
-    with meter(), vcr.use_cassette(_cassette(size), record_mode="none", match_on=["method", "path", "body"]) as tape:
-        _converse(client, size)
-    assert tape.all_played
-
-
-def with_canned_transport(size, meter):
-    client = client_on(_canned(size))
-    with meter():
-        _converse(client, size)
-
-
 def _cassette(size):
     return f"replay-{size}.yaml"
 
