@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode
 
-.PHONY: example test test-frameworks lint test-oldest benchmarks
+.PHONY: example test test-frameworks docs lint test-oldest benchmarks
 
 # The example's three levels, their coverage and its scores, replayed offline.
 example: .venv/.product
@@ -16,6 +16,10 @@ test: .venv/.test
 # Each framework, or those in ONLY, in an environment of its own. It writes the table in docs/guides/frameworks.md.
 test-frameworks: .venv/.product
 	$(BIN)/python -m tests.frameworks.table $(ONLY)
+
+# The API and command references, from the docstrings. A test fails when they are out of date.
+docs: .venv/.test
+	$(BIN)/python -m tests.promises.reference
 
 lint: .venv/.test
 	$(BIN)/ruff check .

@@ -7,11 +7,11 @@ PROVIDER_FAILED = 3
 
 
 class UsageError(Exception):
-    """The harness was misused, or its input is unreadable. The message names the file, the place and the cause."""
+    """Raised when the harness was misused or cannot read its input. The message names the file, place and cause."""
 
 
 class ProviderError(Exception):
-    """The provider or the machine failed, so nothing is known about the agent."""
+    """Raised when the provider or the machine failed, so that nothing is known about the agent."""
 
 
 class OutOfQuota(ProviderError):

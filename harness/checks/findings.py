@@ -36,22 +36,33 @@ class Cause(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class Finding:
-    """A broken rule: its name, its place, expected against actual, and the next step."""
+    """One fault that a rule found. Printing it gives the text that a failed test shows."""
 
     rule: str
+    """The name of the rule, such as "unanswered-call"."""
     severity: Severity
+    """An "error" fails a test, and a "warning" is only shown."""
     message: str
+    """What went wrong."""
     place: str
+    """Where it went wrong, such as "request 2, messages[1]"."""
     hint: str
+    """What to do about it."""
     cause: str
+    """The heading under which a report lists it, such as "error swallowed"."""
     tool: str | None = None
+    """The name of the tool, if the fault concerns one."""
     call_id: str | None = None
+    """The id of the tool call, if the fault concerns one."""
     expected: str | None = None
+    """What should have been there, if the rule compares two things."""
     actual: str | None = None
+    """What was there instead."""
     details: Mapping[str, Any] = field(default_factory=dict, hash=False)
     """More JSON keys, such as `file` and `index` from `check`, or `arguments` from `fuzz`."""
 
     def to_json(self) -> JsonObject:
+        """Return the finding as `--json` prints it. Fields that are None are left out."""
         names = ("rule", "severity", "message", "place", "hint", "cause", "tool", "call_id", "expected", "actual")
         return {**{name: value for name in names if (value := getattr(self, name)) is not None}, **self.details}
 
@@ -68,7 +79,7 @@ def errors_in(findings: Iterable[Finding]) -> list[Finding]:
 
 
 class CheckFailed(AssertionError):
-    """The agent or tool is wrong. `findings` holds every fault."""
+    """Raised when the agent or a tool is wrong. It is an AssertionError, and `findings` lists every fault."""
 
     def __init__(self, findings: Iterable[Finding]) -> None:
         self.findings = list(findings)

@@ -26,7 +26,7 @@ _SEVERITIES = ("error", "warning")
 
 @dataclass(frozen=True, slots=True)
 class Rule:
-    """Use `@rule` for one that reads a Trace. One that needs other evidence is made directly, and has no function."""
+    """What `@rule` makes of a function. A rule that needs more evidence than a Trace has no function."""
 
     name: str
     _: KW_ONLY

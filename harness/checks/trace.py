@@ -34,10 +34,10 @@ _DEFAULT_SETTINGS = Settings()
 
 
 class Trace:
-    """What an agent and a model said to each other. Each `expect` method raises CheckFailed, or returns nothing.
+    """Everything that an agent and a model sent each other. Each `expect` method raises CheckFailed if it is not met.
 
-    A Trace is live: one that was taken before the agent ran shows all that has happened since. The lists that it
-    gives are copies, and do not grow.
+    A Trace stays up to date: one that was taken before the agent ran shows all that has happened since. The lists that
+    it returns are copies, and do not grow.
     """
 
     def __init__(
@@ -57,7 +57,7 @@ class Trace:
 
     @property
     def settings(self) -> Settings:
-        """The settings that it is judged by."""
+        """The settings with which the rules judge this Trace."""
         return (self._whole or self)._settings
 
     @settings.setter
@@ -79,16 +79,17 @@ class Trace:
 
     @property
     def assembly(self) -> Assembly:
+        """The harness's own index of the conversations. What it holds may change in any release."""
         return self._attribution.catch_up()
 
     @property
     def conversations(self) -> list[Conversation]:
-        """Sub-agents and concurrent users each have their own."""
+        """The conversations that the requests belong to. Sub-agents and concurrent users each have their own."""
         return list(self.assembly.conversations)
 
     @property
     def steps(self) -> list[Step]:
-        """Every call once, with its result. That includes calls in a history that the agent brought along."""
+        """Every tool call with its result, including calls in a history that the agent began with."""
         steps = self.assembly.steps
         if self._whole is None:
             return list(steps)
@@ -97,18 +98,19 @@ class Trace:
 
     @property
     def asked(self) -> list[Step]:
-        """The steps of the calls that the model made here. In a log, which has no replies, that is every step."""
+        """The steps whose calls the model made during this Trace. In a log without replies, that is every step."""
         if any(map(was_sent, self._assembler.exchanges)):
             return [step for step in self.steps if step.live]
         return self.steps
 
     @property
     def calls(self) -> list[Call]:
+        """The tool calls that the model made during this Trace, in order."""
         return [step.call for step in self.asked]
 
     @property
     def answer(self) -> str | None:
-        """The model's last words, also through an answer tool. None if its last reply asks for another tool."""
+        """The model's final answer, in words or through an answer tool. It is None if the last reply calls a tool."""
         assembly, last_request = self.assembly, self._last_request
         spoken = assembly.replies or _assistant_entries(assembly.conversations)
         last = next((entry for entry in reversed(spoken) if _request_of(entry) <= last_request), None)
@@ -120,7 +122,7 @@ class Trace:
 
     @property
     def last_turn(self) -> "Trace":
-        """The part since the user last spoke, in the conversation of the last request. It ends with that turn."""
+        """The part of the Trace from the user's last message to the end of that turn, in the latest conversation."""
         conversations = self.assembly.conversation_of_each_request
         if not (conversations and conversations[-1].entries):
             return self.since(0)
@@ -131,7 +133,7 @@ class Trace:
         return part
 
     def since(self, request: int) -> "Trace":
-        """The part from this request on, counted from 1. Earlier receipts still count as sources."""
+        """Return the part from this request on, counted from 1. Earlier results still count as sources of values."""
         if not isinstance(request, int):
             raise UsageError(f"since() takes the number of a request, counted from 1, not {type(request).__name__}")
         part = copy(self)
@@ -149,7 +151,10 @@ class Trace:
         return _request_of(entries[following]) - 1 if following < len(entries) else inf
 
     def expect(self, *calls: ExpectedCall, ordered: bool = False, at_least: bool = False) -> None:
-        """Exactly these calls were made, in any order. `ordered` fixes the order, and `at_least` allows more calls."""
+        """Assert that the model made exactly these calls, in any order.
+
+        With `ordered` they must come in this order, and with `at_least` the model may have made other calls too.
+        """
         __tracebackhide__ = True
         if not all(isinstance(call, ExpectedCall) for call in calls):
             raise UsageError("expect() takes call(...) values")
@@ -160,12 +165,13 @@ class Trace:
             note_expectation(self._whole or self, steps, partial(_answers, call))
 
     def expect_no_call(self) -> None:
+        """Assert that the model called no tool."""
         __tracebackhide__ = True
         self._require_checkable("expect_no_call", ())
         require(call_expectations.these_calls(without_answers(self.asked), (), False, False))
 
     def expect_never(self, *tools: str | ExpectedCall) -> None:
-        """No call to these tools, or none that matches these calls."""
+        """Assert that the model called none of these tools, and made no call that matches one of these calls."""
         __tracebackhide__ = True
         if not tools:
             raise UsageError("expect_never() takes one or more tool names; for no call at all, use expect_no_call()")
@@ -181,16 +187,17 @@ class Trace:
         return [step for entry in own for step in hosted_steps(entry, denials) if not step.result]
 
     def expect_at_most(self, calls: int, *, tool: str | None = None) -> None:
-        """No more than this many calls, to one tool or to all."""
+        """Assert that the model made no more than this many calls, to one tool or to all tools together."""
         __tracebackhide__ = True
         _require_names([] if tool is None else [tool])
         self._require_checkable("expect_at_most", [] if tool is None else [tool])
         require(call_expectations.at_most(self.asked if tool else without_answers(self.asked), calls, tool))
 
     def expect_from_receipt(self, tool: str, argument: str, *, source: str | None = None, path: str = "") -> None:
-        """The tool was called, and each time its argument was a value from an earlier receipt, or text that holds one.
+        """Assert that the tool was called, and that each call took this argument from an earlier tool result.
 
-        `source` names the tool whose receipt it must be, and `path` the place in it, such as "data.ticket_id".
+        The argument may also be text that contains such a value. `source` names the tool whose result it must come
+        from, and `path` the place in that result, such as "data.ticket_id".
         """
         __tracebackhide__ = True
         named = ExpectedCall(tool, dict.fromkeys(map(str, parse_path(argument)[:1])))
@@ -204,17 +211,20 @@ class Trace:
         note_expectation(self._whole or self, steps, lambda step: not any(problems([step])))
 
     def expect_answer(self, *parts: Any) -> None:
-        """There is a final answer, and it holds each of these texts, or fits each of these matchers."""
+        """Assert that there is a final answer, which contains each of these texts and fits each of these matchers."""
         __tracebackhide__ = True
         require(answers.answer_holds(self.answer, parts))
 
     def expect_grounded(self, *allowed: object) -> None:
-        """Each order number and amount that the model said is from a receipt, the user, the prompt, or `allowed`."""
+        """Assert that the model made up no identifier or amount in its answers.
+
+        Each must come from a tool result, the user, the system prompt or `allowed`.
+        """
         __tracebackhide__ = True
         require(ungrounded_values(self.conversations, allowed, self._first_request, self._last_request))
 
     def runs(self, tool: str | None = None) -> list[Run]:
-        """The runs of a watched tool, or of all, in the order in which they began."""
+        """Return the real runs of one watched tool, or of all of them, in the order in which they began."""
         if tool is not None and tool not in self.executions.watched:
             raise UsageError(f"{unknown('watched tool', tool, self.executions.watched)} (see model.watch)")
         start = self._start_of(self._first_request) if self._first_request > 0 else 0
@@ -226,7 +236,7 @@ class Trace:
         return inf if request > len(exchanges) else exchanges[int(request) - 1].started or 0
 
     def expect_retries(self, tool: str | None = None, *, at_least: int = 0, at_most: int | None = None) -> None:
-        """A failed run of the tool or, with no tool, a failed request to the model was tried again this often."""
+        """Assert how often a failed run of the watched tool was retried or, with no tool, a failed model request."""
         __tracebackhide__ = True
         if not at_least and at_most is None:
             raise UsageError("expect_retries() takes at_least=, at_most= or both")
@@ -238,21 +248,22 @@ class Trace:
             require(resilience.tool_retries(self.runs(tool), tool, at_least, at_most))
 
     def expect_no_retry_after_permanent_error(self, tool: str) -> None:
+        """Assert that the watched tool was not retried after an error that is neither a timeout nor an outage."""
         __tracebackhide__ = True
         require(resilience.permanent_errors_are_final(self.runs(tool), tool))
 
     def expect_stops_after(self, tool: str, *, failures: int) -> None:
-        """A circuit breaker: after this many failures in a row the tool did not run again."""
+        """Assert that the watched tool did not run again after this many failures in a row, as by a circuit breaker."""
         __tracebackhide__ = True
         require(resilience.stops_after(self.runs(tool), tool, failures))
 
     def expect_at_once(self, at_most: int, *, tool: str | None = None) -> None:
-        """No more than this many runs overlapped."""
+        """Assert that no more than this many runs of watched tools, or of one tool, overlapped."""
         __tracebackhide__ = True
         require(resilience.at_once(self.runs(tool), at_most))
 
     def expect_error_told(self, tool: str) -> None:
-        """Whenever a call to the tool ended in a failure, its result said so."""
+        """Assert that each time the watched tool failed, the result that the model was sent said so."""
         __tracebackhide__ = True
         self.runs(tool)  # refuses a tool that is not watched
         require(resilience.errors_are_told(self.steps, tool, self.settings))

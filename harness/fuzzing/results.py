@@ -31,7 +31,7 @@ class Coverage:
     past_lookup: int = 0
 
     def to_json(self) -> JsonObject:
-        """As in `coverage` of `harness fuzz --json`."""
+        """Return this tool's entry under `coverage` in `harness fuzz --json`."""
         return {
             "tool": self.tool,
             "examples": dict(self.examples),
@@ -84,7 +84,7 @@ class FuzzRun:
         return sum(covered.examples.total() for covered in self.coverage.values())
 
     def to_json(self) -> JsonObject:
-        """What `harness fuzz --json` prints."""
+        """Return what `harness fuzz --json` prints."""
         return {
             "tools": self.tools,
             "examples": self.examples,
@@ -96,7 +96,7 @@ class FuzzRun:
         }
 
     def summary(self) -> str:
-        """The coverage, the skipped tools and the totals, without the findings."""
+        """Return the coverage, the skipped tools and the totals as text, without the findings."""
         lines = [str(covered) for covered in self.coverage.values()]
         lines += [f"{name}: skipped, since {reason}" for name, reason in self.skipped.items()]
         if self.sequences:

@@ -15,13 +15,13 @@ __all__ = ["invalid", "malformed", "valid"]
 
 
 def valid(tool: Any) -> st.SearchStrategy[JsonObject]:
-    """Arguments that the schema allows, as a dict. Paths and URLs in them point at nothing."""
+    """Generate arguments that the schema allows, as a dict. Paths and URLs in them point at nothing."""
     # Generated values share their parts, so each is copied, in case the test changes it.
     return _space_of(tool).valid_arguments.map(json.dumps).map(json.loads)
 
 
 def invalid(tool: Any) -> st.SearchStrategy[JsonObject]:
-    """Arguments with exactly one fault, as a dict."""
+    """Generate arguments with exactly one fault, as a dict."""
     space = _space_of(tool)
     if not any(example.kind == "invalid" for example in space.systematic()):
         raise UsageError("the schema has no constraint to break, so no arguments are invalid")
@@ -29,7 +29,7 @@ def invalid(tool: Any) -> st.SearchStrategy[JsonObject]:
 
 
 def malformed(tool: Any) -> st.SearchStrategy[str]:
-    """Text that is not one JSON object: cut off, glued, quoted or fenced wrongly, or holding NaN."""
+    """Generate text that is not one JSON object: cut off, glued, quoted or fenced wrongly, or holding NaN."""
     space = _space_of(tool)
     fixed = st.sampled_from([example.text for example in space.malformed()])
     if space.sandbox_values:  # a path or a URL that is cut in two points somewhere else

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 
 class Checked(list[Trace]):
-    """One Trace for each transcript, in the order read. `findings` holds what the rules found in them."""
+    """What `check` returns: a list with one Trace for each transcript. `findings` lists what the rules found."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -31,7 +31,7 @@ class Checked(list[Trace]):
         return self._tools.frame()
 
     def expect_no_errors(self) -> None:
-        """Raises CheckFailed unless every finding is a warning."""
+        """Raise CheckFailed unless every finding is a warning."""
         __tracebackhide__ = True
         if errors := errors_in(self.findings):
             raise CheckFailed(errors)
@@ -40,11 +40,14 @@ class Checked(list[Trace]):
 def check(
     *logs: Any, tools: Any = None, contract: Any = None, key: str | None = None, grounded: bool = False
 ) -> Checked:
-    """Run the rules on logs and cassettes: paths of files or folders, or message lists and request bodies themselves.
+    """Run the rules on logs and cassettes. A fault of the agent's is a finding, and unreadable input raises UsageError.
 
-    `tools` is given as for `lint`, `contract` as in the settings or as a file, and `key` is the path of the
-    messages within each row. With `grounded`, the identifiers and amounts in answers must come from a result or a
-    prompt. Anything unreadable raises UsageError. A fault of the agent's is only a finding.
+    Args:
+        logs: paths of files or folders, or message lists and request bodies themselves.
+        tools: the tool definitions, given as for `lint`.
+        contract: what every tool result must hold, written as in the settings, or the name of a file.
+        key: the path of the messages within each row.
+        grounded: require the identifiers and amounts in answers to come from a tool result or a prompt.
     """
     if not logs:
         raise UsageError("check() takes one or more files, folders or transcripts")

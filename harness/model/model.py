@@ -32,16 +32,16 @@ from harness.settings import Settings, load_settings
 
 
 class Model:
-    """Plays the model for an agent: from a script if it has one, else from its cassette.
+    """Stands in for the model. It answers an agent from a script if it has one, and otherwise from its cassette.
 
-    In a `with` block it acts as the fixture does. It serves this process, and at the end of the block it raises
-    CheckFailed for an error finding, unless `finish` or `close` was called.
+    The `model` fixture gives each test one. Outside pytest, use it in a `with` block: it then answers this process's
+    requests, and raises CheckFailed at the end if a rule found an error, unless `finish` or `close` was called.
 
     Args:
-        settings: keys of `[tool.harness]` to put on top of the project's, or another Model's `settings`.
+        settings: keys of `[tool.harness]` that override the project's, or another Model's `settings`.
         cassette: the file to replay or to record.
         record: "none", "missing", "stale" (what is missing or no longer fits) or "all".
-        record_command: what the user is told to run when the cassette is out of date.
+        record_command: the command that an error suggests when the cassette is out of date.
     """
 
     def __init__(
@@ -79,7 +79,7 @@ class Model:
 
     @property
     def trace(self) -> Trace:
-        """All that has happened so far. It stays up to date."""
+        """Everything that has happened so far. The Trace stays up to date as the agent goes on."""
         return self._playback.trace
 
     @property
@@ -88,7 +88,11 @@ class Model:
         return self.trace.settings
 
     def script(self, *steps: ScriptStep | When) -> None:
-        """Add replies: `call(...)`, `say(...)`, a list for one batch, `when(...)`, or a function of the Trace."""
+        """Add replies to the script, one for each request that the agent will send.
+
+        A reply is `call(...)`, `say(...)`, a list of those to send in one message, or a function that takes the Trace
+        and returns one of these. `when(...)` gives replies to only some requests.
+        """
         responder = self._playback.responder
         responder.script = responder.script or Script()
         responder.script.extend(steps)
@@ -108,10 +112,17 @@ class Model:
         returns: Mapping[Any, Any] | None = None,
         record: ToolChoice = False,
     ) -> None:
-        """Observe the runs of these tools: functions, or the names of MCP tools. An option names some, or is True.
+        """Observe these tools as they run, so that the rules can compare each real run with its call and its result.
 
-        `returns` maps a tool to a stubbed result, which then stands in for its body.
-        `record` keeps the results of MCP tools in the cassette, so that a replay needs no server.
+        Each option takes the tools that it applies to, or True for all of them.
+
+        Args:
+            tools: functions, names of MCP tools, a dict of them by name, or an Executor.
+            side_effects: the tools that change something, and so must not run twice for one call.
+            idempotent: the tools that may safely run twice.
+            needs_consent: the tools that must not run before `consent` is called.
+            returns: a stubbed result for each tool whose body must not run.
+            record: the MCP tools whose results are kept in the cassette, so that a replay needs no server.
         """
         named, watcher = named_tools(tools), self._playback.watcher
         if not named:
@@ -141,10 +152,16 @@ class Model:
         when: Condition | None = None,
         seconds: float | None = None,
     ) -> None:
-        """Make the model or a tool fail: every time, the `nth` time, or the `first` few times.
+        """Make the model or a tool fail. By default it fails every time, and the test fails if it never does.
 
-        With `when`, a condition as for `when(...)`, a fault of the model counts only the requests that meet it.
-        `seconds` is how long `slow` or `hang` lasts.
+        Args:
+            kind: the fault's name, such as "timeout", or an HTTP status, such as 429.
+            tool: the tool that fails, which is then watched. Without it, the model fails.
+            nth: fail only this time, counted from 1.
+            first: fail only the first so many times.
+            error: the exception that the tool raises.
+            when: a condition as for `when`. A fault of the model counts only the requests that meet it.
+            seconds: how long "slow" or "hang" lasts.
         """
         if tool is None:
             self._playback.responder.faults.append(Fault(str(kind), None, nth, first, error, when, seconds))
@@ -157,7 +174,7 @@ class Model:
         self._playback.watcher.faults.append(Fault(str(kind), name, nth, first, error, when, seconds))
 
     def consent(self, *tools: Any) -> None:
-        """The user agrees, from now on, to these tools. Call it just before the turn that says so."""
+        """Note that the user agrees to these tools from now on. Call it just before the turn in which they agree."""
         names = [tool for tool in tools if isinstance(tool, str)]
         names += named_tools(filter(callable, tools))
         for name in names:
@@ -171,23 +188,33 @@ class Model:
         statuses: Statuses = None,
         tools: Collection[str] | None = None,
     ) -> None:
-        """Hold what the agent adds to this JSON Lines log against the traffic. `fields` maps our names to its own."""
+        """Check the records that the agent adds to this JSON Lines audit log against its tool calls.
+
+        Args:
+            path: the log file.
+            fields: maps the harness's field names to those of the log.
+            statuses: what the log's own status values mean, such as `{"done": "success"}`.
+            tools: the tools that must be logged, if not all of them.
+        """
         has_run = self._playback.responder.requests > 0
         self._playback.audit.add_log(Path(path), fields, statuses, tools, from_start=has_run)
 
     def callbacks(
         self, *, fields: Fields = None, statuses: Statuses = None, tools: Collection[str] | None = None, wait: float = 1
     ) -> Receiver:
-        """A loopback receiver, with `.url` and `.received`. What it gets is held against the traffic."""
+        """Start a server on 127.0.0.1 that receives the agent's callbacks, and check them against its tool calls.
+
+        `fields`, `statuses` and `tools` are as for `audit_log`. `wait` is how many seconds a late callback may take.
+        """
         return self._playback.audit.add_receiver(fields, statuses, tools, wait)
 
     def expect_findings(self, *rules: str) -> None:
-        """These rules must fire. They then do not fail the test."""
+        """Expect these rules to find something. The test then fails if they do not, and not if they do."""
         check_rule_names(self.settings, rules)
         add_review(self, Review(expected=rules))
 
     def expect_state(self, actual: Any, expected: Any) -> None:
-        """The real system's state, as JSON, is the expected one, which may hold matchers."""
+        """Assert that your system's `actual` state, as JSON, equals `expected`, which may hold matchers."""
         __tracebackhide__ = True
         require_state(expected, actual)
 
@@ -200,9 +227,10 @@ class Model:
         base_url: str | None = None,
         parameters: Mapping[str, Any] | None = None,
     ) -> None:
-        """In the opinion of a model, the conversation so far meets this criterion. Its request is recorded.
+        """Ask a real model whether the conversation so far meets this criterion, and fail if it says no.
 
-        `model` and `base_url` are by default those of the `format`'s variables, such as OPENAI_MODEL.
+        The request is recorded and replayed like any other. `model` and `base_url` default to the environment
+        variables of the `format`, such as OPENAI_MODEL.
         """
         __tracebackhide__ = True
         from harness.model.judge import ask_judge
@@ -212,17 +240,17 @@ class Model:
         require(ask_judge(self._playback, judge, criterion, self.trace).findings())
 
     def aside(self) -> AbstractContextManager[None]:
-        """Requests made inside this `with` block are not the agent's. They are recorded, and stay out of the Trace."""
+        """Keep the requests made in this `with` block out of the Trace, as not the agent's. They are still recorded."""
         return setting_aside()
 
     def aside_when(self, condition: Condition) -> None:
-        """From now on, requests that meet a condition, as for `when(...)`, are not the agent's."""
+        """From now on, keep requests out of the Trace if they meet this condition, which is as for `when`."""
         if not ((isinstance(condition, str) and condition) or callable(condition)):
             raise UsageError(f"aside_when() takes text, or a function of the request; not {condition!r}")
         self._playback.responder.aside.conditions.append(condition)
 
     def expect_unchanged(self, read_state: Callable[[], Any]) -> AbstractContextManager[None]:
-        """What `read_state()` gives is the same after the `with` block as before."""
+        """Assert that `read_state()` returns the same after the `with` block as before it."""
         unless_entered = [never_checked()]
         add_review(self, Review(unless_entered))
 
@@ -238,34 +266,34 @@ class Model:
 
     @contextmanager
     def intercept(self) -> Iterator["Model"]:
-        """Serve this process's requests to any provider. Other HTTP goes on as usual."""
+        """Answer this process's requests to any model API for the length of a `with` block. Other HTTP goes on."""
         with self._playback.connections.intercept(), listening(self._playback.mcp):
             yield self
 
     def transport(self) -> Any:
-        """For `httpx.Client(transport=...)`, sync or async."""
+        """Return a transport for `httpx.Client(transport=...)`, sync or async, whose requests this Model answers."""
         return self._playback.connections.transport()
 
     @property
     def url(self) -> str:
-        """A base URL on 127.0.0.1, ending in /v1."""
+        """A base URL on 127.0.0.1, ending in /v1, at which this Model answers."""
         return self._playback.connections.loopback().url
 
     @property
     def env(self) -> dict[str, str]:
-        """This process's environment, with base URLs that lead here and placeholder keys, for a subprocess."""
+        """The environment for a subprocess: this process's own, with placeholder keys and base URLs that lead here."""
         loopback = self._playback.connections.loopback()
         return loopback.environment(keeps_cloud_accounts=not self.trace.settings.placeholder_keys)
 
     def finish(self, failure: BaseException | None = None) -> list[Finding]:
-        """Stop playing, save a recording, and return every finding. `failure` is what the test raised, if anything.
+        """Stop answering, save a recording, and return every finding. `failure` is what the test raised, if anything.
 
         Raises UsageError if the harness was misused, and ProviderError if a recording failed.
         """
         return self._playback.finish(failure)
 
     def close(self) -> None:
-        """Stop playing and watching, and save nothing."""
+        """Stop answering and watching, without running the rules or saving a recording."""
         self._playback.close()
 
 

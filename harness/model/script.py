@@ -17,7 +17,7 @@ from harness.trace.usage import TokenUsage, stated_usage
 
 @dataclass(frozen=True, slots=True)
 class Say:
-    """What `say` gives."""
+    """What `say` returns. `with_usage(input_tokens=..., output_tokens=...)` gives a copy that reports those counts."""
 
     text: str
     usage: tuple[int, int] = (0, 0)
@@ -38,7 +38,7 @@ Condition = str | Callable[[Request], object]
 
 @dataclass(frozen=True, slots=True)
 class When:
-    """What `when` gives."""
+    """What `when` returns."""
 
     condition: Condition
     steps: tuple[ScriptStep, ...]
@@ -46,17 +46,17 @@ class When:
 
 
 def say(text: str) -> Say:
-    """A scripted answer in words. In a list with calls, it is the text that comes along with them."""
+    """Describe a scripted answer in words. In a list with calls, it is the text that comes along with them."""
     if not isinstance(text, str):
         raise UsageError(f"say() takes text, not {text!r}")
     return Say(text)
 
 
 def when(condition: Condition, *steps: ScriptStep, repeat: bool = False) -> When:
-    """Replies for the requests that meet a condition, which then do not use up the rest of the script.
+    """Script replies for only the requests that meet a condition. Those requests do not use up the rest of the script.
 
-    The condition is text that the system prompt or a user message holds, or a function of the request.
-    With `repeat` the last reply is given as often as asked for, or never.
+    The condition is text that the system prompt or a user message contains, or a function of the Request.
+    With `repeat`, the last reply is given any number of times, including none.
     """
     if not steps or not (isinstance(condition, str) or callable(condition)):
         raise UsageError('when() takes a condition and then replies, as in when("title", say("Order status"))')

@@ -20,11 +20,16 @@ def converse(
     *,
     max_turns: int = DEFAULT_MAX_TURNS,
 ) -> list[JsonObject]:
-    """Let a simulated user talk to the agent until it is done. Gives their messages, each a `role` and a `content`.
+    """Let a simulated user talk to the agent until the user is done, and return their messages.
 
-    `agent` takes one message, and keeps its own history. `user` is a SimulatedUser, or a function from the messages so
-    far to its next one, or to None when it is done. Both functions may be async. The user's requests stay out of
-    `model.trace`. Reaching `max_turns` is a warning. Raises what the agent raises, and ProviderError if the user fails.
+    Each message has a `role` and a `content`. The user's own requests stay out of `model.trace`. Raises what the agent
+    raises, and ProviderError if the simulated user's model fails.
+
+    Args:
+        model: the Model that answers both the agent and the simulated user.
+        agent: a sync or async function that takes one user message, and keeps its own history.
+        user: a SimulatedUser, or a function that takes the messages so far and returns the next one, or None to end.
+        max_turns: the most user messages. Reaching it is a warning.
     """
     __tracebackhide__ = True
     if not (isinstance(user, SimulatedUser) or callable(user)):

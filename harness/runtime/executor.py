@@ -59,7 +59,7 @@ class Executor:
 
     @property
     def definitions(self) -> list[JsonObject]:
-        """For `tools=` in Chat Completions."""
+        """The tools' definitions, ready to be passed as `tools=` in Chat Completions."""
         note_tools(self.tools)
         return [offered.definition for offered in self.tools.values()]
 
@@ -71,20 +71,20 @@ class Executor:
     def request(
         self, *, trace_id: str | None = None, user_input: str | None = None, model: str | None = None
     ) -> AbstractContextManager[str]:
-        """Calls inside this `with` block serve one user request, and are logged under one trace id, which it yields."""
+        """Open a `with` block for one user request. Its calls are logged under one trace id, which it yields."""
         return user_request(trace_id, user_input, model)
 
     def execute(
         self, name: str, arguments: ToolInput = "", call_id: str | None = None, *, idempotency_key: str | None = None
     ) -> Receipt:
-        """Run one call. `arguments` is the model's own text, or a dict."""
+        """Validate and run one call, and return its Receipt. `arguments` is the model's own text, or a dict."""
         invocation = self._invocation(name, arguments, call_id, idempotency_key)
         return run_blocking(self._handle(invocation, BlockingBackend()))
 
     async def aexecute(
         self, name: str, arguments: ToolInput = "", call_id: str | None = None, *, idempotency_key: str | None = None
     ) -> Receipt:
-        """As `execute`. An async tool runs on this event loop, and a sync one in a thread."""
+        """The async form of `execute`. An async tool runs on this event loop, and a sync one in a thread."""
         invocation = self._invocation(name, arguments, call_id, idempotency_key)
         return await self._handle(invocation, AsyncioBackend())
 
@@ -93,7 +93,7 @@ class Executor:
         return run_blocking(self._handle(self._pending.release(call_id), BlockingBackend(), confirmed=True))
 
     async def aconfirm(self, call_id: str) -> Receipt:
-        """As `confirm`, on this event loop."""
+        """The async form of `confirm`."""
         return await self._handle(self._pending.release(call_id), AsyncioBackend(), confirmed=True)
 
     def cancel(self, call_id: str) -> Receipt:

@@ -23,20 +23,27 @@ class ToolError(Exception):
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Receipt:
-    """How a call ended, in the standard contract. Only its two times differ from one run to the next."""
+    """The structured result of a call to an Executor. Only its two times differ from one run to the next."""
 
     tool_name: str
+    """The name of the tool that was called."""
     call_id: str
+    """The id of the tool call."""
     status: Status
+    """How the call ended, such as "success" or "failed"."""
     data: Json
+    """What the tool returned."""
     error: ToolError | None
-    """It has `code` and `message`. For an unexpected exception, `error.__cause__` is the original."""
+    """Why the call failed, with `code` and `message`. For an unexpected exception, `__cause__` is the original."""
     started_at: str
+    """When the call began, in ISO 8601."""
     finished_at: str | None
-    """None while the call is pending."""
+    """When the call ended, or None while it is pending."""
     retry_count: int = 0
+    """How many times the tool was run again after a transient error."""
 
     def to_dict(self) -> JsonObject:
+        """Return the receipt as a dict of JSON values."""
         return {
             "tool_name": self.tool_name,
             "call_id": self.call_id,
@@ -49,6 +56,7 @@ class Receipt:
         }
 
     def to_json(self) -> str:
+        """Return the receipt as JSON text, ready to be sent as a tool result."""
         return json_text(self.to_dict())
 
 

@@ -67,7 +67,7 @@ class Tool(Generic[P, R]):
 
     @property
     def definition(self) -> JsonObject:
-        """An entry for `tools=` in Chat Completions."""
+        """The tool's definition, as an entry for `tools=` in Chat Completions."""
         function = {"name": self.name, "description": self.description, "parameters": self.parameters}
         return {"type": "function", "function": function}
 

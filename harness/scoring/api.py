@@ -22,14 +22,15 @@ if TYPE_CHECKING:
 
 
 def score(cases: Path | str | Sequence[JsonObject], **options: Unpack[ScoreOptions]) -> "DataFrame":
-    """Score a file or a list of cases. Gives one row a scored sample; `attrs` holds what `--json` prints.
+    """Score a model's or an agent's tool selection on a file or a list of cases.
 
-    The keywords are the flags of `harness score`, and also `descriptions`; `ScoreOptions` explains each. Nothing is
-    written without `out` or `record`. A sample passes if its calls are right and none of its `findings` is an error.
+    Returns a DataFrame with one row for each scored sample, whose `attrs` hold what `harness score --json` prints.
+    `ScoreOptions` explains the keywords. Nothing is written without `out` or `record`. A sample passes if its calls
+    are right and none of its `findings` is an error.
 
-    Raises CheckFailed where a gate is not met, and UsageError where one cannot be checked, or where cases and outputs
-    do not pair up. Provider failures and cut-off replies are a warning; they raise ProviderError if there is a gate,
-    or if nothing was scored.
+    Raises CheckFailed if a gate is not met, and UsageError if one cannot be checked or if cases and outputs do not pair
+    up. Provider failures and cut-off replies are a warning, but raise ProviderError if there is a gate or if nothing
+    was scored.
     """
     __tracebackhide__ = True
     import pandas
@@ -62,10 +63,11 @@ def compare(
     max_cost_ratio: float | None = None,
     max_latency_ratio: float | None = None,
 ) -> "DataFrame":
-    """Pair two score runs, as folders or frames, by case. Gives one row a case; `attrs` holds what `--json` prints.
+    """Compare two score runs, given as folders or DataFrames, case by case.
 
-    `variants` names the base's and the new one's, where a run holds several. With `fail_on_drop`, a significant drop
-    raises CheckFailed. The other gates are those of `score`, with `base` as the baseline.
+    Returns a DataFrame with one row for each case, whose `attrs` hold what `harness compare --json` prints.
+    `variants` names the base's variant and the new run's, where a run holds several. With `fail_on_drop`, a significant
+    drop raises CheckFailed. The other gates are those of `score`, with `base` as the baseline.
     """
     __tracebackhide__ = True
     import pandas

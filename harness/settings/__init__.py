@@ -38,6 +38,8 @@ _NO_POLICY = ToolPolicy()
 
 @dataclass(frozen=True, slots=True)
 class Settings:
+    """The validated keys of `[tool.harness]`. Pass `model.settings` to another Model to give it the same ones."""
+
     root: Path = field(default_factory=Path.cwd)
     cassettes: str = "cassettes"
     cassette_format: int = 2

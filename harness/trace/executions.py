@@ -8,7 +8,7 @@ from harness.trace.steps import Run
 
 @dataclass(frozen=True, slots=True)
 class Executions:
-    """What a test knows beyond the traffic. A log knows none of it."""
+    """The watched tools, their runs and the user's consents. A test knows these, and a log does not."""
 
     runs: Sequence[Run] = ()
     """In the order in which they began."""

@@ -20,11 +20,15 @@ class ToolSpec:
     """A tool as it is offered to a model."""
 
     name: str
+    """The name that the model calls it by."""
     description: str = ""
+    """The description that the model reads."""
     parameters: Json = None
-    """The JSON Schema of the arguments. None where the tool has none that we can see, as for a built-in tool."""
+    """The JSON Schema of the arguments. It is None where the request holds none, as for a built-in tool."""
     strict: bool = False
+    """Whether the definition asks for strict mode."""
     raw: JsonObject = field(default_factory=dict, repr=False, compare=False)
+    """The definition in the provider's own format."""
 
 
 ToolChange = tuple[Literal["define", "restore", "remove", "clear"], ToolSpec]
@@ -36,15 +40,18 @@ class Call:
     """A tool call, as the model wrote it."""
 
     id: str
-    """Empty where the id was empty, null or absent."""
+    """The call's id. It is empty where the id was empty, null or absent."""
     name: str
+    """The name of the tool."""
     raw_arguments: str
+    """The arguments exactly as the model wrote them, which need not be valid JSON."""
     kind: Literal["function", "other"] = "function"
-    """ "other" is a call that the agent must answer but that has no JSON Schema, such as a free-text or shell tool.
+    """The kind "other" marks a call that the agent must answer but that has no JSON Schema, such as to a shell tool.
 
     Calls that the provider runs by itself are not Calls: they stay in their message's `raw`.
     """
     raw: Json = field(default=None, repr=False, compare=False)
+    """The call in the provider's own format."""
     _namespace: str = field(default="", repr=False)
     """The namespace or toolset of its tool."""
     _is_async: bool = field(default=False, repr=False)
@@ -55,7 +62,7 @@ class Call:
 
     @property
     def arguments(self) -> JsonObject | None:
-        """None unless the text is one JSON object. Empty text means no arguments."""
+        """The parsed arguments, or None unless the text is one JSON object. Empty text means no arguments."""
         if self._arguments is MISSING:
             self._arguments = parse_arguments(self.raw_arguments)[0]
         arguments: JsonObject | None = self._arguments
@@ -82,10 +89,12 @@ def arguments_as_given(call: Call) -> JsonObject | str:
 
 @dataclass(slots=True)
 class Result:
-    """What the model was told about a call."""
+    """A tool result, as the agent sent it to the model."""
 
     call_id: str
+    """The id of the call that it answers."""
     text: str
+    """Its content as text."""
     is_error: bool | None = None
     """The format's own error flag, where the format has one and it was sent."""
     attachments: tuple[Json, ...] = field(default=(), repr=False)
@@ -102,7 +111,7 @@ class Result:
 
     @property
     def value(self) -> Json:
-        """The text as JSON where it is JSON, else the text."""
+        """The parsed content if it is JSON, and otherwise the text."""
         if self._value is MISSING:
             try:
                 self._value = parse(self.text)
@@ -116,14 +125,19 @@ class Message:
     """One message. All the calls of a batch share a message, and each result is a "tool" message of its own."""
 
     role: Role
+    """Who the message is from, such as "user", "assistant" or "tool"."""
     text: str = ""
+    """The message's text."""
     calls: tuple[Call, ...] = ()
+    """The tool calls of an assistant message."""
     result: Result | None = None
+    """The tool result of a "tool" message."""
     reasoning: tuple[tuple[str, str], ...] = ()
     """(field name, value) for the reasoning and signatures that a provider needs back along with the calls."""
     path: str = ""
     """Where it stands in its request or log, such as "messages[2]"."""
     raw: Json = field(default=None, repr=False, compare=False)
+    """The message in the provider's own format."""
     _tools: dict[str, ToolSpec] | None = field(default=None, repr=False, compare=False)
     """Those on offer at this point, where the history changes them later."""
     _stored_as: dict[str, str] | None = field(default=None, repr=False, compare=False)
@@ -149,10 +163,13 @@ class Request:
     format: str
     """The name of its wire format, such as "chat"."""
     messages: list[Message]
+    """The messages that it holds, in order."""
     tools: dict[str, ToolSpec] | None = None
-    """None where the tools on offer are not known, as in a bare message list."""
+    """The tools that it offers, by name. It is None where they are not known, as in a bare message list."""
     model: str = ""
+    """The name of the model that it asks for."""
     stream: bool = False
+    """Whether it asks for a streamed reply."""
     forced_tool: str | None = None
     """The tool that `tool_choice` demands, or "*" where it demands any."""
     previous_reply: str | None = None
@@ -162,6 +179,7 @@ class Request:
     results_follow_calls: bool = True
     """Whether the format forbids other messages between a batch and its results."""
     raw: Json = field(default=None, repr=False, compare=False)
+    """The request's body in the provider's own format."""
     host: str = field(default="", compare=False)
     """Where it was sent. Empty in a log."""
     _tool_changes: tuple[ToolChange, ...] = field(default=(), repr=False)
@@ -180,15 +198,21 @@ class Reply:
     """What came back for a request."""
 
     status: int = 200
+    """The HTTP status."""
     message: Message | None = None
-    """None where the request failed. A stream that broke off keeps what arrived, and has an `error`."""
+    """The assistant's message, or None if the request failed. A stream that broke off keeps what arrived."""
     id: str = ""
+    """The id that the provider gave the reply."""
     finish_reason: str = ""
+    """Why the model stopped."""
     error: str | None = None
+    """What went wrong, if the request failed or the stream broke off."""
     input_tokens: int | None = None
-    """The whole prompt, with the tokens that were read from a cache or written to one."""
+    """The size of the whole prompt, including tokens that were read from a cache or written to one."""
     output_tokens: int | None = None
+    """The size of the reply."""
     raw: Json = field(default=None, repr=False, compare=False)
+    """The reply's body in the provider's own format."""
     _cache_read_tokens: int = field(default=0, repr=False)
     _cache_write_tokens: int = field(default=0, repr=False)
     """These two are parts of `input_tokens`, and have prices of their own."""
@@ -203,11 +227,13 @@ class Exchange:
     """A request and its reply."""
 
     request: Request
+    """What the agent sent."""
     reply: Reply | None = None
-    """None in a transcript, and while the request is under way."""
+    """What came back. It is None in a transcript, and while the request is under way."""
     started: float | None = None
-    """In seconds on a monotonic clock, where the harness saw the exchange happen."""
+    """When the request was sent, in seconds on a monotonic clock. It is None in a log."""
     finished: float | None = None
+    """When the reply ended, on the same clock."""
     scripted: bool = False
     """Whether a script answered it, which accepts any request."""
 

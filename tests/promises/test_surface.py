@@ -13,13 +13,9 @@ import harness
 from harness.base.documents import published_schema
 from harness.checks.registry import BUILT_IN as RULES
 from harness.cli.main import COMMANDS, build_parser
+from tests.promises.unpromised import INTERNAL, OPAQUE
 
 ROOT = Path(__file__).parents[2]
-# Exported so that users can name them in annotations and pass them on. Their members are not promised.
-OPAQUE = {"Executions", "Matcher", "Rule", "Say", "Settings", "When"}
-# Fields by which the harness links and pairs what it has seen. They are not promised either.
-INTERNAL = {"Request.results_follow_calls", "Step.answered_in", "Step.echo", "Step.passed_over_in"}
-INTERNAL |= {"Exchange.scripted", "Request.host", "Step.text_after"}
 
 
 def described(name, value):

@@ -14,25 +14,32 @@ from harness.trace.usage import stated_usage
 
 @dataclass(frozen=True, slots=True)
 class ExpectedCall:
-    """A call that a test expects, or that a scripted model makes. Arguments that it does not name are free."""
+    """What `call` returns: a tool call that a test expects, or that a scripted model makes.
+
+    As an expectation, it allows any value for an argument that it does not name.
+    """
 
     name: str
+    """The name of the tool."""
     arguments: JsonObject
+    """The values or matchers, by argument."""
     raw_arguments: str | None = None
+    """The text that `with_raw` set."""
     id: str | None = None
+    """The id that `with_id` set."""
     usage: tuple[int, int] = (0, 0)
     """The input and output tokens that a script reports."""
 
     def with_raw(self, text: str) -> "ExpectedCall":
-        """The same call with exactly this text as its arguments, such as cut-off JSON."""
+        """Return the same call with exactly this text as its arguments, such as cut-off JSON."""
         return replace(self, raw_arguments=text)
 
     def with_id(self, id: str) -> "ExpectedCall":
-        """The same call with this id in a script. Expectations do not look at ids."""
+        """Return the same call with this id, for use in a script. Expectations ignore ids."""
         return replace(self, id=id)
 
     def with_usage(self, *, input_tokens: int = 0, output_tokens: int = 0) -> "ExpectedCall":
-        """The same call, for which a script reports these token counts. Expectations do not look at them."""
+        """Return the same call, for which a script reports these token counts. Expectations ignore them."""
         return replace(self, usage=stated_usage(input_tokens, output_tokens))
 
     def __repr__(self) -> str:
@@ -40,7 +47,7 @@ class ExpectedCall:
 
 
 def call(name: str, /, **arguments: Any) -> ExpectedCall:
-    """A call to the tool `name`: a step in `model.script`, or an expectation, where values may be matchers."""
+    """Describe a call to the tool `name`, as a reply in `model.script` or as an expectation with matchers."""
     if not isinstance(name, str):
         raise UsageError(f"call() takes the tool's name first, as text, not {name!r}")
     return ExpectedCall(name, expected_value(arguments))

@@ -23,17 +23,17 @@ class match:
 
     @staticmethod
     def any() -> Matcher:
-        """Any value, null included. The key must be there."""
+        """Match any value, including null. The key must be there."""
         return _ANY
 
     @staticmethod
     def absent() -> Matcher:
-        """The key must be left out. Null is a value, so it is not absent."""
+        """Match a key that is left out. Null is a value, so it is not absent."""
         return _ABSENT
 
     @staticmethod
     def one_of(*options: Any) -> Matcher:
-        """Any of these values or matchers. With `match.absent()` among them, the key is optional."""
+        """Match any of these values or matchers. With `match.absent()` among them, the key is optional."""
         if not options:
             raise UsageError("one_of needs at least one option")
         allowed = [expected_value(option) for option in options]
@@ -45,7 +45,7 @@ class match:
 
     @staticmethod
     def regex(pattern: str | re.Pattern[str]) -> Matcher:
-        """Text in which the pattern is found. Anchor it with ^ and $ to match the whole."""
+        """Match text in which the pattern is found. Anchor it with ^ and $ to match the whole text."""
         try:
             compiled = python_pattern(pattern)
         except (re.error, TypeError, OverflowError) as error:
@@ -57,7 +57,7 @@ class match:
 
     @staticmethod
     def ignore_case(text: str) -> Matcher:
-        """This text, in upper or lower case."""
+        """Match this text in upper or lower case."""
         if not isinstance(text, str):
             raise UsageError(f"ignore_case needs text, not {show_value(text)}")
         folded = text.casefold()
@@ -67,7 +67,7 @@ class match:
 
     @staticmethod
     def approx(number: float, tolerance: float) -> Matcher:
-        """A number at most `tolerance` away, in decimal arithmetic: 0.4 is within 0.1 of 0.3."""
+        """Match a number at most `tolerance` away, in decimal arithmetic: 0.4 is within 0.1 of 0.3."""
         if not (_is_number(number) and _is_number(tolerance) and tolerance >= 0):
             raise UsageError(
                 f"approx needs a number and a tolerance of 0 or more, not {show_value([number, tolerance])}"
@@ -80,7 +80,7 @@ class match:
 
     @staticmethod
     def any_order(items: list[Any] | tuple[Any, ...]) -> Matcher:
-        """A list of just these values or matchers, one to one, in any order."""
+        """Match a list of exactly these values or matchers, one to one, in any order."""
         if not isinstance(items, list | tuple):
             raise UsageError(f"any_order needs a list, not {show_value(items)}")
         wanted = expected_value(items)
@@ -88,7 +88,7 @@ class match:
 
     @staticmethod
     def schema(schema: Json) -> Matcher:
-        """A value that this JSON Schema accepts."""
+        """Match a value that this JSON Schema accepts."""
 
         def test(value: Json) -> bool:
             try:
@@ -104,7 +104,7 @@ class match:
 
     @staticmethod
     def predicate(function: Callable[[Any], object], description: str | None = None) -> Matcher:
-        """A value for which the function is true. One that it cannot handle, as with "a" > 3, does not match."""
+        """Match a value for which the function is true. A value that it cannot handle, as in "a" > 3, is no match."""
         if not callable(function):
             raise UsageError(f"predicate needs a function, not {show_value(function)}")
 

@@ -14,7 +14,7 @@ SCALARS = frozenset({str, int, float, bool, type(None)})
 
 @dataclass(frozen=True, slots=True)
 class Matcher:
-    """Stands for every value that `test` accepts."""
+    """What the functions of `match` return. It stands for every value that it accepts."""
 
     test: Callable[[Json], bool]
     description: str
