@@ -23,8 +23,8 @@ SECTIONS = {
 }
 API_INTRODUCTION = """\
 This page lists every public name of the `harness` package. Import each from `harness` itself, since the submodules are
-private. The pytest fixture `model` gives a test a [`Model`](#class-model). Its other name, `harness_model`, is for projects
-that have a `model` fixture of their own. The fixture `gauntlet` is described in [its guide](../guides/gauntlet.md)."""
+private. The pytest fixture `model` gives a test a [`Model`](#class-model). Its other name, `harness_model`, is for
+projects that have a `model` fixture of their own. The fixture `gauntlet` has [a guide](../guides/gauntlet.md)."""
 COMMANDS_INTRODUCTION = """\
 This page lists every command of `harness` with its options, as `harness COMMAND --help` does. Each command exits with
 0 if all passed, 1 if the agent is wrong, 2 for misuse or unreadable input, and 3 if the provider or the machine
