@@ -1,4 +1,4 @@
-"""Measure the fuzzer on public tool schemas and planted bugs. docs/guides/fuzz-tools.md has the method.
+"""Measure the fuzzer on public tool schemas and planted bugs. docs/reference/fuzzer.md has the method.
 
 HARNESS_CORPUS=FOLDER python -m benchmarks.fuzz_schemas [--every N]
 """
