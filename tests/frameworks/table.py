@@ -107,7 +107,7 @@ def with_rows(page, measured):
     titles = ["Framework", "Version", "API", *COLUMNS.values()]
     rows = [line(*titles), line(*["---"] * len(titles))]
     for name, framework in FRAMEWORKS.items():
-        link = f"[{framework.title}](../{framework.example.relative_to(ROOT)})"
+        link = f"[{framework.title}](../../{framework.example.relative_to(ROOT)})"
         if name in measured:
             rows.append(line(link, *measured[name]))
         else:

@@ -31,7 +31,7 @@ def test_one_frameworks_run_changes_only_its_row():
     page = PAGE.read_text(encoding="utf-8")
     changed = with_rows(page, {"ollama": ["ollama 0", "`ollama`", *[FAILED] * len(COLUMNS)]})
     (row,) = [new for old, new in zip(page.splitlines(), changed.splitlines(), strict=True) if old != new]
-    assert row.startswith("| [ollama](../examples/frameworks/on_ollama.py) | ollama 0 | `ollama` | **fails** |")
+    assert row.startswith("| [ollama](../../examples/frameworks/on_ollama.py) | ollama 0 | `ollama` | **fails** |")
 
 
 def test_every_example_has_its_line_and_its_row():
