@@ -26,7 +26,7 @@ FAULT_UNUSED = Rule(
 UNSUPPORTED_API = Rule(
     "unsupported-api",
     cause=Cause.TEST_SETUP,
-    hint="use Chat Completions, Responses or Messages; switched off, it is replayed unread",
+    hint="use a model API that the harness speaks, or switch this rule off to replay the request unchecked",
 )
 
 
