@@ -12,7 +12,6 @@ from harness.base.errors import ProviderError
 from harness.base.files import MAX_FILE_BYTES
 from harness.base.urls import Address
 
-_POLL_SECONDS = 0.01
 _LONGEST_SIZE_LINE = 100
 
 _ports: set[int] = set()
@@ -26,22 +25,35 @@ class LocalServer(ThreadingTCPServer):
     """Serves from when it is made until it is closed."""
 
     daemon_threads = True
+    timeout = 0
     request_queue_size = 256
 
     def __init__(self, handler: type["LocalHandler"]) -> None:
         try:
             super().__init__(("127.0.0.1", 0), handler)
+            self._alarm, self._alarm_switch = socket.socketpair()
         except OSError as error:
             raise ProviderError(f"could not listen on 127.0.0.1: {error.strerror}") from None
         self.port = self.server_address[1]
         _ports.add(self.port)
         self.origin = f"http://127.0.0.1:{self.port}"
-        threading.Thread(target=self.serve_forever, args=[_POLL_SECONDS], daemon=True).start()
+        self._listener = threading.Thread(target=self._listen, daemon=True)
+        self._listener.start()
 
     def close(self) -> None:
-        self.shutdown()
+        with suppress(OSError), self._alarm_switch:  # it may be closed already
+            self._alarm_switch.send(b".")
+        self._listener.join()
         self.server_close()
         _ports.discard(self.port)
+
+    def _listen(self) -> None:
+        """`serve_forever` would poll for its end, which costs time both while it serves and when it is closed."""
+        with self._alarm, selectors.DefaultSelector() as selector:
+            selector.register(self, selectors.EVENT_READ)
+            selector.register(self._alarm, selectors.EVENT_READ)
+            while all(ready.fileobj is self for ready, _ in selector.select()):
+                self.handle_request()
 
 
 class LocalHandler(BaseHTTPRequestHandler):

@@ -1,11 +1,14 @@
 """The gauntlet for an agent that is a program: one process for each trial, side by side."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import closing
+from functools import partial
 
 from harness.base.clock import now
 from harness.base.errors import ProviderError
 from harness.checks.trials.evidence import DoesNotApply
 from harness.gauntlet.plan import GauntletPlan
+from harness.gauntlet.progress import Progress
 from harness.gauntlet.results import TrialResult, unless_at_its_limit
 from harness.gauntlet.script import batches_for
 from harness.gauntlet.trial import Trial
@@ -23,12 +26,26 @@ _SLOWDOWN = 10
 
 def run_command(command: Sequence[str], trials: Sequence[Trial], plan: GauntletPlan, jobs: int) -> list[TrialResult]:
     """A trial in which the agent falls silent is cut short, and played again with the full timeout after the rest."""
-    with Children() as children:
+    with closing(Progress(is_shown=len(trials) > 1)) as progress, Children() as children:
         gauntlet = _CommandGauntlet(CommandAgent(command, children, capture=True), plan)
-        results = dict(zip(trials, children.map(gauntlet.first_attempt, trials, jobs), strict=True))
-        undecided = [trial for trial, result in results.items() if result is None]
-        results |= zip(undecided, children.map(gauntlet.second_attempt, undecided, jobs), strict=True)
-        return [results[trial] or gauntlet.attempt_alone(trial) for trial in trials]
+        results: dict[Trial, TrialResult | None] = {trial: gauntlet.ruled_out(trial) for trial in trials}
+        due = sorted((trial for trial in trials if results[trial] is None), key=gauntlet.place_in_queue)
+        progress.expect(len(due), jobs)
+        for attempt, at_once in (
+            (gauntlet.first_attempt, jobs),
+            (gauntlet.second_attempt, jobs),
+            (gauntlet.attempt_alone, 1),
+        ):
+            results |= zip(due, children.map(partial(_shown, progress, attempt), due, at_once), strict=True)
+            due = [trial for trial in due if results[trial] is None]
+        return [result for result in results.values() if result]
+
+
+def _shown(progress: Progress, attempt: Callable[[Trial], TrialResult | None], trial: Trial) -> TrialResult | None:
+    progress.begin(trial)
+    result = attempt(trial)
+    progress.end(trial, result)
+    return result
 
 
 class _CommandGauntlet:
@@ -49,12 +66,22 @@ class _CommandGauntlet:
         self._short_timeout = min(plan.timeout, _SHORT_TIMEOUT) + when_busy
         self._full_timeout = max(plan.timeout, when_busy)
 
+    def ruled_out(self, trial: Trial) -> TrialResult | None:
+        """The result of a trial for which the agent need not start, because the trial does not apply."""
+        reason = None if trial is _PLAIN else self._reason_against(trial)
+        return TrialResult(trial, reason=reason) if reason else None
+
+    def place_in_queue(self, trial: Trial) -> tuple[int, int]:
+        """Long trials go early, so that no core is idle while the last one ends. The plain call is over already."""
+        if trial is _PLAIN:
+            return -2, 0
+        assert self._offered
+        return -1 if trial.has_second_user else 0, -len(batches_for(trial, self._offered, self._plan))
+
     def first_attempt(self, trial: Trial) -> TrialResult | None:
         """None if the agent fell silent, or did not start."""
         if trial is _PLAIN:
             return self._plain_result
-        if reason := self._reason_against(trial):
-            return TrialResult(trial, reason=reason)
         trial_run = self._trial_run(trial, self._short_timeout, self._short_timeout)
         try:
             result = trial_run.play(self._agent)

@@ -19,7 +19,7 @@ _MOST_OUTPUT_LINES = 6
 
 def report(results: Sequence[TrialResult], rerun: Callable[[str], str], *, with_traffic: bool) -> str:
     width = max(len(result.trial.name) for result in results)
-    blocks = ["\n".join(f"{_mark(each):<5} {each.trial.name:<{width}}  {_note(each)}" for each in results)]
+    blocks = ["\n".join(f"{mark_of(each):<5} {each.trial.name:<{width}}  {_note(each)}" for each in results)]
     failed = [result for result in results if result.passed is False]
     basic = _broken(failed[0]) if failed and failed[0].trial.name == "plain-call" else set()
     alike = [result for result in failed[1:] if _broken(result) <= basic]
@@ -40,12 +40,12 @@ def report(results: Sequence[TrialResult], rerun: Callable[[str], str], *, with_
     return "\n\n".join([*blocks, _tally(results)])
 
 
-def _mark(result: TrialResult) -> str:
+def mark_of(result: TrialResult) -> str:
     return "short" if result.is_unplayed and result.passed is None else _MARKS[result.passed]
 
 
 def _tally(results: Sequence[TrialResult]) -> str:
-    marks = Counter(map(_mark, results))
+    marks = Counter(map(mark_of, results))
     parts = [f"{marks['pass']} passed", f"{marks['FAIL']} failed", f"{marks['n/a']} did not apply"]
     if marks["short"]:
         parts.append(f"{marks['short']} not played out")

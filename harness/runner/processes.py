@@ -71,10 +71,12 @@ class Children:
             output = files.enter_context(TemporaryFile()) if capture else None  # a grandchild can hold a pipe open
             with _Group(interactive=stdin is None and not capture) as group:
                 child = group.start(command, environment, stdin, output)
-                while (status := _status_of(child)) is None and not until():
+                has_exited = _exit_of(child)
+                while not has_exited.wait(_TICK) and not until():
                     if self._left.is_set():
                         raise CancelledError
                     group.follow_terminal()
+                status = child.returncode
             return Ended(status, _tail_of(output) if output else "")
 
 
@@ -177,10 +179,16 @@ def _result_of(future: Future[T]) -> T:
     return future.result()
 
 
-def _status_of(child: subprocess.Popen[bytes]) -> int | None:
-    with suppress(subprocess.TimeoutExpired):
-        return child.wait(_TICK)
-    return None
+def _exit_of(child: subprocess.Popen[bytes]) -> threading.Event:
+    """Waits in a thread, since `wait` with a timeout polls, several times in each tick."""
+    has_exited = threading.Event()
+
+    def await_exit() -> None:
+        child.wait()
+        has_exited.set()
+
+    threading.Thread(target=await_exit, daemon=True).start()
+    return has_exited
 
 
 def _feed(pipe: IO[bytes], text: str) -> None:
