@@ -1,5 +1,6 @@
 """`harness gauntlet`, on real processes."""
 
+import re
 import shlex
 import sys
 from pathlib import Path
@@ -19,6 +20,14 @@ def only(*trials):
     return [f"--trial={trial}" for trial in trials]
 
 
+@pytest.fixture
+def impatient(monkeypatch):
+    """Shortens the wait before a silent agent is tried again, and the time that one which has its answer may take."""
+    monkeypatch.setattr("harness.gauntlet.command._SHORT_TIMEOUT", 0.1)
+    monkeypatch.setattr("harness.gauntlet.command._SLOWDOWN", 3)
+    monkeypatch.setattr("harness.gauntlet.command._SECONDS_TO_EXIT", 0.05)
+
+
 def test_a_sound_agent_passes_and_only_its_named_tool_is_called(command, tmp_path):
     done = command("", "--json")
     assert done.returncode == 0
@@ -26,6 +35,18 @@ def test_a_sound_agent_passes_and_only_its_named_tool_is_called(command, tmp_pat
     assert [*verdicts(done).values()].count(True) == 30
     assert all(trial["reason"] for trial in done.json["trials"] if trial["passed"] is None)
     assert not (tmp_path / "launched").exists()
+    played = re.findall(r"^harness gauntlet: (\d+)/30 (\S+): pass$", done.stderr, re.MULTILINE)
+    assert [int(number) for number, _ in played] == list(range(1, 31))
+    assert {name for _, name in played} == {name for name, passed in verdicts(done).items() if passed}
+
+
+def test_on_a_terminal_progress_is_one_line_that_is_wiped_at_the_end(command, monkeypatch):
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    done = command("crashes", "--json", "--jobs=1", *only("unknown-tool", "empty-id"))
+    assert verdicts(done) == {"unknown-tool": False, "empty-id": True}
+    _, first, *frames, wiped, _ = done.stderr.split("\r")
+    assert (first, wiped.strip(), "\n" in done.stderr) == ("starting the agent", "", False)
+    assert any(frame.startswith("1/2") and "1 failed; empty-id" in frame for frame in frames)
 
 
 def test_the_example_agent_passes_as_a_command(cli, monkeypatch):
@@ -43,7 +64,7 @@ def test_a_failure_explains_itself_and_can_be_rerun_alone(command, cli):
     assert [(found["rule"], found["severity"]) for found in failed["findings"]] == [("unanswered-call", "error")]
 
     again = cli(*shlex.split(failed["rerun"])[1:])
-    assert again.returncode == 1
+    assert (again.returncode, again.stderr) == (1, "")
     for part in ("exited with status 1", "KeyError", failed["cause"], failed["fix"], failed["rerun"]):
         assert part in again.stdout
     assert 'reply: [call_h0001] no_such_tool(city="Köln a. Rh.")' in again.stdout
@@ -68,18 +89,19 @@ def test_a_trial_can_be_skipped(command):
     assert command("", "--skip=plain-call", *only("plain-call")).returncode == 2
 
 
-def test_a_hang_fails_its_trial_only(command):
+def test_a_hang_fails_its_trial_only(command, impatient):
     done = command("hangs", "--json", "--timeout=2", *only("unknown-tool", "empty-id"))
     assert verdicts(done) == {"unknown-tool": False, "empty-id": True}
     assert "agent-hung" in [found["rule"] for found in done.json["trials"][0]["findings"]]
+    assert "unknown-tool will be played again" in done.stderr
 
 
-def test_a_stall_of_the_machine_is_no_failure(command, tmp_path):
+def test_a_stall_of_the_machine_is_no_failure(command, impatient, tmp_path):
     assert command("stalls", *only("empty-id")).returncode == 0
     assert (tmp_path / "start2").exists()
 
 
-def test_an_agent_may_stay_alive_after_its_answer(command):
+def test_an_agent_may_stay_alive_after_its_answer(command, impatient):
     assert command("lingers", *only("empty-id")).returncode == 0
 
 
@@ -104,11 +126,18 @@ def test_a_program_that_decodes_each_chunk_by_itself_fails(command):
     assert command("streams decodes-each-chunk", *only("split-character")).returncode == 1
 
 
-@pytest.mark.parametrize(("habits", "rules"), [("remembers", ["shared-history"]), ("lingers", [])])
-def test_a_program_may_have_a_saved_session(command, habits, rules):
+def warnings_of_second_user(command, habits):
     (trial,) = command(habits, "--json", *only("second-user")).json["trials"]
     assert trial["passed"]
-    assert [found["rule"] for found in trial["findings"] if found["rule"] != "reused-id"] == rules
+    return [found["rule"] for found in trial["findings"] if found["rule"] != "reused-id"]
+
+
+def test_a_program_may_have_a_saved_session(command):
+    assert warnings_of_second_user(command, "remembers") == ["shared-history"]
+
+
+def test_a_program_that_stays_alive_gets_a_second_user_too(command, impatient):
+    assert warnings_of_second_user(command, "lingers") == []
 
 
 def test_a_run_in_which_nothing_applies_does_not_pass(command):
@@ -122,11 +151,14 @@ def test_the_report_shows_each_trials_traffic(command, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("program", "told"),
-    [("import sys; sys.exit('no config file')", "no config file"), ("import time; time.sleep(600)", "of silence")],
+    ("program", "timeout", "told"),
+    [
+        ("raise SystemExit('no config file')", 30, "no config file"),
+        ("import time; time.sleep(600)", 0.05, "of silence"),
+    ],
 )
-def test_an_agent_that_never_calls_the_model(cli, program, told):
-    done = cli("gauntlet", "--tool", "weather", "--timeout=1", "--", sys.executable, "-Sc", program)
+def test_an_agent_that_never_calls_the_model(cli, program, timeout, told):
+    done = cli("gauntlet", "--tool", "weather", f"--timeout={timeout}", "--", sys.executable, "-Sc", program)
     assert done.returncode == 2
     assert "never called the model" in done.stderr
     assert told in done.stderr

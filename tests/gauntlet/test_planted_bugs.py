@@ -88,12 +88,12 @@ def broken(verdict):
     return {found.rule for found in verdict.findings if found.severity == "error"}
 
 
-@pytest.mark.parametrize("watched", [False, True], ids=["traffic", "watched"])
 @pytest.mark.parametrize(("trial", "bug", "rule"), BUGS)
-def test_the_bug_fails_its_trial(play, trial, bug, rule, watched):
-    verdict = play(trial, bug, watched=watched)
-    assert verdict.passed is False
-    assert rule in broken(verdict)
+def test_the_bug_fails_its_trial_whether_or_not_the_tool_is_watched(play, trial, bug, rule):
+    for watched in [True] if TRIALS[trial].watched else [False, True]:
+        verdict = play(trial, bug, watched=watched)
+        assert verdict.passed is False, f"{watched=}"
+        assert rule in broken(verdict), f"{watched=}"
 
 
 def test_the_docs_name_every_trial():

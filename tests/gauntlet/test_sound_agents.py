@@ -22,7 +22,8 @@ def results(play, agent, trials=TRIALS, **options):
 @pytest.mark.parametrize("watched", [False, True], ids=["traffic", "watched"])
 @pytest.mark.parametrize("habits", ["", "json counts", "titles instructed trims-turns raises-at-limit decodes"])
 def test_a_sound_agent_passes_all_that_apply(play, habits, watched):
-    assert results(play, habits, watched=watched) == TRIALS.keys() - STREAMED - UNUSUAL
+    trials = [name for name, trial in TRIALS.items() if watched or not trial.watched]
+    assert results(play, habits, trials, watched=watched) == {*trials} - STREAMED - UNUSUAL
 
 
 def test_a_sound_agent_that_streams_and_forces_the_first_call(play):
