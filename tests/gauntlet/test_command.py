@@ -153,7 +153,7 @@ def test_the_report_shows_each_trials_traffic(command, tmp_path):
 @pytest.mark.parametrize(
     ("program", "timeout", "told"),
     [
-        ("raise SystemExit('no config file')", 30, "no config file"),
+        ("raise SystemExit('no config')", 30, "no config"),
         ("import time; time.sleep(600)", 0.05, "of silence"),
     ],
 )
