@@ -36,7 +36,7 @@ class Cause(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class Finding:
-    """One fault that a rule found. Printing it gives the text that a failed test shows."""
+    """One problem that a rule found. Printing it gives the text that a failed test shows."""
 
     rule: str
     """The name of the rule, such as "unanswered-call"."""
@@ -51,9 +51,9 @@ class Finding:
     cause: str
     """The heading under which a report lists it, such as "error swallowed"."""
     tool: str | None = None
-    """The name of the tool, if the fault concerns one."""
+    """The name of the tool, if the finding concerns one."""
     call_id: str | None = None
-    """The id of the tool call, if the fault concerns one."""
+    """The id of the tool call, if the finding concerns one."""
     expected: str | None = None
     """What should have been there, if the rule compares two things."""
     actual: str | None = None
@@ -79,7 +79,7 @@ def errors_in(findings: Iterable[Finding]) -> list[Finding]:
 
 
 class CheckFailed(AssertionError):
-    """Raised when the agent or a tool is wrong. It is an AssertionError, and `findings` lists every fault."""
+    """Raised when the agent or a tool is wrong. It is an AssertionError, and `findings` lists each problem."""
 
     def __init__(self, findings: Iterable[Finding]) -> None:
         self.findings = list(findings)

@@ -114,12 +114,12 @@ class Rule:
 def rule(
     name: str, *, hint: str = "", severity: Severity = "error", cause: str = Cause.PROJECT_RULE
 ) -> Callable[[RuleFunction], Rule]:
-    """Declare a rule: a function of a Trace that yields `(step, message)` for each fault, or a message alone.
+    """Declare a rule: a function of a Trace that yields `(step, message)` for each problem, or only a message.
 
     A project's rules run wherever the built-in ones do, once the `plugins` setting names their module.
 
     Args:
-        name: what findings, the `rules` setting and `expect_findings` call it.
+        name: the rule's name in findings, in the `rules` setting and in `expect_findings`.
         hint: the next step, shown with each finding.
         severity: "error" fails a test, and "warning" is only shown.
         cause: the heading under which a report lists it, such as "permission".

@@ -11,29 +11,47 @@ _LIMIT_ON_A_TERMINAL = 5
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("files", nargs="*", metavar="FILE", help="a file, a folder, or - for standard input")
-    parser.add_argument("--tools", metavar="FILE", help="tool definitions or MODULE:NAME, for logs that hold none")
+    parser.add_argument(
+        "files", nargs="*", metavar="FILE", help="a log file, a folder of logs, or - for standard input"
+    )
+    parser.add_argument(
+        "--tools",
+        metavar="FILE",
+        help="the tool definitions, as a file or MODULE:NAME, for logs that do not include them",
+    )
     parser.add_argument(
         "--contract",
         metavar="CONTRACT",
-        help="what every result must hold: standard, minimal, handoff, none, or a JSON or YAML file with a contract",
+        help="the contract that every tool result must follow: standard, minimal, handoff, none, or a file",
     )
     parser.add_argument("--key", metavar="PATH", help="where the messages are in each row, such as span.input")
     parser.add_argument(
-        "--grounded", action="store_true", help="identifiers and amounts in answers must come from a result or a prompt"
-    )
-    parser.add_argument("--audit", action="append", default=[], metavar="FILE", help="an audit log, in JSON Lines")
-    parser.add_argument(
-        "--audit-field", action="append", default=[], metavar="FIELD=YOURS", help="your name for an audit log's field"
+        "--grounded",
+        action="store_true",
+        help="report identifiers and amounts in answers that appear in no tool result or prompt",
     )
     parser.add_argument(
-        "--audit-status", action="append", default=[], metavar="YOURS=STATUS", help="what a status of yours means"
+        "--audit", action="append", default=[], metavar="FILE", help="check this audit log, in JSON Lines"
+    )
+    parser.add_argument(
+        "--audit-field",
+        action="append",
+        default=[],
+        metavar="FIELD=YOURS",
+        help="what your audit log calls a field, as in call_id=span.id; repeatable",
+    )
+    parser.add_argument(
+        "--audit-status",
+        action="append",
+        default=[],
+        metavar="YOURS=STATUS",
+        help="what a status in your audit log means, as in done=success; repeatable",
     )
     parser.add_argument(
         "--limit",
         type=int,
         metavar="N",
-        help=f"findings to list for each rule, 0 for all (default: {_LIMIT_ON_A_TERMINAL} on a terminal, else all)",
+        help=f"list at most N findings per rule, 0 for all (default: {_LIMIT_ON_A_TERMINAL} on a terminal, else all)",
     )
 
 

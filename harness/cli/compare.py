@@ -15,9 +15,11 @@ EXAMPLE = "harness compare reports/before reports/after --fail-on-drop"
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("base", metavar="BASE", help="a folder that `harness score --out` wrote")
     parser.add_argument("new", metavar="NEW", help="another such folder, or the same one with --variants")
-    parser.add_argument("--variants", nargs=2, metavar=("BASE", "NEW"), help="which two, where a run holds several")
-    add = parser.add_argument_group("gates (exit status 1)").add_argument
-    add("--fail-on-drop", action="store_true", help="fail on a significant drop")
+    parser.add_argument(
+        "--variants", nargs=2, metavar=("BASE", "NEW"), help="the two variants to compare, if a run has several"
+    )
+    add = parser.add_argument_group("gates (exit code 1)").add_argument
+    add("--fail-on-drop", action="store_true", help="fail if the accuracy is significantly lower in NEW")
     add_relative_gates(add)
 
 

@@ -16,9 +16,15 @@ EXAMPLE = "harness doctor --base-url http://localhost:11434/v1 --model qwen3"
 
 def configure(parser: ArgumentParser) -> None:
     add_endpoint_flags(parser.add_argument)
-    parser.add_argument("--model", metavar="NAME", help="in place of a variable such as OPENAI_MODEL")
-    parser.add_argument("--env-file", type=Path, metavar="FILE", help="instead of the nearest .env")
-    parser.add_argument("--timeout", type=float, default=120, metavar="SECONDS", help="for each request (default: 120)")
+    parser.add_argument(
+        "--model", metavar="NAME", help="the model to ask (default: the provider's variable, such as OPENAI_MODEL)"
+    )
+    parser.add_argument(
+        "--env-file", type=Path, metavar="FILE", help="read variables from this file instead of the nearest .env"
+    )
+    parser.add_argument(
+        "--timeout", type=float, default=120, metavar="SECONDS", help="the time limit for each request (default: 120)"
+    )
 
 
 def run(arguments: Namespace) -> Outcome:

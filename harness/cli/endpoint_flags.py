@@ -11,10 +11,16 @@ def add_endpoint_flags(add: Callable[..., object]) -> None:
     add(
         "--format",
         choices=list(api_clients()),
-        help="the API to speak (default: the one that the base URL or the variables show, or else chat)",
+        help="the model's API (default: inferred from the base URL or the environment, or else chat)",
     )
-    add("--base-url", metavar="URL", help="in place of the provider's variable, such as OPENAI_BASE_URL")
-    add("--param", metavar="KEY=VALUE", action="append", help="a request parameter, such as max_tokens=1000")
+    add(
+        "--base-url",
+        metavar="URL",
+        help="the API's base URL (default: the provider's variable, such as OPENAI_BASE_URL)",
+    )
+    add(
+        "--param", metavar="KEY=VALUE", action="append", help="a request parameter, such as max_tokens=1000; repeatable"
+    )
 
 
 def parameters_from(pairs: list[str]) -> JsonObject:

@@ -1,4 +1,4 @@
-"""Run any program against a scripted, replayed or recorded model on 127.0.0.1, then run the rules on its traffic."""
+"""Run any program against a scripted, replayed or recorded model on 127.0.0.1, and check its requests."""
 
 from argparse import REMAINDER, ArgumentParser, Namespace
 from pathlib import Path
@@ -17,7 +17,7 @@ EXAMPLE = "harness exec --cassette cassettes/orders.yaml --record missing -- nod
 
 def configure(parser: ArgumentParser) -> None:
     parser.usage = "harness exec (--cassette FILE | --script FILE) [options] -- COMMAND..."
-    parser.add_argument("--cassette", type=Path, metavar="FILE", help="the recording to replay or to make")
+    parser.add_argument("--cassette", type=Path, metavar="FILE", help="the cassette to replay or to record")
     parser.add_argument("--record", "--harness-record", choices=RECORD_MODES, default="none", help=RECORD_HELP)
     parser.add_argument("--script", type=Path, metavar="FILE", help="the model's replies, in YAML or JSON")
     parser.add_argument(
@@ -25,15 +25,17 @@ def configure(parser: ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="KIND[:OPTIONS]",
-        help="inject a fault of the model, as in 429:first=2 or hang:nth=1,seconds=5; may be repeated",
+        help="make the model fail, as in 429:first=2 or hang:nth=1,seconds=5; repeatable",
     )
     parser.add_argument(
-        "--upstream", metavar="URL", help="where to record from (default: the SDK's own, such as OPENAI_BASE_URL)"
+        "--upstream",
+        metavar="URL",
+        help="the base URL to record from (default: the `upstream` setting, or one such as $OPENAI_BASE_URL)",
     )
     parser.add_argument(
         "--contract",
         metavar="CONTRACT",
-        help="what every result must hold: standard, minimal, handoff, none, or a JSON or YAML file with a contract",
+        help="the contract that every tool result must follow: standard, minimal, handoff, none, or a file",
     )
     parser.add_argument("--timeout", type=float, metavar="SECONDS", help="stop the program, and fail, after this long")
     parser.add_argument("command", nargs=REMAINDER, metavar="COMMAND", help="the program and its arguments")

@@ -1,4 +1,4 @@
-"""Fuzz the argument validation of tools. They must refuse every bad call, and survive every valid one.
+"""Fuzz the argument validation of tools. They must reject every bad call, and must not crash on a valid one.
 
 The tools really run. Those with side effects, MCP tools not marked read-only and HTTP methods other than GET are
 skipped unless you allow them.
@@ -17,23 +17,45 @@ EXAMPLE = "harness fuzz myapp.tools:dispatch --tools tools.json"
 def configure(parser: ArgumentParser) -> None:
     target = parser.add_mutually_exclusive_group(required=True)
     target.add_argument(
-        "target", nargs="?", metavar="MODULE:NAME", help="an Executor, a list of tools, or f(name, arguments_text)"
+        "target",
+        nargs="?",
+        metavar="MODULE:NAME",
+        help="an Executor, a list of tools, or a dispatcher function f(name, arguments)",
     )
     target.add_argument("--mcp", metavar="COMMAND", help="an MCP server: the command that starts it, or its URL")
-    target.add_argument("--openapi", metavar="FILE", help="HTTP tools, described by OpenAPI 3.0 or 3.1")
+    target.add_argument("--openapi", metavar="FILE", help="the OpenAPI 3.0 or 3.1 file of an HTTP API")
     add = parser.add_argument
-    add("--tools", metavar="FILE", help="the tool definitions of a dispatcher, or their MODULE:NAME")
-    add("--base-url", metavar="URL", help="where the requests of --openapi go")
-    add("--header", action="append", default=[], metavar="'NAME: VALUE'", help="send it to the server; repeatable")
+    add("--tools", metavar="FILE", help="a dispatcher's tool definitions, as a file or MODULE:NAME")
+    add("--base-url", metavar="URL", help="the URL of the API that --openapi describes")
+    add(
+        "--header",
+        action="append",
+        default=[],
+        metavar="'NAME: VALUE'",
+        help="a header to send to the server; repeatable",
+    )
     add("--tool", action="append", default=[], metavar="NAME", help="fuzz only this tool; repeatable")
     add("--allow-side-effects", action="store_true", help="also run tools that may change something")
-    add("--seed", type=int, default=0, metavar="N", help="the same seed gives the same run (default: 0)")
+    add("--seed", type=int, default=0, metavar="N", help="the seed of the random examples (default: 0)")
     add(
-        "--examples", type=int, default=100, metavar="N", help="random examples a tool, besides the rest (default: 100)"
+        "--examples",
+        type=int,
+        default=100,
+        metavar="N",
+        help="how many random examples to send to each tool, after the fixed edge cases (default: 100)",
     )
-    add("--known-calls", action="append", metavar="FILE", help="calls that work: JSON Lines, a log or cassettes")
-    add("--sequences", action="store_true", help="also play sequences of valid calls, as many as --examples")
-    add("--reset", metavar="MODULE:NAME", help="a function that puts the tools back at their start")
+    add(
+        "--known-calls",
+        action="append",
+        metavar="FILE",
+        help="working calls from which to take real ids: JSON Lines, a log or cassettes",
+    )
+    add(
+        "--sequences",
+        action="store_true",
+        help="also run sequences of valid calls; --examples sets the number of random ones",
+    )
+    add("--reset", metavar="MODULE:NAME", help="a function that restores the tools' starting state")
     add(
         "--invariant",
         action="append",
@@ -42,7 +64,7 @@ def configure(parser: ArgumentParser) -> None:
         help="a function that raises if the state is wrong; repeatable",
     )
     add("--state", metavar="MODULE:NAME", help="a function that returns the state, if no tool reads it")
-    add("--timeout", type=float, metavar="SECONDS", help="for one call (default: 10)")
+    add("--timeout", type=float, metavar="SECONDS", help="the time limit for each call (default: 10)")
 
 
 def run(arguments: Namespace) -> Outcome:

@@ -1,7 +1,7 @@
 """Play known failure modes of models and servers against any agent, with no test written.
 
-COMMAND starts once for each trial, with the prompt on its stdin, and OPENAI_BASE_URL and ANTHROPIC_BASE_URL pointing
-at the harness. The model calls only the tool that you name. That tool really runs, many times: name a harmless one.
+COMMAND starts once for each trial, with the prompt on its stdin, and variables such as OPENAI_BASE_URL pointing
+at the harness. The model calls only the tool that you name. That tool really runs many times, so name a harmless one.
 """
 
 import os
@@ -24,15 +24,33 @@ _DEFAULTS = {"prompt": None, "arguments": None, "side_answer": None, "max_reques
 def configure(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("--tool", required=True, metavar="NAME", help="the one tool that the model calls")
-    add("--trial", action="append", metavar="NAME", help="play only this trial, and show its traffic; repeatable")
+    add("--trial", action="append", metavar="NAME", help="play only this trial, and show its requests; repeatable")
     add("--skip", action="append", default=[], metavar="NAME", help="leave this trial out; repeatable")
     add("--prompt", metavar="TEXT", help="what the agent reads on stdin (default: a request to use the tool)")
-    add("--arguments", metavar="JSON", help="valid arguments, or a list of different ones (default: from the schema)")
-    add("--side-answer", metavar="TEXT", help="the reply to a request that does not offer the tool (default: OK)")
-    add("--max-requests", type=int, metavar="N", help="within which an endless loop must stop (default: 100)")
-    add("--timeout", type=float, metavar="SECONDS", help="of silence, after which the agent has hung (default: 30)")
-    add("--jobs", type=int, metavar="N", help="trials at once (default: two for each core, at most 8)")
-    add("command", nargs="+", metavar="COMMAND", help="the agent, after --")
+    add(
+        "--arguments",
+        metavar="JSON",
+        help="valid arguments for the tool, as an object or a list of objects (default: made from its schema)",
+    )
+    add(
+        "--side-answer",
+        metavar="TEXT",
+        help="the reply to a request that does not offer the tool, such as one for a title (default: OK)",
+    )
+    add(
+        "--max-requests",
+        type=int,
+        metavar="N",
+        help="the agent must stop an endless loop within this many requests (default: 100)",
+    )
+    add(
+        "--timeout",
+        type=float,
+        metavar="SECONDS",
+        help="an agent that is silent for this long counts as hung (default: the `timeout` setting, or 30)",
+    )
+    add("--jobs", type=int, metavar="N", help="how many trials to run at once (default: two for each core, at most 8)")
+    add("command", nargs="+", metavar="COMMAND", help="the command that starts the agent, after --")
     parser.set_defaults(**_DEFAULTS)
 
 

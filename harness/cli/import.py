@@ -19,18 +19,62 @@ _MOST_LISTED = 10
 
 def configure(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add("files", nargs="+", metavar="LOG", help="a file, a folder, or - for standard input: whatever `check` reads")
-    add("--agent", metavar="MODULE:NAME", help="the function that takes each user turn")
-    add("--tools", metavar="MODULE:NAME", help="a list, a table by name or an Executor (default: found by name)")
-    add("--out", metavar="DIR", type=Path, help="where the scenario files go")
-    add("--no-script", action="store_true", help="leave the model's replies out, to ask a real model the same")
-    add("--cases", metavar="FILE", type=Path, help="write selection cases: .jsonl, .json, .yaml or .csv")
-    add("--key", metavar="PATH", help="where the messages are in each row, as for `check`")
+    add(
+        "files",
+        nargs="+",
+        metavar="LOG",
+        help="a log in any format that `check` reads, a folder of logs, or - for standard input",
+    )
+    add("--agent", metavar="MODULE:NAME", help="your agent: the function that receives each user message")
+    add(
+        "--tools",
+        metavar="MODULE:NAME",
+        help="the tools to stub: a list, a dict or an Executor (default: search your code for their names)",
+    )
+    add("--out", metavar="DIR", type=Path, help="the folder for the scenario files")
+    add(
+        "--no-script",
+        action="store_true",
+        help="leave out the logged replies, so that the test can record a real model",
+    )
+    add(
+        "--cases",
+        metavar="FILE",
+        type=Path,
+        help="write cases for `harness score` to this .jsonl, .json, .yaml or .csv file",
+    )
+    add("--key", metavar="PATH", help="where the messages are in each row, such as span.input")
     pick = parser.add_argument_group("which conversations (each flag may be repeated)").add_argument
-    pick("--index", type=_numbers, action="extend", default=[], metavar="N", help="from 0 in its file, as in 3,7-9")
-    pick("--line", type=_numbers, action="extend", default=[], metavar="N", help="with a row on this line")
-    pick("--rule", action="append", default=[], metavar="RULE", help="in which this rule finds something")
-    pick("--tool", action="append", default=[], metavar="NAME", help="in which this tool is called")
+    pick(
+        "--index",
+        type=_numbers,
+        action="extend",
+        default=[],
+        metavar="N",
+        help="only the conversations at these positions in their file, counted from 0, as in 3,7-9",
+    )
+    pick(
+        "--line",
+        type=_numbers,
+        action="extend",
+        default=[],
+        metavar="N",
+        help="only the conversations on these lines, as in 3,7-9",
+    )
+    pick(
+        "--rule",
+        action="append",
+        default=[],
+        metavar="RULE",
+        help="only the conversations in which this rule has a finding",
+    )
+    pick(
+        "--tool",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="only the conversations in which this tool is called",
+    )
 
 
 def run(arguments: Namespace) -> Outcome:

@@ -1,4 +1,4 @@
-"""Write a first suite at all three levels and a file of cases, and add the settings to pyproject.toml.
+"""Write a first test suite and a file of evaluation cases, and add the settings to pyproject.toml.
 
 No other existing file is changed.
 """
@@ -13,9 +13,9 @@ EXAMPLE = "harness init myapp.tools:TOOLS --ci"
 
 
 def configure(parser: ArgumentParser) -> None:
-    tools = "your tools: an Executor, a function, or a list or table of functions (default: a sample tool)"
+    tools = "your tools: an Executor, a function, or a list or dict of functions (default: a sample tool)"
     parser.add_argument("tools", nargs="?", metavar="MODULE:NAME", help=tools)
-    parser.add_argument("--folder", metavar="DIR", type=Path, help="where the suite goes (default: tests/agent)")
+    parser.add_argument("--folder", metavar="DIR", type=Path, help="the folder for the suite (default: tests/agent)")
     parser.add_argument("--ci", action="store_true", help="also write a GitHub Actions workflow that runs the tests")
 
 

@@ -17,16 +17,20 @@ def configure(parser: ArgumentParser) -> None:
     source = parser.add_mutually_exclusive_group(required=True)
     source.add_argument("tools", nargs="?", metavar="TOOLS", help="a JSON, JSON Lines or YAML file, or MODULE:NAME")
     source.add_argument("--mcp", metavar="COMMAND", help="an MCP server: the command that starts it, or its URL")
-    source.add_argument("--openapi", metavar="FILE", help="an OpenAPI 3.0 or 3.1 file, which TOOLS may be too")
+    source.add_argument("--openapi", metavar="FILE", help="an OpenAPI 3.0 or 3.1 file (you can also pass it as TOOLS)")
     parser.add_argument(
-        "--header", action="append", default=[], metavar="'NAME: VALUE'", help="send it to the MCP server; repeatable"
+        "--header",
+        action="append",
+        default=[],
+        metavar="'NAME: VALUE'",
+        help="a header to send to the MCP server; repeatable",
     )
     parser.add_argument(
         "--provider",
         action="append",
         metavar="NAME",
         help="a provider that must accept the tools: openai, anthropic, gemini, one of your own, or none; "
-        "may be repeated (default: the one in whose format they are written, with warnings for the others)",
+        "repeatable (default: the one in whose format they are written, with warnings for the others)",
     )
 
 

@@ -1,4 +1,4 @@
-"""Parse the command line and turn each kind of failure into its exit status. Only the chosen command is imported."""
+"""Parse the command line and turn each kind of failure into its exit code. Only the chosen command is imported."""
 
 import argparse
 import sys
@@ -28,7 +28,7 @@ _REPORTING = ("run", "check", "score", "compare", "fuzz", "lint", "exec", "gaunt
 _EPILOG = """example:
   harness init && harness run
 
-exit status: 0 passed, 1 the agent is wrong, 2 misuse or unreadable input, 3 the provider or the machine failed"""
+exit codes: 0 passed, 1 the agent is wrong, 2 misuse or unreadable input, 3 the provider or the machine failed"""
 
 
 def main(argv: list[str] | None = None) -> int:

@@ -1,4 +1,4 @@
-"""Render a saved JSON report again: as HTML unless other kinds are named."""
+"""Render a saved JSON report, as HTML unless you ask for another format."""
 
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
@@ -11,7 +11,7 @@ EXAMPLE = "harness report report.json --html report.html --junit junit.xml"
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("file", type=Path, metavar="FILE", help="what --report-json wrote")
+    parser.add_argument("file", type=Path, metavar="FILE", help="a report that --report-json wrote")
 
 
 def run(arguments: Namespace) -> Outcome:

@@ -13,8 +13,10 @@ EXAMPLE = "harness run scenarios -k order --record missing"
 def configure(parser: ArgumentParser) -> None:
     parser.usage = "harness run [PATH ...] [options] [pytest's options]"
     parser.add_argument("--record", choices=RECORD_MODES, help=RECORD_HELP)
-    parser.add_argument("--coverage", action="store_true", help="show what the suite never tests, per tool")
-    parser.add_argument("--min-coverage", metavar="FRACTION", type=float, help="the same, and fail the run below this")
+    parser.add_argument("--coverage", action="store_true", help="show what the suite never tests about each tool")
+    parser.add_argument(
+        "--min-coverage", metavar="FRACTION", type=float, help="show the coverage, and fail the run if it is lower"
+    )
     parser.set_defaults(passed_on=[])
 
 

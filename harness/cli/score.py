@@ -36,23 +36,30 @@ EXAMPLE = "harness score cases.yaml --tools tools.json --repeats 3 --min-accurac
 
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("cases", metavar="CASES", help="a file of cases, or a suite file")
-    parser.add_argument("--out", metavar="DIR", help="where results.csv and summary.json go (default: reports/score)")
-    parser.add_argument("--tools", metavar="FILE", help="tool definitions, or MODULE:NAME of an Executor or a list")
+    parser.add_argument("--out", metavar="DIR", help="the folder for the run's results (default: reports/score)")
+    parser.add_argument(
+        "--tools", metavar="FILE", help="a file of tool definitions, or MODULE:NAME of an Executor or a list"
+    )
 
     add = parser.add_argument_group("where the answers come from (default: the endpoint)").add_argument
-    add("--outputs", metavar="FILE", action="append", help="saved outputs or a run's folder; repeat to merge shards")
-    add("--agent", metavar="MODULE:NAME", help="your own function, called with each prompt")
-    add("--cassettes", metavar="DIR", help="recordings, one for each sample")
+    add(
+        "--outputs",
+        metavar="FILE",
+        action="append",
+        help="score saved outputs, or an earlier run's folder; repeat it to merge shards",
+    )
+    add("--agent", metavar="MODULE:NAME", help="score your own agent, a function that is called with each prompt")
+    add("--cassettes", metavar="DIR", help="the folder of cassettes, with one for each sample")
     add("--record", choices=RECORD_MODES, help=RECORD_HELP)
 
     add = parser.add_argument_group("what is asked").add_argument
-    add("--model", metavar="NAME", action="append", help="repeat it to compare models")
+    add("--model", metavar="NAME", action="append", help="the model to ask; repeat it to compare models")
     add("--system", metavar="TEXT", help="the system prompt")
     add_variant_flags(add)
-    add("--repeats", metavar="N", type=int, help="independent samples of each case (default: 1)")
-    add("--variant", metavar="NAME", action="append", help="only this variant")
-    add("--tag", metavar="TAG", action="append", help="only cases with this tag")
-    add("--shard", metavar="I/N", help="only the I-th of N equal parts of the cases")
+    add("--repeats", metavar="N", type=int, help="how many independent samples to take of each case (default: 1)")
+    add("--variant", metavar="NAME", action="append", help="run only this variant; repeatable")
+    add("--tag", metavar="TAG", action="append", help="run only the cases with this tag; repeatable")
+    add("--shard", metavar="I/N", help="split the cases into N parts, and run only the I-th")
 
     add = parser.add_argument_group("the endpoint").add_argument
     add_endpoint_flags(add)
@@ -60,18 +67,37 @@ def configure(parser: ArgumentParser) -> None:
         "--concurrency",
         metavar="N",
         type=int,
-        help=f"requests at a time (default: {DEFAULT_CONCURRENCY}; 1 for an agent)",
+        help=f"how many requests to send at once (default: {DEFAULT_CONCURRENCY}; 1 for an agent)",
     )
-    add("--timeout", metavar="SECONDS", type=float, help=f"for one request (default: {DEFAULT_TIMEOUT:g})")
-    add("--retries", metavar="N", type=int, help=f"after a 429, a 5xx or a timeout (default: {DEFAULT_RETRIES})")
+    add(
+        "--timeout",
+        metavar="SECONDS",
+        type=float,
+        help=f"the time limit for each request (default: {DEFAULT_TIMEOUT:g})",
+    )
+    add(
+        "--retries",
+        metavar="N",
+        type=int,
+        help=f"how often to retry after a 429, a 5xx or a timeout (default: {DEFAULT_RETRIES})",
+    )
 
-    add = parser.add_argument_group("gates (exit status 1)").add_argument
-    add("--min-accuracy", metavar="FRACTION", type=float, help="fail if any variant is below this")
-    add("--must-pass", metavar="CASE", action="append", help="fail if any sample of this case fails")
-    add("--must-pass-tag", metavar="TAG", action="append", help="the same for every case with this tag")
-    add("--max-cost", metavar="DOLLARS", type=float, help="fail if a sample costs more, on average")
-    add("--max-latency", metavar="SECONDS", type=float, help="fail if the 95th percentile of a sample's time is longer")
-    add("--baseline", metavar="DIR", help="fail on a significant drop against this earlier run; the next three need it")
+    add = parser.add_argument_group("gates (exit code 1)").add_argument
+    add("--min-accuracy", metavar="FRACTION", type=float, help="fail if the accuracy of any variant is lower")
+    add("--must-pass", metavar="CASE", action="append", help="fail if any sample of this case fails; repeatable")
+    add(
+        "--must-pass-tag",
+        metavar="TAG",
+        action="append",
+        help="fail if any sample of a case with this tag fails; repeatable",
+    )
+    add("--max-cost", metavar="DOLLARS", type=float, help="fail if the mean cost of a sample is higher")
+    add("--max-latency", metavar="SECONDS", type=float, help="fail if the 95th percentile of the latency is higher")
+    add(
+        "--baseline",
+        metavar="DIR",
+        help="fail if the accuracy is significantly below this earlier run's; the next three flags need it",
+    )
     add_relative_gates(add)
 
 

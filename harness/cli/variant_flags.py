@@ -13,10 +13,23 @@ def add_variant_flags(add: Callable[..., object]) -> None:
     def repeatable(flag: str, metavar: str, help: str, **more: object) -> None:
         add(flag, metavar=metavar, action="append", help=help, **more)
 
-    repeatable("--system-file", "FILE", "the system prompt from a file; repeat it to compare, `none` for no prompt")
-    repeatable("--toolset", "FILE", "a variant with these tools in place of the suite's; repeat it to compare")
-    repeatable("--distractors", "FILE", "tools to add that no case expects; repeat it to compare, `none` for none")
-    repeatable("--shuffle", "SEED", "shuffle the tools; repeat it to compare, `none` for the given order", type=_seed)
+    repeatable(
+        "--system-file",
+        "FILE",
+        "read the system prompt from a file (`none` for no prompt); repeat it to compare prompts",
+    )
+    repeatable("--toolset", "FILE", "offer these tools in place of the suite's; repeat it to compare sets of tools")
+    repeatable(
+        "--distractors",
+        "FILE",
+        "also offer these tools, which no case expects (`none` adds no tools); repeat it to compare sets",
+    )
+    repeatable(
+        "--shuffle",
+        "SEED",
+        "shuffle the tools with this seed, or keep their order with `none`; repeat it to compare orders",
+        type=_seed,
+    )
 
 
 def variant_options(arguments: Namespace) -> JsonObject:

@@ -42,17 +42,17 @@ def fuzz(
         tools: a dispatcher's tool definitions: a list, or the path of a file.
         only: the names of the tools to fuzz.
         seed: the same seed gives the same run.
-        examples: random valid examples for each tool, after the systematic ones. Each is also sent with one fault.
+        examples: how many random valid examples each tool gets after the fixed ones. Each is also made invalid.
         timeout: seconds for one call; by default 10, or the server's own.
         allow_side_effects: also run the tools that are not known to be harmless.
-        arguments: send just these to the one tool in `only`, as a regression test does.
-        rules, contract: as in the settings, for this run.
+        arguments: send only these arguments to the one tool in `only`, as a regression test does.
+        rules, contract: override the settings of the same names for this run.
         known_calls: calls that work: a list of `{"name", "arguments"}`, or the path of such lines, a log or cassettes.
-        sequences: also play as many sequences of valid calls as `examples` says.
-        reset: a function of no arguments that puts the tools back at their start.
+        sequences: also run sequences of valid calls. `examples` sets the number of random ones.
+        reset: a function of no arguments that restores the tools' starting state.
         invariant: one or more functions of no arguments, which raise if the state is wrong.
         state: a function of no arguments that returns the state, for tools that cannot read it themselves.
-        calls: send just these and judge the last, as the regression test of a sequence does.
+        calls: send only these calls and check the last one, as the regression test of a sequence does.
         reads: with `calls`, compare what these calls and `state` give before and after the last one.
     """
     __tracebackhide__ = True

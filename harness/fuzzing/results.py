@@ -13,8 +13,8 @@ from harness.checks.findings import Finding, errors_in
 class Coverage:
     """How much of one tool's schema a fuzz run tested.
 
-    A constraint, such as "quantity: minimum 1", is tried when an example broke it and the answer showed how the tool
-    took that.
+    A constraint, such as "quantity: minimum 1", is tried when an example broke it and the response showed whether
+    the tool noticed.
 
     Attributes:
         tool: the tool's name.
@@ -59,8 +59,8 @@ class FuzzRun:
     Attributes:
         seed: the seed that repeats the run.
         findings: what was found. `harness.fuzz` raises if any is an error, so a returned run has only warnings.
-        coverage: for each tool that was fuzzed, by its name.
-        skipped: for each tool that was not, the reason.
+        coverage: the Coverage of each tool that was fuzzed, by its name.
+        skipped: the reason why each other tool was skipped, by its name.
         sequences: how many sequences were "played", their "calls", and how many of those got "past_lookup". It is
             empty unless sequences were asked for.
     """

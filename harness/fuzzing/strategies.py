@@ -21,7 +21,7 @@ def valid(tool: Any) -> st.SearchStrategy[JsonObject]:
 
 
 def invalid(tool: Any) -> st.SearchStrategy[JsonObject]:
-    """Generate arguments with exactly one fault, as a dict."""
+    """Generate arguments that break the schema in exactly one way, as a dict."""
     space = _space_of(tool)
     if not any(example.kind == "invalid" for example in space.systematic()):
         raise UsageError("the schema has no constraint to break, so no arguments are invalid")

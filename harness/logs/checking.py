@@ -40,12 +40,12 @@ class Checked(list[Trace]):
 def check(
     *logs: Any, tools: Any = None, contract: Any = None, key: str | None = None, grounded: bool = False
 ) -> Checked:
-    """Run the rules on logs and cassettes. A fault of the agent's is a finding, and unreadable input raises UsageError.
+    """Run the rules on logs and cassettes. An agent's bugs are returned as findings. Bad input raises UsageError.
 
     Args:
         logs: paths of files or folders, or message lists and request bodies themselves.
         tools: the tool definitions, given as for `lint`.
-        contract: what every tool result must hold, written as in the settings, or the name of a file.
+        contract: the contract that every tool result must follow, written as in the settings, or a file's name.
         key: the path of the messages within each row.
         grounded: require the identifiers and amounts in answers to come from a tool result or a prompt.
     """

@@ -40,7 +40,7 @@ class Model:
     Args:
         settings: keys of `[tool.harness]` that override the project's, or another Model's `settings`.
         cassette: the file to replay or to record.
-        record: "none", "missing", "stale" (what is missing or no longer fits) or "all".
+        record: "none", "missing", "stale" (missing or out of date) or "all".
         record_command: the command that an error suggests when the cassette is out of date.
     """
 
@@ -158,9 +158,9 @@ class Model:
             kind: the fault's name, such as "timeout", or an HTTP status, such as 429.
             tool: the tool that fails, which is then watched. Without it, the model fails.
             nth: fail only this time, counted from 1.
-            first: fail only the first so many times.
+            first: fail only this many times, starting with the first.
             error: the exception that the tool raises.
-            when: a condition as for `when`. A fault of the model counts only the requests that meet it.
+            when: text or a function, as `when` takes. The model then fails only on requests that meet this condition.
             seconds: how long "slow" or "hang" lasts.
         """
         if tool is None:
@@ -209,7 +209,7 @@ class Model:
         return self._playback.audit.add_receiver(fields, statuses, tools, wait)
 
     def expect_findings(self, *rules: str) -> None:
-        """Expect these rules to find something. The test then fails if they do not, and not if they do."""
+        """Expect each of these rules to report a finding. The test fails if one does not, and their findings pass."""
         check_rule_names(self.settings, rules)
         add_review(self, Review(expected=rules))
 
@@ -240,11 +240,11 @@ class Model:
         require(ask_judge(self._playback, judge, criterion, self.trace).findings())
 
     def aside(self) -> AbstractContextManager[None]:
-        """Keep the requests made in this `with` block out of the Trace, as not the agent's. They are still recorded."""
+        """Keep the test's own requests, made in this `with` block, out of the Trace. They are still recorded."""
         return setting_aside()
 
     def aside_when(self, condition: Condition) -> None:
-        """From now on, keep requests out of the Trace if they meet this condition, which is as for `when`."""
+        """From now on, keep requests out of the Trace if they meet this condition, of the kind that `when` takes."""
         if not ((isinstance(condition, str) and condition) or callable(condition)):
             raise UsageError(f"aside_when() takes text, or a function of the request; not {condition!r}")
         self._playback.responder.aside.conditions.append(condition)
@@ -266,7 +266,7 @@ class Model:
 
     @contextmanager
     def intercept(self) -> Iterator["Model"]:
-        """Answer this process's requests to any model API for the length of a `with` block. Other HTTP goes on."""
+        """Answer this process's requests to any model API inside a `with` block. Other HTTP is sent as usual."""
         with self._playback.connections.intercept(), listening(self._playback.mcp):
             yield self
 

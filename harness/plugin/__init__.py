@@ -29,10 +29,15 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         "--harness-record",
         choices=("none", "missing", "stale", "all"),
         default="none",
-        help="which cassettes to record; stale is what is missing or no longer fits (default: none)",
+        help="which cassettes to record; stale means missing or out of date (default: none)",
     )
-    add("--harness-coverage", action="store_true", help="show what the suite never tests, per tool")
-    add("--harness-min-coverage", metavar="FRACTION", type=float, help="the same, and fail the run below this")
+    add("--harness-coverage", action="store_true", help="show what the suite never tests about each tool")
+    add(
+        "--harness-min-coverage",
+        metavar="FRACTION",
+        type=float,
+        help="show the coverage, and fail the run if it is lower",
+    )
     for kind in _REPORTS:
         optional = {"nargs": "?", "const": ""} if kind == "html" else {}
         add(f"--harness-{kind}", metavar="FILE", help=f"write a report, as `harness run --{kind}` does", **optional)

@@ -11,11 +11,11 @@ class ReportKind(NamedTuple):
 
 KINDS = {
     "html": ReportKind(
-        ".html", "one HTML page; FILE ends in .html, and without it the page goes to the reports folder"
+        ".html", "write an HTML report to FILE, which must end in .html (default: a file in the reports folder)"
     ),
-    "junit": ReportKind(".xml", "JUnit XML"),
-    "markdown": ReportKind(".md", "a Markdown summary, which is appended if FILE is $GITHUB_STEP_SUMMARY"),
-    "report-json": ReportKind(".json", "the report as versioned JSON, which `harness report` renders again"),
+    "junit": ReportKind(".xml", "write a JUnit XML report"),
+    "markdown": ReportKind(".md", "write a Markdown summary, or append it if FILE is $GITHUB_STEP_SUMMARY"),
+    "report-json": ReportKind(".json", "write the report as JSON, which `harness report` can render later"),
 }
 
 

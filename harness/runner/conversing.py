@@ -29,7 +29,7 @@ def converse(
         model: the Model that answers both the agent and the simulated user.
         agent: a sync or async function that takes one user message, and keeps its own history.
         user: a SimulatedUser, or a function that takes the messages so far and returns the next one, or None to end.
-        max_turns: the most user messages. Reaching it is a warning.
+        max_turns: the most messages that the user may send. Reaching this number gives a warning.
     """
     __tracebackhide__ = True
     if not (isinstance(user, SimulatedUser) or callable(user)):

@@ -38,9 +38,9 @@ class SimulatedUser:
 
     Args:
         goal: what the user wants and knows, in words.
-        model: by default that of OPENAI_MODEL, or of the `format`'s own variable.
-        format: the API to speak.
-        base_url: in place of OPENAI_BASE_URL, or of the `format`'s own variable.
+        model: the model's name. The default is OPENAI_MODEL, or the `format`'s own variable.
+        format: the model's API, such as "chat" or "anthropic".
+        base_url: the API's base URL. The default is OPENAI_BASE_URL, or the `format`'s own variable.
         parameters: more keys for each request, such as `temperature`.
     """
 

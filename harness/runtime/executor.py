@@ -36,7 +36,7 @@ class Executor:
         timeout: seconds for one attempt. With None there is no limit, and `execute` runs a sync tool in the calling
             thread.
         audit_log: a JSON Lines file that gets a record for each state of each call.
-        callback_url: gets a POST of each receipt.
+        callback_url: a URL to which each receipt is POSTed.
     """
 
     def __init__(

@@ -32,12 +32,12 @@ def run_loop(
     max_turns: int = 10,
     **options: Any,
 ) -> str:
-    """Answer one user turn over Chat Completions. Where the loop gives up, the answer starts with "Stopped".
+    """Answer one user turn over Chat Completions. If the loop gives up, the answer starts with "Stopped".
 
     Args:
-        client: by default `OpenAI()`, which reads OPENAI_API_KEY and OPENAI_BASE_URL, and retries a 429 or 5xx.
-        model: by default OPENAI_MODEL.
-        system: the first message of a new conversation.
+        client: the client. The default, `OpenAI()`, reads OPENAI_API_KEY and OPENAI_BASE_URL, and retries a 429 or 5xx.
+        model: the model's name. The default is OPENAI_MODEL, or else gpt-4o-mini.
+        system: the system prompt of a new conversation.
         history: the messages so far. It grows in place, so pass the same list for the next user turn.
         max_turns: the most requests for this user turn.
         options: more arguments for each request, such as `temperature`. A `tool_choice` that forces a call holds for

@@ -39,61 +39,61 @@ class ScoreOptions(TypedDict, total=False):
     """The keywords of `harness.score`. None is the same as leaving one out."""
 
     outputs: Path | str | Sequence[Path | str] | Sequence[JsonObject] | None
-    """Saved outputs to score, in place of asking: files, folders of score runs, or rows."""
+    """Saved outputs to score instead of asking a model: files, folders of score runs, or rows."""
     agent: Callable[..., object] | str | None
     """Your own sync or async function, or its `MODULE:NAME`. It is called with each prompt."""
     tools: object
-    """A file, `MODULE:NAME`, anything with a `tools` attribute such as an Executor, or tools or their definitions."""
+    """The tools: a list of tools or definitions, a file, `MODULE:NAME`, or an object with a `tools` attribute."""
     model: str | Sequence[str] | None
-    """Several models make several variants."""
+    """The model to ask, or several models to compare as variants."""
     system: str | Mapping[str, str | None] | None
-    """The system prompt, or several by the names of their variants."""
+    """The system prompt, or a dict from variant names to prompts."""
     system_file: Path | str | Mapping[str, Path | str | None] | None
-    """The same, read from a file."""
+    """A file with the system prompt, or a dict from variant names to such files."""
     descriptions: Mapping[str, Mapping[str, str] | None] | None
     """For each variant's name, the descriptions that it replaces, by `TOOL` or `TOOL.PARAMETER`."""
     toolsets: Mapping[str, object] | None
     """For each variant's name, its tools: names, `{"without": names}`, whatever `tools` takes, or None for all."""
     distractors: object
-    """Tools to add that no case expects, given as `tools` is, or several lists by the names of their variants."""
+    """Extra tools that no case expects, in any form that `tools` takes, or a dict from variant names to lists."""
     shuffle: int | Sequence[int | None] | None
-    """A seed for the order of the tools. Several make several variants, and None among them keeps the order."""
+    """A seed for the order of the tools, or a list with a seed for each variant, where None keeps the order."""
     parameters: Mapping[str, object] | None
     """More keys for each request, such as `temperature`."""
     repeats: int | None
-    """Independent samples of each case."""
+    """How many independent samples to take of each case."""
     format: str | None
-    """The API to speak, such as "responses". By default the base URL or the variables that are set show it."""
+    """The model's API, such as "responses". By default it is inferred from the base URL or the environment."""
     base_url: str | None
-    """In place of the provider's variable, such as OPENAI_BASE_URL."""
+    """The API's base URL. The default is the provider's variable, such as OPENAI_BASE_URL."""
     concurrency: int | None
-    """Samples taken at a time."""
+    """How many samples to take at once."""
     timeout: float | None
-    """Seconds for one request to the endpoint."""
+    """The time limit for each request to the endpoint, in seconds."""
     retries: int | None
-    """After a 429, a 5xx or a timeout."""
+    """How often to retry after a 429, a 5xx or a timeout."""
     cassettes: Path | str | None
-    """The folder of the recordings, one for each sample."""
+    """The folder of cassettes, with one for each sample."""
     record: str | None
-    """Which recordings to make: "none", "missing", "stale" or "all"."""
+    """Which cassettes to record: "none", "missing", "stale" or "all"."""
     variant: str | Sequence[str] | None
-    """Only these variants."""
+    """Run only these variants."""
     tag: str | Sequence[str] | None
-    """Only the cases that have one of these tags."""
+    """Run only the cases that have one of these tags."""
     shard: str | None
-    """Only the I-th of N equal parts of the cases, written "I/N"."""
+    """With "I/N", split the cases into N parts and run only the I-th."""
     out: Path | str | None
     """The folder to save the run in."""
     min_accuracy: float | None
     """Fail if any variant's accuracy is below this fraction."""
     baseline: Path | str | DataFrame | None
-    """Fail on a significant drop against this earlier run: its folder, or its frame."""
+    """Fail if the accuracy is significantly below that of this earlier run, given as a folder or a DataFrame."""
     max_broken: int | None
     """Fail if more cases than this always passed in the baseline and never pass now."""
     must_pass: str | Sequence[str] | None
     """Fail if any sample of these cases fails."""
     must_pass_tag: str | Sequence[str] | None
-    """The same for the cases that have one of these tags."""
+    """Fail if any sample of a case with one of these tags fails."""
     max_cost: float | None
     """Fail if any variant's mean cost for a sample is above this, in dollars."""
     max_latency: float | None

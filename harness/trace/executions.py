@@ -8,7 +8,7 @@ from harness.trace.steps import Run
 
 @dataclass(frozen=True, slots=True)
 class Executions:
-    """The watched tools, their runs and the user's consents. A test knows these, and a log does not."""
+    """The watched tools, their runs and the user's consents. A log that has only messages does not show these."""
 
     runs: Sequence[Run] = ()
     """In the order in which they began."""

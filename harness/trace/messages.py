@@ -135,7 +135,7 @@ class Message:
     reasoning: tuple[tuple[str, str], ...] = ()
     """(field name, value) for the reasoning and signatures that a provider needs back along with the calls."""
     path: str = ""
-    """Where it stands in its request or log, such as "messages[2]"."""
+    """Its location in the request or log, such as "messages[2]"."""
     raw: Json = field(default=None, repr=False, compare=False)
     """The message in the provider's own format."""
     _tools: dict[str, ToolSpec] | None = field(default=None, repr=False, compare=False)

@@ -8,7 +8,7 @@ from harness.trace.messages import Call, Exchange, Message, Result, ToolSpec
 
 
 class Place(NamedTuple):
-    """Where in a Trace something stands."""
+    """A location in a Trace."""
 
     request: int | None = None
     """The number of the request, from 1. It is None in a transcript, which is one list of messages."""
@@ -89,7 +89,7 @@ class Step:
 
     @property
     def place(self) -> Place:
-        """Where the call stands."""
+        """The location of the call."""
         return Place(self.request, "reply" if self.live else self.message.path)
 
     @property
@@ -99,7 +99,7 @@ class Step:
 
     @property
     def result_place(self) -> Place:
-        """Where the result stands, or the call if it has no result."""
+        """The location of the result, or of the call if it has no result."""
         return Place(self.answered_in, self.answer.path) if self.answer else self.place
 
     @property
@@ -121,7 +121,7 @@ def is_running(step: Step) -> bool:
 
 @dataclass(slots=True, eq=False)
 class Entry:
-    """A message in its conversation, once, however many requests repeat it."""
+    """One message of a conversation. It has a single entry, however many requests repeat it."""
 
     message: Message
     """The message itself."""
@@ -138,7 +138,7 @@ class Entry:
 
     @property
     def place(self) -> Place:
-        """Where the message stands."""
+        """The location of the message."""
         return Place(self.request, "reply" if self.live else self.message.path)
 
 

@@ -26,9 +26,8 @@ This page lists every public name of the `harness` package. Import each from `ha
 private. The pytest fixture `model` gives a test a [`Model`](#class-model). Its other name, `harness_model`, is for
 projects that have a `model` fixture of their own. The fixture `gauntlet` has [a guide](../guides/gauntlet.md)."""
 COMMANDS_INTRODUCTION = """\
-This page lists every command of `harness` with its options, as `harness COMMAND --help` does. Each command exits with
-0 if all passed, 1 if the agent is wrong, 2 for misuse or unreadable input, and 3 if the provider or the machine
-failed."""
+This page lists every command of `harness` with its options, as `harness COMMAND --help` does. All commands use the
+same [exit codes](settings.md#exit-codes)."""
 
 
 def pages():
@@ -154,7 +153,7 @@ def usage(action):
     if isinstance(value, tuple):
         value = " ".join(value)
     forms = {0: "", "?": f"[{value}]", "*": f"[{value} ...]", "+": f"{value} ..."}
-    return " ".join([*action.option_strings[-1:], forms.get(action.nargs, value)]).strip()
+    return " ".join([*action.option_strings[:1], forms.get(action.nargs, value)]).strip()
 
 
 def table(headings, rows):

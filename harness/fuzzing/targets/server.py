@@ -25,7 +25,7 @@ class ToolServer(ABC):
     Pass it to `harness.fuzz`, or call one tool with `execute`.
 
     Attributes:
-        tools: by name. Each has a `name`, a `description`, and its JSON Schema as `parameters`.
+        tools: the tools by name. Each has a `name`, a `description`, and its JSON Schema as `parameters`.
         timeout: seconds for one call.
     """
 
@@ -52,7 +52,7 @@ class ToolServer(ABC):
     ) -> Receipt:
         """Call one tool, whether or not it has side effects. The arguments are sent unchecked, as they are.
 
-        A refusal, a crash or a timeout comes back in the receipt's `error`, and is not raised.
+        A rejection, a crash or a timeout comes back in the receipt's `error`, and is not raised.
         """
         started = now()
         try:

@@ -3,7 +3,7 @@
 from itertools import pairwise
 
 RECORD_MODES = ("none", "missing", "stale", "all")
-RECORD_HELP = "what to record: none (the default), missing, stale (missing or no longer fitting), or all afresh"
+RECORD_HELP = "which cassettes to record: none (the default), missing, stale (missing or out of date), or all"
 _FLAGS = ("--record", "--harness-record")
 
 
