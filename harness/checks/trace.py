@@ -196,8 +196,8 @@ class Trace:
     def expect_from_receipt(self, tool: str, argument: str, *, source: str | None = None, path: str = "") -> None:
         """Assert that the tool was called, and that each call took this argument from an earlier tool result.
 
-        The argument may also be text that contains such a value. `source` names the tool whose result it must come
-        from, and `path` the place in that result, such as "data.ticket_id".
+        `source` names the tool whose result it must come from, and `path` the place in that result, such as
+        "data.ticket_id". With `path`, the argument may also be text that contains the value.
         """
         __tracebackhide__ = True
         named = ExpectedCall(tool, dict.fromkeys(map(str, parse_path(argument)[:1])))
