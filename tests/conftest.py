@@ -3,17 +3,19 @@ import json
 import os
 import subprocess
 import sys
+from contextlib import closing
 from functools import partial
-from importlib import import_module
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
 from harness.base.redaction.keys import Keys
+from tests.support.warm_python import WarmPython
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+gc.set_threshold(50_000)  # at the default of 700, a fifth of the time of imports goes to looking for garbage
 
 
 def pytest_collection_finish():
@@ -21,14 +23,64 @@ def pytest_collection_finish():
     gc.freeze()
 
 
+@pytest.fixture(scope="module", autouse=True)
+def small_heap():
+    """The same goes for what a file's tests import and leave behind."""
+    yield
+    gc.collect()
+    gc.freeze()
+
+
 @pytest.fixture(scope="session", autouse=True)
-def quick_starts(tmp_path_factory):
-    """No test needs the public certificates that each new client loads, or a plugin that LangGraph brings along."""
+def quick_starts(tmp_path_factory, pytestconfig):
+    """Leave out of the clients, processes and pytest runs that tests start what is slow and what none of them needs."""
     with pytest.MonkeyPatch.context() as patch:
+        # Each new client loads the public certificates.
         patch.delenv("SSL_CERT_FILE", raising=False)
         patch.setenv("SSL_CERT_DIR", str(tmp_path_factory.mktemp("no_certificates")))
-        patch.setenv("PYTEST_ADDOPTS", "-p no:langsmith_plugin")
+        # Each pytest run loads every installed plugin. A test names one with `-p`, or uses `installed_plugins`.
+        patch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
+        patch.setenv("PYTEST_ADDOPTS", "-p harness")
+        # Hypothesis builds its tables of characters anew in each folder.
+        patch.setenv("HYPOTHESIS_STORAGE_DIRECTORY", str(pytestconfig.rootpath / ".hypothesis"))
         yield
+
+
+@pytest.fixture
+def installed_plugins(monkeypatch):
+    """The test's pytest runs find the harness and the other plugins by themselves, as a user's would."""
+    monkeypatch.delenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD")
+    monkeypatch.setenv("PYTEST_ADDOPTS", "-p no:langsmith_plugin")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def libraries_stay_imported(tmp_path_factory):
+    """pytester forgets every module that was imported during a test. Here it forgets only the test's own.
+
+    Importing a library twice is slow, and leaves two of each of its classes.
+    """
+    temporary = str(tmp_path_factory.getbasetemp())
+
+    class Snapshot:
+        def __init__(self, preserve):
+            self.modules = dict(sys.modules)
+
+        def restore(self):
+            for name in sys.modules.keys() - self.modules.keys():
+                if temporary in repr(getattr(sys.modules[name], "__spec__", None)):
+                    del sys.modules[name]
+            sys.modules.update(self.modules)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("_pytest.pytester.SysModulesSnapshot", Snapshot)
+        yield
+
+
+@pytest.fixture(scope="session")
+def warm_python(quick_starts):
+    """`warm_python("-m", "pytest")` runs a Python program in a process of its own, which starts quickly."""
+    with closing(WarmPython()) as python:
+        yield python.run
 
 
 @pytest.fixture(autouse=True)
@@ -80,15 +132,22 @@ class Finished(subprocess.CompletedProcess):
 
 
 @pytest.fixture
-def cli(tmp_path, monkeypatch, capfd):
-    """Run `harness WORD...` in a temporary folder. It runs in this process, which is much faster, unless `fresh`."""
+def cli(tmp_path, monkeypatch, capfd, warm_python):
+    """Run `harness WORD...` in a temporary folder.
+
+    It runs in this process, which is fastest. With `warm` it gets a process of its own from `warm_python`, and with
+    `fresh` or `stdin` an entirely new one.
+    """
     from harness.cli.main import main
 
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "path", list(sys.path))
 
-    def run(*words, fresh=False, stdin=None):
+    def run(*words, warm=False, fresh=False, stdin=None):
         words = [str(word) for word in words]
+        if warm:
+            done = warm_python("-m", "harness", *words)
+            return Finished(words, done.returncode, done.stdout, done.stderr)
         if fresh or stdin is not None:
             command = [sys.executable, "-m", "harness", *words]
             done = subprocess.run(command, input=stdin or "", capture_output=True, encoding="utf-8", timeout=300)
@@ -115,19 +174,22 @@ def provider(monkeypatch):
 
 
 @pytest.fixture(scope="session")
-def loaded_once():
-    """pytester forgets whatever is imported during a test, and importing it all again would take seconds each time."""
-    for name in ("lifetime", "scenario_files", "session", "verdicts", "summary", "results", "reporting"):
-        import_module(f"harness.plugin.{name}")
-    for name in ("document", "junit", "page", "writing"):
-        import_module(f"harness.reports.{name}")
-    for name in ("harness.model.transports.vcr_layers", "openai.resources", "jsonschema", "tests.support.agent"):
-        import_module(name)
-    import_module("httpcore2")  # httpx2 keeps the exception classes of its first import, and would miss a second's
+def loaded_once(libraries_stay_imported):
+    """Another name for that fixture."""
 
 
 @pytest.fixture
-def project(loaded_once, pytester):
+def pytester(request, monkeypatch, pytester):
+    """pytester clears PYTEST_ADDOPTS, which is what loads the harness here."""
+    if "installed_plugins" in request.fixturenames:
+        monkeypatch.setenv("PYTEST_ADDOPTS", "-p no:langsmith_plugin")
+    else:
+        monkeypatch.setenv("PYTEST_ADDOPTS", "-p harness")
+    return pytester
+
+
+@pytest.fixture
+def project(pytester):
     """A user's project with `[tool.harness]`. Its pytest runs in this process."""
     pytester.makepyprojecttoml("[tool.harness]\n[tool.pytest.ini_options]\n")
     return pytester

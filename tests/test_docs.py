@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 import subprocess
 import sys
 from importlib.util import find_spec
@@ -13,6 +14,8 @@ ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 BLOCK = re.compile(r"(?:`(?P<file>[\w./-]*\.\w+)`:\n\n)?^```(?P<language>\w*)\n(?P<body>.*?)^```$", re.M | re.S)
 COMMAND = re.compile(r"^\$ (?P<line>.*?)(?: +# exits (?P<status>\d+))?\n(?P<shown>(?:(?!\$ ).*\n)*)", re.M)
+NEEDS_A_SHELL = re.compile(r"[|&;<>$`*?~#]")
+SCRIPTS = Path(sys.executable).parent
 
 
 def name_of(page):
@@ -23,19 +26,27 @@ def text_of(page):
     return page.read_text(encoding="utf-8")
 
 
-def run_command(command, folder):
-    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    done = subprocess.run(
-        command["line"],
-        shell=True,
-        cwd=folder,
-        env={**os.environ, "PATH": path, "COLUMNS": "120"},
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        encoding="utf-8",
-        timeout=300,
-    )
+@pytest.fixture
+def terminal(warm_python, tmp_path, monkeypatch):
+    """Run a command line. One that only starts a Python program needs no shell, and starts much faster without."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PATH", str(SCRIPTS), prepend=os.pathsep)
+    monkeypatch.setenv("COLUMNS", "120")
+
+    def run(line):
+        if not NEEDS_A_SHELL.search(line):
+            match shlex.split(line):
+                case ["harness" | "pytest" as script, *arguments]:
+                    return warm_python(SCRIPTS / script, *arguments, merge_output=True)
+                case ["python", *arguments]:
+                    return warm_python(*arguments, merge_output=True)
+        streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+        return subprocess.run(line, shell=True, encoding="utf-8", timeout=300, **streams)
+
+    return run
+
+
+def check_command(command, done):
     assert done.returncode == int(command["status"] or 0), f"$ {command['line']}\n{done.stdout}"
     output = " ".join(done.stdout.split())
     for piece in re.split(r"\.\.\.|\n", command["shown"]):
@@ -43,14 +54,14 @@ def run_command(command, folder):
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if "```console" in text_of(page)], ids=name_of)
-def test_the_examples_do_what_the_page_says(page, tmp_path):
+def test_the_examples_do_what_the_page_says(page, terminal, tmp_path):
     for package in " ".join(re.findall(r"<!-- needs: (.*) -->", text_of(page))).split():
         if not find_spec(package):
             pytest.skip(f"{package} is not installed")
     for block in BLOCK.finditer(text_of(page)):
         if block["language"] == "console":
             for command in COMMAND.finditer(block["body"]):
-                run_command(command, tmp_path)
+                check_command(command, terminal(command["line"]))
         elif block["file"]:
             (tmp_path / block["file"]).parent.mkdir(parents=True, exist_ok=True)
             (tmp_path / block["file"]).write_text(block["body"], encoding="utf-8")

@@ -108,7 +108,7 @@ def desk(cli, monkeypatch, recordings):
 
     def run(way, *flags, settings=""):
         Path("pyproject.toml").write_text(f'[tool.harness]\nplugins = ["house_rules"]\n{settings}')
-        return cli(*WAYS[way], "--json", *flags, *(PROGRAM if way == "exec" else ()), fresh=True)
+        return cli(*WAYS[way], "--json", *flags, *(PROGRAM if way == "exec" else ()), warm=True)
 
     return run
 
@@ -156,6 +156,6 @@ def test_a_projects_rule_runs_in_the_gauntlet(desk, cli):
         '[tool.harness]\nplugins = ["house_rules"]\nrules = {receipt-contradiction = "off"}'
     )
     trial = ["gauntlet", "--tool", "refund", "--trial", "plain-call", "--json"]
-    done = cli(*trial, "--arguments", '{"amount": 500}', *PROGRAM, fresh=True)
+    done = cli(*trial, "--arguments", '{"amount": 500}', *PROGRAM, warm=True)
     assert (done.returncode, [found["rule"] for found in done.json["trials"][0]["findings"]]) == (1, ["refund-limit"])
-    assert cli(*trial, "--arguments", '{"amount": 5}', *PROGRAM, fresh=True).returncode == 0
+    assert cli(*trial, "--arguments", '{"amount": 5}', *PROGRAM, warm=True).returncode == 0

@@ -5,21 +5,11 @@ from types import SimpleNamespace
 
 import pytest
 
-import harness.fuzzing.inputs.space
-import harness.plugin.coverage  # noqa: F401  # pytester forgets what is imported during a test
-
 HEAD = """\
 import pytest
 from harness import CheckFailed, Executor, Model, ToolError, call, match, say, tool
 from tests.coverage.agent import converse, definition
 """
-
-
-@pytest.fixture(autouse=True)
-def no_other_plugins(monkeypatch, project):
-    """Each run would load them all again."""
-    monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
-    monkeypatch.setenv("PYTEST_ADDOPTS", "-p harness")
 
 
 @pytest.fixture

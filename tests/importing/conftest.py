@@ -2,8 +2,6 @@ import sys
 
 import pytest
 
-import harness.runtime.loop  # noqa: F401  # pytester would forget it, and `harness` would keep the old ToolError
-
 
 @pytest.fixture
 def shop(project, cli, monkeypatch):

@@ -27,7 +27,7 @@ def desk():
 def run(project, provider):
     def run(tests, *flags):
         project.makepyfile(test_desk=HEAD + tests)
-        return project.runpytest("-p", "no:recording", *flags)
+        return project.runpytest(*flags)
 
     return run
 

@@ -101,7 +101,7 @@ def test_the_folder_is_a_setting_and_no_id_leaves_it(project, provider):
     ] * 3
 
 
-def test_inside_another_cassette_nothing_goes_live(project, provider):
+def test_inside_another_cassette_nothing_goes_live(project, provider, installed_plugins):
     pytest.importorskip("pytest_recording")
     project.makepyfile(f"""
         import pytest, urllib.request
@@ -126,14 +126,14 @@ def test_xdist_records_and_replays_alike(project, provider, cassette, monkeypatc
     monkeypatch.setenv("PYTHONPATH", str(request.config.rootpath))
     project.makepyfile(test_bug="def test_silent(model): pass")
     project.makepyfile(test_unrecorded=UNRECORDED)
-    result = project.runpytest("-n", "2", "--harness-record=all")
+    result = project.runpytest("-p", "xdist", "-n", "2", "--harness-record=all")
     result.assert_outcomes(passed=1, failed=3)
     result.stdout.fnmatch_lines(["*= out-of-date cassettes =*", "there is no cassette: 2 tests"], consecutive=True)
     result.stdout.fnmatch_lines(["no-request*", "the model behaves the same in 1 cassette"])
     assert (cassette.read_bytes(), len(provider.requests)) == (before, 2)
 
 
-def test_harness_run_needs_no_settings_for_a_client_that_is_built_at_import(cli, tmp_path):
+def test_harness_run_needs_no_settings_for_a_client_that_is_built_at_import(cli, tmp_path, installed_plugins):
     suite = "from openai import OpenAI\nCLIENT = OpenAI()\ndef test_key(): assert CLIENT.api_key\n"
     (tmp_path / "test_desk.py").write_text(suite)
     done = cli("run", "--json", fresh=True)

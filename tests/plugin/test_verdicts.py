@@ -146,7 +146,7 @@ def test_a_misspelt_setting_stops_the_run(project):
     result.stderr.fnmatch_lines(["*did you mean 'orphan-result'?"])
 
 
-def test_a_run_that_does_not_use_the_harness_loads_next_to_nothing(pytester):
+def test_a_run_that_does_not_use_the_harness_loads_next_to_nothing(pytester, installed_plugins):
     pytester.makepyfile("""
         import sys
 

@@ -244,7 +244,7 @@ def test_a_files_name_as_the_system_prompt_is_sent_with_a_warning(cli, model, su
     path = suite(cases=CASES[2:], system="the rules")
     with pytest.warns(UserWarning, match="suite.yaml: system: 'the rules' looks like a file's name"):
         harness.score(path)
-    done = cli("score", path, "--system", "policy.md", fresh=True)
+    done = cli("score", path, "--system", "policy.md", warm=True)
     (line,) = done.stderr.splitlines()
     assert line.startswith("harness score: warning: system: 'policy.md'") and "--system-file" in line
     assert [seen.request.messages[0].text for seen in model.seen] == ["the rules", "policy.md"]
