@@ -47,6 +47,17 @@ def parse_quickly(text: str | bytes) -> Json:
         return MISSING
 
 
+def parse_leniently(text: str | bytes) -> Json:
+    """The value as `json.loads` gives it, or MISSING where that raises."""
+    value = parse_quickly(text)
+    if value is not MISSING:
+        return value
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        return MISSING
+
+
 @cache
 def _msgspec() -> tuple[Callable[[str | bytes], Json], type[Exception]]:
     import msgspec  # not at the top, since pytest imports this module as it starts
@@ -83,6 +94,16 @@ def equal(left: Json, right: Json) -> bool:
     if isinstance(left, list):
         return all(map(equal, left, right))
     return isinstance(left, bool) == isinstance(right, bool)
+
+
+def identical(left: Json, right: Json) -> bool:
+    """Whether both are written the same, but for the order of keys. Stricter than `equal`, and far quicker."""
+    import msgspec
+
+    try:
+        return left == right and msgspec.json.encode(left, order="sorted") == msgspec.json.encode(right, order="sorted")
+    except UnicodeError:
+        return json.dumps(left, sort_keys=True) == json.dumps(right, sort_keys=True)
 
 
 def fingerprint(value: Json, depth: int = 0) -> Hashable:

@@ -1,6 +1,8 @@
 """Read YAML strictly: only what JSON would take for a number, a boolean or null is one, and no tag runs code."""
 
 import re
+from collections import deque
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -44,6 +46,13 @@ for _kind, _pattern, _first_characters in [
 ]:
     _Loader.add_implicit_resolver(_TAG + _kind, re.compile(f"(?:{_pattern})$"), _first_characters)
 
+_READERS: dict[str, Callable[[str], Json]] = {
+    _TAG + "null": lambda text: None,
+    _TAG + "bool": lambda text: text.lower() == "true",
+    _TAG + "int": int,
+    _TAG + "float": float,
+}
+
 # The harmless Python tags that older vcrpy cassettes hold.
 _Loader.yaml_constructors = _Loader.yaml_constructors | {
     _TAG + "python/str": _Loader.construct_yaml_str,
@@ -63,8 +72,12 @@ def read_json_or_yaml(path: Path) -> Json:
 
 def parse_yaml(text: str, source: str) -> Json:
     try:
-        _check_limits(text)
-        return yaml.load(text, _Loader)
+        events = _events_within_limits(text)
+        try:
+            return _PlainReader(events).document()
+        except _NotPlain:
+            deque(events, maxlen=0)  # the rest must keep to the limits too
+            return yaml.load(text, _Loader)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         cause = ", ".join(filter(None, [error.context, error.problem]))
@@ -90,31 +103,95 @@ def line_of(text: str, path: KeyPath) -> int:
     return line + 1
 
 
-def _check_limits(text: str) -> None:
-    """Refuse deep nesting and alias bombs from the event stream, before anything is built."""
+def _events_within_limits(text: str) -> Iterator[Any]:
+    """Refuse deep nesting and alias bombs from the event stream, before they are built."""
     values = aliased = 0
     sizes: dict[str | None, int] = {}
     open_collections: list[tuple[str | None, int]] = []
-    for event in yaml.parse(text, _Loader):
+    for event in iter(_Loader(text).get_event, None):
         if isinstance(event, yaml.ScalarEvent):
             size = 1 + len(event.value) // 100  # a long text counts as several values
             sizes[event.anchor] = size
             values += size
-            continue
-        if isinstance(event, yaml.CollectionStartEvent):
+        elif isinstance(event, yaml.CollectionStartEvent):
             open_collections.append((event.anchor, values))
             values += 1
             sizes[event.anchor] = MAX_ALIASED_VALUES + 1  # an alias to a collection still open never ends
+            if len(open_collections) > MAX_DEPTH:
+                raise _refusal(f"nested deeper than {MAX_DEPTH} levels", event)
         elif isinstance(event, yaml.CollectionEndEvent):
             anchor, before = open_collections.pop()
             sizes[anchor] = values - before
         elif isinstance(event, yaml.AliasEvent):
             values += sizes.get(event.anchor, 0)
             aliased += sizes.get(event.anchor, 0)
-        if len(open_collections) > MAX_DEPTH:
-            raise _refusal(f"nested deeper than {MAX_DEPTH} levels", event)
-        if aliased > MAX_ALIASED_VALUES:
-            raise _refusal(f"its aliases expand to more than {MAX_ALIASED_VALUES:,} values", event)
+            if aliased > MAX_ALIASED_VALUES:
+                raise _refusal(f"its aliases expand to more than {MAX_ALIASED_VALUES:,} values", event)
+        yield event
+
+
+class _NotPlain(Exception):
+    """The text has a tag, a merge or a fault, which the full loader must deal with."""
+
+
+class _PlainReader:
+    """Builds the value straight from the events, in a third of the full loader's time."""
+
+    def __init__(self, events: Iterator[Any]) -> None:
+        self._events = events
+        self._anchored: dict[str, Json] = {}
+
+    def document(self) -> Json:
+        _, start = next(self._events), next(self._events)
+        if not isinstance(start, yaml.DocumentStartEvent):
+            raise _NotPlain
+        value = self._value(next(self._events))
+        _, after = next(self._events), next(self._events)
+        if not isinstance(after, yaml.StreamEndEvent):
+            raise _NotPlain
+        return value
+
+    def _value(self, event: Any) -> Json:
+        if isinstance(event, yaml.AliasEvent):
+            if event.anchor not in self._anchored:
+                raise _NotPlain
+            return self._anchored[event.anchor]
+        if event.tag:
+            raise _NotPlain
+        if isinstance(event, yaml.ScalarEvent):
+            value = _unquoted_value(event.value) if event.implicit[0] else event.value
+        else:
+            value = self._mapping() if isinstance(event, yaml.MappingStartEvent) else self._sequence()
+        if event.anchor:
+            if event.anchor in self._anchored:
+                raise _NotPlain
+            self._anchored[event.anchor] = value
+        return value
+
+    def _sequence(self) -> list[Json]:
+        items = []
+        while not isinstance(event := next(self._events), yaml.SequenceEndEvent):
+            items.append(self._value(event))
+        return items
+
+    def _mapping(self) -> dict[str, Json]:
+        fields: dict[str, Json] = {}
+        while isinstance(key := next(self._events), yaml.ScalarEvent):
+            if key.tag or key.anchor or key.value == "<<" or key.value in fields:
+                raise _NotPlain
+            fields[key.value] = self._value(next(self._events))
+        if not isinstance(key, yaml.MappingEndEvent):
+            raise _NotPlain
+        return fields
+
+
+def _unquoted_value(text: str) -> Json:
+    for tag, pattern in _Loader.yaml_implicit_resolvers.get(text[:1], ()):
+        if pattern.match(text):
+            if tag not in _READERS:
+                raise _NotPlain
+            return _READERS[tag](text)
+    return text
 
 
 def _refusal(problem: str, where: Any) -> yaml.MarkedYAMLError:

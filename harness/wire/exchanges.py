@@ -1,6 +1,5 @@
 """Read requests, and read and write replies, in the format of a given name."""
 
-import json
 import re
 from collections.abc import Collection, Iterable
 from contextlib import suppress
@@ -9,7 +8,7 @@ from itertools import takewhile
 from operator import eq
 from urllib.parse import urlsplit
 
-from harness.base.jsonvalues import Json, JsonObject
+from harness.base.jsonvalues import Json, JsonObject, parse_leniently
 from harness.base.text import clip
 from harness.trace.messages import Message, Reply, Request, ToolSpec
 from harness.trace.steps import Step
@@ -189,8 +188,5 @@ class ServerState:
 
 
 def _document_in(text: str) -> JsonObject:
-    try:
-        value = json.loads(text)
-    except (ValueError, RecursionError):
-        return {}
+    value = parse_leniently(text)
     return first_object(value) or as_object(value)  # some servers wrap an error in a list

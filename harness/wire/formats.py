@@ -25,4 +25,4 @@ def format_named(name: str) -> WireFormat:
 
 
 def all_providers() -> list[Provider]:
-    return list(dict.fromkeys(format.provider for format in FORMATS))
+    return list({id(format.provider): format.provider for format in FORMATS}.values())  # hashing one is slow

@@ -1,10 +1,9 @@
 """Tell a request to a model from the rest of a program's HTTP."""
 
-import json
 from typing import Literal, NamedTuple
 from urllib.parse import unquote, urlsplit
 
-from harness.base.jsonvalues import Json
+from harness.base.jsonvalues import MISSING, Json, parse_leniently
 from harness.base.urls import address
 from harness.wire.fields import as_object
 from harness.wire.formats import all_formats, all_providers
@@ -70,7 +69,5 @@ def api_path(url: str) -> str:
 
 
 def _parsed(body: bytes) -> Json:
-    try:
-        return json.loads(body)
-    except (ValueError, RecursionError):
-        return None
+    value = parse_leniently(body)
+    return None if value is MISSING else value

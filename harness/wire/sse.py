@@ -1,11 +1,10 @@
 """The framing of server-sent events."""
 
-import json
 import re
 from codecs import BOM_UTF8
 from collections.abc import Callable, Iterable, Iterator
 
-from harness.base.jsonvalues import JsonObject
+from harness.base.jsonvalues import MISSING, JsonObject, parse_leniently
 from harness.wire.fields import json_text
 from harness.wire.http import HttpResponse
 from harness.wire.protocol import Framing
@@ -32,11 +31,8 @@ def _read(body: bytes) -> Iterator[JsonObject]:
         data = "\n".join(lines).strip()
         if data == "[DONE]":
             yield DONE
-        elif data.startswith("{"):
-            try:
-                yield json.loads(data)
-            except (ValueError, RecursionError):
-                continue
+        elif data.startswith("{") and (event := parse_leniently(data)) is not MISSING:
+            yield event
 
 
 def _write(events: Iterable[JsonObject]) -> bytes:

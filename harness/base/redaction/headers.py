@@ -3,9 +3,10 @@
 import re
 from base64 import b64decode
 from collections.abc import Iterator, Mapping
+from functools import lru_cache
 
 from harness.base.redaction.marks import REDACTED, Credential
-from harness.base.redaction.names import certainty_of
+from harness.base.redaction.names import certainty_of, holds_stem
 from harness.base.redaction.shapes import is_random, is_token_like, without_scheme
 from harness.base.redaction.text import Redactor
 from harness.base.redaction.urls import redacted_url
@@ -20,7 +21,8 @@ _SENT_BACK = re.compile(
 
 
 def credentials_in_headers(headers: Mapping[str, str]) -> Iterator[Credential]:
-    for name, value in headers.items():
+    for name in _may_hold_credentials(tuple(headers)):
+        value = headers[name]
         if name in ("cookie", "set-cookie"):
             for cookie, content in _COOKIE.findall(value):
                 if is_token_like(content) and certainty_of(cookie, content, "cookie"):
@@ -29,6 +31,11 @@ def credentials_in_headers(headers: Mapping[str, str]) -> Iterator[Credential]:
                     yield Credential(content, "likely")
         elif certainty_of(name, value, "header"):
             yield from map(Credential, [without_scheme(value), *_basic_login(value)])
+
+
+@lru_cache(64)  # a client sends the same names with each request
+def _may_hold_credentials(names: tuple[str, ...]) -> list[str]:
+    return [name for name in names if holds_stem(name.lower())]
 
 
 def redacted_header(name: str, value: str, redact: Redactor) -> str:

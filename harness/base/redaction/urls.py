@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from urllib.parse import parse_qsl, quote_plus, unquote, unquote_plus, urlsplit, urlunsplit
 
 from harness.base.redaction.marks import REDACTED, Credential
@@ -22,11 +23,12 @@ def credentials_in_url(url: str) -> list[Credential]:
     return [found for found in named_in(url) if is_token_like(found.value)] if "=" in url or "@" in url else []
 
 
-def keys_in_provider_url(url: str) -> list[str]:
+@lru_cache(64)
+def keys_in_provider_url(url: str) -> tuple[str, ...]:
     """A provider's query and base URL hold no data of the agent's, so what may be a key there is one."""
     base = _BEFORE_THE_VERSION.search(url_without_login(url))
     segments = filter(is_random, base[1].split("/")) if base else ()
-    return [*(found.value for found in credentials_in_url(url)), *segments]
+    return (*(found.value for found in credentials_in_url(url)), *segments)
 
 
 def url_without_login(url: str) -> str:

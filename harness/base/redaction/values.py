@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterator
 from urllib.parse import unquote
 
-from harness.base.jsonvalues import MAX_DEPTH, MISSING, Json, JsonObject
+from harness.base.jsonvalues import MAX_DEPTH, MISSING, Json, JsonObject, parse_leniently
 from harness.base.redaction.marks import REDACTED, Credential
 from harness.base.redaction.names import NameKind, certainty_of
 from harness.base.redaction.shapes import is_random, is_token_like, without_scheme
@@ -56,7 +56,7 @@ def redacted_text(text: str, redact: Redactor) -> str:
     """A whole document. JSON stays valid, and keeps its layout."""
     if not redact.may_change(text):
         return text
-    value = _parsed(text)
+    value = parse_leniently(text)
     if value is MISSING:
         return redact(text)
     try:
@@ -94,7 +94,7 @@ def credential_fields(fields: JsonObject, name: str, parent: JsonObject) -> dict
 
 def structure_in(text: str) -> Json:
     """The object or list that the text is, or MISSING."""
-    return _parsed(text) if _looks_like_json(text) else MISSING
+    return parse_leniently(text) if _looks_like_json(text) else MISSING
 
 
 def with_bare_words_quoted(text: str) -> str:
@@ -102,7 +102,7 @@ def with_bare_words_quoted(text: str) -> str:
     if not _looks_like_json(text):
         return text
     quoted = _STRING_OR_BARE_WORD.sub(lambda found: found[0] if found[0][0] == '"' else f'"{found[0]}"', text)
-    return text if _parsed(quoted) is MISSING else quoted
+    return text if parse_leniently(quoted) is MISSING else quoted
 
 
 def _meaning(key: str, fields: JsonObject, name: str) -> str:
@@ -201,10 +201,3 @@ def _in_hosted_url(url: str) -> Iterator[Credential]:
 
 def _looks_like_json(text: str) -> bool:
     return text[:20].lstrip().startswith(("{", "["))
-
-
-def _parsed(text: str) -> Json:
-    try:
-        return json.loads(text)
-    except (ValueError, RecursionError):
-        return MISSING
