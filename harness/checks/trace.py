@@ -283,7 +283,7 @@ class Trace:
 
 
 def catch_up(trace: Trace) -> None:
-    """Take in the latest request now. That costs about as much as parsing it, and later reads then cost nothing."""
+    """Take in the latest requests now. That costs about as much as parsing them, and later reads then cost nothing."""
     trace._assembler.catch_up()
 
 

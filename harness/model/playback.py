@@ -24,14 +24,16 @@ from harness.trace.messages import Exchange
 
 class Playback:
     def __init__(self, settings: Settings, recorder: Recorder) -> None:
-        self.recorder, self._sleep_patch = recorder, SleepPatch(lambda: self.trace.settings.shorten_backoff)
-        self.watcher = Watcher(self._sleep_patch, Delays(lambda: self.trace))
+        """No part refers back to this object. A cycle would leave each test's requests to the garbage collector."""
+        self.recorder, self._sleep_patch = recorder, SleepPatch(lambda: trace.settings.shorten_backoff)
+        self.watcher = Watcher(self._sleep_patch, Delays(lambda: trace))
         self._consents: dict[str, float] = {}
         self._every_consent: list[tuple[str, float]] = []
         exchanges: list[Exchange] = []
         watcher = self.watcher
         executions = Executions(watcher.runs, watcher.watched, self._consents, self._every_consent, watcher.cached)
-        self.trace: Trace = Trace(exchanges, executions, settings=settings)
+        trace: Trace = Trace(exchanges, executions, settings=settings)
+        self.trace = trace
         self.responder = Responder(self.trace, exchanges, recorder, self._sleep_patch)
         self.connections = Connections(self.responder, recorder, self.trace)
         self.mcp = McpTools(watcher, self.trace, recorder, self.responder, self.connections.policy)

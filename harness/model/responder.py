@@ -45,6 +45,8 @@ from harness.wire.client import ReplyEnding
 from harness.wire.endings import ending_of
 
 _PROVIDER_FAULTS = (401, 402, 403, 404, 408, 429)
+_LINKED_AT_ONCE = 32
+"""It is quicker to link many requests in a row. An agent that never stops must still not leave them all to the end."""
 _FIRST_ASIDE = 9000  # so that the ids of these replies are not those of the agent's
 
 
@@ -207,7 +209,8 @@ class Responder:
     def _model_response(self, http: HttpRequest, route: Route, request: Request) -> HttpResponse | Live:
         number = len(self._exchanges)
         note_trace(self._trace)
-        if not self._recorder.recording:  # live replies may come out of order, and would make it start again
+        # Live replies may come out of order, and would make it start again.
+        if number % _LINKED_AT_ONCE == 0 and not self._recorder.recording:
             catch_up(self._trace)
         faults = [fault for fault in self.faults if fault.applies_to(request)]
         if statuses := [fault.status for fault in faults if fault.status and fault.is_due()]:

@@ -115,7 +115,9 @@ class Linker:
             if index > 0:
                 candidates += self._find("history", linked.prefixes[index])
             if candidates:
-                parent = max(candidates, key=lambda candidate: _likeness(candidate, linked, message))
+                parent = candidates[0]
+                if len(set(candidates)) > 1:
+                    parent = max(candidates, key=lambda candidate: _likeness(candidate, linked, message))
                 if _extends(linked, parent):
                     return Link(parent, len(parent.messages))
                 return Link(parent, _start_of_quote(linked, parent, index))

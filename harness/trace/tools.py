@@ -24,7 +24,13 @@ def names_of(call: Call) -> set[str]:
 def by_name(tools: Iterable[ToolSpec]) -> Tools:
     """A member of a namespace goes by its qualified name only where another tool has its plain one."""
     named: Tools = {}
-    for tool in sorted(tools, key=lambda tool: bool(namespace_of(tool))):
+    members = []
+    for tool in tools:
+        if tool.raw.get("namespace"):
+            members.append(tool)
+        else:
+            named[tool.name] = tool
+    for tool in members:
         rival = named.get(tool.name)
         is_taken = rival is not None and namespace_of(rival) != namespace_of(tool)
         named[qualified(namespace_of(tool), tool.name) if is_taken else tool.name] = tool

@@ -3,8 +3,8 @@
 from functools import partial
 from urllib.parse import parse_qs, unquote, urlsplit
 
-from harness.base.jsonvalues import Json, JsonObject
-from harness.base.redaction import map_text
+from harness.base.jsonvalues import Json, JsonObject, identical
+from harness.base.redaction import REDACTED, map_text
 from harness.base.urls import address_of
 from harness.checks.volatile import without_times
 from harness.model.cassettes.redaction.interactions import redacted_request
@@ -19,15 +19,31 @@ class Comparables:
         self._settings = settings
         self._contracts = [settings.contract, *filter(None, settings.tool_contracts.values())]
         self._volatile_paths = [tuple(name.split(".")) for name in settings.volatile_fields]
+        self._volatile_names = {path[-1] for path in self._volatile_paths}
+
+    def is_plain_repeat(self, request: HttpRequest, route: Route, recorded: HttpRequest) -> bool:
+        """Whether it asks a model what the recording did, as far as that shows without redacting both.
+
+        Redaction is most of the cost of a comparison. False means only that the full one must decide.
+        """
+        if route.kind != "model":
+            return False
+        if request.body == recorded.body and urlsplit(request.url).path == urlsplit(recorded.url).path:
+            return request.method == recorded.method
+        other = route_of(recorded)
+        if other.kind != "model":
+            return False
+        if identical(route.body, other.body):  # only the URL is left, which may name the model
+            return identical(self._for_model(route, {}, request.url), self._for_model(other, {}, recorded.url))
+        body = self._redacted(request, route)[1] if REDACTED.encode() in recorded.body else route.body
+        return identical(self._for_model(route, body, request.url), self._for_model(other, other.body, recorded.url))
 
     def for_provider(self, request: HttpRequest, route: Route) -> JsonObject:
         request, body = self._redacted(request, route)
         if route.kind == "model":
-            compared = {"(API)": route.format, **replay_key(route.format, body, self._without_times, request.url)}
-        else:
-            api = f"{request.method} {api_path(request.url)}"
-            compared = {"(API)": api, "body": _other_body(request) if body is None else body}
-        return self._steady(compared)
+            return self._for_model(route, body, request.url)
+        api = f"{request.method} {api_path(request.url)}"
+        return self._steady({"(API)": api, "body": _other_body(request) if body is None else body})
 
     def for_tool(self, request: HttpRequest, route: Route) -> JsonObject:
         """The port of a server on this machine does not count, since it is often chosen anew for each run."""
@@ -41,6 +57,9 @@ class Comparables:
                 body = _fields(body)
         target = f"{request.method} {host}{unquote(url.path) or '/'}"
         return self._steady({"(URL)": target, "query": _fields(url.query), "body": body})
+
+    def _for_model(self, route: Route, body: Json, url: str) -> JsonObject:
+        return self._steady({"(API)": route.format, **replay_key(route.format, body, self._without_times, url)})
 
     def _redacted(self, request: HttpRequest, route: Route) -> tuple[HttpRequest, Json]:
         """As a cassette would store it, with its parsed body."""
@@ -65,9 +84,9 @@ class Comparables:
         if not isinstance(value, dict):
             return value
         return {
-            key: self._without_volatile_fields(item, (*path, key))
+            key: item if isinstance(item, str) else self._without_volatile_fields(item, (*path, key))
             for key, item in value.items()
-            if not self._is_volatile((*path, key))
+            if not (key in self._volatile_names and self._is_volatile((*path, key)))
         }
 
     def _is_volatile(self, path: tuple[str, ...]) -> bool:

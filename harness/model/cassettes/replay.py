@@ -1,7 +1,7 @@
 """Find the recorded reply to a request, or else the recorded request that is closest to it."""
 
 import json
-from collections import defaultdict, deque
+from collections import OrderedDict, defaultdict, deque
 from collections.abc import Callable
 from dataclasses import replace
 from hashlib import sha256
@@ -35,38 +35,35 @@ class Replay:
 
     def __init__(self, interactions: list[Interaction], settings: Settings) -> None:
         self.interactions = interactions
-        self._comparables = comparables = Comparables(settings)
-        self._unused = dict.fromkeys(range(len(interactions)))
+        self._comparables = Comparables(settings)
+        self._unused: dict[int, None] = OrderedDict.fromkeys(range(len(interactions)))
+        """A plain dict would be slow to find its first key once many are gone."""
         self._compared: dict[tuple[int, _Comparable], JsonObject] = {}
         """Those that a request which missed its hash was held against."""
-        self._kinds: list[str] = []
-        self._look_ups: set[int] = set()
-        self._waiting: dict[bytes, deque[int]] = defaultdict(deque)
-        for index, (request, _) in enumerate(interactions):
-            route = route_of(request)
-            self._kinds.append(route.kind)
-            if is_look_up(request, route):
-                self._look_ups.add(index)
-            self._waiting[_key(comparables.for_provider(request, route))].append(index)
-            if route.kind != "model":  # without its headers, a request for embeddings may look like a tool's
-                self._waiting[_key(comparables.for_tool(request, route))].append(index)
+        self._routes: dict[int, Route] = {}
+        self._waiting: dict[bool, dict[bytes, deque[int]]] = {}
+        """Requests to a model under True, and all others under False. Most replays need neither."""
 
     def still_due(self) -> int:
         """How many requests the agent has yet to make."""
-        return len(self._unused.keys() - self._look_ups)
+        return len(self._unused) - len(self.unused_look_ups())
 
     def holds(self, request: HttpRequest, route: Route) -> bool:
-        queue = self._waiting.get(_key(self._comparables.for_provider(request, route)), ())
+        queue = self._by_hash(route).get(_key(self._comparables.for_provider(request, route)), ())
         return any(index in self._unused for index in queue)
 
     def unused_look_ups(self) -> list[Interaction]:
-        return [self.interactions[index] for index in self._unused if index in self._look_ups]
+        unused = {index: self.interactions[index] for index in self._unused}
+        return [each for index, each in unused.items() if is_look_up(each.request, self._route(index))]
 
     def position_of(self, request: HttpRequest, route: Route) -> int | None:
         """Of the first unused recording of this request. The route "other" is that of a tool."""
+        first = next(iter(self._unused), None)
+        if first is not None and self._comparables.is_plain_repeat(request, route, self.interactions[first].request):
+            return first
         comparable = self._comparable_for(route)
         sent = comparable(request, route)
-        queue = self._waiting.get(_key(sent))
+        queue = self._by_hash(route).get(_key(sent))
         while queue and queue[0] not in self._unused:
             queue.popleft()
         if queue:
@@ -106,6 +103,26 @@ class Replay:
         recorded, sent = _results_in(self.interactions[index].request), _results_in(request)
         return any(one != other for one, other in zip(recorded, sent, strict=False))
 
+    def _route(self, index: int) -> Route:
+        """Without its body, which would take much memory to keep."""
+        if index not in self._routes:
+            self._routes[index] = route_of(self.interactions[index].request)._replace(body=None)
+        return self._routes[index]
+
+    def _by_hash(self, route: Route) -> dict[bytes, deque[int]]:
+        """The recordings that may be of the same kind, and were unused when one was first looked for."""
+        asks_model = route.kind == "model"
+        if asks_model not in self._waiting:
+            waiting: dict[bytes, deque[int]] = defaultdict(deque)
+            for index in self._alike(route):
+                request = self.interactions[index].request
+                recorded = route_of(request)
+                waiting[_key(self._comparables.for_provider(request, recorded))].append(index)
+                if not asks_model:  # without its headers, a request for embeddings may look like a tool's
+                    waiting[_key(self._comparables.for_tool(request, recorded))].append(index)
+            self._waiting[asks_model] = waiting
+        return self._waiting[asks_model]
+
     def _hides_something(self, index: int) -> bool:
         """Then its hash may differ though nothing has changed, since a replay need not know the same credentials."""
         request = self.interactions[index].request
@@ -122,7 +139,7 @@ class Replay:
 
     def _alike(self, route: Route) -> list[int]:
         """The unused ones that may be of the same kind."""
-        return [index for index in self._unused if (self._kinds[index] == "model") == (route.kind == "model")]
+        return [index for index in self._unused if (self._route(index).kind == "model") == (route.kind == "model")]
 
 
 def _parts_of(compared: JsonObject) -> set[str]:

@@ -3,6 +3,7 @@
 import inspect
 from collections.abc import Iterator
 from contextlib import AbstractAsyncContextManager, ExitStack
+from functools import partial
 from typing import Any
 
 from harness.base.jsonvalues import MISSING, JsonObject
@@ -32,6 +33,7 @@ class McpTools:
     def __init__(self, watcher: Watcher, trace: Trace, recorder: Recorder, responder: Responder, owner: Owner) -> None:
         self.owner = owner
         self._watcher, self._trace = watcher, trace
+        self._is_recorded = partial(_is_recorded, watcher, trace)  # a method would make a cycle
         self._recording = McpRecording(recorder, responder, trace, self._is_recorded)
         self._served: set[str] = set()
         """The names that a server has listed, or that a client has called."""
@@ -62,7 +64,7 @@ class McpTools:
             return result
         parameters = versions.as_json(request.request)["params"]
         self._served.add(parameters["name"])
-        name = self._name_of(parameters["name"])
+        name = _name_of(self._watcher, parameters["name"])
         if name in self._watcher.on_servers and not (self._watcher.is_closed or is_set_aside()):
             return await self._run(name, request, parameters)
         return await self._send(request, parameters)
@@ -80,13 +82,6 @@ class McpTools:
         if self._watcher.on_servers:
             faulted = {fault.tool for fault in self._watcher.faults}
             check_names(self._watcher.on_servers, self._served, faulted, self._trace)
-
-    def _name_of(self, on_server: str) -> str:
-        """The one by which the model knows the tool."""
-        return next((name for name, known in self._watcher.on_servers.items() if known == on_server), on_server)
-
-    def _is_recorded(self, on_server: str) -> bool:
-        return any(self._trace.settings.policy_for(name).record for name in (on_server, self._name_of(on_server)))
 
     async def _send(self, request: McpRequest, parameters: JsonObject) -> Any:
         if not self._is_recorded(parameters["name"]):
@@ -144,3 +139,12 @@ def _take_value(run: Run, result: JsonObject) -> Any:
         raise McpToolError("\n".join(texts_in(result)))
     run.value, run._other_form = values_in(result)
     return run.value
+
+
+def _name_of(watcher: Watcher, on_server: str) -> str:
+    """The one by which the model knows the tool."""
+    return next((name for name, known in watcher.on_servers.items() if known == on_server), on_server)
+
+
+def _is_recorded(watcher: Watcher, trace: Trace, on_server: str) -> bool:
+    return any(trace.settings.policy_for(name).record for name in (on_server, _name_of(watcher, on_server)))

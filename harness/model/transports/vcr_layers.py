@@ -1,10 +1,12 @@
 """Put vcrpy's patches on and take them off, among those of cassettes that the tests open themselves."""
 
 import http.client
+import sys
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from importlib.util import find_spec
 from typing import Any
 
 import vcr
@@ -25,6 +27,16 @@ class _PatchSet:
     patches: ExitStack
     users: int = 0
 
+
+_LIBRARIES = {
+    "_aiohttp": "aiohttp",
+    "_boto3": "botocore",
+    "_httplib2": "httplib2",
+    "_requests": "urllib3",
+    "_tornado": "tornado",
+    "_urllib3": "urllib3",
+}
+"""By the method of vcrpy's that patches each. If one is renamed, only time is lost."""
 
 _lock = threading.RLock()
 _layers: list[_PatchSet] = []
@@ -82,7 +94,13 @@ def _require_hooks() -> None:
 class _Patchers(CassettePatcherBuilder):  # type: ignore[misc]
     """vcrpy's patches, less those for httpx, which intercept.py makes."""
 
-    def _httpx(self) -> tuple[()]:
+    def _no_patches(self) -> tuple[()]:
         return ()
 
-    _httpx2 = _httpx
+    _httpx = _httpx2 = _no_patches
+
+
+# vcrpy would search for each missing library anew, whenever it patches.
+for _name, _library in _LIBRARIES.items():
+    if not (_library in sys.modules or find_spec(_library)):
+        setattr(_Patchers, _name, _Patchers._no_patches)
