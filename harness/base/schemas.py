@@ -13,6 +13,9 @@ from harness.base.patterns import LimitedPattern, PatternTimeout
 from harness.base.subschemas import nodes_of, resolves
 from harness.base.text import clip
 
+_MAX_VERDICTS = 10_000
+_DYNAMIC_REFERENCE = re.compile(r'"\$(dynamic|recursive)Ref"')
+
 
 class BadSchema(ValueError):
     """The schema itself is invalid, or refers to something outside itself."""
@@ -72,14 +75,9 @@ class Validator:
     def violations(self, value: Json) -> list[Violation]:
         """Every way in which the value breaks the schema. Raises BadSchema for a fault that only use reveals."""
         from jsonschema.exceptions import best_match
-        from referencing.exceptions import Unresolvable
 
         try:
-            errors = [best_match([error]) for error in self._validator.iter_errors(value)]
-        except Unresolvable as error:
-            raise BadSchema(f"$ref {error.ref!r} does not point inside the schema, and nothing is fetched") from None
-        except re.error as error:
-            raise BadSchema(f"a pattern is not a regular expression: {error}") from None
+            errors = [best_match([error]) for error in _errors(self._validator, value)]
         except PatternTimeout as error:
             return [Violation(path=(), keyword="pattern", message=str(error), value=None, schema={}, timed_out=True)]
         except RecursionError:
@@ -94,6 +92,59 @@ class Validator:
             )
             for error in errors
         ]
+
+
+class RememberingValidator:
+    """For many values that have most of their properties in common. Each value of a property is checked only once."""
+
+    def __init__(self, validator: Validator) -> None:
+        from jsonschema import Draft202012Validator, validators
+        from referencing import Registry
+
+        self._verdicts: dict[tuple[int, str], bool] = {}
+        """By the id of a property's schema, and the `repr` of its value."""
+        self._validator = plain = validator._validator
+        is_draft_3 = plain.VALIDATORS["properties"] is not Draft202012Validator.VALIDATORS["properties"]
+        # Draft 3 has `required` inside `properties`, and where a dynamic reference leads depends on the way to it.
+        if not (is_draft_3 or _DYNAMIC_REFERENCE.search(json.dumps(plain.schema))):
+            draft = validators.extend(type(plain), {"properties": self._properties})  # type: ignore[no-untyped-call]
+            self._validator = draft(plain.schema, registry=Registry(), format_checker=_formats())
+
+    def is_valid(self, value: Json) -> bool:
+        """Raises PatternTimeout where that is not known, and BadSchema for a fault that only use reveals."""
+        try:
+            return not _errors(self._validator, value)
+        except RecursionError:
+            return False
+
+    def _properties(self, validator: Any, schemas: Json, value: Json, _schema: Json) -> list[Exception]:
+        from jsonschema import ValidationError
+
+        if not isinstance(value, dict):
+            return []
+        verdicts = [self._fits(validator, value[name], schema) for name, schema in schemas.items() if name in value]
+        return [] if all(verdicts) else [ValidationError("a property is not valid")]
+
+    def _fits(self, validator: Any, value: Json, schema: Json) -> bool:
+        key = id(schema), repr(value)
+        verdict = self._verdicts.get(key)
+        if verdict is None:
+            verdict = not list(validator.descend(value, schema))
+            if len(self._verdicts) >= _MAX_VERDICTS:
+                self._verdicts.clear()
+            self._verdicts[key] = verdict
+        return verdict
+
+
+def _errors(validator: Any, value: Json) -> list[Any]:
+    from referencing.exceptions import Unresolvable
+
+    try:
+        return list(validator.iter_errors(value))
+    except Unresolvable as error:
+        raise BadSchema(f"$ref {error.ref!r} does not point inside the schema, and nothing is fetched") from None
+    except re.error as error:
+        raise BadSchema(f"a pattern is not a regular expression: {error}") from None
 
 
 def validator_for(schema: Json) -> Validator:

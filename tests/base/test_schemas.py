@@ -1,6 +1,6 @@
 import pytest
 
-from harness.base.schemas import BadSchema, validator_for
+from harness.base.schemas import BadSchema, RememberingValidator, validator_for
 
 
 def keywords(schema, value):
@@ -33,3 +33,38 @@ def test_a_reference_to_elsewhere_is_not_fetched(provider):
     with pytest.raises(BadSchema, match="nothing is fetched"):
         keywords({"$ref": f"{provider.url}/schema.json"}, 1)
     assert provider.requests == []
+
+
+@pytest.mark.parametrize(
+    "schema",
+    [
+        {"properties": {"a": {"type": "integer"}, "b": {"const": True}}},
+        {"properties": {"a": {"$ref": "#"}, "b": {"type": "boolean"}}, "unevaluatedProperties": False},
+        {"not": {"properties": {"a": {"enum": [1, "1"]}}}},
+        {"$schema": "http://json-schema.org/draft-03/schema#", "properties": {"b": {"required": True}}},
+        {
+            "$id": "urn:root",
+            "anyOf": [{"$ref": "urn:text"}, {"$ref": "urn:box"}],
+            "$defs": {
+                "box": {
+                    "$id": "urn:box",
+                    "properties": {"a": {"$dynamicRef": "#content"}},
+                    "$defs": {"content": {"$dynamicAnchor": "content", "type": "integer"}},
+                },
+                "text": {
+                    "$id": "urn:text",
+                    "$ref": "urn:box",
+                    "$defs": {"content": {"$dynamicAnchor": "content", "type": "string"}},
+                },
+            },
+        },
+    ],
+)
+def test_remembering_changes_no_verdict(schema):
+    plain = validator_for(schema)
+    remembering = RememberingValidator(plain)
+    parts = [1, True, 1.5, "1", None, [1], {"b": 1}, {"b": True}]
+    values = [{key: part} for part in parts for key in "abc"] * 2
+    verdicts = [not plain.violations(value) for value in values]
+    assert list(map(remembering.is_valid, values)) == verdicts
+    assert set(verdicts) == {True, False}

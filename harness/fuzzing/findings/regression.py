@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Mapping
 from copy import deepcopy
+from functools import cached_property
 from keyword import iskeyword
 from textwrap import indent
 from typing import Any
@@ -24,16 +25,31 @@ class TargetCode:
     """
 
     def __init__(self, target: Any, tools: Any, options: Mapping[str, Any]) -> None:
+        self.target = target
+        self.tools = tools
+        self.options = options
         self.known_paths: dict[int, ImportPath] = {}
         """By the id of an object, the name that the user gave for it."""
+
+    @cached_property
+    def source(self) -> "_Source":
+        """Only a run with a finding needs it, and it may take a search through every loaded module."""
+        return _Source(self)
+
+
+class _Source:
+    """The parts of a test, which grow as arguments are added."""
+
+    def __init__(self, code: TargetCode) -> None:
+        self._known_paths = code.known_paths
         self.imports = ["import harness"]
         self.placeholders: list[str] = []
         self.with_line: str | None = None
         self._names = {"harness", "server"}
-        self.arguments = [self._target_expression(target)]
-        if tools is not None:
-            self.arguments.append(f"tools={self._expression(tools, 'tools')}")
-        self.arguments += [f"{key}={value!r}" for key, value in options.items() if value]
+        self.arguments = [self._target_expression(code.target)]
+        if code.tools is not None:
+            self.arguments.append(f"tools={self._expression(code.tools, 'tools')}")
+        self.arguments += [f"{key}={value!r}" for key, value in code.options.items() if value]
 
     def argument(self, key: str, value: Any) -> str:
         """The source of a further keyword argument, whose imports are added."""
@@ -59,7 +75,7 @@ class TargetCode:
             return self._imported(value)
         if isinstance(value, str | os.PathLike):
             return repr(os.fspath(value))
-        if path := self.known_paths.get(id(value)) or import_path_of(value):
+        if path := self._known_paths.get(id(value)) or import_path_of(value):
             return self._imported(path)
         if isinstance(value, list | tuple) and all(map(callable, value)):
             items = [self._expression(item, _name_for(item)) for item in value]
@@ -92,12 +108,12 @@ def _name_for(function: object) -> str:
 
 def regression_test(code: TargetCode, found: Finding, number: int, options: Mapping[str, Any]) -> str:
     """`options` are the keyword arguments of `harness.fuzz` that repeat the finding."""
-    code = deepcopy(code)
-    arguments = [*code.arguments, *(f"{key}={code.argument(key, value)}" for key, value in options.items())]
+    source = deepcopy(code.source)
+    arguments = [*source.arguments, *(f"{key}={source.argument(key, value)}" for key, value in options.items())]
     call = f"harness.fuzz({', '.join(arguments)})"
     if "calls" in options:
         call = "harness.fuzz(\n" + indent("".join(f"{argument},\n" for argument in arguments), "    ") + ")"
-    body = [*code.imports, *code.placeholders]
-    body += [code.with_line, indent(call, "    ")] if code.with_line else [call]
+    body = [*source.imports, *source.placeholders]
+    body += [source.with_line, indent(call, "    ")] if source.with_line else [call]
     name = re.sub(r"\W", "_", f"test_{found.tool}_{found.rule}_{number}", flags=re.ASCII)
     return f"def {name}():\n" + indent("\n".join(body), "    ")

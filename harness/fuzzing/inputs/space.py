@@ -9,8 +9,7 @@ from typing import NamedTuple, TypeVar
 from hypothesis import strategies as st
 
 from harness.base.jsonvalues import MISSING, Json, JsonObject, KeyPath, children, parse, parse_arguments, put, value_at
-from harness.base.patterns import PatternTimeout
-from harness.base.schemas import BadSchema, validator_for
+from harness.base.schemas import BadSchema, RememberingValidator, validator_for
 from harness.checks.rules.fuzzing.evidence import Example
 from harness.fuzzing.inputs.examples import as_text, constraint_name, malformed, not_finite, valid_example
 from harness.fuzzing.inputs.limits import limit_reached
@@ -53,6 +52,7 @@ class InputSpace:
         self.validator = validator_for(schema)
         if not isinstance(schema, dict) or not _describes_an_object(schema):
             raise BadSchema('it does not describe an object: its top level needs "type": "object"')
+        self._remembering = RememberingValidator(self.validator)
         self._shapes = lower(schema, sandbox)
         self.constraints: dict[str, str] = {}
         """Each constraint, with the reason why no example breaks it, or "" if one does. `systematic` fills it."""
@@ -70,10 +70,7 @@ class InputSpace:
 
     def is_valid(self, arguments: Json) -> bool:
         """Raises PatternTimeout, since an example whose validity is not known could only mislead."""
-        violations = self.validator.violations(arguments)
-        if violations and violations[0].timed_out:
-            raise PatternTimeout(violations[0].message)
-        return not violations
+        return self._remembering.is_valid(arguments)
 
     def systematic(self) -> Iterator[Example]:
         """Each edge value and each mutation of each site, one at a time, in otherwise simple arguments."""

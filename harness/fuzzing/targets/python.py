@@ -3,7 +3,7 @@
 import copy
 import re
 from collections.abc import Callable
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 from harness.base.errors import UsageError
@@ -11,6 +11,7 @@ from harness.base.jsonvalues import parse_arguments
 from harness.checks.rules.fuzzing.evidence import Example, ToolAnswer
 from harness.fuzzing.targets.answers import answer_from, answer_from_exception
 from harness.fuzzing.targets.dispatchers import Dispatcher, dispatcher_of, is_registry
+from harness.fuzzing.targets.result_objects import result_text
 from harness.fuzzing.targets.target import Target
 from harness.runner.caller import Caller
 from harness.runner.interrupts import Overdue, after
@@ -63,6 +64,8 @@ class _Sender:
         self._timeout = timeout
         self._settings = settings
         self._tied_to_this_thread: set[str] = set()
+        # Most calls are refused, and in a few different words.
+        self._read_text = lru_cache(lambda name, text: answer_from(text, settings.contract_for(name)))
 
     def can_send(self, name: str, example: Example) -> bool:
         return example.kind != "malformed" or self._dispatcher.gets_text
@@ -109,7 +112,9 @@ class _Sender:
 
     def _read(self, name: str, returned: Any) -> ToolAnswer:
         try:
-            return answer_from(returned, self._settings.contract_for(name))
+            if isinstance(returned, Receipt):  # it holds the exception that caused it, which its text does not
+                return answer_from(returned, self._settings.contract_for(name))
+            return self._read_text(name, result_text(returned))
         except Exception as error:  # an object's `to_dict` is the user's code
             return ToolAnswer("crashed", f"its result cannot be sent as JSON: {error}")
 
