@@ -10,8 +10,10 @@ import signal
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import contextmanager, redirect_stderr, suppress
 from dataclasses import dataclass
+from io import StringIO
 from itertools import product
 from pathlib import Path
 from unittest.mock import patch
@@ -20,6 +22,7 @@ import hypothesis
 import jsonschema_rs
 from hypothesis_jsonschema import from_schema
 
+import harness
 from harness.base.jsonvalues import JsonObject
 from harness.base.schemas import BadSchema
 from harness.checks.rules.fuzzing.evidence import Example
@@ -34,6 +37,7 @@ DRAWS = 20
 """For each schema, on each side."""
 SECONDS_A_SCHEMA = 3
 SEEDS = range(10)
+BACKENDS = {"bank": bank, "depot": depot, "desk": desk}
 READ_ONLY = {"annotations": {"readOnlyHint": True}}
 
 
@@ -126,13 +130,31 @@ def measure_schemas(schemas: list[JsonObject]) -> bool:
     return not counts["disagreements"] and counts["generated"] >= 0.99 * len(schemas)
 
 
-def measure_planted_bugs() -> bool:
-    def errors(bug: str | None, seed: int) -> list[tuple[str, str | None]]:
-        findings = findings_of(planted.dispatcher(bug), tools=planted.TOOLS, seed=seed)
-        return [(found.rule, found.details.get("constraint")) for found in findings if found.severity == "error"]
+def quiet_findings(*arguments: object, **options: object) -> list[harness.Finding]:
+    """Without the notice that names the tools which are about to run."""
+    with redirect_stderr(StringIO()):
+        return findings_of(*arguments, **options)
 
-    found = sum(wanted in errors(bug, seed) for bug, wanted in planted.BUGS.items() for seed in SEEDS)
-    alarms = sum(len(errors(None, seed)) for seed in SEEDS)
+
+def on_every_core(function: Callable[..., object], runs: list[tuple]) -> list:
+    """For runs whose results are counted, and not timed."""
+    with ProcessPoolExecutor() as pool:
+        return list(pool.map(function, *zip(*runs, strict=True)))
+
+
+def planted_errors(bug: str | None, seed: int) -> list[tuple[str, str | None]]:
+    findings = quiet_findings(planted.dispatcher(bug), tools=planted.TOOLS, seed=seed)
+    return [(found.rule, found.details.get("constraint")) for found in findings if found.severity == "error"]
+
+
+def measure_planted_bugs() -> bool:
+    runs = list(product([*planted.BUGS, None], SEEDS))
+    found = alarms = 0
+    for (bug, _), errors in zip(runs, on_every_core(planted_errors, runs), strict=True):
+        if bug:
+            found += planted.BUGS[bug] in errors
+        else:
+            alarms += len(errors)
     print(f"{len(planted.BUGS)} planted bugs x {len(SEEDS)} seeds: {found} found; errors on the sound tool: {alarms}")
     return found == len(planted.BUGS) * len(SEEDS) and not alarms
 
@@ -148,16 +170,23 @@ def measure_default_runs(schemas: list[JsonObject]) -> bool:
     return not alarms
 
 
+def backend_findings(name: str, bug: str | None, seed: int) -> list[tuple[str, str, list[str]]]:
+    backend = BACKENDS[name]
+    with patch.object(backend, "BUGS", {bug} if bug else set()):
+        findings = quiet_findings(**backend.OPTIONS, seed=seed)
+    return [(found.severity, found.rule, sequence_in(found)) for found in findings]
+
+
 def measure_backends() -> bool:
     """Each bug of a sequence alone, and then none. It counts as found only with its shortest sequence."""
+    runs = [(name, bug, seed) for name in BACKENDS for bug in (*BACKENDS[name].SEQUENCE_BUGS, None) for seed in SEEDS]
     found = wanted = alarms = 0
-    for backend, seed in product((bank, depot, desk), SEEDS):
-        for bug, expected in backend.SEQUENCE_BUGS.items():
-            with patch.object(backend, "BUGS", {bug}):
-                findings = findings_of(**backend.OPTIONS, seed=seed)
-            found += expected in [(each.rule, sequence_in(each)) for each in findings if each.severity == "error"]
+    for (name, bug, _), findings in zip(runs, on_every_core(backend_findings, runs), strict=True):
+        if bug:
+            found += ("error", *BACKENDS[name].SEQUENCE_BUGS[bug]) in findings
             wanted += 1
-        alarms += len(findings_of(**backend.OPTIONS, seed=seed))
+        else:
+            alarms += len(findings)
     print(f"bugs of sequences x {len(SEEDS)} seeds: {found} of {wanted} found; findings on sound backends: {alarms}")
     return found == wanted and not alarms
 

@@ -152,6 +152,12 @@ def validator_for(schema: Json) -> Validator:
     return _validator_for_text(json.dumps(schema))
 
 
+@lru_cache(maxsize=16)
+def remembering(validator: Validator) -> RememberingValidator:
+    """The latest are kept, since regression tests fuzz the same tool again and again."""
+    return RememberingValidator(validator)
+
+
 @lru_cache(maxsize=4096)
 def _validator_for_text(text: str) -> Validator:
     return Validator(json.loads(text))

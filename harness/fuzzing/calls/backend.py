@@ -78,7 +78,8 @@ class ToolBackend:
         text = with_new_values(call.text, changes)
         sent = SentCall(call.name, text, answer=self._answer(call.name, text), previous=self.last)
         arguments = sent.arguments or parse(with_new_values(as_text(like or {}), changes))
-        sent.links = tuple(dict.fromkeys(self._links_in(call.name, arguments)))
+        if self._sources:
+            sent.links = tuple(dict.fromkeys(self._links_in(call.name, arguments)))
         if sent.answer.may_be_result:
             self._note_ids(sent, arguments)
         self.last = self._results[call] = sent
@@ -110,11 +111,14 @@ class ToolBackend:
 
     def _note_ids(self, sent: SentCall, arguments: JsonObject) -> None:
         """A result that only repeats an argument is not where that value came from."""
+        ids = [found for found in values_in_result(sent.name, payload_of(sent.answer)) if found.name.is_id]
+        if not ids:
+            return
         echoes = {(name_at(sent.name, path).subject, str(value)) for path, value in scalars_in(arguments)}
         echoed_texts = {text for _, text in echoes if not text.isdigit()}
-        for found in values_in_result(sent.name, payload_of(sent.answer)):
+        for found in ids:
             text = str(found.value)
-            if found.name.is_id and text not in echoed_texts and (found.name.subject, text) not in echoes:
+            if text not in echoed_texts and (found.name.subject, text) not in echoes:
                 sources = self._sources.setdefault(text, [])
                 if all(other.name != found.name for _, other in sources):
                     sources.append((sent, found))

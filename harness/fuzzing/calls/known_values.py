@@ -17,6 +17,9 @@ _MAX_LENGTH = 200
 _MAX_ITEMS = 20
 _MAX_DEPTH = 10
 _MAX_TEXT = 4000
+_CONTAINERS = (dict, list)
+
+_place_of = lru_cache(maxsize=4096)(format_path)
 
 SAME_NAME, SAME_SUBJECT, ANY_ID, ANY_TEXT = range(4)
 """How well a value fits a parameter, the best first."""
@@ -61,8 +64,9 @@ def fit(parameter: ValueName, value: ValueName) -> int | None:
 
 
 def scalars_in(value: Json, path: KeyPath = ()) -> Iterator[tuple[KeyPath, Json]]:
-    if not isinstance(value, dict | list):
+    if not isinstance(value, _CONTAINERS):
         yield path, value
+        return
     for key, child in children(value):
         yield from scalars_in(child, (*path, key))
 
@@ -70,13 +74,13 @@ def scalars_in(value: Json, path: KeyPath = ()) -> Iterator[tuple[KeyPath, Json]
 def values_in_arguments(tool: str, arguments: Json) -> Iterator[NamedValue]:
     for path, value in scalars_in(arguments):
         if _is_usable(value):
-            yield NamedValue(name_at(tool, path), value, format_path(path))
+            yield NamedValue(name_at(tool, path), value, _place_of(path))
 
 
 def values_in_result(tool: str, value: Json, path: KeyPath = ()) -> Iterator[NamedValue]:
     """Also the ids in a sentence, and the keys of a table of records."""
-    name, place = name_at(tool, path), format_path(path)
-    if isinstance(value, dict | list) and len(path) < _MAX_DEPTH:
+    name, place = name_at(tool, path), _place_of(path)
+    if isinstance(value, _CONTAINERS) and len(path) < _MAX_DEPTH:
         items = children(value)
         for index, (key, child) in enumerate(items[:_MAX_ITEMS] if isinstance(value, list) else items[:200]):
             if isinstance(key, str) and _is_usable(key) and _is_key_of_a_record(key, value):
@@ -85,9 +89,9 @@ def values_in_result(tool: str, value: Json, path: KeyPath = ()) -> Iterator[Nam
     elif isinstance(value, str) and " " in value:
         yield from _ids_in_text(value, name_at(tool, ()), place)
     if _is_usable(value):
-        stands_alone = set(name.words) <= _ENVELOPE_WORDS or isinstance(path[-1], int)
+        stands_alone = _ENVELOPE_WORDS.issuperset(name.words) or isinstance(path[-1], int)
         is_id = name.is_id or stands_alone or (isinstance(value, str) and _looks_like_an_id(value))
-        yield NamedValue(name._replace(is_id=is_id and " " not in str(value)), value, place)
+        yield NamedValue(ValueName(name.words, name.subject, is_id and " " not in str(value)), value, place)
 
 
 def in_the_type_of(model: Json, value: Json) -> Json:
@@ -139,6 +143,7 @@ class ValuePool:
         return [value for _, value in dict.fromkeys(key for _, _, key in ranked)]
 
 
+@lru_cache(maxsize=4096)
 def _singular_words(key: str) -> tuple[str, ...]:
     return tuple(re.sub("ies$", "y", word).removesuffix("s") for word in words_of(key[:_MAX_LENGTH]))
 
@@ -150,6 +155,7 @@ def _is_usable(value: Json) -> bool:
     return type(value) in (int, float)
 
 
+@lru_cache(maxsize=4096)
 def _looks_like_an_id(text: str) -> bool:
     is_time_or_decimal = re.fullmatch(r"\d{4}-\d\d-\d\d.*|\d+[.:][\d:]+", text)
     return bool(re.search(r"\d|[a-zA-Z]-[a-f]{4}|_[a-f]{4}|^[A-Z]{5,8}$", text)) and not is_time_or_decimal

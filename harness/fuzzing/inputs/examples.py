@@ -7,9 +7,12 @@ from collections.abc import Iterator
 from harness.base.jsonvalues import Json, JsonObject, KeyPath, parse_arguments, put
 from harness.checks.rules.fuzzing.evidence import Example
 
+_ENCODER = json.JSONEncoder(ensure_ascii=False)
+"""`json.dumps` would make one for each call."""
+
 
 def as_text(arguments: Json) -> str:
-    return json.dumps(arguments, ensure_ascii=False)
+    return _ENCODER.encode(arguments)
 
 
 def valid_example(arguments: JsonObject, path: KeyPath = ()) -> Example:

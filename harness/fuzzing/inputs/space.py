@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeVar
 from hypothesis import strategies as st
 
 from harness.base.jsonvalues import MISSING, Json, JsonObject, KeyPath, children, parse, parse_arguments, put, value_at
-from harness.base.schemas import BadSchema, RememberingValidator, validator_for
+from harness.base.schemas import BadSchema, remembering, validator_for
 from harness.checks.rules.fuzzing.evidence import Example
 from harness.fuzzing.inputs.examples import as_text, constraint_name, malformed, not_finite, valid_example
 from harness.fuzzing.inputs.limits import limit_reached
@@ -52,7 +52,7 @@ class InputSpace:
         self.validator = validator_for(schema)
         if not isinstance(schema, dict) or not _describes_an_object(schema):
             raise BadSchema('it does not describe an object: its top level needs "type": "object"')
-        self._remembering = RememberingValidator(self.validator)
+        self._remembering = remembering(self.validator)
         self._shapes = lower(schema, sandbox)
         self.constraints: dict[str, str] = {}
         """Each constraint, with the reason why no example breaks it, or "" if one does. `systematic` fills it."""
@@ -101,6 +101,8 @@ class InputSpace:
 
     def random(self, count: int, seed: str) -> Iterator[Example]:
         """Up to `count` valid examples, each followed by a copy with one fault."""
+        if not count:
+            return
         chooser = Random(seed)
         for arguments in sample(self.valid_arguments, count, seed):
             yield valid_example(arguments)
