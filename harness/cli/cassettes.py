@@ -68,7 +68,7 @@ def run(arguments: Namespace) -> Outcome:
 
 def _diff(paths: list[str]) -> Outcome:
     from harness.model.cassettes.behaviour.comparison import has_changed
-    from harness.model.cassettes.behaviour.files import compare_files
+    from harness.model.cassettes.behaviour.files import compare_files, recorded_traces
     from harness.model.cassettes.behaviour.wording import summary_lines
     from harness.settings import load_settings
 
@@ -80,7 +80,8 @@ def _diff(paths: list[str]) -> Outcome:
     lines = [*(f"not read: {problem}" for problem in unread), *summary_lines(comparisons, limit=None)]
     is_incomplete = bool(unread) or any(each["unread"] for each in comparisons)
     exit_code = _exit_code(has_found=any(map(has_changed, comparisons)), is_incomplete=is_incomplete)
-    return Outcome(exit_code, {"cassettes": comparisons, "unread": unread}, "\n".join(lines))
+    data = {"cassettes": comparisons, "unread": unread}
+    return Outcome(exit_code, data, "\n".join(lines), lambda: {"recordings": recorded_traces(paths[0], new, settings)})
 
 
 def _exit_code(*, has_found: bool, is_incomplete: bool) -> int:

@@ -60,6 +60,8 @@ def run(arguments: Namespace) -> Outcome:
     from harness.logs.audits import check_audit_logs
     from harness.logs.checking import prepare
     from harness.logs.listing import listing, problems_text
+    from harness.reports.flags import files_asked
+    from harness.reports.transcripts import KeptTranscripts
     from harness.sources.files import STDIN
 
     reads_stdin = not (arguments.files or arguments.audit)
@@ -68,8 +70,11 @@ def run(arguments: Namespace) -> Outcome:
     limit = _limit(arguments.limit)
     reader, tally = prepare(arguments.tools, arguments.contract, arguments.key, arguments.grounded)
     check_audit_logs(arguments.audit, arguments.audit_field, arguments.audit_status, reader, tally)
+    kept, has_report = KeptTranscripts(tally.settings.redactor()), bool(files_asked(arguments))
     for transcript in reader.read([STDIN] if reads_stdin else arguments.files):
-        tally.check(transcript)
+        trace, findings = tally.check(transcript)
+        if has_report:
+            kept.add(transcript.name, transcript.file, trace, findings)
     if reader.unreadable:
         warn(arguments, problems_text(reader, limit))
     data = {
@@ -89,7 +94,7 @@ def run(arguments: Namespace) -> Outcome:
         exit_code = AGENT_WRONG
     else:
         exit_code = PASSED
-    return Outcome(exit_code, data, listing(tally, reader, limit), lambda: {"traces": tally.failing})
+    return Outcome(exit_code, data, listing(tally, reader, limit), lambda: kept.details(tally.findings))
 
 
 def _limit(given: int | None) -> int | None:

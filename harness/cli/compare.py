@@ -7,6 +7,7 @@ from harness.cli.outcome import Outcome
 from harness.scoring.compare_run import run_compare
 from harness.scoring.comparison import paired_rows
 from harness.scoring.gates import exit_code_for
+from harness.scoring.report_details import saved_samples
 from harness.scoring.text import comparison_text, headline
 
 EXAMPLE = "harness compare reports/before reports/after --fail-on-drop"
@@ -30,5 +31,9 @@ def run(arguments: Namespace) -> Outcome:
         exit_code=exit_code_for(findings),
         data=comparison | {"findings": [found.to_json() for found in findings]},
         text="\n\n".join(filter(None, [headline([comparison]), comparison_text(comparison), *map(str, findings)])),
-        details=lambda: {"pairs": paired_rows(compared.base, compared.new)},
+        details=lambda: {
+            "pairs": paired_rows(compared.base, compared.new),
+            "base_samples": saved_samples(comparison["base"]),
+            "new_samples": saved_samples(comparison["new"]),
+        },
     )

@@ -45,7 +45,8 @@ def run(arguments: Namespace) -> Outcome:
     warnings = len(findings) - errors
     summary = f"{count(len(tools), 'tool')}: {count(errors, 'error')}, {count(warnings, 'warning')}"
     data = {"tools": len(tools), "findings": [found.to_json() for found in findings]}
-    return Outcome(AGENT_WRONG if errors else PASSED, data, "\n\n".join([*map(str, findings), summary]))
+    text = "\n\n".join([*map(str, findings), summary])
+    return Outcome(AGENT_WRONG if errors else PASSED, data, text, lambda: {"definitions": tools})
 
 
 def _tools(arguments: Namespace) -> "list[ToolSpec]":

@@ -8,22 +8,20 @@ only through a gate.
 
 import shlex
 from argparse import ArgumentParser, Namespace
-from dataclasses import replace
 from os.path import relpath
 from pathlib import Path
 from typing import cast
 
 from harness.base.errors import MISUSED, PROVIDER_FAILED, UsageError
-from harness.base.jsonvalues import JsonObject
 from harness.cli.endpoint_flags import add_endpoint_flags, parameters_from
 from harness.cli.gate_flags import add_relative_gates
 from harness.cli.outcome import Outcome
 from harness.cli.variant_flags import add_variant_flags, variant_options
 from harness.model.cassettes import RECORD_HELP, RECORD_MODES, with_record_flag
 from harness.model.cassettes.behaviour.rerecording import replaced_any, rerecording_lines
-from harness.scoring.conversations import conversation_row
 from harness.scoring.gates import exit_code_for
 from harness.scoring.options import DEFAULT_CONCURRENCY, DEFAULT_RETRIES, DEFAULT_TIMEOUT, OPTION_NAMES, ScoreOptions
+from harness.scoring.report_details import score_details
 from harness.scoring.results import ScoreRun
 from harness.scoring.run import run_score
 from harness.scoring.sampling.upkeep import OutOfDate
@@ -123,13 +121,8 @@ def run(arguments: Namespace) -> Outcome:
         exit_code=_exit_code(scored),
         data=scored.summary | ({"rerecorded": scored.rerecorded} if replaced_any(scored.rerecorded) else {}),
         text="\n\n".join(parts),
-        details=lambda: _details(scored),
+        details=lambda: score_details(scored),
     )
-
-
-def _details(scored: ScoreRun) -> JsonObject:
-    results = replace(scored, results=scored.saved).rows()
-    return {"results": results, "unscored_conversations": list(map(conversation_row, scored.unscored))}
 
 
 def _exit_code(scored: ScoreRun) -> int:

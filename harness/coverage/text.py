@@ -13,7 +13,8 @@ _MOST_TESTS = 20
 def headline_of(summary: JsonObject) -> str:
     if not summary["total"]:
         return "No test offered or called a tool"
-    return f"{summary['percent']} covered: {_fraction(summary)} in {count(len(summary['tools']), 'tool')}"
+    tools = count(len(summary["tools"]), "tool")
+    return f"{summary['percent']} covered: {_fraction(summary)} situations are tested, across {tools}"
 
 
 def side_effects_in_words(tool: JsonObject) -> str:

@@ -4,8 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from harness.base.jsonvalues import JsonObject
-from harness.checks.findings import Finding, errors_in
+from harness.checks.findings import Finding
 from harness.checks.review import Review
 from harness.checks.rules.grounding import ungrounded_in
 from harness.checks.trace import Trace
@@ -18,8 +17,6 @@ from harness.sources.traces import placed, trace_of
 MOST_FINDINGS = 20_000
 FINDINGS_PER_RULE = 100
 """Kept even beyond MOST_FINDINGS, so that one noisy rule hides no other."""
-
-MOST_TRACES = 50
 
 
 @dataclass
@@ -34,8 +31,6 @@ class Tally:
     counts: Counter[tuple[str, str]] = field(default_factory=Counter)
     """Of every finding, by severity and rule."""
     findings: list[Finding] = field(default_factory=list)
-    failing: list[JsonObject] = field(default_factory=list)
-    """The first transcripts that have an error, for a report."""
 
     def check(self, transcript: Transcript) -> tuple[Trace, list[Finding]]:
         """Run the rules on a transcript, and count it."""
@@ -47,8 +42,6 @@ class Tally:
         self.calls += len(trace.steps)
         self.failed_requests += sum(1 for exchange in transcript.exchanges if exchange.reply and exchange.reply.error)
         self.add(findings)
-        if len(self.failing) < MOST_TRACES and errors_in(findings):
-            self.failing.append({"name": transcript.name, "trace": trace, "findings": findings})
         return trace, findings
 
     def add(self, findings: Iterable[Finding]) -> None:

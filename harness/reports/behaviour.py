@@ -1,11 +1,15 @@
 """The headline and the cases of a report of `harness cassettes diff`. A case is a cassette."""
 
 import json
+from collections.abc import Sequence
+from itertools import chain
 
 from harness.base.jsonvalues import Json, JsonObject
 from harness.base.redaction import Redactor
+from harness.checks.trace import Trace
 from harness.model.cassettes.behaviour.wording import headline, is_about_text, place_of, totals_lines, words_for
 from harness.reports.cases import case
+from harness.reports.timeline import timeline_of
 
 _GROUPS = ("calls", "words", "removed", "added", "same", "unreadable")
 """In the order in which they are listed."""
@@ -13,7 +17,8 @@ _ONE_SIDED = {"added": "only in the new recording", "removed": "only in the old 
 
 
 def of_cassettes(data: JsonObject, redact: Redactor) -> JsonObject:
-    cases = list(map(_case, data["cassettes"]))
+    conversations = {name: _conversations(traces, redact) for name, traces in data["recordings"]}
+    cases = [_case(each, conversations.get(each["cassette"], [])) for each in data["cassettes"]]
     cases += [case(problem.partition(": ")[0], "unreadable", "error", message=problem) for problem in data["unread"]]
     words = headline(data["cassettes"]) + (f"; {len(data['unread']):,} not read" if data["unread"] else "")
     return {
@@ -23,31 +28,42 @@ def of_cassettes(data: JsonObject, redact: Redactor) -> JsonObject:
     }
 
 
-def _case(comparison: JsonObject) -> JsonObject:
+def _conversations(traces: Sequence[Trace | None], redact: Redactor) -> list[list[JsonObject]]:
+    return [timeline_of(trace, (), redact) for trace in traces if trace is not None]
+
+
+def _case(comparison: JsonObject, conversations: list[list[JsonObject]]) -> JsonObject:
+    """`conversations` are the old one and the new one, or the only one."""
     name, status = comparison["cassette"], comparison["status"]
+    latest = conversations[-1] if conversations else None
     changes = sorted(comparison["changes"], key=is_about_text)
     if status in _ONE_SIDED:
-        return case(name, status, "changed", message=_ONE_SIDED[status])
+        return case(name, status, "changed", message=_ONE_SIDED[status], timeline=latest)
     unread = [f"not compared: {problem}" for problem in comparison["unread"]]
     if unread and not changes:
         return case(name, "unreadable", "error", message="\n".join(unread))
     if not changes:
-        return case(name, "same", "unchanged", message="")
+        return case(name, "same", "unchanged", timeline=latest)
     return case(
         name,
         "words" if all(map(is_about_text, changes)) else "calls",
         "changed",
-        tools=[change["tool"] for change in changes],
+        tools=[row.get("tool") for row in chain(changes, *conversations)],
         summary=words_for(changes[0]),
         message="\n".join([*(f"{place_of(change)}: {words_for(change)}" for change in changes), *unread]),
         changes=list(map(_change, changes)),
+        sides=[
+            {"label": label, "answers": [{"times": 1, "timeline": rows}]}
+            for label, rows in zip(("Old recording", "New recording"), conversations, strict=False)
+        ],
     )
 
 
 def _change(change: JsonObject) -> JsonObject:
     """With both values whole, where the words have only a part of them."""
     sides: JsonObject = {side: _as_text(change[side]) for side in ("old", "new") if side in change}
-    return {"kind": change["kind"], "place": place_of(change), "message": words_for(change), **sides}
+    tool = {"tool": change["tool"]} if change["tool"] else {}
+    return {"kind": change["kind"], "place": place_of(change), "message": words_for(change), **tool, **sides}
 
 
 def _as_text(value: Json) -> str:

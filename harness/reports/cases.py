@@ -1,9 +1,11 @@
 """A case is one line of a report: a test, a transcript, a sample, a tool or a trial."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from harness.base.jsonvalues import JsonObject
+from harness.base.text import clip
 
 FAILING = ("error", "failed", "broken", "changed")
 GATES = "gates"
@@ -20,6 +22,7 @@ STATUSES = {
     "skipped": "skipped",
 }
 """Each with its label, in the order in which cases are listed."""
+_TOOL = re.compile(r"(?:^|\), |\) or )([\w.-]+)\(", re.MULTILINE)
 
 
 def case(name: str, group: str, status: str | None, findings: Sequence[JsonObject] = (), **more: Any) -> JsonObject:
@@ -37,6 +40,11 @@ def case(name: str, group: str, status: str | None, findings: Sequence[JsonObjec
         "findings": list(findings),
         **{key: value for key, value in more.items() if value or value == 0},
     }
+
+
+def tools_in(*texts: str) -> list[str]:
+    """The names in texts such as `pay(to="a"), notify()`."""
+    return [name for text in texts for name in _TOOL.findall(text)]
 
 
 def problems_of(item: JsonObject) -> list[JsonObject]:
@@ -65,10 +73,20 @@ def summary_line(item: JsonObject) -> str:
     """What went wrong in a case, in one line."""
     problems = problems_of(item)
     if problems and not is_unexplained_failure(item):
-        text = f"{problems[0]['rule']}: {problems[0]['message']}"
+        text = f"{problems[0]['rule']}: {finding_line(problems[0])}"
     else:
         text = str(item.get("summary") or item.get("message", ""))
     return text.partition("\n")[0]
+
+
+def finding_line(found: JsonObject) -> str:
+    """The first line of its message. "Not as expected" says too little without the two values."""
+    line = str(found["message"]).partition("\n")[0]
+    if not (line.endswith("not as expected") and "expected" in found and "actual" in found):
+        return line
+    subject = found["place"] if "state" in found["place"] else "it"
+    actual, expected = (clip(" ".join(found[key].split()), 120) for key in ("actual", "expected"))
+    return f"{line}: {subject} is {actual}, expected {expected}"
 
 
 def _counted(findings: Iterable[JsonObject]) -> Iterator[JsonObject]:

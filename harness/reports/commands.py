@@ -3,6 +3,7 @@
 Each function takes what `--json` prints together with the command's details.
 """
 
+import json
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 
@@ -14,9 +15,11 @@ from harness.reports.cases import FAILING, STATUSES, case
 from harness.reports.formatting import errors_and_warnings
 from harness.reports.timeline import timeline_of
 from harness.reports.tool_coverage import with_coverage
+from harness.trace.messages import ToolSpec
 
 _STATUS_BY_EXIT_CODE = {PASSED: "passed", AGENT_WRONG: "failed"}
 _STATUS_BY_TRIAL_PASSED = {True: "passed", False: "failed", None: "skipped"}
+_NO_ROOM = "{} left out to keep the report small. To see more, run harness check --html on a smaller part of the log."
 
 
 def of_run(data: JsonObject, redact: Redactor) -> JsonObject:
@@ -32,23 +35,25 @@ def of_run(data: JsonObject, redact: Redactor) -> JsonObject:
 
 
 def of_check(data: JsonObject, redact: Redactor) -> JsonObject:
-    with_timeline = _timelines(data, redact)
-    cases = []
-    for name, findings in _grouped(data["findings"], _transcript_name).items():
-        details = with_timeline.get(name, {"findings": findings})
-        cases.append(case(name, findings[0]["file"], None, **details))
+    kept = [
+        case(one["name"], one["file"], None, one["findings"], timeline=one["rows"], by_tool=one["by_tool"])
+        for one in data["kept"]
+    ]
+    cases = [item for item in kept if item["findings"]]
+    left_out = _NO_ROOM.format("This conversation was") if data["is_full"] else None
+    for name, findings in _grouped(data["other_findings"], _transcript_name).items():
+        cases.append(case(name, findings[0]["file"], None, findings, left_out=left_out))
     notes = []
-    is_truncated = len(data["findings"]) < data["errors"] + data["warnings"]
-    if is_truncated:
-        notes.append(f"Only the first {len(data['findings']):,} findings are listed.")
-    if 0 < len(with_timeline) < sum(item["status"] == "failed" for item in cases):
-        notes.append(f"The first {count(len(with_timeline), 'failing transcript')} have a timeline.")
-    without_findings = data["transcripts"] - len(cases)
+    listed, total = sum(len(item["findings"]) for item in cases), data["errors"] + data["warnings"]
+    if listed < total:
+        notes.append(f"Only {listed:,} of the {total:,} findings are listed. Check a part of the log to see the rest.")
+    if data["is_full"]:
+        notes.append(f"The report has room for {len(kept):,} of the {data['transcripts']:,} conversations.")
     for problem in data["problems"]:
         place = problem.partition(": ")[0]
         cases.append(case(place, "unreadable", "error", message=problem))
-    if without_findings > 0 and not is_truncated:
-        cases.append(_clean_case(without_findings, "transcript"))
+    if data["clean"]:
+        cases.append(_clean_case(data["clean"], "transcript", [item for item in kept if not item["findings"]]))
     read = f"{count(data['transcripts'], 'transcript')} and {count(data['calls'], 'call')}"
     headline = f"{_totals(data['errors'], data['warnings'])} in {read}"
     if data["unreadable"]:
@@ -82,9 +87,9 @@ def of_gauntlet(data: JsonObject, redact: Redactor) -> JsonObject:
 
 def of_fuzz(data: JsonObject, redact: Redactor) -> JsonObject:
     by_tool = _grouped(data["findings"], lambda found: found["tool"])
-    fuzzed = [covered["tool"] for covered in data["coverage"]]
-    names = dict.fromkeys([*fuzzed, *by_tool])
-    cases = [case(name, "fuzz", None, by_tool.get(name, []), tools=[name]) for name in names]
+    tried = {covered["tool"]: count(sum(covered["examples"].values()), "example") for covered in data["coverage"]}
+    names = dict.fromkeys([*tried, *by_tool])
+    cases = [case(name, "fuzz", None, by_tool.get(name, []), tools=[name], summary=tried.get(name)) for name in names]
     for skipped in data["skipped"]:
         if skipped["tool"] not in names:
             cases.append(case(skipped["tool"], "fuzz", "skipped", tools=[skipped["tool"]], message=skipped["reason"]))
@@ -99,10 +104,15 @@ def of_fuzz(data: JsonObject, redact: Redactor) -> JsonObject:
 
 def of_lint(data: JsonObject, redact: Redactor) -> JsonObject:
     by_tool = _grouped(data["findings"], lambda found: found.get("tool") or "all tools")
-    cases = [case(name, "lint", None, findings) for name, findings in by_tool.items()]
-    without_findings = data["tools"] - sum(1 for item in cases if item["tools"])
-    if without_findings > 0:
-        cases.append(_clean_case(without_findings, "tool"))
+    definitions = {tool.name: _definition_of(tool) for tool in data["definitions"]}
+    cases = [case(name, "lint", None, findings, definition=definitions.get(name)) for name, findings in by_tool.items()]
+    clean = [
+        case(name, "lint", "passed", tools=[name], definition=definition)
+        for name, definition in definitions.items()
+        if name not in by_tool
+    ]
+    if clean:
+        cases.append(_clean_case(len(clean), "tool", clean))
     return {"headline": f"{_totals_of(data['findings'])} in {count(data['tools'], 'tool')}", "cases": cases}
 
 
@@ -130,9 +140,16 @@ def _transcript_name(found: JsonObject) -> str:
     return f"{found['file']}:{found['line']}" if found.get("line") else f"{found['file']}[{found['index']}]"
 
 
-def _clean_case(number: int, noun: str) -> JsonObject:
+def _definition_of(tool: ToolSpec) -> str:
+    return json.dumps({"description": tool.description, "parameters": tool.parameters}, ensure_ascii=False, default=str)
+
+
+def _clean_case(number: int, noun: str, members: list[JsonObject]) -> JsonObject:
     """One passing case stands for all that has no finding, which in a large log is millions."""
-    return case(f"{noun}s with no finding", "clean", "passed", summary=count(number, noun))
+    rest = number - len(members)
+    left_out = _NO_ROOM.format(count(rest, f"more {noun} was", f"more {noun}s were")) if rest else None
+    summary = count(number, noun)
+    return case(f"{noun}s with no finding", "clean", "passed", summary=summary, members=members, left_out=left_out)
 
 
 def _outcomes(cases: list[JsonObject], noun: str) -> str:

@@ -26,14 +26,29 @@ def verdict_words(report: JsonObject) -> str:
         return _DIFF_VERDICTS[report["verdict"]]
     if not only_passed_gates(report):
         return _VERDICTS[report["verdict"]]
-    return "No gate failed, but something got worse" if report.get("regressions") else "No gate failed"
+    if report.get("regressions"):
+        return "No gate failed, but something got worse"
+    if not _drops(report):
+        return "No gate failed"
+    is_between_variants = report["command"] == "score" and len(report["variants"]) > 1
+    return f"No gate failed, but {'a variant scored lower' if is_between_variants else 'something got worse'}"
 
 
-def passed_with_doubt(report: JsonObject) -> bool:
-    """Whether no gate failed, though something got worse, or a gate gave a warning."""
+def verdict_tone(report: JsonObject) -> str:
+    """ "good", "bad", "warn" or "neutral". A run that is worse than another is never good or neutral."""
     if not only_passed_gates(report):
-        return False
-    return bool(report.get("regressions")) or any(is_gate(case) for case in report["cases"])
+        return {"passed": "good", "failed": "bad"}.get(report["verdict"], "warn")
+    has_warning = any(is_gate(case) for case in report["cases"])
+    return "warn" if report.get("regressions") or _drops(report) or has_warning else "neutral"
+
+
+def comparison_verdict(comparison: JsonObject) -> str:
+    verdict: str = comparison["verdict"]
+    return "the suite is too small to tell" if verdict == "too small to tell" else verdict
+
+
+def _drops(report: JsonObject) -> list[JsonObject]:
+    return [comparison for comparison in report["comparisons"] if comparison["difference"] < 0]
 
 
 def only_passed_gates(report: JsonObject) -> bool:
@@ -44,6 +59,11 @@ def only_passed_gates(report: JsonObject) -> bool:
 def call_counts(report: JsonObject) -> list[list[str]]:
     """A row for each tool of a checked log."""
     return [[row["tool"], *(f"{row[key]:,}" for key in CALL_COUNTS)] for row in report.get("by_tool", ())]
+
+
+def shortened(line: str) -> str:
+    """The middle goes. A finding often quotes a call's long arguments there, and says what is wrong after them."""
+    return line if len(line) <= 200 else f"{line[:80]} … {line[-110:]}"
 
 
 def percent(share: float | None) -> str:
@@ -65,7 +85,7 @@ def side_names(comparison: JsonObject) -> list[str]:
     """What tells the two sides apart: their variants, their runs, or both."""
     base, new = comparison["base"], comparison["new"]
     keys = [key for key in ("run", "variant") if base[key] != new[key]] or ["run"]
-    return [" ".join(side[key] for key in keys) for side in (base, new)]
+    return [" ".join(dict.fromkeys(side[key] for key in keys)) for side in (base, new)]
 
 
 def difference_words(comparison: JsonObject) -> str:

@@ -22,10 +22,9 @@ _MAX_ROWS = 40
 _MAX_NAMES = 20
 _CUT_NOTE = "The rest did not fit here; the HTML report has all of it."
 _SEPARATOR = "\n\n"
-_WARNING = "⚠️"
 _NOVELTY = {True: ", a new failure", False: ", which failed in the baseline too", None: ""}
 _CHANGES = {"fully_broken": "always passed before, and never now", "broken": "broken", "mended": "mended"}
-_MARKS = {"passed": "✅", "failed": "❌"}
+_MARKS = {"good": "✅", "neutral": "✅", "warn": "⚠️", "bad": "❌"}
 
 
 def markdown_summary(report: JsonObject, max_bytes: int = MAX_BYTES) -> str:
@@ -46,7 +45,7 @@ def markdown_summary(report: JsonObject, max_bytes: int = MAX_BYTES) -> str:
 
 
 def _blocks(report: JsonObject) -> Iterator[str]:
-    mark = _WARNING if formatting.passed_with_doubt(report) else _MARKS.get(report["verdict"], _WARNING)
+    mark = _MARKS[formatting.verdict_tone(report)]
     yield f"## {mark} harness {report['command']}: {formatting.verdict_words(report).lower()}"
     as_note = _code if report["command"] == "cassettes" else _escaped  # those name the models
     yield " ".join([_escaped(f"{report['headline']}."), *map(as_note, report["notes"])])
@@ -100,7 +99,8 @@ def _comparison(comparison: JsonObject) -> str:
     base_name, new_name = formatting.side_names(comparison)
     base = f"{_code(base_name)} {formatting.percent(comparison['base']['accuracy'])}"
     new = f"{_code(new_name)} {formatting.percent(comparison['new']['accuracy'])}"
-    lines = [f"{base} → {new}: **{_escaped(comparison['verdict'])}** ({formatting.difference_words(comparison)})", ""]
+    verdict = _escaped(formatting.comparison_verdict(comparison))
+    lines = [f"{base} → {new}: **{verdict}** ({formatting.difference_words(comparison)})", ""]
     for key, change in _CHANGES.items():
         names = comparison.get(key)
         if names and (key != "fully_broken" or names != comparison["broken"]):

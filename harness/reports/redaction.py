@@ -7,7 +7,7 @@ from harness.base.jsonvalues import Json
 from harness.base.redaction import Redactor, credentials_in, redacted_value
 from harness.base.text import printable
 
-MAX_TEXT_LENGTH = 20_000
+MAX_TEXT_LENGTH = 60_000
 _KEYS_KEPT_AS_THEY_ARE = {"cause", "command", "kind", "level", "outcome", "rule", "severity", "status", "verdict"}
 """Keys whose values programs rely on, and which hold no text of a user's."""
 _USERS_DATA = {"arguments"}

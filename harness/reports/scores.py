@@ -1,14 +1,15 @@
 """The part of a report that is particular to `score` and `compare`: headline, figures and cases."""
 
-import re
+from collections import defaultdict
 from collections.abc import Iterator
 
 from harness.base.jsonvalues import JsonObject
 from harness.base.redaction import Redactor
 from harness.base.text import count
-from harness.checks.expectations.calls import CAUSES
-from harness.checks.findings import Cause
-from harness.reports.cases import GATES, case
+from harness.reports.answers import expected_of, findings_of, has_wrong_answer, side_of
+from harness.reports.cases import GATES, case, tools_in
+from harness.reports.formatting import comparison_verdict
+from harness.reports.pairs import pair_case
 from harness.reports.timeline import saved_timeline
 from harness.scoring.check_figures import check_lines
 from harness.scoring.figures import NO_CALL
@@ -22,7 +23,7 @@ _FIGURES = (
     "confused",
 )
 _MOST_LABELS = 14
-_TOOL = re.compile(r"(?:^|\), )([\w.-]+)\(")
+_NOT_OF_THE_COMPARISON = ("pairs", "base_samples", "new_samples", "findings", "exit_code")
 _UNSCORED = {"missing_outputs": "the case has no output", "unknown_outputs": "the output has no case"}
 
 
@@ -34,24 +35,15 @@ def of_score(data: JsonObject, redact: Redactor) -> JsonObject:
     repeated = any(len(variant["pass_hat_k"]) > 1 for variant in variants)
     ranks = rank_by_novelty(data["baseline"])
     samples = [
-        case(
-            row["case"],
-            row["variant"],
-            "passed" if row["passed"] else "failed",
-            _findings_of(row),
-            tools=_tools_in(row),
+        _sample_case(
+            row,
+            redact,
             trial=row["trial"] if repeated else None,
-            seconds=row["latency"],
-            cost=row["cost"],
             is_new_failure=None if row["passed"] or not data["baseline"] else (row["variant"], row["case"]) in ranks,
-            summary=None if _has_wrong_answer(row) or _findings_show_the_state(row) else row["actual"],
-            answer=row["text"],
-            prompt=row["prompt"],
-            tags=row["tags"],
-            timeline=saved_timeline(row["conversation"], _findings_of(row), redact),
         )
         for row in data["results"]
     ]
+    _add_sides(samples, data, redact)
     samples.sort(key=lambda sample: ranks.get((sample["group"], sample["id"]), 0))
     redaction_notes = [redaction_note(data, grade) for grade in ("kept", "doubtful")]
     return {
@@ -64,24 +56,55 @@ def of_score(data: JsonObject, redact: Redactor) -> JsonObject:
 
 
 def of_compare(data: JsonObject, redact: Redactor) -> JsonObject:
-    pairs = [
-        case(
-            pair["case"],
-            "comparison",
-            "unchanged" if pair["change"] == "same" else pair["change"],
-            _findings_of_pair(pair),
-            tools=_tools_in(pair),
-            summary=f"passed {pair['base']:.0%} of the time before, and {pair['new']:.0%} now",
-            prompt=pair["prompt"],
-        )
-        for pair in data["pairs"]
-    ]
+    base, new = data["base_samples"], data["new_samples"]
+    pairs = [pair_case(pair, base[pair["case"]], new[pair["case"]], redact) for pair in data["pairs"]]
     fully_broken = set(data["fully_broken"])
     pairs.sort(key=lambda pair: pair["id"] not in fully_broken)
-    comparison = {key: value for key, value in data.items() if key not in ("pairs", "findings", "exit_code")}
+    comparison = {key: value for key, value in data.items() if key not in _NOT_OF_THE_COMPARISON}
     changed = f"{len(data['broken']):,} broken and {len(data['mended']):,} mended of {count(data['cases'], 'case')}"
-    headline = f"{data['verdict'].capitalize()}: {100 * data['difference']:+.1f} points, with {changed}"
+    headline = f"{comparison_verdict(data).capitalize()}: {100 * data['difference']:+.1f} points, with {changed}"
     return {**_lead([comparison], headline), "comparisons": [comparison], "cases": [*_gates(data), *pairs]}
+
+
+def _sample_case(row: JsonObject, redact: Redactor, **more: object) -> JsonObject:
+    findings = findings_of(row)
+    return case(
+        row["case"],
+        row["variant"],
+        "passed" if row["passed"] else "failed",
+        findings,
+        tools=tools_in(row["expected"], row["actual"], row["calls"]),
+        seconds=row["latency"],
+        cost=row["cost"],
+        summary=None if has_wrong_answer(row) or _findings_show_the_state(row) else row["actual"],
+        answer=row["text"],
+        prompt=row["prompt"] or row["last_prompt"],
+        expected=expected_of([row]),
+        calls=row["calls"],
+        cells=row["cells"],
+        checks=[{"name": name, **score} for name, score in row["checks"].items()],
+        tags=row["tags"],
+        timeline=saved_timeline(row["conversation"], findings, redact),
+        **more,
+    )
+
+
+def _add_sides(samples: list[JsonObject], data: JsonObject, redact: Redactor) -> None:
+    """The first sample of a case that is broken or mended gets the answers of both sides. The baseline goes first."""
+    rows: dict[str, dict[str, list[JsonObject]]] = defaultdict(lambda: defaultdict(list))
+    for row in data["results"]:
+        rows[row["variant"]][row["case"]].append(row)
+    first_samples = {(sample["group"], sample["id"]): sample for sample in reversed(samples)}
+    for comparison in [*data["baseline"], *data["comparisons"]]:
+        base_variant, variant = comparison["base"]["variant"], comparison["new"]["variant"]
+        if comparison in data["baseline"]:
+            base, labels = data["baseline_samples"].get(variant), ("Baseline", "This run")
+        else:
+            base, labels = rows[base_variant], (base_variant, variant)
+        for name in [*comparison["broken"], *comparison["mended"]] if base else ():
+            own = [row | {"conversation": []} for row in rows[variant][name]]  # each trial shows its own
+            sides = [side_of(labels[0], base[name], redact), side_of(labels[1], own, redact)]
+            first_samples[variant, name].setdefault("sides", sides)
 
 
 def _lead(comparisons: list[JsonObject], headline: str) -> JsonObject:
@@ -90,52 +113,12 @@ def _lead(comparisons: list[JsonObject], headline: str) -> JsonObject:
     return {"headline": f"{in_a_sentence(phrases)}. {headline}" if phrases else headline, "regressions": phrases}
 
 
-def _findings_of(row: JsonObject) -> list[JsonObject]:
-    """Those of the rules, after the wrong answer if there is one."""
-    findings = list(map(_with_known_cause, row["findings"]))
-    return [_wrong_answer(row), *findings] if _has_wrong_answer(row) else findings
-
-
-def _has_wrong_answer(row: JsonObject) -> bool:
-    """Whether the sample failed for another reason than one of its findings."""
-    reason = "expectation" if row["reason"].startswith("unmet ") else row["reason"]
-    return bool(reason) and all(found["rule"] != reason for found in row["findings"])
-
-
 def _findings_show_the_state(row: JsonObject) -> bool:
     return row["reason"] in ("unmet state", "unmet unchanged")
 
 
-def _wrong_answer(row: JsonObject) -> JsonObject:
-    """As a finding, whose rule is the scorer's reason."""
-    cause = CAUSES.get(row["reason"], Cause.MODEL_CHOICE).value
-    texts = {key: row[key] for key in ("message", "expected", "actual")}
-    return {"rule": row["reason"], "severity": "error", "cause": cause, "place": row.get("path", ""), **texts}
-
-
-def _with_known_cause(found: JsonObject) -> JsonObject:
-    """A report sorts by cause, and a saved finding may name one that this version does not have."""
-    return found if found["cause"] in list(Cause) else found | {"cause": Cause.PROJECT_RULE.value}
-
-
-def _findings_of_pair(pair: JsonObject) -> list[JsonObject]:
-    """A failure that the base run had too is shown, but does not count as a problem."""
-    findings = _findings_of(pair)
-    if pair["change"] == "broken" or not pair["reason"]:
-        return findings
-    note = "in the base run" if pair["change"] == "mended" else "as in the base run"
-    return [
-        found | {"was_expected": True, "place": f"{found['place']}, {note}" if found["place"] else note}
-        for found in findings
-    ]
-
-
 def _check_notes(variants: JsonObject) -> list[str]:
     return [f"{name}: {line}" for name, figures in variants.items() for line in check_lines(figures)]
-
-
-def _tools_in(row: JsonObject) -> list[str]:
-    return [*_TOOL.findall(row["expected"]), *_TOOL.findall(row["actual"])]
 
 
 def _gates(data: JsonObject) -> Iterator[JsonObject]:

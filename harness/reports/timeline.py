@@ -18,8 +18,13 @@ class TimelineLimits(NamedTuple):
     """Of each text."""
 
 
-IN_FULL = TimelineLimits(rows=200, characters=4000)
-IN_BRIEF = TimelineLimits(rows=40, characters=800)
+IN_FULL = TimelineLimits(rows=2000, characters=50_000)
+IN_BRIEF = TimelineLimits(rows=200, characters=4000)
+
+MOST_CHARACTERS = 20_000_000
+"""Of all the conversations in one page, which a browser still opens in about a second."""
+_CHARACTERS_OF_A_ROW = 100
+"""Its keys, its place and its ids."""
 
 
 def timeline_of(
@@ -40,7 +45,15 @@ def saved_timeline(rows: Sequence[JsonObject], findings: Sequence[JsonObject], r
     return _shown(shown, redact, IN_FULL)
 
 
+def size_of(rows: Sequence[JsonObject]) -> int:
+    """About how many characters the rows take as JSON."""
+    parts = [*rows, *(row["receipt"] for row in rows if "receipt" in row)]
+    return sum(_CHARACTERS_OF_A_ROW + len(part.get("text") or part.get("arguments") or "") for part in parts)
+
+
 def _shown(rows: list[JsonObject], redact: Redactor, limits: TimelineLimits) -> list[JsonObject]:
+    if not rows:
+        return []
     shown: list[JsonObject] = fit_to_show(_truncated(rows, limits.rows), redact, limits.characters)
     return shown
 

@@ -20,9 +20,18 @@ def with_coverage(part: JsonObject, coverage: JsonObject | None) -> JsonObject:
     return part | {"headline": headline, "cases": [*gates, *part["cases"]], "tool_coverage": coverage}
 
 
+def most_gaps_first(coverage: JsonObject) -> list[JsonObject]:
+    return sorted(coverage["tools"], key=lambda tool: tool["covered"] - tool["total"])
+
+
+def all_tests(coverage: JsonObject) -> str:
+    """As one file of Python."""
+    return "\n\n\n".join(["\n".join(imports_of(coverage["tools"])), *_tests_of(coverage)])
+
+
 def coverage_rows(coverage: JsonObject, code: Callable[[str], str]) -> Iterator[list[str]]:
     """For Markdown, the tools with the most gaps first. `code` makes a user's text safe."""
-    for tool in sorted(coverage["tools"], key=lambda tool: tool["covered"] - tool["total"]):
+    for tool in most_gaps_first(coverage):
         gaps = gaps_in_brief(tool)
         shown = ", ".join(map(code, gaps[:_MOST_GAPS]))
         if len(gaps) > _MOST_GAPS:
@@ -32,14 +41,20 @@ def coverage_rows(coverage: JsonObject, code: Callable[[str], str]) -> Iterator[
 
 def first_tests(coverage: JsonObject) -> str:
     """For Markdown, as one file of Python. Empty if there is no gap."""
-    tests = [test for tool in coverage["tools"] for test in gaps_by_test(tool)]
+    tests = _tests_of(coverage)
     parts = ["\n".join(imports_of(coverage["tools"])), *tests[:_MOST_TESTS]]
     if len(tests) > _MOST_TESTS:
         parts.append(f"# The HTML report has {len(tests) - _MOST_TESTS:,} more.")
     return "\n\n".join(parts)
 
 
+def _tests_of(coverage: JsonObject) -> list[str]:
+    return [test for tool in coverage["tools"] for test in gaps_by_test(tool)]
+
+
 PAGE_FUNCTIONS = {
+    "all_tests": all_tests,
+    "most_gaps_first": most_gaps_first,
     "coverage_headline": headline_of,
     "gaps_by_test": gaps_by_test,
     "imports_of": imports_of,

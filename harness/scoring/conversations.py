@@ -63,15 +63,21 @@ def conversation_row(sample: Sample) -> JsonObject:
 
 def read_conversations(folder: Path, samples: Sequence[Sample]) -> None:
     """Give the samples of a saved run theirs."""
+    if saved := saved_conversations(folder):
+        for sample in samples:
+            sample.conversation = saved.get((sample.case, sample.variant, sample.trial), sample.conversation)
+
+
+def saved_conversations(folder: Path) -> dict[tuple[str, str, int | None], list[JsonObject]]:
+    """By case, variant and trial."""
     if not (folder / CONVERSATIONS).is_file():
-        return
-    by_identity = {(sample.case, sample.variant, sample.trial): sample for sample in samples}
+        return {}
+    saved = {}
     for line, row in read_json_lines(folder / CONVERSATIONS):
         try:
-            sample, rows = by_identity.get((row["id"], row["variant"], row["trial"])), row["conversation"]
-            if not all(isinstance(each["kind"], str) for each in rows):
+            saved[row["id"], row["variant"], row["trial"]] = row["conversation"]
+            if not all(isinstance(each["kind"], str) for each in row["conversation"]):
                 raise TypeError
         except (KeyError, TypeError):
             raise UsageError(f"{folder / CONVERSATIONS}:{line}: not a conversation of a score run") from None
-        if sample:
-            sample.conversation = rows
+    return saved

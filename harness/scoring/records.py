@@ -157,6 +157,8 @@ class GradedSample:
     right_tools: bool
     expected_tools: tuple[str, ...]
     called_tools: tuple[str, ...]
+    answer_key: str = ""
+    """What the case expects, as text. It is set where a sample that passed is saved, for the report of `compare`."""
 
     @property
     def passed(self) -> bool:

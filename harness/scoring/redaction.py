@@ -16,6 +16,9 @@ _BATCH = 50
 
 def redacted_results(results: Sequence[GradedSample], redact: Redactor) -> list[GradedSample]:
     """Most hold nothing to hide, which is quicker to see for many at once."""
+    for result in results:
+        if result.passed and result.sample.trial == 1:
+            result.answer_key = str(result.case.key)
     hidden: list[GradedSample] = []
     for start in range(0, len(results), _BATCH):
         batch = results[start : start + _BATCH]
@@ -47,7 +50,7 @@ def _may_change(results: Sequence[GradedSample], redact: Redactor) -> bool:
     for result in results:
         if result.sample.findings or result.sample.keys or result.sample.conversation or result.sample.scores:
             return True
-        texts += (result.case.prompt, *_texts(result.sample), *(result.failure or ()))
+        texts += (result.case.prompt, result.answer_key, *_texts(result.sample), *(result.failure or ()))
     return redact.may_change("\n".join(texts))
 
 
@@ -59,6 +62,7 @@ def _redacted_result(result: GradedSample, redact: Redactor) -> GradedSample:
         case=replace(case, prompt=redacted_value(case.prompt, redact)),
         sample=_redacted_sample(case, sample, redact),
         failure=failure and _redacted_failure(failure, redact),
+        answer_key=redact(result.answer_key),
     )
 
 

@@ -129,13 +129,13 @@ def _confused_pair(
         "called_description": descriptions.get(called),
         "is_distractor": called in distractors.get(worst[0].case.id, ()),
         "prompts": [
-            {"case": one.case.id, "prompt": redacted_value(_prompt(one.case), redact), "times": times[one.case.id]}
+            {"case": one.case.id, "prompt": redacted_value(last_prompt(one.case), redact), "times": times[one.case.id]}
             for one in worst
         ],
     }
 
 
-def _prompt(case: Case) -> str:
+def last_prompt(case: Case) -> str:
     """A case that is all history has it there."""
     said = [message.text for message in case.messages if message.role == "user" and message.text]
     return said[-1] if said else ""

@@ -1,6 +1,7 @@
 """A score run on disk: `summary.json`, `results.csv` for people, and `samples.jsonl`, which is what is read back."""
 
 import csv
+import io
 import json
 import re
 from collections.abc import Sequence
@@ -9,14 +10,14 @@ from operator import attrgetter
 from pathlib import Path
 
 from harness.base.errors import UsageError
-from harness.base.files import atomic_write, read_json, read_json_lines
+from harness.base.files import MAX_FILE_BYTES, atomic_write, read_json, read_json_lines, read_text
 from harness.base.jsonvalues import JsonObject
 from harness.base.text import printable
 from harness.checks.scores import scores_as_json
 from harness.scoring.conversations import CONVERSATIONS, conversation_row
 from harness.scoring.costs import USAGE_KEY
 from harness.scoring.records import GradedSample, Sample
-from harness.trace.messages import arguments_as_given
+from harness.trace.messages import Call, arguments_as_given
 
 FORMAT_VERSION = 1
 SUMMARY, RESULTS, SAMPLES = "summary.json", "results.csv", "samples.jsonl"
@@ -89,6 +90,28 @@ def scored_rows(folder: Path) -> list[JsonObject]:
     return scored
 
 
+def saved_prompts(folder: Path) -> dict[str, str]:
+    """By case. Only the table has those of the samples that passed, and its owner may have edited or deleted it."""
+    csv.field_size_limit(MAX_FILE_BYTES)
+    try:
+        rows = csv.DictReader(io.StringIO(read_text(folder / RESULTS)), restval="")
+        return {_from_cell(row["case"]): _from_cell(row["prompt"]) for row in rows}
+    except (UsageError, KeyError, csv.Error):
+        return {}
+
+
+def saved_calls(row: JsonObject) -> list[Call]:
+    """Those of a row that `sample_row` made."""
+    written = row.get("tool_calls")
+    calls = []
+    for call in written if isinstance(written, list) else ():
+        if isinstance(call, dict):
+            arguments = call.get("arguments", {})
+            text = arguments if isinstance(arguments, str) else _encode(arguments)
+            calls.append(Call("", str(call.get("name")), text))
+    return calls
+
+
 def sample_row(sample: Sample) -> JsonObject:
     calls = [{"name": call.name, "arguments": arguments_as_given(call)} for call in sample.calls]
     row = {"id": sample.case, "variant": sample.variant, "trial": sample.trial, "tool_calls": calls}
@@ -110,6 +133,8 @@ def _graded_row(result: GradedSample) -> JsonObject:
     if failure := result.failure:
         row.update(reason=failure.reason, message=failure.message, expected=failure.expected, actual=failure.actual)
         row["prompt"] = result.case.prompt
+    elif result.answer_key:
+        row["expected"] = result.answer_key
     if result.sample.tool_descriptions:
         row["tool_descriptions"] = result.sample.tool_descriptions
     if result.sample.findings is not None:
@@ -134,3 +159,7 @@ def _as_text(cell: str) -> str:
     if not cell.isprintable():
         cell = printable(cell)
     return "'" + cell if _FORMULA.match(cell) else cell
+
+
+def _from_cell(cell: str) -> str:
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell, 1) else cell

@@ -1,9 +1,13 @@
 import json
 import shutil
+import sys
+from contextlib import chdir
 from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
+
+from tests.reports.pages import write_pages
 
 FILES = {"html": "out/r.html", "junit": "out/r.xml", "markdown": "out/r.md", "report-json": "out/r.json"}
 QUIET = ["--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking", "--disable-sync"]
@@ -37,12 +41,24 @@ def browser():
 
 @pytest.fixture(scope="module")
 def tab(browser):
-    return browser.new_page()
+    page = browser.new_page(has_touch=True)
+    page.set_default_timeout(10_000)
+    return page
+
+
+@pytest.fixture(scope="module")
+def pages(tmp_path_factory):
+    """A folder with one page of each kind, which all the tests in a browser share."""
+    folder = tmp_path_factory.mktemp("pages")
+    with chdir(folder), pytest.MonkeyPatch.context() as patch:
+        patch.setattr(sys, "path", list(sys.path))
+        write_pages()
+    return folder
 
 
 @pytest.fixture
-def visit(tab):
-    """Open a report. No test passes if the console has a word, or if a request leaves the page."""
+def visit(tab, pages):
+    """Open a page by its name. No test passes if the console has a word, or if a request leaves the page."""
     noise, opened = [], set()
     listeners = {
         "console": lambda message: noise.append(message.text),
@@ -50,8 +66,8 @@ def visit(tab):
         "request": lambda request: request.url.partition("#")[0] in opened or noise.append(request.url),
     }
 
-    def open_report(file=FILES["html"], fragment="", *, width=1200, scheme="light"):
-        opened.add(address := Path(file).resolve().as_uri())
+    def open_report(name, fragment="", *, width=1200, scheme="light"):
+        opened.add(address := (pages / f"{name}.html").as_uri())
         tab.set_viewport_size({"width": width, "height": 800})
         tab.emulate_media(color_scheme=scheme)
         tab.goto("about:blank")

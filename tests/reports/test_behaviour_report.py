@@ -42,9 +42,3 @@ def test_changed_calls_come_first_in_every_report(changed, cli):
     assert fromstring(changed.junit).get("failures") == "2"
     assert cli("report", "out/r.json", "--markdown=again.md").returncode == 0
     assert Path("again.md").read_text(encoding="utf-8") == changed.markdown
-
-
-def test_the_page_shows_old_above_new_as_text(changed, visit):
-    page = visit()
-    assert page.locator(".diff pre").all_inner_texts() == ["50", "500", "Sent.", MARKUP]
-    assert page.locator("img").count() == 0

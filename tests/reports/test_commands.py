@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from tests.reports.samples import asks, tells, user, write_log, write_rows, write_score_inputs
+from tests.reports.samples import KEY, asks, tells, user, write_log, write_rows, write_score_inputs
 
 SCHEMA = {"type": "object", "properties": {"n": {"type": "integer", "maximum": 9}}, "required": ["n"]}
 FORGETFUL_AGENT = """
@@ -123,3 +123,43 @@ def test_gauntlet_has_a_case_for_each_trial(reported):
     made = reported("gauntlet", "--tool", "ping", "--trial", "plain-call", "--", sys.executable, "agent.py")
     assert statuses(made) == {"plain-call": "failed"}
     assert made.cases["plain-call"]["timeline"] and "rerun: harness gauntlet --tool ping" in made.markdown
+
+
+def test_check_keeps_the_worst_conversations_that_fit_and_says_what_it_left_out(reported, monkeypatch):
+    monkeypatch.setattr("harness.reports.timeline.MOST_CHARACTERS", 7500)
+    sound, broken = [user("x" * 3000)], [user("y" * 3000), tells("c1")]
+    write_rows("log.jsonl", [{"messages": messages} for messages in (sound, sound, broken, broken, broken, sound)])
+    made = reported("check", "log.jsonl")
+    assert ["timeline" in case for case in made.report["cases"]] == [True, True, False, False]
+    _, _, last, clean = made.report["cases"]
+    assert last["findings"] and last["left_out"].startswith("This conversation was left out")
+    assert clean["left_out"].startswith("3 more transcripts were left out") and clean["left_out"] in made.texts[2]
+    assert made.report["notes"] == ["The report has room for 2 of the 6 conversations."]
+
+
+def test_a_page_leaves_out_the_conversations_beyond_its_room_and_says_so(reported, cli, monkeypatch):
+    write_rows("log.jsonl", [{"messages": [user("x" * 3000)]}, {"messages": [user("y" * 3000), tells("c1")]}])
+    assert "x" * 3000 in reported("check", "log.jsonl").texts[2]
+    monkeypatch.setattr("harness.reports.timeline.MOST_CHARACTERS", 4000)
+    cli("report", "out/r.json", "--html=small.html")
+    page = Path("small.html").read_text(encoding="utf-8")
+    assert ("y" * 3000 in page, "x" * 3000 in page, page.count("left out to keep this page small")) == (True, False, 1)
+
+
+def test_a_variant_that_scores_lower_has_no_neutral_header(reported):
+    write_score_inputs(cases=10)
+    made = reported("score", "cases.jsonl", "--outputs", "old.jsonl", "--outputs", "new.jsonl")
+    assert made.markdown.startswith("## ⚠️ harness score: no gate failed, but a variant scored lower")
+    assert "**the suite is too small to tell**" in made.markdown and '<header class="warn">' in made.texts[2]
+    assert [side["label"] for side in made.report["cases"][1]["sides"]] == ["old", "new"]
+
+
+def test_compare_needs_no_table_of_results_and_saves_no_secret_of_a_case(cli, reported):
+    expect = [{"name": "log_in", "arguments": {"key": {"$one_of": ["demo", KEY]}}}]
+    write_rows("cases.jsonl", [{"id": "a", "prompt": "Log in", "expect": expect}])
+    write_rows("outputs.jsonl", [{"id": "a", "tool_calls": [{"name": "log_in", "arguments": {"key": "demo"}}]}])
+    cli("score", "cases.jsonl", "--outputs", "outputs.jsonl", "--out", "run")
+    Path("run/results.csv").unlink()
+    (case,) = reported("compare", "run", "run").report["cases"]
+    assert "demo" in case["expected"] and case["summary"] == "passes in both runs"
+    assert KEY not in Path("run/samples.jsonl").read_text(encoding="utf-8")

@@ -1,50 +1,88 @@
-"""The HTML report in headless Chromium."""
+"""What a person can see and do in the HTML report, in headless Chromium. They share a browser, so they share a file."""
 
 import json
-from pathlib import Path
+import re
 
 import pytest
 
-from tests.reports.samples import MARKUP, SPELT_OUT, tells, user, write_log, write_rows, write_score_inputs
+from tests.reports.pages import BILLING, FROZEN, SHIPPING
+from tests.reports.samples import SPELT_OUT
 
-FROZEN = Path(__file__).parent / "frozen_report.json"
+PHONE = 375
 FAILED = ["test_knows_the_state", "test_the_right_order", "test_texts_the_status"]
-
-
-@pytest.fixture
-def failing_run(cli):
-    cli("report", FROZEN, "--html", "out/r.html")
+ON_SCREEN = """element => {
+    const box = element.getClientRects()[0];
+    return element.contains(document.elementFromPoint(box.left + box.width / 2, box.top + Math.min(box.height / 2, 9)));
+}"""
+SCROLL_BOXES = """[...document.querySelectorAll("body *")].filter(
+    element => /auto|scroll/.test(getComputedStyle(element).overflow)).length"""
 
 
 def listed(page):
-    return [name.rpartition("::")[2] for name in page.locator(".case .name").all_text_contents()]
+    return [name.rpartition("::")[2] for name in page.locator(".case .name").all_inner_texts()]
 
 
-def follow(page, link):
-    link.click()
-    page.locator("#clear").wait_for()
+def row(page, name):
+    return page.locator(".case", has=page.locator(".name", has_text=re.compile(f"{name}$")))
 
 
-def test_the_verdict_and_the_triage_come_first(failing_run, visit):
-    page = visit()
+def opened(page, name):
+    row(page, name).locator("summary").first.click()
+    return row(page, name)
+
+
+def focused(page):
+    """The element with the focus, which must be on the screen with nothing over it."""
+    element = page.locator(":focus")
+    assert element.evaluate(ON_SCREEN)
+    return element
+
+
+def test_the_verdict_the_triage_and_a_few_failures_come_first(visit):
+    page = visit("run")
     assert page.inner_text("h1") == "3 of 8 tests failed"
-    assert page.locator(".level strong").all_text_contents() == ["executor", "loop", "scenario", "unmarked"]
+    assert page.locator(".level strong").all_inner_texts() == ["executor", "loop", "scenario", "unmarked"]
     assert page.locator("#triage h3").all_text_contents() == ["1The tool itself", "2The model's choice"]
-    assert listed(page)[:3] == FAILED
-    assert page.locator(".case[open]").count() == 3
+    assert listed(page)[:3] == FAILED and page.locator(".body").count() == 3
+    step = page.locator(".step", has_text="send_sms")
+    call, receipt = step.locator(".call").bounding_box(), step.locator(".receipt").bounding_box()
+    assert call["y"] == receipt["y"] and call["x"] < receipt["x"]
+    assert "Tool timed out" in step.inner_text() and "receipt-contradiction" in step.locator(".finding").inner_text()
+    assert [page.locator(f".diff {mark}").all_inner_texts() for mark in ("del", "ins")] == [["B2"], ["A1"]]
 
 
-def test_a_case_shows_what_went_wrong_while_it_is_closed(failing_run, visit):
-    case = visit().locator(".case", has_text="test_the_right_order")
-    line = case.locator(".summary-line")
-    assert not line.is_visible()
-    case.locator("summary").first.click()
-    assert line.is_visible()
-    assert line.inner_text().startswith("expectation: ")
+@pytest.mark.parametrize(
+    ("report", "lines"),
+    [
+        ("run", {"test_the_right_order": 'order_id is "A1"', "test_later": "not today", "known_bug": "a known bug"}),
+        ("check", {":1": "orphan-result: ", ":3": "reused-id: ", ":4": "Order 0?"}),
+        ("score", {"broken": "wrong tool: ", "flaky": "1 of 2 trials passed"}),
+        ("compare", {"wrong-anew": f"{SHIPPING} was called", "right": "= Ask right"}),
+        ("cassettes", {"refund.yaml": "credit amount: 50 -> 500 (and 1 more change)"}),
+        ("fuzz", {"half": "accepted-bad-call: "}),
+    ],
+)
+def test_on_a_phone_a_closed_row_says_what_went_wrong_and_an_open_one_fits(visit, report, lines):
+    page = visit(report, "#open=", width=PHONE)
+    assert page.locator(".body").count() == 0
+    for name, line in lines.items():
+        assert line in row(page, name).inner_text()
+    page.locator(".case > summary").first.tap()
+    assert page.locator(".body").is_visible()
+    assert (page.evaluate("document.documentElement.scrollWidth"), page.evaluate(SCROLL_BOXES)) == (PHONE, 0)
 
 
-def test_filters_and_search_narrow_the_list(failing_run, visit):
-    page = visit()
+@pytest.mark.parametrize("report", ["run", "check", "score", "compare", "cassettes"])
+def test_every_count_leads_to_that_many_rows(visit, report):
+    counts = visit(report).evaluate(
+        """[...document.querySelectorAll("header a, #overview a")].filter(link => /^(All )?\\d/.test(link.innerText))
+        .map(link => (link.click(), [link.innerText.match(/\\d+/)[0], shown.innerText.match(/\\d+/)[0]]))"""
+    )
+    assert len(counts) > 2 and all(promised == found for promised, found in counts)
+
+
+def test_filters_and_search_narrow_the_list(visit):
+    page = visit("run")
     for name, value, expected in [
         ("status", "failed", FAILED),
         ("group", "loop", ["test_the_right_order", "test_two_orders"]),
@@ -56,93 +94,170 @@ def test_filters_and_search_narrow_the_list(failing_run, visit):
         page.select_option(f"[name={name}]", "")
     page.fill("[name=q]", "BOTH shipped")
     assert listed(page) == ["test_texts_the_status", "test_two_orders"]
-    page.select_option("[name=status]", "skipped")
-    assert (page.inner_text("#list"), page.inner_text("#shown")) == ("No case matches.", "0 of 8")
-    page.click("#clear")
+    page.fill("[name=q]", '"both shipped"')
+    assert (page.inner_text("#list"), page.inner_text("#shown")) == ("No test matches.", "0 of 8")
+    page.get_by_role("button", name="Clear all filters").click()
     assert len(listed(page)) == 8
 
 
-def test_links_lead_to_one_case_and_survive_a_reload(failing_run, visit):
-    page = visit()
-    follow(page, page.locator("#triage a.tag", has_text="(no rule)"))
-    assert listed(page) == ["test_knows_the_state"]
-    page = visit(fragment="#case=test_orders.py%3A%3Atest_two_orders")
-    assert listed(page) == ["test_two_orders"]
-    assert page.get_by_text("Link to this case").evaluate("link => link.href") == page.url
+def test_a_search_finds_and_marks_text_however_it_is_spelt(visit):
+    page = visit("check")
+    for query, marks in [
+        ("ZÜRICH", {":1": "Zürich", ":3": "Zu\u0308rich"}),
+        ("北京", {":1": "北京"}),
+        ("insurance", {":1": "insurance", ":3": "Insurance"}),
+        ('"order 119?"', {":123": "Order 119?"}),
+    ]:
+        page.fill("[name=q]", query)
+        assert listed(page) == [f"chats.jsonl{line}" for line in marks]
+        assert [row(page, line).locator("mark:visible").first.inner_text() for line in marks] == [*marks.values()]
 
 
-def test_a_timeline_has_calls_beside_receipts_and_findings_in_place(failing_run, visit):
-    page = visit()
-    assert page.get_by_text("2 calls in parallel").is_visible()
-    step = page.locator(".step", has_text="send_sms")
-    call, receipt = step.locator(".call").bounding_box(), step.locator(".receipt").bounding_box()
-    assert call["y"] == receipt["y"] and call["x"] < receipt["x"]
-    assert "Tool timed out" in step.inner_text() and "receipt-contradiction" in step.locator(".finding").inner_text()
-    assert [page.locator(f".diff {mark}").all_text_contents() for mark in ("del", "ins")] == [["B2"], ["A1"]]
-
-
-def test_the_keyboard_opens_a_case_whose_expected_finding_is_no_problem(failing_run, visit):
-    page = visit(fragment="#status=passed")
-    page.focus("#clear")
-    for key in ("Tab", "Tab", "Tab", "Enter"):
+def test_the_keyboard_steps_through_the_matches_in_folded_text_and_closed_rows(visit):
+    page = visit("check", width=PHONE)
+    page.keyboard.type("/zurich")
+    for key, place in [("Enter", 1), ("Enter", 2), ("Enter", 1), ("Shift+Enter", 2)]:
         page.keyboard.press(key)
-    assert "id-mismatch" in page.inner_text(".case[open] .finding.neutral")
-    assert page.locator("#list .finding.bad, #list .finding.warn").count() == 0
+        assert focused(page).inner_text() == ["Zürich", "Zu\u0308rich"][place - 1]
+        assert page.inner_text("#position") == f"Match 1 of 1 in transcript {place} of 2"
+    page.get_by_role("button", name="Next match").tap()
+    assert focused(page).inner_text() == "Zürich"
 
 
-def test_markup_and_control_characters_show_as_text(reported, visit):
-    reported("check", write_log(MARKUP))
-    page = visit()
+def test_long_text_is_folded_and_says_so(visit):
+    page = visit("check", "#case=chats.jsonl:1")
+    result = page.locator(".receipt")
+    folded_height = result.bounding_box()["height"]
+    assert page.get_by_role("button", name="Show all 7,016 characters").is_visible()
+    result.get_by_role("button", name="Show all 30 lines").click()
+    assert result.bounding_box()["height"] > 3 * folded_height
+    page.get_by_role("button", name="Fold all").press("Enter")
+    assert result.bounding_box()["height"] == folded_height
+
+
+def test_jumps_take_the_focus_from_finding_to_finding(visit):
+    page = visit("check", "#case=chats.jsonl:1")
+    page.get_by_role("button", name="orphan-result").first.press("Enter")
+    assert "c8" in focused(page).inner_text()
+    for key in ("Tab", "Enter"):
+        page.keyboard.press(key)
+    assert "c9" in focused(page).inner_text()
+    for key in ("Tab", "Enter"):
+        page.keyboard.press(key)
+    assert focused(page).get_attribute("class") == "jump bad"
+
+
+def test_back_forward_and_reload_return_to_the_same_place(visit):
+    page = visit("check", "#open=")
+    opened(page, ":1").get_by_role("button", name="Show all 30 lines").click()
+    page.click("#more")
+    link = opened(page, ":110").get_by_role("link", name="Link to this transcript")
+    link.scroll_into_view_if_needed()
+    place = link.bounding_box()
+    link.click()
+    assert listed(page) == ["chats.jsonl:110"]
+    page.select_option("[name=status]", "failed")
+    page.go_back()
+    assert listed(page) == ["chats.jsonl:110"]
+    for step in (page.go_back, page.reload):
+        step()
+        page.wait_for_function(
+            "y => Math.abs(list.children[109].lastChild.lastChild.getClientRects()[0].y - y) < 9", arg=place["y"]
+        )
+        assert page.locator(".body").count() == 2 and page.get_by_role("button", name="Show less").is_visible()
+    page.go_forward()
+    assert listed(page) == ["chats.jsonl:110"]
+
+
+def test_back_undoes_a_whole_search_and_returns_to_the_link_that_was_followed(visit):
+    page = visit("run")
+    page.locator("#triage").get_by_role("link", name="1 test").first.press("Enter")
+    assert (listed(page), page.locator(":focus").get_attribute("id")) == (FAILED[:1], "cases")
+    page.keyboard.type("/nothing")
+    page.go_back()
+    assert (listed(page), page.input_value("[name=q]")) == (FAILED[:1], "")
+    page.go_back()
+    assert (len(listed(page)), page.locator(":focus").inner_text()) == (8, "1 test")
+
+
+def test_compare_has_the_prompt_and_both_answers_side_by_side(visit):
+    page = visit("compare", "#open=")
+    for name, base, new in [("broken", BILLING, SHIPPING), ("right", "search", "search")]:
+        case = opened(page, name)
+        assert case.locator(".body > .fields dd").all_inner_texts() == [f"= Ask {name}", f"{base}()"]
+        assert case.locator(".side pre").all_inner_texts() == [f"{base}()", f"{new}()"]
+        left, right = (side.bounding_box() for side in case.locator(".side").all())
+        assert left["y"] == right["y"] and left["x"] < right["x"]
+    assert row(page, "broken").locator("del, ins").all_inner_texts() == ["billing", "shipping"]
+    assert opened(page, "flaky").locator(".answer .end").all_inner_texts() == ["2 of 2 trials", *["1 of 2 trials"] * 2]
+    assert "as in the base run" in opened(page, "wrong-alike").inner_text()
+    assert "as in the base run" not in opened(page, "wrong-anew").inner_text()
+
+
+@pytest.mark.parametrize("width", [1200, PHONE])
+def test_a_cell_of_the_confusion_matrix_leads_to_its_prompts(visit, width):
+    page = visit("score", width=width, scheme="dark")
+    assert page.evaluate("getComputedStyle(document.body).backgroundColor") == "rgb(15, 18, 24)"
+    assert page.locator(".heat th[scope=row] span").all_inner_texts() == [BILLING, SHIPPING, "search"]
+    cell = page.locator(".heat").get_by_role("link", name=f"expected {BILLING}, called {SHIPPING}: 3 times in 2 cases")
+    cell.tap()
+    assert listed(page) == ["broken", "flaky"]
+    page.get_by_role("button", name="Remove the filter").tap()
+    assert len(listed(page)) == 6
+
+
+def test_a_scored_case_has_its_trials_and_the_answer_of_the_baseline(visit):
+    page = visit("score", "#case=flaky")
+    assert page.locator("#accuracy .value strong").inner_text() == "41.7%"
+    assert "pass^2 33.3%" in page.locator(".curve").text_content()
+    assert page.locator(".trial b").all_inner_texts() == ["Trial 1 passed", "Trial 2 failed"]
+    assert page.locator(".trial[open] .finding").is_visible()
+    assert page.locator(".side h4").all_inner_texts() == ["Baseline", "This run"]
+
+
+def test_a_changed_cassette_has_its_changes_and_both_conversations(visit):
+    page = visit("cassettes")
+    assert page.locator(".diff pre").all_inner_texts() == ["50", "500", "Sent.", "<img src=x> </script>"]
+    assert page.locator(".side .user .prose").all_inner_texts() == ["Refund me"] * 2
+    assert page.locator(".side .call pre").all_inner_texts() == ['{"amount": 50}', '{"amount": 500}']
+
+
+@pytest.mark.parametrize("prelude", ["", "navigator.clipboard.writeText = undefined"], ids=["api", "no api"])
+def test_the_keyboard_copies_a_regression_test(visit, pages, prelude):
+    page = visit("fuzz")
+    page.evaluate(prelude)
+    findings = json.loads((pages / "fuzz.json").read_text(encoding="utf-8"))["cases"][0]["findings"]
+    position = 1 if prelude else 0  # so that what the other test has copied does not pass this one
+    page.get_by_role("button", name="Copy regression test").nth(position).press("Enter")
+    page.get_by_role("button", name="Copied").wait_for()
+    assert focused(page).inner_text() == "Copied"
+    page.evaluate("document.body.appendChild(document.createElement('textarea')).focus()")
+    page.keyboard.press("ControlOrMeta+V")
+    assert page.input_value("textarea") == findings[position]["regression_test"]
+
+
+def test_markup_and_control_characters_show_as_text(visit):
+    page = visit("check", "#q=onerror")
     assert page.locator(".receipt pre").first.text_content() == SPELT_OUT
-    assert page.locator(".row.user .said").first.text_content() == SPELT_OUT
+    assert page.locator(".row.user .prose").first.text_content() == SPELT_OUT
     assert page.locator("img, b:text('bold')").count() == 0
 
 
-def test_a_finding_far_down_a_long_conversation_is_one_click_away(reported, visit):
-    write_rows("log.jsonl", [{"messages": [*(user(f"Hi {number}") for number in range(80)), tells("c1")]}] * 2)
-    reported("check", "log.jsonl")
-    page = visit()
-    found = page.locator(".finding").first
-    assert found.bounding_box()["y"] > 800
-    page.get_by_role("button", name="orphan-result").first.click()
-    assert 0 < found.bounding_box()["y"] < 800
-
-
-def test_the_policy_would_stop_a_script_that_got_in(failing_run, browser):
-    path = Path("out/r.html")
-    path.write_text(path.read_text("utf-8").replace("<h1>", "<script>document.title = 'ran'</script><h1>"), "utf-8")
+def test_the_policy_would_stop_a_script_that_got_in(pages, browser):
+    text = (pages / "run.html").read_text(encoding="utf-8")
     with browser.new_page() as page:
-        page.goto(path.resolve().as_uri())
+        page.set_content(text.replace("<h1>", "<script>document.title = 'ran'</script><h1>"))
         assert page.title() == "3 of 8 tests failed · harness run"
 
 
-def test_scores_are_pictures_that_fit_a_narrow_dark_screen(reported, visit):
-    write_score_inputs(trials=3)
-    reported("score", "cases.jsonl", "--outputs", "old.jsonl", "--outputs", "new.jsonl")
-    page = visit(width=360, scheme="dark")
-    assert page.locator("#accuracy .value strong").all_text_contents() == ["90.0%", "80.0%"]
-    assert page.locator("#accuracy circle").first.get_attribute("cx") == "90.0%"
-    assert page.locator(".heat").first.locator("tr", has_text="search").last.inner_text().split() == [
-        "search",
-        "24",
-        "6",
-    ]
-    assert "pass^3 70.0%" in page.locator(".curve").last.text_content()
-    assert page.evaluate("document.documentElement.scrollWidth") == 360
-    assert page.evaluate("getComputedStyle(document.body).backgroundColor") == "rgb(15, 18, 24)"
-    follow(page, page.locator(".changed.good a").first)
-    assert listed(page) == ["case-0"] * 6
-
-
-def test_ten_thousand_cases_are_drawn_a_page_at_a_time(cli, visit):
+def test_many_cases_are_drawn_a_hundred_at_a_time_and_all_are_searched(cli, pages, visit):
     report = json.loads(FROZEN.read_text(encoding="utf-8"))
-    skipped = report["cases"][-1]
-    report["cases"] = [skipped | {"id": f"test_{number}"} for number in range(10_000)]
-    Path("large.json").write_text(json.dumps(report))
-    cli("report", "large.json", "--html", "out/r.html")
-    page = visit()
-    assert (len(listed(page)), page.inner_text("#shown")) == (100, "10,000")
-    page.click("#more")
-    assert len(listed(page)) == 200
-    page.fill("[name=q]", "test_9999")
-    assert listed(page) == ["test_9999"]
+    report["cases"] = [report["cases"][-1] | {"id": f"test_{number}"} for number in range(1000)]
+    (pages / "large.json").write_text(json.dumps(report))
+    cli("report", pages / "large.json", "--html", pages / "large.html")
+    page = visit("large")
+    assert (len(listed(page)), page.inner_text("#shown")) == (100, "1,000")
+    page.press("#more", "Enter")
+    assert len(listed(page)) == 200 and focused(page).inner_text().split()[1] == "test_100"
+    page.fill("[name=q]", "test_999")
+    assert listed(page) == ["test_999"]

@@ -5,6 +5,7 @@ from xml.etree import ElementTree
 
 import pytest
 
+from harness.reports.timeline import TimelineLimits
 from tests.reports.samples import KEY, SUITE
 
 HEAD = "import pytest\nfrom harness import call, say\nfrom tests.support.agent import Agent, get_order\n"
@@ -106,17 +107,18 @@ def test_conversations_travel_only_when_a_report_is_asked_for(project):
         assert ("timeline" in report.harness) is expected
 
 
-def test_a_long_conversation_is_cut_around_its_finding(run_suite):
+def test_a_long_conversation_is_cut_around_its_finding(run_suite, monkeypatch):
+    monkeypatch.setattr("harness.plugin.verdicts.IN_FULL", TimelineLimits(rows=20, characters=4000))
     source = """
 def test_long(model):
-    model.script([call("get_order", order_id=f"A{n}") for n in range(600)], say("Hm."))
+    model.script([call("get_order", order_id=f"A{n}") for n in range(60)], say("Hm."))
     Agent().chat("x" * 100_000)
-    model.trace.expect_never(call("get_order", order_id="A300"))
+    model.trace.expect_never(call("get_order", order_id="A30"))
 """
     rows = run_suite(HEAD + source).cases["test_long"]["timeline"]
     gaps = [row["rows"] for row in rows if row["kind"] == "gap"]
-    assert (len(rows) - len(gaps), sum(gaps)) == (200, 404)
-    assert [row["arguments"] for row in rows if "findings" in row] == ['{"order_id": "A300"}']
+    assert (len(rows) - len(gaps), sum(gaps)) == (20, 44)
+    assert [row["arguments"] for row in rows if "findings" in row] == ['{"order_id": "A30"}']
     assert "[96,000 characters left out]" in rows[1]["text"]
 
 

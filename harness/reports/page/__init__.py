@@ -1,39 +1,59 @@
 """The report as one HTML file. The overview is rendered here; cases are drawn on demand, from embedded JSON."""
 
+import json
 from base64 import b64encode
 from collections import Counter
 from hashlib import sha256
 from pathlib import Path
-from urllib.parse import urlencode
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from harness.base.jsonvalues import JsonObject
 from harness.base.text import count, printable
 from harness.reports import formatting
-from harness.reports.cases import STATUSES, is_unexplained_failure, problems_of, summary_line
+from harness.reports.cases import is_gate
+from harness.reports.page import facets
+from harness.reports.page.rows import change_name, listed_cases, rows_of
 from harness.reports.tool_coverage import PAGE_FUNCTIONS
-from harness.reports.triage import NO_RULE
+from harness.reports.triage import triage
 from harness.scoring.regressions import changes_in_measures
 
 _HERE = Path(__file__).parent
+_STYLES = ("base.css", "overview.css", "figures.css", "list.css", "case.css")
+_SCRIPTS = (
+    *("elements.js", "json.js", "text.js", "diff.js", "finding.js", "timeline.js", "sides.js", "case.js"),
+    *("search.js", "row.js", "list.js", "matches.js", "navigation.js"),
+)
+_NOUNS = {
+    "run": "test",
+    "check": "transcript",
+    "exec": "run",
+    "gauntlet": "trial",
+    "fuzz": "tool",
+    "lint": "tool",
+    "cassettes": "cassette",
+}
+
+_templates = Environment(
+    loader=FileSystemLoader(_HERE), autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+)
+_templates.globals |= {"formatting": formatting, "facets": facets, "link": facets.link, "count": count}
+_templates.globals |= {"changes_in_measures": changes_in_measures, "change_name": change_name, **PAGE_FUNCTIONS}
 
 
 def html_page(report: JsonObject) -> str:
-    style = _joined("overview.css", "cases.css", "tool_coverage.css")
-    script = _joined("elements.js", "diff.js", "case.js", "timeline.js", "list.js")
-    environment = Environment(
-        loader=FileSystemLoader(_HERE), autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
-    )
-    environment.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}
-    environment.globals |= {"formatting": formatting, "count": count, "link": _link, "statuses": STATUSES}
-    environment.globals["changes_in_measures"] = changes_in_measures
-    environment.globals |= PAGE_FUNCTIONS
-    cases = [case | {"summary_line": summary_line(case), "rules": _rules_of(case)} for case in report["cases"]]
-    page = environment.get_template("report.html").render(
+    style, script = _joined(_STYLES), _joined(_SCRIPTS)
+    cases, rows, noun = listed_cases(report), rows_of(report), _NOUNS.get(report["command"], "case")
+    page = _templates.get_template("report.html").render(
         report=report,
-        cases=cases,
-        counts=Counter(case["status"] for case in cases),
+        noun=noun,
+        rows=facets.RowIndex(rows),
+        total=len(rows),
+        triage=triage(cases),
+        gates=[found for case in report["cases"] if is_gate(case) for found in case["findings"]],
+        mistakes=_mistakes(cases),
+        left_out=[case["left_out"] for case in report["cases"] if "members" in case and "left_out" in case],
+        data=_as_script({"rows": rows, "noun": noun, "statuses": facets.STATUS_LABELS}),
         style=style,
         script=script,
         policy=f"default-src 'none'; style-src {_csp_hash(style)}; script-src {_csp_hash(script)}; img-src data:; "
@@ -42,19 +62,21 @@ def html_page(report: JsonObject) -> str:
     return printable(page)
 
 
-def _rules_of(case: JsonObject) -> list[str]:
-    """The rows of the triage that count this case."""
-    rules = list(dict.fromkeys(found["rule"] for found in problems_of(case)))
-    if is_unexplained_failure(case):
-        rules.append(NO_RULE)
-    return rules
+def _mistakes(cases: list[JsonObject]) -> list[JsonObject]:
+    """Every cell off the diagonal of a confusion matrix, also of the tools that it has no room for."""
+    cells = Counter((case["group"], *cell) for case in cases for cell in case.get("cells", ()) if cell[0] != cell[1])
+    return [
+        {"variant": variant, "expected": expected, "called": called, "times": times}
+        for (variant, expected, called), times in cells.most_common()
+    ]
 
 
-def _link(**filters: str) -> str:
-    return f"#{urlencode(filters)}"
+def _as_script(data: JsonObject) -> str:
+    """Only a `<` can end a script element, or open a comment in it."""
+    return json.dumps(data, ensure_ascii=False, separators=(",", ":")).replace("<", "\\u003c")
 
 
-def _joined(*names: str) -> str:
+def _joined(names: tuple[str, ...]) -> str:
     return "".join((_HERE / name).read_text(encoding="utf-8") for name in names)
 
 

@@ -1,95 +1,61 @@
-// One case: a line in the list and, once opened, its timeline and findings.
+// What an open case shows: its prompt and answers, its findings, and its conversation.
 
-const { cases, statuses } = JSON.parse(document.getElementById("data").textContent);
-const MAX_FINDINGS = 200;
-const LONG_TIMELINE = 12;
-const STATUS_STYLES = {
-  error: ["bad", "!"], failed: ["bad", "✕"], broken: ["bad", "✕"], changed: ["bad", "≠"], mended: ["good", "↑"],
-  passed: ["good", "✓"], unchanged: ["neutral", "="], xfailed: ["neutral", "~"], skipped: ["neutral", "–"],
-};
+const LONG_TIMELINE = 6;
 
-function caseElement(item, open) {
-  const warnings = item.findings.filter((found) => found.severity === "warning" && !found.was_expected).length;
-  const [tone, sign] = item.status === "passed" && warnings ? ["warn", "!"] : STATUS_STYLES[item.status];
-  const mark = Object.assign(el("span.mark", sign), { ariaHidden: "true" });
-  const facts = dotSeparated(
-    warnings && count(warnings, "warning"), item.group, "trial" in item && `trial ${item.trial}`, duration(item.seconds),
-    "cost" in item && `$${item.cost.toLocaleString("en", { maximumSignificantDigits: 3 })}`, item.is_new_failure && "new failure",
-  );
-  const [, file, name] = item.id.match(/^(.*?::)?(.*)$/s);
-  const title = el("span.title", el("span.name", file && el("span.file", file), name), el("small.summary-line", item.summary_line));
-  const summary = el("summary", mark, title, el("small", el("b", statuses[item.status]), ` · ${facts}`));
-  const element = el(`details.case.${tone}`, summary);
-  const addBodyOnce = () => {
-    if (element.childElementCount === 1) element.append(caseBody(item));
-  };
-  element.addEventListener("toggle", addBodyOnce);
-  element.open = open;
-  if (open) addBodyOnce();
-  return element;
-}
-
-function caseBody(item) {
-  const rows = item.timeline ?? [];
-  const placed = new Set(rows.flatMap((row) => row.findings ?? []));
+function caseBody(item, line) {
+  const steps = item.timeline ?? [];
+  const placed = new Set(steps.flatMap((row) => row.findings ?? []));
   const unplaced = item.findings.filter((_, position) => !placed.has(position));
-  const exchange = [{ kind: "user", text: item.prompt }, { kind: "assistant", text: item.answer }].filter((row) => row.text);
-  const explained = item.findings.some((found) => found.severity === "error") && item.status !== "xfailed";
-  const link = Object.assign(el("a", "Link to this case"), { href: `#${new URLSearchParams({ case: item.id })}` });
-  const conversation = rows.length > 0 && timeline(rows, item.findings);
-  return el(
-    "div.body",
-    !conversation && exchange.length > 0 && timeline(exchange, []),
-    !item.message && item.summary && el("p.quiet", item.summary),
-    collapsible("What to do", item.advice, true),
-    unplaced.slice(0, MAX_FINDINGS).map(findingElement),
-    unplaced.length > MAX_FINDINGS && el("p.quiet", `and ${count(unplaced.length - MAX_FINDINGS, "more finding")}`),
-    item.changes?.slice(0, MAX_FINDINGS).map(changeElement),
-    !explained && collapsible("Message", item.message, !item.changes),
-    rows.length > LONG_TIMELINE && placed.size > 0 && jumpButtons(conversation),
+  const conversation = steps.length > 0 && timeline(steps, item.findings);
+  const tests = item.findings.map((found) => found.regression_test).filter(Boolean);
+  const isExplained = item.status !== "xfailed" && item.findings.some((found) => found.severity === "error");
+  const message = item.message !== line && !item.changes && item.message && el("pre.output", item.message);
+  return [
+    item.summary && !item.message && !line.includes(item.summary) && el("p.quiet", item.summary),
+    promptAndAnswer(item),
+    !item.changes && item.sides && sidesElement(item.sides, item.findings),
+    tests.length > 1 && el("p.actions", copyButton(`Copy all ${tests.length} regression tests`, tests.join("\n\n\n"))),
+    unplaced.map((found) => findingElement(withoutRepeats(found, item))),
+    item.changes?.map(changeElement),
+    item.changes && item.sides && collapsible("Both conversations", sidesElement(item.sides), true),
+    !isExplained && message,
+    conversation && steps.length > LONG_TIMELINE && findingIndex(conversation),
+    item.advice && adviceElement(item.advice),
+    item.checks && fields({ Checks: item.checks.map(checkElement) }),
+    item.left_out && el("p.left-out", item.left_out),
     conversation,
-    explained && collapsible("Full message", item.message),
+    isExplained && collapsible("Full message", message),
+    collapsible("Definition", item.definition && el("div.output", resultBlock(item.definition)), true),
     item.tags && el("p.head", item.tags.map((tag) => el("span.tag", tag))),
-    link,
-  );
+  ];
 }
 
-/** In a long conversation a finding may be screens away. */
-function jumpButtons(conversation) {
-  const buttons = [...conversation.querySelectorAll(".finding")].slice(0, LONG_TIMELINE).map((found) => {
-    const button = el(`button.${found.classList[1]}`, found.querySelector("strong").textContent);
-    button.addEventListener("click", () => found.scrollIntoView({ block: "center" }));
-    return button;
+/** Only what the conversation, the sides or a finding's diff do not show already. */
+function promptAndAnswer(item) {
+  const isTold = Boolean(item.timeline || item.sides);
+  const isInDiff = (key, text) => !item.sides && item.findings.some((found) => found[key] === text);
+  const calls = item.calls ?? (item.expected && "no call");
+  return fields({
+    Prompt: (item.sides || !item.timeline) && prose(item.prompt),
+    Expected: !isInDiff("expected", item.expected) && code(item.expected),
+    Called: !isTold && !isInDiff("actual", calls?.replaceAll("\n", ", ")) && code(calls),
+    Said: !isTold && prose(item.answer),
   });
-  return el("p.head.jumps", el("small", "Go to"), buttons);
 }
 
-/** What the model does stands out from what it only says. */
-function changeElement(change) {
-  const tone = ["answer", "remark"].includes(change.kind) ? "neutral" : "bad";
-  const hasBoth = change.old != null && change.new != null;
-  return el(
-    `div.finding.${tone}`,
-    el("div.head", el("strong", change.kind.replace("-", " ")), el("small.end", change.place)),
-    !(hasBoth && change.kind !== "arguments") && el("p", change.message),
-    hasBoth && diff(change.old, change.new, ["old", "new"]),
-  );
+function withoutRepeats(found, item) {
+  return item.sides && found.expected === item.expected ? { ...found, expected: null, actual: null } : found;
 }
 
-function findingStyle(found) {
-  if (found.was_expected) return ["neutral", "~", "known, so not counted"];
-  if (found.severity === "error") return ["bad", "✕", "error"];
-  return ["warn", "!", "warning"];
+/** A trial of the gauntlet has a line each for its cause, its fix and the command that runs it again. */
+function adviceElement(advice) {
+  const [explanation, command] = advice.split(/^rerun: /m);
+  const [cause, fix] = explanation.replace(/^cause: /, "").split(/^fix: /m);
+  return [fields({ Cause: prose(cause.trim()), Fix: prose(fix?.trim()) }), copyable("Command", command)];
 }
 
-function findingElement(found) {
-  const [tone, sign, grade] = findingStyle(found);
-  return el(
-    `div.finding.${tone}`,
-    el("div.head", el("strong", `${sign} ${found.rule}`), el("small", dotSeparated(grade, found.cause)), el("small.end", found.place)),
-    el("p", found.message),
-    (found.expected != null || found.actual != null) && diff(found.expected, found.actual),
-    found.hint && !found.was_expected && el("p.quiet", `Hint: ${found.hint}`),
-    collapsible("Regression test", found.regression_test),
-  );
+function checkElement({ name, passed, value, reason, opinion_of: judge }) {
+  const [tone, sign] = { true: ["good", "✓"], false: ["bad", "✕"] }[passed] ?? ["neutral", "–"];
+  const details = dotSeparated(value?.toString(), reason, judge && `judged by ${judge}`);
+  return el("p", el(`strong.toned.${tone}`, `${sign} ${name}`), " ", details);
 }

@@ -1,61 +1,53 @@
 "use strict";
 // Helpers that build elements and format values. Text only ever enters the page as a text node, through `append`.
 
-const JSON_TOKEN = /"(?:[^"\\]|\\.)*"|[{}[\],:]|[^\s"{}[\],:]+/g;
+const { rows, noun, statuses } = JSON.parse(document.getElementById("data").textContent);
 
 /** `el("p.quiet", "text", child)`. Children that are null, false or empty are left out. */
 function el(selector, ...children) {
   const [tag, ...classes] = selector.split(".");
   const element = document.createElement(tag);
-  element.className = classes.join(" ");
-  element.append(...children.flat().filter(Boolean));
+  if (classes.length) element.className = classes.join(" ");
+  for (const child of children.flat(Infinity)) if (child) element.append(child);
   return element;
+}
+
+function byId(id) {
+  return document.getElementById(id);
+}
+
+function button(label, onClick, classes = "") {
+  const element = Object.assign(el(`button${classes}`, label), { type: "button" });
+  element.addEventListener("click", onClick);
+  return element;
+}
+
+function collapsible(label, content, open = false) {
+  return content && Object.assign(el("details.part", el("summary", label), content), { open });
+}
+
+/** Unfold all that hides the element, bring it on the screen, and give it the focus. */
+function jumpTo(element, block = "center") {
+  reveal(element);
+  if (element.tabIndex < 0) element.tabIndex = -1;
+  element.focus({ preventScroll: true });
+  element.scrollIntoView({ block: element.offsetHeight > innerHeight / 2 ? "start" : block });
 }
 
 function dotSeparated(...parts) {
   return parts.filter(Boolean).join(" · ");
 }
 
-function count(number, noun) {
-  return `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
+function digits(number) {
+  return number.toLocaleString("en");
+}
+
+function count(number, thing) {
+  return `${digits(number)} ${thing}${number === 1 ? "" : "s"}`;
 }
 
 function duration(seconds) {
   if (seconds == null) return "";
   if (seconds >= 0 && seconds < 0.001) return "<1 ms";
   return seconds < 1 ? `${Math.round(seconds * 1000)} ms` : `${seconds.toFixed(2)} s`;
-}
-
-function collapsible(label, text, open = false) {
-  return text && Object.assign(el("details.output", el("summary", label), el("pre", text)), { open });
-}
-
-/** Long JSON with a line for each outer key. It works on the text, since parsing would round numbers and drop keys. */
-function formatJson(text) {
-  try {
-    JSON.parse(text);
-  } catch {
-    return text;
-  }
-  const newline = text.length > 60 ? "\n" : "";
-  let depth = 0;
-  const spaced = (token) => {
-    if (token === "{" || token === "[") {
-      depth += 1;
-      return depth === 1 && newline ? `${token}\n  ` : token;
-    }
-    if (token === "}" || token === "]") {
-      depth -= 1;
-      return depth === 0 ? newline + token : token;
-    }
-    if (token === ",") return depth === 1 && newline ? ",\n  " : ", ";
-    return token === ":" ? ": " : token.replace(/\\(?:u(\w{4})|.)/g, unescapeLetter);
-  };
-  return text.match(JSON_TOKEN).map(spaced).join("");
-}
-
-/** A \u escape is shown as its character only if that is a letter, so that control characters stay visible. */
-function unescapeLetter(escape, digits) {
-  const character = digits && String.fromCharCode(parseInt(digits, 16));
-  return character && /\p{L}/u.test(character) ? character : escape;
 }

@@ -1,87 +1,73 @@
-// The list of cases. Its filters live in the URL's fragment, so that any view is a link.
+// The list: which rows the filters select, and which of those are drawn and open.
 
 const PAGE_SIZE = 100;
-const OPEN_AT_FIRST = 3;
-const [section, form, list, more, clear, shown] = ["cases", "filters", "list", "more", "clear", "shown"].map((id) =>
-  document.getElementById(id),
-);
-const FILTER_VALUES = {
-  case: (item) => [item.id],
-  status: (item) => [item.status],
-  group: (item) => [item.group],
-  rule: (item) => item.rules,
-  tool: (item) => item.tools,
-};
-const searchable = new WeakMap();
-let matching = [];
+const MOST_OPEN_AT_FIRST = 3;
+const FILTERS = ["q", "case", "status", "group", "rule", "tool", "tag", "problem", "cell", "change", "calls"];
+const list = byId("list");
+const controls = [...document.querySelectorAll("#cases [name]")];
+const view = { filters: new URLSearchParams(), terms: [], rows: [] };
 
-function textOf(value) {
-  if (typeof value === "string") return value.toLowerCase();
-  return value && typeof value === "object" ? Object.values(value).map(textOf).join("\n") : "";
-}
-
-function matches(item, [name, wanted]) {
-  if (name !== "q") return !Object.hasOwn(FILTER_VALUES, name) || FILTER_VALUES[name](item).includes(wanted);
-  if (!searchable.has(item)) searchable.set(item, textOf(item));
-  return wanted.toLowerCase().split(/\s+/).every((word) => searchable.get(item).includes(word));
-}
-
-function show(filters) {
-  matching = cases.filter((item) => [...filters].every((filter) => matches(item, filter)));
-  const all = cases.length.toLocaleString("en");
-  shown.textContent = filters.size ? `${matching.length.toLocaleString("en")} of ${all}` : all;
-  clear.hidden = !filters.size;
+/** `open` holds positions in the list. Without it, a few failures or a single row are open. */
+function drawList(filters, { open, drawn = PAGE_SIZE } = {}) {
+  const facets = [...filters].filter(([name]) => name !== "q");
+  const terms = termsOf(filters.get("q") ?? "");
+  const hasFacets = (row) => facets.every(([name, value]) => row.facets[name]?.includes(value));
+  Object.assign(view, { filters, terms, rows: rows.filter((row) => hasFacets(row) && holdsAll(row, terms)) });
   list.replaceChildren();
-  showMore(filters.has("case") || matching.length === 1);
-  if (!matching.length) list.append(el("p.quiet", "No case matches."));
+  drawUpTo(drawn);
+  for (const position of open ?? openAtFirst()) if (list.children[position]) openRow(position, true);
+  if (!view.rows.length) list.append(el("p.quiet", rows.length ? `No ${noun} matches.` : `There is no ${noun}.`));
+  drawControls();
 }
 
-function showMore(open) {
-  const first = list.childElementCount;
-  const opens = (item, index) => open || (first + index < OPEN_AT_FIRST && STATUS_STYLES[item.status][0] === "bad");
-  list.append(...matching.slice(first, first + PAGE_SIZE).map((item, index) => caseElement(item, opens(item, index))));
-  const rest = matching.length - list.childElementCount;
-  more.hidden = rest <= 0;
-  more.textContent = `Show ${Math.min(rest, PAGE_SIZE)} more of ${rest.toLocaleString("en")}`;
+function openAtFirst() {
+  const positions = [...view.rows.keys()];
+  if (positions.length === 1 || view.filters.has("case")) return positions;
+  const failing = positions.filter((position) => isFailing(view.rows[position]));
+  return failing.length <= MOST_OPEN_AT_FIRST && !view.terms.length ? failing : [];
 }
 
-function followUrl() {
-  const filters = new URLSearchParams(location.hash.slice(1));
-  for (const field of form.elements) if (field.name) field.value = filters.get(field.name) ?? "";
-  show(filters);
-  if (filters.size) goToCases();
+function drawUpTo(end) {
+  for (const row of view.rows.slice(list.childElementCount, end)) list.append(rowElement(row, view.terms));
+  const rest = view.rows.length - list.childElementCount;
+  byId("more").hidden = rest <= 0;
+  byId("more").textContent = `Show ${Math.min(rest, PAGE_SIZE)} more (${digits(rest)} not shown yet)`;
 }
 
-function followForm() {
-  const filters = new URLSearchParams([...new FormData(form)].filter(([, value]) => value));
-  history.replaceState(null, "", `#${filters}`);
-  show(filters);
+function openRow(position, open) {
+  setRowOpen(list.children[position], view.rows[position], view.terms, open);
 }
 
-function goToCases() {
-  section.focus({ preventScroll: true });
-  section.scrollIntoView();
+function positionOf(element) {
+  return [...list.children].indexOf(element.closest(".case"));
 }
 
-for (const name of ["group", "rule", "tool"]) {
-  const values = [...new Set(cases.flatMap(FILTER_VALUES[name]))].sort();
-  for (const value of values) form.elements[name].add(new Option(value, value));
-  form.elements[name].parentElement.hidden = values.length < (name === "group" ? 2 : 1);
+function drawControls() {
+  const { filters } = view;
+  for (const control of controls) control.value = filters.get(control.name) ?? "";
+  byId("shown").textContent = `${filters.size ? `${digits(view.rows.length)} of ` : ""}${digits(rows.length)}`;
+  byId("stepper").hidden = !view.terms.length || !view.rows.length;
+  byId("position").textContent = view.terms.length ? `Found in ${count(view.rows.length, noun)}` : "";
+  const withoutControl = [...filters].filter(([name]) => !controls.some((control) => control.name === name && control.value));
+  const clear = Object.assign(button("Clear all filters", () => dropFilters(FILTERS), ".small"), { id: "clear" });
+  byId("chosen").replaceChildren(...withoutControl.map(filterChip), clear);
+  byId("chosen").hidden = !filters.size;
 }
-form.addEventListener("input", followForm);
-form.addEventListener("submit", (event) => event.preventDefault());
-clear.addEventListener("click", () => {
-  form.reset();
-  followForm();
-  form.elements.q.focus();
+
+function filterChip([name, value]) {
+  const chip = button(`${value} ✕`, () => dropFilters([name]), ".small.chip");
+  return Object.assign(chip, { ariaLabel: `Remove the filter ${value}` });
+}
+
+// The default would open the row first, and fill it only in a later task.
+list.addEventListener("click", (event) => {
+  const summary = event.target.closest(".case > summary");
+  if (!summary) return;
+  event.preventDefault();
+  openRow(positionOf(summary), !summary.parentElement.open);
 });
-more.addEventListener("click", () => {
-  const last = list.lastChild;
-  showMore(false);
-  last.nextSibling.firstChild.focus();
+byId("more").addEventListener("click", () => {
+  const drawn = list.childElementCount;
+  drawUpTo(drawn + PAGE_SIZE);
+  list.children[drawn].firstChild.focus();
 });
-document.addEventListener("click", (event) => {
-  if (event.target.closest("a")?.hash === location.hash) goToCases(); // the URL stays, so no hashchange comes
-});
-addEventListener("hashchange", followUrl);
-followUrl();

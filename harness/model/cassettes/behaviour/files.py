@@ -1,6 +1,7 @@
 """Compare two cassettes, two folders of them, or either with what git holds."""
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -8,7 +9,9 @@ from typing import NamedTuple
 from harness.base.errors import UsageError
 from harness.base.files import short_path
 from harness.base.jsonvalues import JsonObject
+from harness.checks.trace import Trace
 from harness.model.cassettes.behaviour.comparison import compare_recordings
+from harness.model.cassettes.behaviour.reading import read_conversations
 from harness.model.cassettes.discovery import cassettes_under, files_at, looks_like_cassette
 from harness.model.cassettes.redaction.interactions import redacted_interactions
 from harness.model.cassettes.store import Interaction, load_cassette, parse_cassette
@@ -25,7 +28,7 @@ class _Pair(NamedTuple):
 
 def compare_files(old: str, new: Path, settings: Settings) -> tuple[list[JsonObject], list[str]]:
     """The comparisons, and why each other cassette could not be read. `old` is a path, or else a git revision."""
-    pairs = list(_pairs_on_disk(Path(old), new) if Path(old).exists() else _pairs_with_git(old, new))
+    pairs = list(_pairs(old, new))
     if not pairs:
         raise UsageError(f"neither {old} nor {new} holds a cassette")
     comparisons, problems = [], []
@@ -40,6 +43,22 @@ def compare_files(old: str, new: Path, settings: Settings) -> tuple[list[JsonObj
         except UsageError as error:
             problems.append(str(error))
     return comparisons, problems
+
+
+def recorded_traces(old: str, new: Path, settings: Settings) -> Iterator[tuple[str, list[Trace | None]]]:
+    """For a report: the name of each cassette that can be read, with what its two sides hold, less their secrets."""
+    for name, *sides in _pairs(old, new):
+        with suppress(UsageError):
+            yield name, [_trace_of(load(), settings) if load else None for load in sides]
+
+
+def _trace_of(interactions: list[Interaction], settings: Settings) -> Trace:
+    _, recorded = read_conversations(redacted_interactions(interactions, settings))
+    return Trace(recorded.exchanges, settings=settings)
+
+
+def _pairs(old: str, new: Path) -> Iterator[_Pair]:
+    return _pairs_on_disk(Path(old), new) if Path(old).exists() else _pairs_with_git(old, new)
 
 
 def _pairs_on_disk(old: Path, new: Path) -> Iterator[_Pair]:
