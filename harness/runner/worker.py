@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor, thread, wait
+from concurrent.futures import Future, ThreadPoolExecutor, thread
 from contextvars import copy_context
 from functools import partial
 from queue import SimpleQueue
@@ -11,7 +11,32 @@ from typing import Any
 from harness.base.private import require_private
 from harness.runner.interrupts import TICK, Overdue, interrupt_thread
 
-_Calls = SimpleQueue[tuple[Callable[[], Any], Future[Any]] | None]
+
+class _Job:
+    """A Future would do, but waiting for one costs more than most calls of the fuzzer."""
+
+    def __init__(self, function: Callable[[], Any]) -> None:
+        self._function: Callable[[], Any] = partial(copy_context().run, function)
+        self._value: Any = None
+        self._error: BaseException | None = None
+        self.running = threading.Lock()
+        self.running.acquire()
+
+    def run(self) -> None:
+        try:
+            self._value = self._function()
+        except BaseException as error:
+            self._error = error
+        finally:
+            self.running.release()
+
+    def result(self) -> Any:
+        if self._error is not None:
+            raise self._error
+        return self._value
+
+
+_Calls = SimpleQueue[_Job | None]
 
 
 class Worker:
@@ -26,14 +51,14 @@ class Worker:
         if self._thread is None:
             self._thread = threading.Thread(target=_serve, args=[self._calls], daemon=True)
             self._thread.start()
-        outcome: Future[Any] = Future()
-        self._calls.put((partial(copy_context().run, function), outcome))
-        while not wait([outcome], TICK).done:
+        job = _Job(function)
+        self._calls.put(job)
+        while not job.running.acquire(timeout=TICK):
             if is_overdue():
                 interrupt_thread(self._thread)
                 self.close()
                 raise Overdue
-        return outcome.result()
+        return job.result()
 
     def close(self) -> None:
         self._calls.put(None)
@@ -45,13 +70,8 @@ def check_worker_support() -> None:
 
 
 def _serve(calls: _Calls) -> None:
-    while call := calls.get():
-        function, outcome = call
-        try:
-            outcome.set_result(function())
-        except BaseException as error:
-            if not outcome.done():
-                outcome.set_exception(error)
+    while job := calls.get():
+        job.run()
 
 
 class DaemonPool(ThreadPoolExecutor):
