@@ -75,7 +75,7 @@ def test_settings_grade_rules_and_mark_side_effects(cli, tmp_path):
 
 
 def test_a_hung_tool_holds_up_neither_the_run_nor_the_exit(cli):
-    done = cli("fuzz", "fuzz_shop:hanging", "--timeout", 1, "--examples", 0, "--json", fresh=True)
+    done = cli("fuzz", "fuzz_shop:hanging", "--timeout", 1, "--examples", 0, "--json", warm=True)
     assert (done.returncode, [found["rule"] for found in done.json["findings"]]) == (1, ["tool-hung"] * 2)
 
 

@@ -1,8 +1,4 @@
 import json
-import os
-import subprocess
-import sys
-from pathlib import Path
 
 import jsonschema_rs
 
@@ -55,11 +51,3 @@ def validating(schema, body=lambda arguments: {"status": "success"}, refusal=Non
 
 def sequence_in(found):
     return [call["name"] for call in found.details.get("sequence", ())]
-
-
-def pytest_output(folder):
-    """From a new process, as after pasting. Other plugins would only make it slow to start."""
-    command = [sys.executable, "-B", "-m", "pytest", "-q", "--tb=short", "-p", "harness", "-p", "no:cacheprovider"]
-    variables = {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "PYTHONPATH": str(Path(__file__).parents[2])}
-    done = subprocess.run(command, cwd=folder, capture_output=True, text=True, timeout=600, env=os.environ | variables)
-    return done.stdout

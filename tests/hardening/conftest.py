@@ -6,7 +6,7 @@ from tests.hardening.files import lay_out
 
 
 @pytest.fixture
-def read(cli, provider, loaded_once, tmp_path):
+def read(cli, provider, tmp_path):
     """Run a reader's command with its file holding other content, among files that are sound."""
     lay_out(tmp_path)
 

@@ -1,8 +1,6 @@
 """A disk that fills up, or a kill, in the middle of a write leaves every earlier file as it was."""
 
 import signal
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
@@ -14,6 +12,7 @@ LIMITED = """
 import resource, signal, sys
 from harness.cli.main import main
 
+sys.dont_write_bytecode = True
 signal.signal(signal.SIGXFSZ, getattr(signal, sys.argv[1]))
 resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
 resource.setrlimit(resource.RLIMIT_FSIZE, (200, 200))
@@ -32,13 +31,13 @@ def kept():
 
 @pytest.mark.parametrize("command", WRITERS.values(), ids=WRITERS)
 @pytest.mark.parametrize("action", ["SIG_IGN", "SIG_DFL"], ids=["full disk", "kill"])
-def test_earlier_files_stay_whole(cli, provider, tmp_path, command, action):
+def test_earlier_files_stay_whole(cli, provider, tmp_path, warm_python, command, action):
     lay_out(tmp_path)
     words = Reader("", "", command).words(provider.url)
     assert cli(*words).returncode == 0
     before = kept()
 
-    done = subprocess.run([sys.executable, "-B", "-c", LIMITED, action, *words], capture_output=True, text=True)
+    done = warm_python("-c", LIMITED, action, *words)
 
     if action == "SIG_DFL":
         assert done.returncode == -signal.SIGXFSZ and before.items() < kept().items()

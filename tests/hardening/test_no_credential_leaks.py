@@ -149,7 +149,7 @@ def leaks(cli, forget_keys, commands):
     for number, command in enumerate(commands):
         forget_keys()
         words = command.format(reports=REPORTS.format(number), python=sys.executable).split()
-        done = cli(*words, fresh=words[0] == "run")
+        done = cli(*words, warm=words[0] == "run")
         assert done.returncode != 2, done.stdout + done.stderr
         texts[command] = done.stdout + done.stderr
         texts |= {f"{path} after {number}": path.read_text() for path in Path("out").rglob("*") if path.is_file()}

@@ -6,7 +6,6 @@ import sys
 from pathlib import Path
 
 from tests.fuzzing.backends import depot
-from tests.fuzzing.support import pytest_output
 
 HALL = """
 import secrets
@@ -41,7 +40,7 @@ def save_tools(*, has_bugs):
     Path("pasted_hall.py").write_text(HALL.format(bugs=has_bugs))
 
 
-def test_each_fails_and_then_passes(cli, monkeypatch):
+def test_each_fails_and_then_passes(cli, monkeypatch, output_of_pytest):
     monkeypatch.setattr(sys, "dont_write_bytecode", True)
     save_tools(has_bugs=True)
     Path("known.jsonl").write_text(json.dumps(depot.KNOWN_CALL))
@@ -64,8 +63,8 @@ def test_each_fails_and_then_passes(cli, monkeypatch):
     )
     for number, found in enumerate(findings):
         Path(f"test_{number}.py").write_text(found["regression_test"])
-    before = pytest_output(Path.cwd())
+    before = output_of_pytest(Path.cwd())
     assert "\n4 failed" in before
     assert re.findall(r"^E +\S*CheckFailed: ([a-z-]+)  ", before, re.MULTILINE) == [found["rule"] for found in findings]
     save_tools(has_bugs=False)
-    assert "\n4 passed" in pytest_output(Path.cwd())
+    assert "\n4 passed" in output_of_pytest(Path.cwd())

@@ -6,7 +6,7 @@ from importlib import import_module
 import pytest
 
 import harness
-from tests.fuzzing.support import findings_of, pytest_output
+from tests.fuzzing.support import findings_of
 
 SHOP = """
 import harness
@@ -64,17 +64,17 @@ def expected(*lines):
     return "\n    ".join(["def test_split_tool_crashed_1():", "import harness", *lines])
 
 
-def test_a_pasted_test_fails_until_the_tool_is_fixed(tmp_path, shop):
+def test_a_pasted_test_fails_until_the_tool_is_fixed(tmp_path, shop, output_of_pytest):
     with pytest.raises(harness.CheckFailed) as failure:
         harness.fuzz([shop.split])
     source = failure.value.findings[0].details["regression_test"]
     assert source in failure.value.__notes__[0]
     (tmp_path / "test_pasted.py").write_text(source)
-    output = pytest_output(tmp_path)
+    output = output_of_pytest(tmp_path)
     assert "1 failed" in output
     assert "CheckFailed: tool-crashed  split" in output
     (tmp_path / "bill_shop.py").write_text(SHOP.replace("total / people", "total / (people or 1)"))
-    assert "1 passed" in pytest_output(tmp_path)
+    assert "1 passed" in output_of_pytest(tmp_path)
 
 
 @pytest.mark.parametrize("name", ["split", "TOOLS", "EXECUTOR"])
