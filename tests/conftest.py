@@ -18,6 +18,13 @@ settings.load_profile("seeded")
 gc.set_threshold(50_000)  # at the default of 700, a fifth of the time of imports goes to looking for garbage
 
 
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_auto_num_workers():
+    """One more than there are cores, since tests of time limits and back-offs spend their time waiting."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return cores + 1
+
+
 def pytest_collection_finish():
     """What the tests have imported lives to the end, so the garbage collector need not walk it again and again."""
     gc.freeze()
@@ -43,6 +50,8 @@ def quick_starts(tmp_path_factory, pytestconfig):
         patch.setenv("PYTEST_ADDOPTS", "-p harness")
         # Hypothesis builds its tables of characters anew in each folder.
         patch.setenv("HYPOTHESIS_STORAGE_DIRECTORY", str(pytestconfig.rootpath / ".hypothesis"))
+        # Each process collects garbage more often than it needs to.
+        patch.setenv("PYTHONPATH", str(Path(__file__).parent / "support" / "startup"), prepend=os.pathsep)
         yield
 
 
@@ -186,6 +195,19 @@ def pytester(request, monkeypatch, pytester):
     else:
         monkeypatch.setenv("PYTEST_ADDOPTS", "-p harness")
     return pytester
+
+
+@pytest.fixture
+def warm_pytest(pytester, warm_python, pytestconfig, monkeypatch):
+    """Like `pytester.runpytest_subprocess`, but started by `warm_python`. Its tests can import from `tests`."""
+    monkeypatch.setenv("PYTHONPATH", str(pytestconfig.rootpath), prepend=os.pathsep)
+
+    def run(*flags):
+        done = warm_python("-m", "pytest", f"--basetemp={pytester.path / 'temporary'}", *flags, cwd=pytester.path)
+        print(done.stdout, done.stderr)
+        return pytest.RunResult(done.returncode, done.stdout.splitlines(), done.stderr.splitlines(), duration=0)
+
+    return run
 
 
 @pytest.fixture

@@ -1,7 +1,6 @@
 """One conversation gets the same findings however it is run, from the built-in rules and from a project's own."""
 
 import json
-import subprocess
 import sys
 from pathlib import Path
 
@@ -87,7 +86,7 @@ def recordings():
 
 
 @pytest.fixture
-def desk(cli, monkeypatch, recordings):
+def desk(cli, warm_python, monkeypatch, recordings):
     """A project with the agent, its rule, and the conversation in each form. Gives a function that runs one."""
     monkeypatch.setenv("OPENAI_BASE_URL", "http://127.0.0.1:9/v1")
     files = {
@@ -101,7 +100,7 @@ def desk(cli, monkeypatch, recordings):
     for name, text in files.items():
         Path(name).write_text(text)
     if not recordings:
-        subprocess.run([sys.executable, "-c", RECORD, CASSETTE, *PROGRAM], check=True)
+        warm_python("-c", RECORD, CASSETTE, *PROGRAM).check_returncode()
         recordings[CASSETTE] = Path(CASSETTE).read_bytes()
     Path(CASSETTE).parent.mkdir(parents=True, exist_ok=True)
     Path(CASSETTE).write_bytes(recordings[CASSETTE])

@@ -344,7 +344,7 @@ def test_a_mock_gets_the_waits_and_a_frozen_clock_stays():
     assert [each.args for each in sleep.call_args_list] == [(DAY,), (DAY,)]
 
 
-def test_nothing_is_left_whichever_ends_first(pytester):
+def test_nothing_is_left_whichever_ends_first(pytester, warm_pytest):
     pytester.makepyfile(
         late="from time import sleep as wait",
         test_mocks="""
@@ -380,4 +380,4 @@ def test_nothing_is_left_whichever_ends_first(pytester):
             assert late.wait is time.sleep
         """,
     )
-    pytester.runpytest_subprocess().assert_outcomes(passed=3)
+    warm_pytest().assert_outcomes(passed=3)

@@ -1,3 +1,5 @@
+import os
+
 import pytest
 
 KEY = "sk-live-0123456789abcdefghijklmn"
@@ -123,7 +125,7 @@ def test_inside_another_cassette_nothing_goes_live(project, provider, installed_
 
 def test_xdist_records_and_replays_alike(project, provider, cassette, monkeypatch, request):
     before = cassette.read_bytes()
-    monkeypatch.setenv("PYTHONPATH", str(request.config.rootpath))
+    monkeypatch.setenv("PYTHONPATH", str(request.config.rootpath), prepend=os.pathsep)
     project.makepyfile(test_bug="def test_silent(model): pass")
     project.makepyfile(test_unrecorded=UNRECORDED)
     result = project.runpytest("-p", "xdist", "-n", "2", "--harness-record=all")

@@ -1,13 +1,13 @@
 """The example gives the same verdicts on every replay, in any order."""
 
 import json
-import subprocess
-import sys
 from pathlib import Path
 
 REPLAYED = ["scenarios/test_loop.py", "scenarios/test_scenarios.py", "scenarios/tickets.scenario.yaml"]
 TWENTY_RUNS = """
-import json, random, sys, pytest
+import json, random, sys, warnings, pytest
+
+warnings.simplefilter("ignore")
 
 class Shuffled:
     def __init__(self, seed):
@@ -26,9 +26,9 @@ print(json.dumps([statuses, [run.verdicts for run in runs]]), file=sys.stderr)
 """
 
 
-def test_twenty_replays_in_twenty_orders():
-    command = [sys.executable, "-W", "ignore", "-c", TWENTY_RUNS, *REPLAYED]
-    done = subprocess.run(command, cwd=Path(__file__).parents[2], capture_output=True, text=True, check=True)
+def test_twenty_replays_in_twenty_orders(warm_python):
+    done = warm_python("-c", TWENTY_RUNS, *REPLAYED, cwd=Path(__file__).parents[2])
+    done.check_returncode()
     statuses, verdicts = json.loads(done.stderr)
     assert statuses == [0] * 20, done.stdout
     assert all(run == verdicts[0] for run in verdicts)

@@ -152,7 +152,7 @@ def test_a_program_has_the_same_limit(cli):
     assert (done.returncode, [found["rule"] for found in done.json["findings"]]) == (1, ["agent-hung"])
 
 
-def test_code_can_still_be_traced_after_a_thread_was_left_behind(cli):
+def test_code_can_still_be_traced_after_a_thread_was_left_behind(cli, warm_python):
     Path("pyproject.toml").write_text("[tool.harness]\ntimeout = 0.1")
     program = """
 import sys, threading, harness
@@ -161,7 +161,8 @@ frame = harness.score([{"id": "a", "prompt": "Hi", "expect": []}], agent=hang, c
 sys.settrace(lambda *_: None)
 print((lambda: frame.reason[0])())
 """
-    assert subprocess.check_output([sys.executable, "-c", program], text=True, timeout=120) == "agent-hung\n"
+    done = warm_python("-c", program)
+    assert (done.returncode, done.stdout) == (0, "agent-hung\n")
 
 
 def ask(client):

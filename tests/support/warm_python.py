@@ -22,6 +22,7 @@ LIBRARIES = (
     "jsonschema",
     "msgspec",
     "openai.resources.chat",
+    "pandas",
     "pytest",
     "regex",
     "vcr",
@@ -96,7 +97,6 @@ def run_as_python_would(words):
 
 
 if __name__ == "__main__":
-    gc.set_threshold(50_000)
     for library in LIBRARIES:
         import_module(library)
     gc.freeze()

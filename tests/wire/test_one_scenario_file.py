@@ -1,10 +1,5 @@
 """One YAML scenario passes unchanged on every format."""
 
-import os
-import subprocess
-import sys
-from pathlib import Path
-
 import pytest
 
 from tests.support.other_agents import AGENTS
@@ -43,15 +38,11 @@ def agent(request, model):
 """
 
 
-def test_it_passes_on_every_format(tmp_path):
+def test_it_passes_on_every_format(project):
     formats = ["chat", "responses", "anthropic", *AGENTS]
-    (tmp_path / "pyproject.toml").write_text("[tool.harness]")
-    (tmp_path / "conftest.py").write_text(CONFTEST)
+    project.makeconftest(CONFTEST)
     for format in formats:
-        (tmp_path / format).mkdir()
-        (tmp_path / format / "orders.scenario.yaml").write_text(SCENARIO)
-    environment = os.environ | {"PYTHONPATH": str(Path(__file__).parents[2])}
-    done = subprocess.run(
-        [sys.executable, "-m", "pytest"], cwd=tmp_path, env=environment, capture_output=True, text=True
-    )
-    assert done.returncode == 0 and f" {len(formats)} passed" in done.stdout, done.stdout
+        (project.mkdir(format) / "orders.scenario.yaml").write_text(SCENARIO)
+    result = project.runpytest()
+    result.assert_outcomes(passed=len(formats))
+    assert result.ret == 0

@@ -13,6 +13,12 @@ ENDLESS, TEXT = r"^(a|aa)+$", "a" * 80 + "!"
 STOPPED = "was stopped at its time limit"
 
 
+@pytest.fixture
+def short_limit(monkeypatch):
+    """Each stopped pattern keeps a core busy until its limit, so only the first test here has the real one."""
+    monkeypatch.setattr("harness.base.patterns._SECONDS", 0.1)
+
+
 def test_one_sample_fails_and_the_others_are_scored():
     expect = [{"name": "note", "arguments": {"text": {"$regex": ENDLESS}}}]
     texts = {"endless": TEXT, "fine": "aaa"}
@@ -27,7 +33,7 @@ def test_one_sample_fails_and_the_others_are_scored():
 @pytest.mark.parametrize(
     "wanted", [match.regex(ENDLESS), re.compile(ENDLESS), match.schema({"not": {"pattern": ENDLESS}})]
 )
-def test_an_expectation_names_the_pattern(wanted):
+def test_an_expectation_names_the_pattern(short_limit, wanted):
     with Model() as model:
         model.script(say(TEXT))
         chat(None)
@@ -35,7 +41,7 @@ def test_an_expectation_names_the_pattern(wanted):
             model.trace.expect_answer(wanted)
 
 
-def test_a_pattern_in_the_settings_is_stopped():
+def test_a_pattern_in_the_settings_is_stopped(short_limit):
     with pytest.raises(UsageError, match=STOPPED), Model({"contract": {"failure_patterns": [ENDLESS]}}) as model:
         model.script(call("note"), say("Done."))
         chat(each_call(lambda: TEXT))
@@ -45,7 +51,7 @@ def test_a_pattern_in_the_settings_is_stopped():
     "schema",
     [{"properties": {TEXT: {"pattern": ENDLESS}}}, {"additionalProperties": False, "patternProperties": {ENDLESS: {}}}],
 )
-def test_a_call_that_could_not_be_checked_is_only_a_warning(cli, tmp_path, schema):
+def test_a_call_that_could_not_be_checked_is_only_a_warning(short_limit, cli, tmp_path, schema):
     made = {"id": "c", "type": "function", "function": {"name": "note", "arguments": json.dumps({TEXT: TEXT})}}
     messages = [
         {"role": "user", "content": "Note it."},
@@ -64,7 +70,7 @@ def test_a_compiled_pattern_keeps_its_flags():
     assert not match.regex(re.compile(r"\w", re.ASCII)).test("é")
 
 
-def test_the_fuzzer_stops_at_the_first_value_that_it_cannot_label():
+def test_the_fuzzer_stops_at_the_first_value_that_it_cannot_label(short_limit):
     text = {"type": "string", "pattern": r"^(\w|\w\w|[a-z ])+$", "minLength": 60}
     tool = {"name": "get_note", "input_schema": {"type": "object", "properties": {"text": text}}}
     with pytest.raises(harness.CheckFailed, match=STOPPED):

@@ -298,10 +298,7 @@ def test_all_tools_of_a_server_in_record_hosts_are_recorded_once(tmp_path, log, 
     assert (first[0], log.read_text().split()) == ([], ["charge", "get_order"])
 
 
-def test_under_pytest_the_session_of_a_fixture_is_replayed_and_the_verdict_is_whole(
-    pytester, pytestconfig, monkeypatch
-):
-    monkeypatch.setenv("PYTHONPATH", str(pytestconfig.rootpath))
+def test_under_pytest_the_session_of_a_fixture_is_replayed_and_the_verdict_is_whole(pytester, monkeypatch):
     monkeypatch.setenv("COMMAND", sys.executable)
     pytester.makepyfile("""
         import os, pytest
@@ -325,9 +322,9 @@ def test_under_pytest_the_session_of_a_fixture_is_replayed_and_the_verdict_is_wh
             model.script(CHARGE, HM)
             desk.chat()
     """)
-    pytester.runpytest_subprocess("--harness-record=all", "-k", "test_charge").assert_outcomes(passed=2)
+    pytester.runpytest("--harness-record=all", "-k", "test_charge").assert_outcomes(passed=2)
     monkeypatch.setenv("COMMAND", "gone")
-    result = pytester.runpytest_subprocess()
+    result = pytester.runpytest()
     result.assert_outcomes(passed=2, failed=2)
     result.stdout.fnmatch_lines(["*agent-hung*", "*chrage is not watched*did you mean 'charge'*"])
     assert (pytester.path / "runs.log").read_text() == "charge\ncharge\n"
@@ -373,8 +370,7 @@ def test_models_side_by_side_keep_their_calls_apart(log):
     assert asyncio.run(both()) == ["P1", "P2"]
 
 
-def test_a_scenario_names_a_tool_and_mcp_is_imported_only_by_the_agent(pytester, pytestconfig, monkeypatch):
-    monkeypatch.setenv("PYTHONPATH", str(pytestconfig.rootpath))
+def test_a_scenario_names_a_tool_and_mcp_is_imported_only_by_the_agent(pytester, warm_pytest):
     pytester.makeconftest("""
         import sys, pytest
 
@@ -396,4 +392,4 @@ def test_a_scenario_names_a_tool_and_mcp_is_imported_only_by_the_agent(pytester,
         "watch": [{"tool": "get_order", "returns": "P12"}],
     }
     pytester.makefile(".scenario.yaml", shop=json.dumps({"agent": "agent", "scenarios": [scenario]}))
-    pytester.runpytest_subprocess().assert_outcomes(passed=1)
+    warm_pytest().assert_outcomes(passed=1)
