@@ -49,6 +49,8 @@ def of_check(data: JsonObject, redact: Redactor) -> JsonObject:
         notes.append(f"Only {listed:,} of the {total:,} findings are listed. Check a part of the log to see the rest.")
     if data["is_full"]:
         notes.append(f"The report has room for {len(kept):,} of the {data['transcripts']:,} conversations.")
+    if len(data["problems"]) < data["unreadable"]:
+        notes.append(f"Only the first {len(data['problems']):,} unreadable parts are listed.")
     for problem in data["problems"]:
         place = problem.partition(": ")[0]
         cases.append(case(place, "unreadable", "error", message=problem))

@@ -90,7 +90,10 @@ def _sample_case(row: JsonObject, redact: Redactor, **more: object) -> JsonObjec
 
 
 def _add_sides(samples: list[JsonObject], data: JsonObject, redact: Redactor) -> None:
-    """The first sample of a case that is broken or mended gets the answers of both sides. The baseline goes first."""
+    """The first sample of a case that is broken or mended gets the answers of both sides. The baseline goes first.
+
+    The case's own side has no conversations, since each of its trials shows one.
+    """
     rows: dict[str, dict[str, list[JsonObject]]] = defaultdict(lambda: defaultdict(list))
     for row in data["results"]:
         rows[row["variant"]][row["case"]].append(row)
@@ -102,7 +105,7 @@ def _add_sides(samples: list[JsonObject], data: JsonObject, redact: Redactor) ->
         else:
             base, labels = rows[base_variant], (base_variant, variant)
         for name in [*comparison["broken"], *comparison["mended"]] if base else ():
-            own = [row | {"conversation": []} for row in rows[variant][name]]  # each trial shows its own
+            own: list[JsonObject] = [row | {"conversation": []} for row in rows[variant][name]]
             sides = [side_of(labels[0], base[name], redact), side_of(labels[1], own, redact)]
             first_samples[variant, name].setdefault("sides", sides)
 

@@ -153,17 +153,15 @@ def test_back_forward_and_reload_return_to_the_same_place(visit):
     page.click("#more")
     link = opened(page, ":110").get_by_role("link", name="Link to this transcript")
     link.scroll_into_view_if_needed()
-    place = link.bounding_box()
+    place = page.evaluate("scrollY")
     link.click()
-    assert listed(page) == ["chats.jsonl:110"]
+    assert place > 5000 and listed(page) == ["chats.jsonl:110"]
     page.select_option("[name=status]", "failed")
     page.go_back()
     assert listed(page) == ["chats.jsonl:110"]
     for step in (page.go_back, page.reload):
         step()
-        page.wait_for_function(
-            "y => Math.abs(list.children[109].lastChild.lastChild.getClientRects()[0].y - y) < 9", arg=place["y"]
-        )
+        page.wait_for_function("place => scrollY === place", arg=place)
         assert page.locator(".body").count() == 2 and page.get_by_role("button", name="Show less").is_visible()
     page.go_forward()
     assert listed(page) == ["chats.jsonl:110"]
@@ -220,6 +218,7 @@ def test_a_changed_cassette_has_its_changes_and_both_conversations(visit):
     assert page.locator(".diff pre").all_inner_texts() == ["50", "500", "Sent.", "<img src=x> </script>"]
     assert page.locator(".side .user .prose").all_inner_texts() == ["Refund me"] * 2
     assert page.locator(".side .call pre").all_inner_texts() == ['{"amount": 50}', '{"amount": 500}']
+    assert page.locator(".side .user .differs").count() == 0 and page.locator(".side .differs").count() == 4
 
 
 @pytest.mark.parametrize("prelude", ["", "navigator.clipboard.writeText = undefined"], ids=["api", "no api"])

@@ -22,7 +22,7 @@ def test_every_cause_has_its_place_in_the_order():
         (provider_reached("a client", Address("127.0.0.1", 80)), "The run itself", "connection blocked"),
         (BUILT_IN["wrong-result"].finding(None, "swapped"), "The receipt", "wrong result returned"),
         (
-            *state_differences({"ann": 15}, {"ann": 60}, "the state is not as expected"),
+            *state_differences(15, 60, "the state is not as expected"),
             "The outcome",
             "wrong end state",
         ),

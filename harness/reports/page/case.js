@@ -9,7 +9,7 @@ function caseBody(item, line) {
   const conversation = steps.length > 0 && timeline(steps, item.findings);
   const tests = item.findings.map((found) => found.regression_test).filter(Boolean);
   const isExplained = item.status !== "xfailed" && item.findings.some((found) => found.severity === "error");
-  const message = item.message !== line && !item.changes && item.message && el("pre.output", item.message);
+  const message = item.message !== line && item.message && el("pre.output", item.message);
   return [
     item.summary && !item.message && !line.includes(item.summary) && el("p.quiet", item.summary),
     promptAndAnswer(item),
@@ -17,7 +17,7 @@ function caseBody(item, line) {
     tests.length > 1 && el("p.actions", copyButton(`Copy all ${tests.length} regression tests`, tests.join("\n\n\n"))),
     unplaced.map((found) => findingElement(withoutRepeats(found, item))),
     item.changes?.map(changeElement),
-    item.changes && item.sides && collapsible("Both conversations", sidesElement(item.sides), true),
+    item.changes && item.sides && collapsible("Both conversations", recordingsElement(item.sides), true),
     !isExplained && message,
     conversation && steps.length > LONG_TIMELINE && findingIndex(conversation),
     item.advice && adviceElement(item.advice),

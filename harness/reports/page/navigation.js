@@ -34,7 +34,7 @@ function restore() {
     overviewLinks[history.state.link]?.focus({ preventScroll: true });
     return;
   }
-  if (open?.length && list.children[open[0]]) jumpTo(list.children[open[0]].firstChild, "start");
+  if (open?.length && list.children[open[0]]?.open) jumpTo(list.children[open[0]].firstChild, "start");
   else if (view.filters.size) jumpTo(byId("cases"), "start");
   remember();
 }

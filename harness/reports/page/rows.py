@@ -1,5 +1,6 @@
 """The rows of the page's list. A row is one case of the report, or all the trials of a scored case."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
@@ -81,6 +82,8 @@ def _shown(case: JsonObject) -> JsonObject:
     ]
     if "calls" in case:  # which says the same as the summary, and in full
         shown.pop("summary", None)
+    if "changes" in case:  # its message lists them again, before what could not be compared
+        shown["message"] = "\n".join(re.findall("^not compared: .*", case.get("message", ""), re.MULTILINE))
     if "trial" in case:
         shown["line"] = _line(case)
     return shown

@@ -1,5 +1,7 @@
 // The answers of two runs to one case, side by side.
 
+const MODEL_ACTIONS = ".step, .assistant > .what > :is(.prose, .long)";
+
 /** A message that one of the `findings` gives too is not repeated. */
 function sidesElement(sides, findings = []) {
   const [base, latest] = sides.map((side) => side.answers[0]);
@@ -7,6 +9,19 @@ function sidesElement(sides, findings = []) {
   const isRepeated = ({ message }) => findings.some((found) => found.message === message);
   const brief = (answer) => (isRepeated(answer) ? { ...answer, message: null } : answer);
   return el("div.sides", sides.map(({ label, answers }, side) => sideElement(label, answers.map(brief), calls[side])));
+}
+
+/** Two recordings, with a frame around each call or answer that only one of them has. */
+function recordingsElement(sides) {
+  const element = sidesElement(sides);
+  const actions = [...element.children].map((side) => [...side.querySelectorAll(MODEL_ACTIONS)]);
+  const partsOf = (action) => (action.matches(".step") ? action.querySelectorAll(".call :is(strong, pre)") : [action]);
+  const gist = (action) => [...partsOf(action)].map((part) => part.textContent).join();
+  actions.forEach((own, side) => {
+    const others = new Set(actions[1 - side].map(gist));
+    for (const action of own) action.classList.toggle("differs", !others.has(gist(action)));
+  });
+  return element;
 }
 
 /** `firstCalls` are those of its first answer, with what differs from the other side marked. */
