@@ -158,7 +158,7 @@ class GradedSample:
     expected_tools: tuple[str, ...]
     called_tools: tuple[str, ...]
     answer_key: str = ""
-    """What the case expects, as text. It is set where a sample that passed is saved, for the report of `compare`."""
+    """What the case expects, as text. It is set, without its secrets, on a sample that is to be saved."""
 
     @property
     def passed(self) -> bool:

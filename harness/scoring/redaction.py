@@ -17,8 +17,7 @@ _BATCH = 50
 def redacted_results(results: Sequence[GradedSample], redact: Redactor) -> list[GradedSample]:
     """Most hold nothing to hide, which is quicker to see for many at once."""
     for result in results:
-        if result.passed and result.sample.trial == 1:
-            result.answer_key = str(result.case.key)
+        result.answer_key = str(result.case.key)
     hidden: list[GradedSample] = []
     for start in range(0, len(results), _BATCH):
         batch = results[start : start + _BATCH]
@@ -57,9 +56,10 @@ def _may_change(results: Sequence[GradedSample], redact: Redactor) -> bool:
 def _redacted_result(result: GradedSample, redact: Redactor) -> GradedSample:
     case, sample, failure = result.case, result.sample, result.failure
     redact = _knowing(case, sample, redact)
+    history = [replace(message, text=redacted_value(message.text, redact)) for message in case.history]
     return replace(
         result,
-        case=replace(case, prompt=redacted_value(case.prompt, redact)),
+        case=replace(case, prompt=redacted_value(case.prompt, redact), history=history),
         sample=_redacted_sample(case, sample, redact),
         failure=failure and _redacted_failure(failure, redact),
         answer_key=redact(result.answer_key),

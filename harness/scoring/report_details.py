@@ -57,7 +57,9 @@ def _was_replaced(baseline: Path, run: ScoreRun) -> bool:
 def _choices(result: GradedSample) -> JsonObject:
     """`cells` are the sample's places in the confusion matrix."""
     cells = pair_tools(result.expected_tools, result.called_tools) if result.case.expects_calls else []
-    return {"calls": _in_full(result.sample.calls), "cells": cells, "last_prompt": last_prompt(result.case)}
+    choices = {"calls": _in_full(result.sample.calls), "cells": cells, "last_prompt": last_prompt(result.case)}
+    has_own_expectation = result.case.task and result.failure
+    return choices if has_own_expectation else choices | {"expected": result.answer_key}
 
 
 def _in_full(calls: Iterable[Call]) -> str:

@@ -163,3 +163,11 @@ def test_compare_needs_no_table_of_results_and_saves_no_secret_of_a_case(cli, re
     (case,) = reported("compare", "run", "run").report["cases"]
     assert "demo" in case["expected"] and case["summary"] == "passes in both runs"
     assert KEY not in Path("run/samples.jsonl").read_text(encoding="utf-8")
+
+
+def test_a_password_that_only_a_call_names_is_hidden_in_the_history_too(reported):
+    secret = "hunter2" * 3
+    write_rows("cases.jsonl", [{"id": "a", "history": [user(f"Use {secret}")], "expect": [{"name": "log_in"}]}])
+    write_rows("outputs.jsonl", [{"id": "a", "tool_calls": [{"name": "log_in", "arguments": {"password": secret}}]}])
+    made = reported("score", "cases.jsonl", "--outputs", "outputs.jsonl")
+    assert made.cases["a"]["prompt"].startswith("Use REDACTED") and not any(secret in text for text in made.texts)

@@ -47,11 +47,17 @@ function drawControls() {
   for (const control of controls) control.value = filters.get(control.name) ?? "";
   byId("shown").textContent = `${filters.size ? `${digits(view.rows.length)} of ` : ""}${digits(rows.length)}`;
   byId("stepper").hidden = !view.terms.length || !view.rows.length;
-  byId("position").textContent = view.terms.length ? `Found in ${count(view.rows.length, noun)}` : "";
+  byId("position").textContent = view.terms.length ? searchResult() : "";
   const withoutControl = [...filters].filter(([name]) => !controls.some((control) => control.name === name && control.value));
   const clear = Object.assign(button("Clear all filters", () => dropFilters(FILTERS), ".small"), { id: "clear" });
   byId("chosen").replaceChildren(...withoutControl.map(filterChip), clear);
   byId("chosen").hidden = !filters.size;
+}
+
+function searchResult() {
+  const unsearched = rows.filter((row) => row.trials.some((item) => item.left_out)).length;
+  const warning = unsearched && `${count(unsearched, "conversation")} left out, and so not searched`;
+  return dotSeparated(`Found in ${count(view.rows.length, noun)}`, warning);
 }
 
 function filterChip([name, value]) {
