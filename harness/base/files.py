@@ -22,9 +22,15 @@ _CONFLICT_MARKER = re.compile(r"^<{7} ", re.MULTILINE)
 
 
 def read_text(path: Path) -> str:
+    return decode(read_bytes(path), str(path))
+
+
+def read_bytes(path: Path) -> bytes:
+    """A file that is known to be too large is refused unread. That is not known of a pipe, so `decode` checks too."""
     try:
         with path.open("rb") as file:
-            return decode(read_to_limit(file), str(path))
+            _check_size(os.fstat(file.fileno()).st_size, str(path))
+            return read_to_limit(file)
     except OSError as error:
         raise UsageError(f"{path}: {error.strerror}") from None
     except ValueError:
@@ -39,8 +45,7 @@ def read_to_limit(file: BufferedIOBase) -> bytes:
 
 def decode(data: bytes, source: str) -> str:
     """A whole file's bytes as text with plain newlines."""
-    if len(data) > MAX_FILE_BYTES:
-        raise UsageError(f"{source}: larger than the limit of {MAX_FILE_BYTES // 2**20} MiB")
+    _check_size(len(data), source)
     try:
         text = data.decode("utf-8-sig").replace("\r\n", "\n").replace("\r", "\n")
     except UnicodeDecodeError as error:
@@ -50,6 +55,11 @@ def decode(data: bytes, source: str) -> str:
         line = text.count("\n", 0, marker.start()) + 1
         raise UsageError(f"{source}:{line}: holds merge-conflict markers; resolve the conflict")
     return text
+
+
+def _check_size(size: int, source: str) -> None:
+    if size > MAX_FILE_BYTES:
+        raise UsageError(f"{source}: larger than the limit of {MAX_FILE_BYTES // 2**20} MiB")
 
 
 def parse_json(text: str, source: str, first_line: int = 1) -> Json:

@@ -7,14 +7,13 @@ from typing import NamedTuple
 
 import yaml
 
-from harness.base.files import atomic_write, decode
+from harness.base.files import atomic_write, decode, read_bytes
 from harness.base.jsonvalues import MISSING, Json, JsonObject, equal, parse_quickly
 from harness.model.cassettes.store import (
     GZIP_MAGIC,
     Interaction,
     interactions_in,
     parse_cassette,
-    read_data,
     read_document,
     text_in_format,
 )
@@ -38,7 +37,7 @@ class Conversion(NamedTuple):
 
 def convert_cassette(path: Path, format: int) -> Conversion:
     """The new text is read back and compared before it replaces the old."""
-    data, source = read_data(path), str(path)
+    data, source = read_bytes(path), str(path)
     document = read_document(data, source)
     interactions = interactions_in(document, source)
     if document.get("harness_format") == format:

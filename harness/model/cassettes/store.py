@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from harness.base.errors import UsageError
-from harness.base.files import MAX_FILE_BYTES, atomic_write, decode, parse_json, read_to_limit
+from harness.base.files import MAX_FILE_BYTES, atomic_write, decode, parse_json, read_bytes, read_to_limit
 from harness.base.jsonvalues import Json, JsonObject
 from harness.model.cassettes.formats.compact.limit import DamagedInteraction
 from harness.model.cassettes.formats.compact.reading import CompactReader
@@ -29,19 +29,11 @@ class Interaction(NamedTuple):
 
 
 def load_cassette(path: Path) -> list[Interaction]:
-    return parse_cassette(read_data(path), str(path))
+    return parse_cassette(read_bytes(path), str(path))
 
 
 def parse_cassette(data: bytes, source: str) -> list[Interaction]:
     return interactions_in(read_document(data, source), source)
-
-
-def read_data(path: Path) -> bytes:
-    try:
-        with path.open("rb") as file:
-            return read_to_limit(file)
-    except OSError as error:
-        raise UsageError(f"{path}: {error.strerror}") from None
 
 
 def read_document(data: bytes, source: str) -> Json:

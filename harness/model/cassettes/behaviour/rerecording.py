@@ -3,17 +3,17 @@
 from pathlib import Path
 
 from harness.base.errors import UsageError
-from harness.base.files import short_path
+from harness.base.files import read_bytes, short_path
 from harness.base.jsonvalues import JsonObject
 from harness.base.text import count
-from harness.model.cassettes.store import Interaction, parse_cassette, read_data
+from harness.model.cassettes.store import Interaction, parse_cassette
 
 
 class Rerecording:
     def __init__(self, path: Path | None) -> None:
         self._path = path
         self._version = file_version(path)
-        self._old = read_data(path) if path and self._version else b""
+        self._old = read_bytes(path) if path and self._version else b""
         """Parsed only if it is replaced, which most are not."""
 
     @property
@@ -26,7 +26,7 @@ class Rerecording:
             return None
         from harness.model.cassettes.behaviour.comparison import compare_recordings
 
-        old, new = _interactions(self._old), _interactions(read_data(self._path))
+        old, new = _interactions(self._old), _interactions(read_bytes(self._path))
         return compare_recordings(short_path(self._path.absolute()), old, new)
 
 
