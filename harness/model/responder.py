@@ -41,6 +41,7 @@ from harness.wire import (
     route_of,
     write_error,
 )
+from harness.wire.bodies import BodyParser
 from harness.wire.client import ReplyEnding
 from harness.wire.endings import ending_of
 
@@ -72,10 +73,11 @@ class Responder:
         self._server_state = ServerState()
         self._pending = PendingReplies()
         self._compactions = Compactions()
+        self._bodies = BodyParser()
         self._lock = threading.RLock()
 
     def respond(self, http: HttpRequest) -> Answer | Delayed:
-        route = route_of(http)
+        route = route_of(http, self._bodies.parse)
         keys = keys_in(http, is_for_provider=route.kind != "other")
         remember_keys(keys)
         self._recorder.keys.update(keys)

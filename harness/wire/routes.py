@@ -1,5 +1,6 @@
 """Tell a request to a model from the rest of a program's HTTP."""
 
+from collections.abc import Callable
 from typing import Literal, NamedTuple
 from urllib.parse import unquote, urlsplit
 
@@ -22,8 +23,10 @@ class Route(NamedTuple):
     """The parsed JSON, or None."""
 
 
-def route_of(request: HttpRequest) -> Route:
-    body = _parsed(request.body)
+def route_of(request: HttpRequest, parse: Callable[[bytes], Json] = parse_leniently) -> Route:
+    body = parse(request.body)
+    if body is MISSING:
+        body = None
     try:
         url = urlsplit(request.url)
     except ValueError:
@@ -66,8 +69,3 @@ def api_path(url: str) -> str:
         if segment in resources:
             return "/".join(segments[index:])
     return path.removeprefix("/")
-
-
-def _parsed(body: bytes) -> Json:
-    value = parse_leniently(body)
-    return None if value is MISSING else value

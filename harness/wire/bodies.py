@@ -1,0 +1,42 @@
+"""Parse the requests of one agent, each of which repeats the tools and the history of the one before."""
+
+from typing import NamedTuple
+
+import msgspec
+
+from harness.base.jsonvalues import MISSING, Json, parse_leniently, parse_quickly
+
+_texts_of_fields = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
+
+
+class _Field(NamedTuple):
+    text: bytes
+    value: Json
+
+
+class BodyParser:
+    """What a body repeats byte for byte is the same object again, so it is parsed, kept and compared only once."""
+
+    def __init__(self) -> None:
+        self._last: dict[str, _Field] = {}
+
+    def parse(self, body: bytes) -> Json:
+        """As `parse_leniently` does."""
+        try:
+            texts = _texts_of_fields(body)
+        except (msgspec.DecodeError, UnicodeError, RecursionError):
+            return parse_leniently(body)
+        fields = {name: _field(bytes(text), self._last.get(name)) for name, text in texts.items()}
+        if any(field.value is MISSING for field in fields.values()):
+            return parse_leniently(body)
+        self._last = fields
+        return {name: field.value for name, field in fields.items()}
+
+
+def _field(text: bytes, before: _Field | None) -> _Field:
+    if before and text == before.text:
+        return before
+    if before and isinstance(before.value, list) and text.startswith(before.text[:-1] + b","):
+        added = parse_quickly(b"[" + text[len(before.text) :])
+        return _Field(text, MISSING if added is MISSING else before.value + added)
+    return _Field(text, parse_quickly(text))
