@@ -1,5 +1,6 @@
 """`harness cassettes`."""
 
+import os
 import shutil
 
 SUITE = """
@@ -15,8 +16,12 @@ def test_skipped(model):
 """
 
 
-def test_only_a_full_passing_run_deletes_and_only_what_no_test_owns(project, provider, cli, monkeypatch):
+def test_only_a_full_passing_run_deletes_and_only_what_no_test_owns(
+    project, provider, cli, monkeypatch, installed_plugins, pytestconfig
+):
+    """`unused` gets a process of its own, since its audit hook cannot be removed and would slow every later test."""
     monkeypatch.chdir(project.path)
+    monkeypatch.setenv("PYTHONPATH", str(pytestconfig.rootpath), prepend=os.pathsep)
     project.makepyfile(test_desk=SUITE, test_optional="import pytest\npytest.importorskip('absent')")
     project.runpytest("--harness-record=all").assert_outcomes(passed=2, skipped=1)
     folder, stale = project.path / "cassettes", ["test_desk/test_renamed.yaml", "test_gone/test_a.yaml"]
@@ -25,12 +30,13 @@ def test_only_a_full_passing_run_deletes_and_only_what_no_test_owns(project, pro
         shutil.copy(folder / "test_desk/test_used.yaml", folder / name)
     monkeypatch.setenv("SKIP", "1")
 
-    assert cli("cassettes", "unused", "--json").json["unused"] == [f"cassettes/{name}" for name in stale]
+    listed = cli("cassettes", "unused", "--json", warm=True)
+    assert listed.json["unused"] == [f"cassettes/{name}" for name in stale]
     monkeypatch.setenv("PROMPT", "changed")
-    assert cli("cassettes", "unused", "--delete").returncode == 2
+    assert cli("cassettes", "unused", "--delete", warm=True).returncode == 2
     assert len(list(folder.rglob("*.yaml"))) == 6
     monkeypatch.delenv("PROMPT")
-    cli("cassettes", "unused", "--delete")
+    cli("cassettes", "unused", "--delete", warm=True)
     assert sorted(path.stem for path in folder.rglob("*.yaml")) == ["node", "test_a", "test_skipped", "test_used"]
 
     shown = cli("cassettes", "show", folder / "node.yaml").stdout.splitlines()
