@@ -22,6 +22,7 @@ STATUSES = {
     "skipped": "skipped",
 }
 """Each with its label, in the order in which cases are listed."""
+_STATE_PATH = re.compile(r"\bstate\b[^,]*")
 _TOOL = re.compile(r"(?:^|\), |\) or )([\w.-]+)\(", re.MULTILINE)
 
 
@@ -84,9 +85,9 @@ def finding_line(found: JsonObject) -> str:
     line = str(found["message"]).partition("\n")[0]
     if not (line.endswith("not as expected") and "expected" in found and "actual" in found):
         return line
-    subject = found["place"] if "state" in found["place"] else "it"
+    path = _STATE_PATH.search(found["place"])
     actual, expected = (clip(" ".join(found[key].split()), 120) for key in ("actual", "expected"))
-    return f"{line}: {subject} is {actual}, expected {expected}"
+    return f"{line}: {path[0] if path else 'it'} is {actual}, expected {expected}"
 
 
 def _counted(findings: Iterable[JsonObject]) -> Iterator[JsonObject]:

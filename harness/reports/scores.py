@@ -59,7 +59,7 @@ def of_compare(data: JsonObject, redact: Redactor) -> JsonObject:
     base, new = data["base_samples"], data["new_samples"]
     pairs = [pair_case(pair, base[pair["case"]], new[pair["case"]], redact) for pair in data["pairs"]]
     fully_broken = set(data["fully_broken"])
-    pairs.sort(key=lambda pair: pair["id"] not in fully_broken)
+    pairs.sort(key=lambda pair: (pair["id"] not in fully_broken, not pair["findings"]))
     comparison = {key: value for key, value in data.items() if key not in _NOT_OF_THE_COMPARISON}
     changed = f"{len(data['broken']):,} broken and {len(data['mended']):,} mended of {count(data['cases'], 'case')}"
     headline = f"{comparison_verdict(data).capitalize()}: {100 * data['difference']:+.1f} points, with {changed}"

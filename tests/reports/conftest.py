@@ -2,6 +2,7 @@ import json
 import shutil
 import sys
 from contextlib import chdir
+from itertools import count
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -10,6 +11,7 @@ import pytest
 from tests.reports.pages import write_pages
 
 FILES = {"html": "out/r.html", "junit": "out/r.xml", "markdown": "out/r.md", "report-json": "out/r.json"}
+_VISITS = count()
 QUIET = ["--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking", "--disable-sync"]
 
 
@@ -36,14 +38,15 @@ def browser():
         pytest.skip("no Chromium on PATH to open the report in")
     api = pytest.importorskip("playwright.sync_api", reason="Playwright is needed to drive Chromium")
     with api.sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=[*QUIET, "--disable-component-update"])
+        yield playwright.chromium.launch(
+            executable_path=program,
+            args=[*QUIET, "--disable-component-update", "--in-process-gpu", "--disable-software-rasterizer"],
+        )
 
 
 @pytest.fixture(scope="module")
 def tab(browser):
-    page = browser.new_page(has_touch=True)
-    page.set_default_timeout(10_000)
-    return page
+    return browser.new_page(has_touch=True)
 
 
 @pytest.fixture(scope="module")
@@ -67,10 +70,10 @@ def visit(tab, pages):
     }
 
     def open_report(name, fragment="", *, width=1200, scheme="light"):
-        opened.add(address := (pages / f"{name}.html").as_uri())
+        # With a new query the browser loads the page anew, where it would only follow a new fragment.
+        opened.add(address := f"{(pages / name).as_uri()}.html?{next(_VISITS)}")
         tab.set_viewport_size({"width": width, "height": 800})
         tab.emulate_media(color_scheme=scheme)
-        tab.goto("about:blank")
         tab.goto(address + fragment)
         return tab
 

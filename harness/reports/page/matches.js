@@ -14,7 +14,8 @@ function stepToMatch(direction) {
     const index = current && !tried ? marks.indexOf(current) + direction : first;
     if (marks[index]) {
       marks[index].classList.add("current");
-      byId("position").textContent = `Match ${index + 1} of ${marks.length} in ${noun} ${digits(position + 1)} of ${digits(total)}`;
+      const place = `${noun} ${digits(position + 1)} of ${digits(total)}`;
+      byId("position").textContent = `Match ${index + 1} of ${marks.length} in ${place}`;
       jumpTo(marks[index]);
       return;
     }
@@ -41,6 +42,6 @@ document.addEventListener("keydown", (event) => {
   } else if (event.key === "/" && !event.target.matches("input, select")) {
     event.preventDefault();
     searchBox.focus();
-    searchBox.select();
+    searchBox.setSelectionRange(0, searchBox.value.length);
   }
 });

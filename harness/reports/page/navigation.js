@@ -62,7 +62,8 @@ for (const control of controls) {
     else filters.delete(control.name);
     showFiltered(filters, { isNewEntry: !(isTyping && control === searchBox) });
     isTyping = control === searchBox;
-    if (byId("cases").getBoundingClientRect().top < 0) byId("cases").scrollIntoView();
+    const { top } = byId("cases").getBoundingClientRect();
+    if (top < 0 || top > innerHeight / 2) byId("cases").scrollIntoView(); // so that the first results can be seen
   });
 }
 searchBox.addEventListener("blur", () => (isTyping = false));

@@ -73,7 +73,8 @@ function rowBody(element, row, terms) {
   if (parts.length > 1) {
     body.prepend(el("p.actions", button("Expand all", setAll(true), ".small"), button("Fold all", setAll(false), ".small")));
   }
-  body.append(el("p.actions", Object.assign(el("a", `Link to this ${noun}`), { href: address }), button("Close", close, ".small")));
+  const link = Object.assign(el("a", `Link to this ${noun}`), { href: address });
+  body.append(el("p.actions", link, button("Close", close, ".small")));
   return body;
 }
 

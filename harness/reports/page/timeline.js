@@ -19,7 +19,8 @@ function timeline(steps, findings = []) {
 
 function messageElement(row, findings) {
   const tone = { tool: ".warn", failure: ".bad" }[row.kind] ?? "";
-  const facts = dotSeparated(row.http_status && `HTTP ${row.http_status}`, row.id && `for ${row.id}`, row.place, duration(row.seconds));
+  const status = row.http_status && `HTTP ${row.http_status}`;
+  const facts = dotSeparated(status, row.id && `for ${row.id}`, row.place, duration(row.seconds));
   const note = messageNote(row);
   const what = el("div.what", (tone ? resultBlock : prose)(row.text), note && el("small", note), findings);
   return el(`li.row.${row.kind}${tone}`, el("span.who", ROLE_LABELS[row.kind]), el("small.where", facts), what);
@@ -53,7 +54,8 @@ function callElement(call, findings, longest) {
 function receiptElement({ id, receipt }) {
   if (!receipt) return el("div.receipt", el("small", "No result was sent"));
   const status = el(`strong.toned.${TONES[receipt.status] ?? "neutral"}`, `→ ${receipt.status ?? "result"}`);
-  const facts = dotSeparated(receipt.id !== id && `sent as ${receipt.id || "(empty id)"}`, receipt.place, duration(receipt.seconds));
+  const otherId = receipt.id !== id && `sent as ${receipt.id || "(empty id)"}`;
+  const facts = dotSeparated(otherId, receipt.place, duration(receipt.seconds));
   return el("div.receipt", el("div.head", status, el("small.end", facts)), resultBlock(receipt.text) || el("small", "(empty)"));
 }
 
