@@ -13,6 +13,7 @@ from tests.reports.pages import write_pages
 FILES = {"html": "out/r.html", "junit": "out/r.xml", "markdown": "out/r.md", "report-json": "out/r.json"}
 _VISITS = count()
 QUIET = ["--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking", "--disable-sync"]
+CHEAP = ["--disable-component-update", "--process-per-site", "--disable-features=RenderDocument"]
 
 
 @pytest.fixture
@@ -38,10 +39,7 @@ def browser():
         pytest.skip("no Chromium on PATH to open the report in")
     api = pytest.importorskip("playwright.sync_api", reason="Playwright is needed to drive Chromium")
     with api.sync_playwright() as playwright:
-        yield playwright.chromium.launch(
-            executable_path=program,
-            args=[*QUIET, "--disable-component-update", "--in-process-gpu", "--disable-software-rasterizer"],
-        )
+        yield playwright.chromium.launch(executable_path=program, args=[*QUIET, *CHEAP])
 
 
 @pytest.fixture(scope="module")
