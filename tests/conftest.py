@@ -182,11 +182,6 @@ def provider(monkeypatch):
     server.close()
 
 
-@pytest.fixture(scope="session")
-def loaded_once(libraries_stay_imported):
-    """Another name for that fixture."""
-
-
 @pytest.fixture
 def pytester(request, monkeypatch, pytester):
     """pytester clears PYTEST_ADDOPTS, which is what loads the harness here."""

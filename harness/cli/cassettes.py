@@ -3,7 +3,6 @@
 import os
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
-from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -173,8 +172,7 @@ def _unused(delete: bool) -> Outcome:
 
     settings = load_settings()
     usage = CassetteUsage(settings)
-    in_this_process = ["-n", "0"] if find_spec("xdist") else []
-    status = run_pytest(["-q", "--harness-record=none", *in_this_process], [usage])
+    status = run_pytest(["-q", "--harness-record=none"], [usage])
     if status not in (0, 1) or (status and delete):
         raise UsageError("nothing was deleted, since a suite that does not pass cannot show what it uses")
     stale, others = ([os.path.relpath(path) for path in paths] for paths in usage.unused())

@@ -3,6 +3,7 @@
 import os
 import re
 import sys
+from collections.abc import Generator
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +25,12 @@ class CassetteUsage:
         self._cassettes: dict[str, Path] = {}
         self._collected: set[Path] = set()
         self._running = False
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_cmdline_main(self, config: pytest.Config) -> Generator[None, object, object]:
+        """xdist's workers would open the cassettes unseen. The flag `-n 0` is an error where xdist is not loaded."""
+        config.option.numprocesses = 0
+        return (yield)
 
     def pytest_sessionstart(self) -> None:
         self._running = True

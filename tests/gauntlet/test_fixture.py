@@ -2,8 +2,6 @@
 
 import pytest
 
-import harness.plugin.gauntlet_fixture  # noqa: F401 - pytester forgets whatever is first imported during a test
-
 HEAD = """
 import pytest
 from tests.gauntlet.agent import Agent, weather
