@@ -3,6 +3,7 @@
 import os
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 from importlib.util import find_spec
@@ -46,6 +47,13 @@ def terminal(warm_python, tmp_path, monkeypatch):
     return run
 
 
+def save(path, text):
+    """Python would take a file that is rewritten within a second, at the same size, to be unchanged."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(text, encoding="utf-8")
+    shutil.rmtree(path.parent / "__pycache__", ignore_errors=True)
+
+
 def check_command(command, done):
     assert done.returncode == int(command["status"] or 0), f"$ {command['line']}\n{done.stdout}"
     output = " ".join(done.stdout.split())
@@ -63,8 +71,7 @@ def test_the_examples_do_what_the_page_says(page, terminal, tmp_path):
             for command in COMMAND.finditer(block["body"]):
                 check_command(command, terminal(command["line"]))
         elif block["file"]:
-            (tmp_path / block["file"]).parent.mkdir(parents=True, exist_ok=True)
-            (tmp_path / block["file"]).write_text(block["body"], encoding="utf-8")
+            save(tmp_path / block["file"], block["body"])
 
 
 @pytest.mark.parametrize("page", PAGES, ids=name_of)

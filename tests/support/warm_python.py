@@ -1,7 +1,8 @@
 """Start Python programs as forks of a process that has already imported the large libraries.
 
 Importing those takes a new process two seconds, and the tests start many. A fork is still a process of its own, and has
-loaded nothing of the harness. A test of what gets imported, or of how a process starts, uses `subprocess` instead.
+loaded nothing of the harness. Its output goes to files, and it shares its hash seed with the other forks. A test of
+pipes, of what gets imported, or of how a process starts uses `subprocess` instead.
 """
 
 import gc
@@ -56,7 +57,8 @@ class WarmPython:
 
     def close(self):
         if self.server:
-            self.server.communicate()
+            with self.server:
+                self.server.kill()
 
 
 def fork_for_each_job():
