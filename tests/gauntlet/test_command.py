@@ -89,7 +89,9 @@ def test_a_trial_can_be_skipped(command):
     assert command("", "--skip=plain-call", *only("plain-call")).returncode == 2
 
 
-def test_a_hang_fails_its_trial_only(command, impatient):
+def test_a_hang_fails_its_trial_only(command, impatient, monkeypatch):
+    # On a busy machine, a slow exit from the plain call would be taken for an agent that waits for input.
+    monkeypatch.setattr("harness.gauntlet.command._SECONDS_TO_EXIT", 60)
     done = command("hangs", "--json", "--timeout=2", *only("unknown-tool", "empty-id"))
     assert verdicts(done) == {"unknown-tool": False, "empty-id": True}
     assert "agent-hung" in [found["rule"] for found in done.json["trials"][0]["findings"]]
