@@ -13,6 +13,7 @@ from typing import Any
 
 from harness.base.errors import PROVIDER_FAILED, ProviderError, UsageError
 from harness.base.jsonvalues import JsonObject
+from harness.base.patches import added_variables
 from harness.base.redaction import Redactor, key_redactor
 from harness.base.text import printable
 from harness.cli.outcome import Outcome
@@ -31,11 +32,16 @@ def run_and_print(arguments: Namespace) -> int:
         from harness.checks.registry import check_rule_names
 
         check_rule_names(settings)
+    reports = settings.root / settings.reports
+    had_reports = reports.exists()
     with _stdout_to_stderr() if arguments.json else nullcontext(), _plain_warnings(arguments):
-        outcome: Outcome = arguments.run(arguments)
+        with added_variables(_placeholders(arguments, settings)):
+            outcome: Outcome = arguments.run(arguments)
         settings = load_settings(arguments.project) if arguments.project else settings
         redact = replace(settings.redactor(), by_name=not outcome.made_up_values)
         extra = _report(arguments, outcome, settings, redact)
+    if not had_reports:
+        _ignore_default_reports(reports)
     if arguments.json:
         _print_json(arguments, redacted(outcome.data, redact) | extra)
     else:
@@ -52,6 +58,26 @@ def complain(arguments: Namespace, error: object, exit_code: int) -> int:
     if arguments.json:
         _print_json(arguments, {"error": _hidden(arguments, error)})
     return exit_code
+
+
+def _placeholders(arguments: Namespace, settings: Settings) -> dict[str, str]:
+    """For commands that do not run the user's agent, but import its code, which may build its client at import."""
+    only_imports = arguments.subcommand in ("init", "import", "check", "lint")
+    runs_tools = arguments.subcommand == "fuzz" and arguments.target
+    asks_by_itself = arguments.subcommand == "score" and arguments.tools and not arguments.agent
+    if not (settings.placeholder_keys and (only_imports or runs_tools or asks_by_itself)):
+        return {}
+    from harness.wire import placeholders_for
+
+    if only_imports:
+        return placeholders_for(os.environ)
+    return placeholders_for(settings.environment(), recording=True)  # which leaves `.env` and cloud accounts usable
+
+
+def _ignore_default_reports(folder: Path) -> None:
+    """As pytest does in its cache. Results that were given a name, such as a baseline, can still be committed."""
+    with suppress(OSError):  # no report was written
+        (folder / ".gitignore").write_text("/.gitignore\n/*.html\n/score/\n", encoding="utf-8")
 
 
 def _report(arguments: Namespace, outcome: Outcome, settings: Settings, redact: Redactor) -> JsonObject:

@@ -9,6 +9,7 @@ from typing import Any
 
 from harness.base.errors import ProviderError, UsageError
 from harness.base.jsonvalues import JsonObject
+from harness.base.patches import added_variables
 from harness.checks.findings import Finding, errors_in
 from harness.checks.review import Review
 from harness.checks.rules.cassettes import OUT_OF_DATE
@@ -91,7 +92,7 @@ def running_agent(
     if record == "stale" or (are_all_scripted and record != "none"):
         placeholders = placeholders_for(settings.environment(), recording=True)
     with (
-        _variables(placeholders if settings.placeholder_keys else {}),
+        added_variables(placeholders if settings.placeholder_keys else {}),
         caller_for_agents(always_in_a_worker=in_threads) as caller,
     ):
         if isinstance(function, str) and ":" not in function:
@@ -100,13 +101,3 @@ def running_agent(
         for job in jobs:  # before anything is paid for
             keywords_for(job, parameters, accepted)
         yield AgentSampler(function, accepted, parameters, settings, caller, in_threads)
-
-
-@contextmanager
-def _variables(added: Mapping[str, str]) -> Iterator[None]:
-    os.environ.update(added)
-    try:
-        yield
-    finally:
-        for name in added:
-            os.environ.pop(name, None)
