@@ -11,6 +11,7 @@ from harness.base.schemas import validator_for
 from harness.base.text import unknown
 from harness.runtime.allowlists import AllowListOption, AllowLists
 from harness.runtime.arguments import valid_arguments
+from harness.runtime.foreign_tools import is_foreign_tool, unpacked
 
 DEFAULT_RETRIES = 2
 
@@ -116,6 +117,17 @@ class Tool(Generic[P, R]):
             raise ValueError(f"timeout must be above 0 seconds, not {self.timeout!r}")
 
 
+def refuse_without_instance(value: Any) -> None:
+    """A class, or a method that was taken from one, would pass for a tool with the wrong parameters."""
+    is_in_a_class = inspect.isfunction(value) and "." in value.__qualname__.rpartition("<locals>.")[2]
+    is_unbound = is_in_a_class and list(inspect.signature(value).parameters)[:1] == ["self"]
+    if is_unbound or inspect.isclass(value):
+        raise UsageError(
+            f"{value.__qualname__} needs an instance: make one in a module, and give a list of its methods, "
+            "such as TOOLS = [shop.get_order, shop.refund]"
+        )
+
+
 @overload
 def tool(function: Callable[P, R], /, **options: Unpack[ToolOptions]) -> Tool[P, R]: ...
 @overload
@@ -136,6 +148,10 @@ def tool(function: Any = None, /, **options: Unpack[ToolOptions]) -> Any:
     """
     if function is None:
         return lambda function: Tool(function, **options)
+    if is_foreign_tool(function):
+        function, described = unpacked(function)
+        described.update(options)
+        return Tool(function, **described)
     if not callable(function):
         raise UsageError(f"a tool must be a function, not {function!r}; to name one, write @tool(name=...)")
     return Tool(function, **options)

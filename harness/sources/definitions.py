@@ -127,9 +127,12 @@ def _is_one_tool(value: Any) -> bool:
 
 
 def _definition(member: Any) -> Json:
-    if callable(member):
-        from harness.runtime.tools import Tool, tool
+    if isinstance(member, dict):
+        return member
+    from harness.runtime.foreign_tools import is_tool
+    from harness.runtime.tools import Tool, tool
 
+    if is_tool(member):
         made = member if isinstance(member, Tool) else tool(member)
         is_read_only = not (made.side_effects or made.needs_consent)
         return made.definition | {"annotations": {"readOnlyHint": is_read_only}}

@@ -11,6 +11,8 @@ from harness.base.jsonvalues import JsonObject
 from harness.base.schemas import BadSchema
 from harness.base.usercode import load_object
 from harness.runtime import Executor
+from harness.runtime.foreign_tools import is_tool
+from harness.runtime.tools import refuse_without_instance
 from harness.starter.rendering import literal, render
 
 _SUITE = ("conftest.py", "test_level1_tools.py", "test_level2_loop.py", "level3.scenario.yaml", "cases.yaml")
@@ -20,7 +22,7 @@ def suite_files(root: Path, folder: Path, tools: str | None) -> dict[Path, str]:
     """The text of each file. `tools` is MODULE:NAME of the user's tools, or None for a sample."""
     source = _own_tools(tools) if tools else render("sample_tools.py")
     namespace: dict[str, Any] = {}
-    exec(source, namespace)  # the same lines that the suite will run, so that a mistake shows now
+    exec(f"import harness\n{source}", namespace)  # the lines that the suite will run, so that a mistake shows now
     executor = namespace["EXECUTOR"]
     if tools:
         name, arguments = _example_call(executor)
@@ -60,14 +62,19 @@ def _own_tools(reference: str) -> str:
     module, _, name = reference.partition(":")
     if isinstance(found, Executor):
         expression = name
-    elif callable(found):
+    elif is_tool(found):
+        refuse_without_instance(found)
         expression = f"harness.Executor([{name}])"
-    elif found and isinstance(found, list | tuple) and all(map(callable, found)):
+    elif found and isinstance(found, list | tuple) and all(map(is_tool, found)):
+        for each in found:
+            refuse_without_instance(each)
         expression = f"harness.Executor({name})"
-    elif found and isinstance(found, dict) and all(map(callable, found.values())):
+    elif found and isinstance(found, dict) and all(map(is_tool, found.values())):
+        for each in found.values():
+            refuse_without_instance(each)
         expression = f"harness.Executor([harness.tool(function, name=name) for name, function in {name}.items()])"
     else:
-        raise UsageError(f"{reference} is not an Executor, a tool function, or a list or table of tool functions")
+        raise UsageError(f"{reference} is not an Executor, a tool function, or a list or dict of tool functions")
     return render("own_tools.py", module=module, name=name.partition(".")[0], expression=expression)
 
 

@@ -1,8 +1,9 @@
 """An Executor, a list of tools, or the user's own dispatcher or registry."""
 
 import copy
+import inspect
 import re
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from functools import lru_cache, partial
 from typing import Any
 
@@ -16,6 +17,8 @@ from harness.fuzzing.targets.target import Target
 from harness.runner.caller import Caller
 from harness.runner.interrupts import Overdue, after
 from harness.runtime import Executor, Receipt, Tool
+from harness.runtime.foreign_tools import is_foreign_tool, is_tool
+from harness.runtime.tools import refuse_without_instance, tool
 from harness.settings import Settings
 from harness.sources.definitions import definitions_in, tools_from
 from harness.trace.messages import ToolSpec
@@ -136,18 +139,34 @@ def _spec_of(tool: Tool[..., Any]) -> ToolSpec:
 def _executor_for(subject: Any) -> Executor:
     if isinstance(subject, Executor):
         return copy.copy(subject)
-    if isinstance(subject, Tool | list | tuple):
-        return Executor([subject] if isinstance(subject, Tool) else subject, timeout=None)
+    if isinstance(subject, Tool) or is_foreign_tool(subject):
+        return Executor([subject], timeout=None)
+    if isinstance(subject, list | tuple):
+        for each in subject:
+            refuse_without_instance(each)
+        return Executor(subject, timeout=None)
+    if isinstance(subject, dict) and subject and all(map(is_tool, subject.values())):
+        named = [each if isinstance(each, Tool) else tool(each, name=name) for name, each in subject.items()]
+        return Executor(named, timeout=None)
+    refuse_without_instance(subject)
     if callable(subject) or is_registry(subject):
         raise UsageError("a dispatcher needs its tool definitions: give --tools FILE, or tools= in Python")
-    kinds = "an Executor, a list of tools, a dispatcher, or an object with an `execute` method"
+    kinds = "an Executor, a list or dict of tools, a dispatcher, or an object with an `execute` method"
     raise UsageError(f"cannot fuzz a {type(subject).__name__}: give {kinds}")
 
 
-def _execute(executor: Executor, name: str, text: str) -> Receipt:
+def _execute(executor: Executor, name: str, text: str) -> Receipt | Awaitable[Receipt]:
     """A tool that needs consent is called only after the opt-in, which is that consent."""
+    if name in executor.tools and inspect.iscoroutinefunction(executor.tools[name].function):
+        return _execute_async(executor, name, text)
     receipt = executor.execute(name, text)
     return executor.confirm(receipt.call_id) if receipt.status == "pending" else receipt
+
+
+async def _execute_async(executor: Executor, name: str, text: str) -> Receipt:
+    """`execute` would give each call a new thread and event loop, which the tool's connections do not survive."""
+    receipt = await executor.aexecute(name, text)
+    return await executor.aconfirm(receipt.call_id) if receipt.status == "pending" else receipt
 
 
 def _says_what_it_does(spec: ToolSpec) -> bool:

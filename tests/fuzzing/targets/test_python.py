@@ -84,6 +84,18 @@ def test_a_database_that_is_tied_to_the_tests_thread_is_no_crash():
     database.close()
 
 
+def test_async_tools_keep_their_database_and_their_event_loop():
+    database, loops = sqlite3.connect(":memory:"), set()
+
+    async def double(n: Annotated[int, Field(ge=0, le=9)]) -> int:
+        loops.add(asyncio.get_running_loop())
+        return database.execute("SELECT 2 * ?", [n]).fetchone()[0]
+
+    assert harness.fuzz({"twice": double}, examples=5).findings == []
+    assert len(loops) == 1
+    database.close()
+
+
 def test_an_exit_is_a_crash():
     assert rules_of(validating(SCHEMA, lambda a: a["n"] or sys.exit(1)), tools=TOOLS, examples=0) == {"tool-crashed"}
 
