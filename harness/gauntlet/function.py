@@ -40,4 +40,4 @@ def _returned(plain_call: TrialResult) -> Any:
     for run in plain_call.trace.executions.runs if plain_call.trace else ():
         if run.outcome == "returned":
             return run.value
-    raise DoesNotApply("the tool returned nothing in a plain call")
+    raise DoesNotApply("the tool did not return in a plain call; give arguments= on which it works")

@@ -10,9 +10,10 @@ import pytest
 
 from harness.base.errors import UsageError
 from harness.base.jsonvalues import MISSING, Json
-from harness.checks.findings import errors_in
+from harness.checks.findings import Finding, errors_in
 from harness.gauntlet.function import run_function
 from harness.gauntlet.plan import plan_for
+from harness.gauntlet.results import TrialResult
 from harness.gauntlet.text import explanation
 from harness.gauntlet.trial import Trial
 from harness.gauntlet.trials import TRIALS
@@ -20,6 +21,10 @@ from harness.model.watching.tools import named_tools, policies_of
 from harness.plugin.session import marked_settings, set_placeholders
 from harness.plugin.verdicts import judge_trial
 from harness.settings import Settings
+
+_PLAIN_CALL = "plain-call"
+_BROKEN_IN_PLAIN_CALL = pytest.StashKey[dict[str, set[str]]]()
+"""The rules that were broken, by the id of the test."""
 
 
 @contextmanager
@@ -56,9 +61,23 @@ def _play(
     settings = settings.updated({"tools": policies_of(named, {"side_effects": side_effects})}, "gauntlet()")
     plan = plan_for(name, settings, prompt, arguments, side_answer, max_requests, timeout)
     result = run_function(agent, trial, plan, function, {} if returns is MISSING else {name: returns})
-    findings = list(result.findings)
-    if errors := errors_in(findings):  # which come first, so the explanation stands after the last of them
-        findings[len(errors) - 1] = replace(errors[-1], hint=f"{errors[-1].hint}\n{explanation(result)}")
-    judge_trial(item, findings, result.trace)
+    judge_trial(item, _explained(item, result), result.trace)
     if result.reason:
         pytest.skip(result.reason)
+
+
+def _explained(item: pytest.Item, result: TrialResult) -> list[Finding]:
+    """A bug that fails the plain call fails most trials, and their own causes and fixes would then mislead."""
+    findings = list(result.findings)
+    errors = errors_in(findings)  # which come first
+    broken = {found.rule for found in errors}
+    plain_calls = item.config.stash.setdefault(_BROKEN_IN_PLAIN_CALL, {})
+    its_plain_call = _PLAIN_CALL.join(item.nodeid.rsplit(result.trial.name, 1))
+    if result.trial.name == _PLAIN_CALL:
+        plain_calls[item.nodeid] = broken
+    elif broken and broken <= plain_calls.get(its_plain_call, set()):
+        hint = f"{_PLAIN_CALL} failed in the same way, so fix that first"
+        return [replace(errors[0], expected=None, actual=None, hint=hint)]
+    if errors:
+        findings[len(errors) - 1] = replace(errors[-1], hint=f"{errors[-1].hint}\n{explanation(result)}")
+    return findings

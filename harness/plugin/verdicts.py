@@ -28,7 +28,7 @@ _FINDINGS = pytest.StashKey[list[Finding]]()
 _TRIAL_TRACE = pytest.StashKey[Trace]()
 _RERECORDING: "pytest.StashKey[Rerecording | None]" = pytest.StashKey()
 _FROM_RULES = pytest.StashKey[BaseException]()
-"""What was raised after the test itself had ended, and so is shown without a traceback."""
+"""What no line of the test is to blame for, and so is shown without a traceback."""
 
 
 def judge_test(
@@ -66,7 +66,11 @@ def judge_trial(item: pytest.Item, findings: list[Finding], trace: Trace | None)
     item.stash[_FINDINGS] = findings = _redacted(findings, item, None)
     if trace and is_gathered(item.config):
         item.stash[_TRIAL_TRACE] = trace
-    raise_verdict(findings, None)
+    try:
+        raise_verdict(findings, None)
+    except CheckFailed as verdict:
+        item.stash[_FROM_RULES] = verdict
+        raise
 
 
 def note_cassette(item: pytest.Item, cassette: Path | None) -> None:

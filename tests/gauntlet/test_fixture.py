@@ -95,3 +95,16 @@ def test_agent(gauntlet):
     result = run(source, "-k", "thought-signature")
     result.assert_outcomes(passed=1)
     result.stdout.fnmatch_lines(["*harness warnings*", "*dropped-field*came back without*"])
+
+
+def test_a_trial_that_fails_as_the_plain_call_did_gives_no_advice_of_its_own(run):
+    source = """
+@pytest.mark.harness(contract=["no_such_field"])
+def test_agent(gauntlet):
+    gauntlet(Agent(), tool=weather)
+"""
+    result = run(source, "-k", "plain-call or parallel-calls")
+    result.assert_outcomes(failed=2)
+    result.stdout.fnmatch_lines(["*cause: Every use of a tool*", "*hint: plain-call failed in the same way*"])
+    result.stdout.no_fnmatch_line("*Models batch look-ups*")
+    result.stdout.no_fnmatch_line("*functools.partial*")

@@ -7,7 +7,8 @@ TRIALS = [
     Trial(
         "plain-call",
         "one valid call",
-        cause="Every use of a tool goes this way. If the tool raised on the made-up values, give real --arguments.",
+        cause="Every use of a tool goes this way. If the tool raised on the made-up values, give real ones with "
+        "--arguments, or arguments= in pytest.",
         fix="Append the model's message, then one result under the call's id, and ask the model again.",
     ),
     Trial(
@@ -35,7 +36,7 @@ TRIALS = [
     Trial(
         "empty-id",
         "a call with an empty id",
-        cause="Some OpenAI-compatible servers send no ids, and then refuse a history that has none.",
+        cause="Some gateways and self-hosted servers send no ids, and then refuse a history that has none.",
         fix="Make up an id, and put it in both the call and its result.",
         fault="empty-id",
     ),

@@ -66,7 +66,8 @@ TRIALS = [
         "endless-calls",
         "the same call for ever",
         cause="A model that does not like a result asks again, and goes on until the money or the context runs out.",
-        fix="Limit the requests in one user turn. If your limit is higher on purpose, pass it as --max-requests.",
+        fix="Limit the requests in one user turn. If your limit is higher on purpose, pass it as "
+        "--max-requests, or max_requests= in pytest.",
         replies=lambda offered: repeat([offered.call(0)]),
         check=stops_in_time,
         must_play=2,
