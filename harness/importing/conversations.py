@@ -39,6 +39,8 @@ class LoggedConversation:
     findings: list[Finding]
     pairs_by_name: bool
     """Whether its format has no need of ids."""
+    line: int | None = None
+    """Of its transcript's first row, in JSON Lines."""
 
     @property
     def steps(self) -> list[Step]:

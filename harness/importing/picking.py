@@ -28,6 +28,7 @@ def picked_from(transcript: Transcript, picks: Picks, settings: Settings) -> Ite
         return
     trace = trace_of(transcript, settings)
     for conversation in conversations_in(trace, judge(trace), transcript.file, transcript.index_in_file):
+        conversation.line = transcript.line
         if len(trace.conversations) > 1:
             conversation.findings = _own_findings(conversation)
         rules = [found.rule for found in conversation.findings]

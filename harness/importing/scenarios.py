@@ -172,7 +172,8 @@ def _redacted(value: Json, redact: Redactor) -> Json:
 
 
 def _header(conversation: LoggedConversation, not_stubbed: list[str], with_script: bool) -> str:
-    lines = [f"Imported from {Path(conversation.file).name}, transcript {conversation.index}."]
+    place = f"line {conversation.line}" if conversation.line else f"transcript {conversation.index}"
+    lines = [f"Imported from {Path(conversation.file).name}, {place}."]
     if errors := errors_in(conversation.findings):
         lines.append("The rules found this in the log:")
         lines += [f"  {found.rule}: {found.message}" for found in errors[:_MOST_FINDINGS]]

@@ -54,7 +54,7 @@ def _given_groups(given: ToolGroup, agent: str) -> list[ToolGroup]:
 
 
 def _groups_in_reach(agent: str) -> Iterator[ToolGroup]:
-    """The largest in the agent's module and class come first, then those in the modules and objects that it holds."""
+    """The largest in the agent's module and class come first, then those in its modules, objects and classes."""
     module, _, path = agent.partition(":")
     owner = path.rpartition(".")[0]
     members = dict(vars(sys.modules[module]))
@@ -67,6 +67,14 @@ def _groups_in_reach(agent: str) -> Iterator[ToolGroup]:
             yield from _groups_among(vars(value), f"{module}:{name}.")
         elif not issubclass(type(value), type) and _is_the_users(sys.modules.get(type(value).__module__)):
             yield from _groups_among(_members_of(value), f"{module}:{name}.")
+    for name, value in members.items():
+        if issubclass(type(value), type):  # the agent may make an instance of it
+            yield from _groups_among(_methods_of(value), f"{module}:{name}.")
+
+
+def _methods_of(kind: type) -> dict[str, Any]:
+    is_the_users = _is_the_users(sys.modules.get(kind.__module__))
+    return {name: value for name, value in _members_of(kind).items() if is_the_users and inspect.isfunction(value)}
 
 
 def _members_of(holder: Any) -> dict[str, Any]:

@@ -17,6 +17,12 @@ shop = Shop()
 del TOOLS, get_order
 def run(name, arguments): return getattr(shop, name)(**arguments)
 """
+IN_A_CLASS = """
+class Shop:
+    def get_order(self, order): raise SystemExit("the real tool ran")
+del TOOLS, get_order
+def run(name, arguments): return getattr(Shop(), name)(**arguments)
+"""
 IN_A_MODULE = """
 import orders
 del TOOLS, get_order
@@ -28,6 +34,7 @@ def run(name, arguments): return getattr(orders, name)(**arguments)
     ("source", "flags", "found"),
     [
         (IN_AN_OBJECT, [], "shop:shop.get_order"),
+        (IN_A_CLASS, [], "shop:Shop.get_order"),
         (IN_A_MODULE, [], "shop:orders.get_order"),
         ("\nSOME = [refund]", ["--tools", "shop:SOME"], "shop:get_order"),
         ("\nNAMES = list(TOOLS)", ["--tools", "shop:NAMES"], "shop:TOOLS"),
