@@ -42,7 +42,8 @@ def run(arguments: Namespace) -> Outcome:
         data["coverage"] = results.coverage
     if rerecorded := [test["rerecorded"] for test in tests if "rerecorded" in test]:
         data["rerecorded"] = rerecorded
-    text = "\n".join(f"{level:<10}{outcomes(counts)}" for level, counts in levels.items()) if tests else ""
+    has_levels = any(test["level"] for test in tests)
+    text = "\n".join(f"{level:<10}{outcomes(counts)}" for level, counts in levels.items()) if has_levels else ""
     return Outcome(results.exit_code(status), data, text, lambda: results.details(status))
 
 

@@ -9,6 +9,7 @@ import pytest
 
 from harness.base.jsonvalues import JsonObject
 from harness.base.text import count, printable
+from harness.checks.rules.cassettes import CASSETTE_MISSING
 from harness.model.cassettes import with_record_flag
 from harness.model.cassettes.mismatches.causes import cause_lines, is_out_of_date, shared_causes
 from harness.plugin.session import AlwaysPrepare, settings_of
@@ -46,7 +47,10 @@ def print_causes(terminal: Any, reports: list[Any]) -> None:
         lines.append(f"to record {count(len(afresh), 'test')} afresh, which runs the tools again: {command}")
     if len(afresh) < len({report.nodeid for report, _ in found}):
         command = _command(config, "stale", list(config.invocation_params.args))
-        lines.append(f"if the change is meant, record again: {command}")
+        if all(finding["rule"] == CASSETTE_MISSING.name for _, finding in found):
+            lines.append(f"script the model in these tests, or record them: {command}")
+        else:
+            lines.append(f"if the change is meant, record again: {command}")
     terminal.section(_TITLE, red=True)
     terminal.write_line(printable(settings_of(config).redactor()("\n".join(lines))))
 

@@ -25,7 +25,10 @@ def these_calls(steps: list[Step], calls: Sequence[ExpectedCall], ordered: bool,
     if verdict.reason:
         closest = next((step for step in steps if step.call is verdict.closest), None)
         message, cause = f"{verdict.reason}: {verdict.message}", CAUSES.get(verdict.reason)
-        yield EXPECTATION.finding(closest, message, cause=cause, expected=verdict.expected, actual=verdict.actual)
+        hint = "to allow other calls too, set at_least" if verdict.reason is Reason.EXTRA_CALL else None
+        yield EXPECTATION.finding(
+            closest, message, hint=hint, cause=cause, expected=verdict.expected, actual=verdict.actual
+        )
 
 
 def never(steps: list[Step], tools: Sequence[str | ExpectedCall]) -> Iterator[Finding]:

@@ -18,7 +18,7 @@ SCRIPT_UNUSED = Rule(
 NO_REQUEST = Rule(
     "no-request",
     cause=Cause.TEST_SETUP,
-    hint="run the agent inside the test; a subprocess needs the environment of model.env",
+    hint="run the agent inside the test, and await it if it is async; a subprocess needs the environment of model.env",
 )
 FAULT_UNUSED = Rule(
     "fault-unused", cause=Cause.TEST_SETUP, hint="check the fault's count, and that it applies to this agent"

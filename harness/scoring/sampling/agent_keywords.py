@@ -34,7 +34,10 @@ def keywords_for(job: Job, parameters: JsonObject, accepted: Mapping[str, inspec
     if not any(one.kind is one.VAR_KEYWORD for one in accepted.values()):
         for name in given:
             if name in told and name not in named and (name != "tools" or job.variant.changes_tools):
-                raise UsageError(f"case {job.case.id} is to run with {name}, but the agent has no parameter `{name}`")
+                raise UsageError(
+                    f"the agent has no parameter `{name}`, which case {job.case.id} needs; add one to the agent, or "
+                    f"score a function that takes the prompt and `{name}` and passes them on"
+                )
     needed = {name for name, one in named.items() if one.default is one.empty}
     for name in sorted(needed - given.keys() - names_offered_by(job.case.task)):
         raise UsageError(f"the agent cannot be called with a prompt: missing a required argument: {name!r}")
