@@ -10,6 +10,8 @@ from harness.base.errors import PASSED
 from harness.cli.outcome import Outcome
 
 EXAMPLE = "harness init myapp.tools:TOOLS --ci"
+_DEFAULT_REPORTS = "/report.html\n/score/\n"
+"""What every run overwrites. Results that were given a name, such as a baseline, can still be committed."""
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -21,6 +23,7 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> Outcome:
     from harness.base.files import atomic_write
+    from harness.settings import load_settings
     from harness.starter.project import add_settings, lacks_settings, new_project
     from harness.starter.suite import default_folder, suite_files
     from harness.starter.workflow import harness_source, workflow_file
@@ -28,6 +31,7 @@ def run(arguments: Namespace) -> Outcome:
     root, project = Path(), Path("pyproject.toml")
     folder = arguments.folder or default_folder(root)
     files = suite_files(root, folder, arguments.tools) | {project: new_project(root)}
+    files[root / load_settings().reports / ".gitignore"] = _DEFAULT_REPORTS
     next_steps = [f"Next: `harness run`. Then put your own agent in {folder / 'conftest.py'}."]
     if arguments.ci:
         workflow, files[workflow] = workflow_file(root)

@@ -32,16 +32,12 @@ def run_and_print(arguments: Namespace) -> int:
         from harness.checks.registry import check_rule_names
 
         check_rule_names(settings)
-    reports = settings.root / settings.reports
-    had_reports = reports.exists()
     with _stdout_to_stderr() if arguments.json else nullcontext(), _plain_warnings(arguments):
         with added_variables(_placeholders(arguments, settings)):
             outcome: Outcome = arguments.run(arguments)
         settings = load_settings(arguments.project) if arguments.project else settings
         redact = replace(settings.redactor(), by_name=not outcome.made_up_values)
         extra = _report(arguments, outcome, settings, redact)
-    if not had_reports:
-        _ignore_default_reports(reports)
     if arguments.json:
         _print_json(arguments, redacted(outcome.data, redact) | extra)
     else:
@@ -72,12 +68,6 @@ def _placeholders(arguments: Namespace, settings: Settings) -> dict[str, str]:
     if only_imports:
         return placeholders_for(os.environ)
     return placeholders_for(settings.environment(), recording=True)  # which leaves `.env` and cloud accounts usable
-
-
-def _ignore_default_reports(folder: Path) -> None:
-    """As pytest does in its cache. Results that were given a name, such as a baseline, can still be committed."""
-    with suppress(OSError):  # no report was written
-        (folder / ".gitignore").write_text("/.gitignore\n/*.html\n/score/\n", encoding="utf-8")
 
 
 def _report(arguments: Namespace, outcome: Outcome, settings: Settings, redact: Redactor) -> JsonObject:

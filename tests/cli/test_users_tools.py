@@ -56,11 +56,3 @@ def test_a_tool_that_cannot_be_called_alone_is_refused(cli, command, name, probl
     result = cli(command, f"my_tools:{name}")
     assert result.returncode == 2
     assert problem in result.stderr
-
-
-def test_only_a_new_reports_folder_is_hidden_from_git(cli):
-    cli("lint", "my_tools:objects", "--html")
-    assert "/*.html" in Path("reports/.gitignore").read_text()
-    Path("reports/.gitignore").unlink()
-    cli("lint", "my_tools:objects", "--html")
-    assert not Path("reports/.gitignore").exists()

@@ -23,6 +23,7 @@ listed, table, executor, number = [send_mail], {"mail": send_mail}, Executor([se
 
 def test_init_writes_a_suite_that_passes_with_no_key(cli, tmp_path):
     assert cli("init").returncode == 0
+    assert "/report.html" in (tmp_path / "reports/.gitignore").read_text()
     levels = cli("run", "--json", fresh=True).json["levels"]
     assert [(counts["passed"], sum(counts.values())) for counts in levels.values()] == [(4, 4), (2, 2), (1, 1)]
     (tmp_path / "out.jsonl").write_text('{"id": "first", "tool_calls": []}\n{"id": "no-tool-needed", "tool_calls": []}')
