@@ -4,10 +4,13 @@ import dataclasses
 import inspect
 import math
 from collections.abc import Mapping
+from contextlib import suppress
 from copy import deepcopy
 from datetime import date, time
 from enum import Enum
 from typing import Any
+
+import msgspec
 
 from harness.base.snapshots import Opaque
 
@@ -16,6 +19,14 @@ _CYCLE = "(an object that holds this one)"
 
 def plain_state(state: Any) -> Any:
     """Objects become mappings of their fields. What is equal only to itself, such as a connection, becomes Opaque."""
+    with suppress(Exception):  # it is no JSON, or holds an object whose `==` raises
+        as_json = msgspec.json.decode(msgspec.json.encode(state))
+        if as_json == state:  # a state may be a whole database, and this copy is ten times as fast
+            return as_json
+    return _plain_copy(state)
+
+
+def _plain_copy(state: Any) -> Any:
     copies: dict[int, tuple[Any, Any]] = {}  # with each original, so that its id is not used again
 
     def copied(value: Any) -> Any:
@@ -29,6 +40,10 @@ def plain_state(state: Any) -> Any:
         return copies[id(value)][1]
 
     def converted(value: Any) -> Any:
+        if type(value) is dict:
+            return {key if type(key) is str else str(copied(key)): copied(item) for key, item in value.items()}
+        if type(value) is list:
+            return [copied(item) for item in value]
         if isinstance(value, Enum):
             return copied(value.value)
         if inspect.isroutine(value) or inspect.isclass(value):
