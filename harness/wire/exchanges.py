@@ -13,10 +13,10 @@ from harness.base.text import clip
 from harness.trace.messages import Message, Reply, Request, ToolSpec
 from harness.trace.steps import Step
 from harness.trace.usage import NO_TOKENS, TokenUsage
-from harness.wire.fields import as_object, first_object
+from harness.wire.fields import as_object, first_object, reply_bytes
 from harness.wire.flaws import Flaw
 from harness.wire.formats import all_formats, format_named
-from harness.wire.http import HttpRequest, HttpResponse, json_response
+from harness.wire.http import HttpRequest, HttpResponse, body_text
 from harness.wire.protocol import Framing, ResultFilter
 from harness.wire.quirks import quirk_applies
 
@@ -107,7 +107,7 @@ def stream_framing(format: str, response: HttpResponse) -> Framing | None:
 def read_reply(format: str, response: HttpResponse) -> Reply:
     """From a document or a stream. Whatever is wrong with it is told in the Reply's `error`."""
     wire, status = format_named(format), response.status
-    text = response.body.decode("utf-8-sig", errors="replace").lstrip()
+    text = body_text(response.body)
     if status >= 400:
         document = _document_in(text)
         cause = wire.read_error(status, document) or clip(text.strip()) or f"HTTP {status}"
@@ -146,7 +146,7 @@ def write_reply(
 def _response_with(document: JsonObject, request: Request, quirks: Collection[str]) -> HttpResponse:
     wire = format_named(request.format)
     if not request.stream:
-        return json_response(200, document)
+        return HttpResponse(200, {"content-type": "application/json"}, reply_bytes(document))
     events = list(wire.write_events(request, document, quirks))
     if "dropped-stream" in quirks:
         fragments = [index for index, event in enumerate(events) if wire.is_fragment(event)]

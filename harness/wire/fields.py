@@ -4,16 +4,29 @@ import json
 from collections.abc import Callable
 from itertools import filterfalse
 
+import msgspec
+
 from harness.base.jsonvalues import Json, JsonObject
 from harness.trace.messages import Result, Role
 
 json_text: Callable[[Json], str] = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), default=str).encode
+_encode = msgspec.json.Encoder().encode
+
+
+def reply_bytes(document: Json) -> bytes:
+    """A reply or an event for the wire. Not for comparing, since it writes some floats otherwise than `json_text`."""
+    try:
+        return _encode(document)
+    except (TypeError, UnicodeError):  # a subclass of str, or half a surrogate pair
+        return json_text(document).encode(errors="backslashreplace")
 
 
 def as_text(value: Json) -> str:
     """Text as it is, null as nothing, and any other value as JSON."""
     if isinstance(value, str):
         return value
+    if type(value) is int:  # such as the index in each chunk of a stream
+        return str(value)
     return "" if value is None else json_text(value)
 
 

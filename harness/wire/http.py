@@ -1,6 +1,7 @@
 """HTTP messages as plain data, the same for every transport and for cassettes. Header names are lower-case."""
 
 import re
+from codecs import BOM_UTF8
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -42,6 +43,11 @@ class ParsedRequest:
     headers: dict[str, str]
     body: JsonObject
     """Empty unless the body is a JSON object."""
+
+
+def body_text(body: bytes) -> str:
+    """Without a byte order mark or leading space. The codec that drops the mark is written in Python, and slower."""
+    return body.removeprefix(BOM_UTF8).decode(errors="replace").lstrip()
 
 
 def json_response(status: int, document: Json, headers: dict[str, str] | None = None) -> HttpResponse:

@@ -6,7 +6,7 @@ from codecs import BOM_UTF8
 from collections.abc import Callable, Iterable, Iterator
 
 from harness.base.jsonvalues import JsonObject
-from harness.wire.fields import json_text
+from harness.wire.fields import reply_bytes
 from harness.wire.http import HttpResponse
 from harness.wire.protocol import Framing
 
@@ -50,11 +50,11 @@ def _rewrite(body: bytes, change: Callable[[str], str]) -> bytes:
 
 
 def _write_lines(events: Iterable[JsonObject]) -> bytes:
-    return "".join(f"{json_text(event)}\n" for event in events).encode(errors="backslashreplace")
+    return b"".join(reply_bytes(event) + b"\n" for event in events)
 
 
 def _write_array(events: Iterable[JsonObject]) -> bytes:
-    return ("[" + ",\n".join(map(json_text, events)) + "]").encode(errors="backslashreplace")
+    return b"[%s]" % b",\n".join(map(reply_bytes, events))
 
 
 JSON_LINES = Framing(

@@ -5,8 +5,8 @@ from codecs import BOM_UTF8
 from collections.abc import Callable, Iterable, Iterator
 
 from harness.base.jsonvalues import MISSING, JsonObject, parse_leniently
-from harness.wire.fields import json_text
-from harness.wire.http import HttpResponse
+from harness.wire.fields import reply_bytes
+from harness.wire.http import HttpResponse, body_text
 from harness.wire.protocol import Framing
 
 DONE: JsonObject = {"done": "[DONE]"}
@@ -25,10 +25,12 @@ def _is_stream(response: HttpResponse) -> bool:
 
 def _read(body: bytes) -> Iterator[JsonObject]:
     """The data of each event. Comments, keep-alives and an event that was cut off are skipped."""
-    text = body.decode("utf-8-sig", errors="replace").lstrip()
-    for block in text.replace("\r\n", "\n").replace("\r", "\n").split("\n\n"):
-        lines = [line.removeprefix("data:") for line in block.split("\n") if line.startswith("data:")]
-        data = "\n".join(lines).strip()
+    for block in body_text(body).replace("\r\n", "\n").replace("\r", "\n").split("\n\n"):
+        data = ""
+        for line in block.split("\n"):
+            if line.startswith("data:"):
+                data += f"{line[5:]}\n"
+        data = data.strip()
         if data == "[DONE]":
             yield DONE
         elif data.startswith("{") and (event := parse_leniently(data)) is not MISSING:
@@ -36,13 +38,12 @@ def _read(body: bytes) -> Iterator[JsonObject]:
 
 
 def _write(events: Iterable[JsonObject]) -> bytes:
-    return "".join(map(_event_text, events)).encode(errors="backslashreplace")
+    return b"".join(map(_event_bytes, events))
 
 
-def _event_text(event: JsonObject) -> str:
-    name = f"event: {event['type']}\n" if "type" in event else ""
-    data = "[DONE]" if event is DONE else json_text(event)
-    return f"{name}data: {data}\n\n"
+def _event_bytes(event: JsonObject) -> bytes:
+    name = f"event: {event['type']}\n".encode(errors="backslashreplace") if "type" in event else b""
+    return b"%sdata: %s\n\n" % (name, b"[DONE]" if event is DONE else reply_bytes(event))
 
 
 def _rewrite(body: bytes, change: Callable[[str], str]) -> bytes:

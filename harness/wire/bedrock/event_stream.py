@@ -5,11 +5,12 @@ CRC-32 of all that came before.
 """
 
 import struct
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import lru_cache
 from zlib import crc32
 
 from harness.base.jsonvalues import JsonObject, parse_quickly
-from harness.wire.fields import as_object, json_text
+from harness.wire.fields import as_object, reply_bytes
 from harness.wire.http import HttpResponse
 from harness.wire.protocol import Framing
 
@@ -38,7 +39,9 @@ def _frame(headers: bytes, payload: bytes) -> bytes:
     return frame + crc32(frame).to_bytes(4)
 
 
-def _read_headers(data: bytes) -> dict[str, str]:
+@lru_cache
+def _read_headers(data: bytes) -> Mapping[str, str]:
+    """Most frames of a stream have the same."""
     headers = {}
     while data and len(data) > data[0] + 1:
         name, kind, data = data[1 : 1 + data[0]], data[1 + data[0]], data[2 + data[0] :]
@@ -81,11 +84,15 @@ def _write(events: Iterable[JsonObject]) -> bytes:
     frames = []
     for event in events:
         ((kind, payload),) = event.items()
-        sort = "exception" if error_in(event) else "event"
-        headers = {f":{sort}-type": kind, ":content-type": "application/json", ":message-type": sort}
-        written = b"".join(_write_header(name, value) for name, value in headers.items())
-        frames.append(_frame(written, json_text(payload).encode(errors="backslashreplace")))
+        frames.append(_frame(_headers_for(kind), reply_bytes(payload)))
     return b"".join(frames)
+
+
+@lru_cache
+def _headers_for(kind: str) -> bytes:
+    sort = "exception" if kind.endswith("Exception") else "event"
+    headers = {f":{sort}-type": kind, ":content-type": "application/json", ":message-type": sort}
+    return b"".join(_write_header(name, value) for name, value in headers.items())
 
 
 def _rewrite(body: bytes, change: Callable[[str], str]) -> bytes:
