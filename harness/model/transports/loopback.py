@@ -1,11 +1,13 @@
 """The transport for other processes and other languages: a server on 127.0.0.1, behind a secret path."""
 
 import os
+import re
 import secrets
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from io import BufferedIOBase
 from urllib.parse import unquote
 
 from harness.base.errors import ProviderError, UsageError
@@ -20,7 +22,10 @@ from harness.wire import HttpRequest, HttpResponse, environment_for, route_of, w
 Redirect = Callable[[HttpRequest], HttpRequest]
 """From a request whose URL is only a path, to the one that the provider should get."""
 
-_HOP_HEADERS = ("host", "connection", "keep-alive", "content-length", "transfer-encoding", "accept-encoding")
+_REQUEST_LINE = re.compile(r"([A-Za-z]+) (\S+) (HTTP/1\.[01])\r?\n")
+_MOST_HEADERS = 200
+_LONGEST_HEADER = 2**16
+_HOP_HEADERS = {"host", "connection", "keep-alive", "content-length", "transfer-encoding", "accept-encoding"}
 _MOST_REFUSED_BYTES = 2**20  # a body left unread resets the connection, and the refusal would be lost
 _PAUSE_AFTER_A_PIECE = 0.02
 _ALL_PAUSES = 0.5
@@ -48,6 +53,8 @@ class Loopback(LocalServer):
 
     def without_secret(self, body: bytes) -> bytes:
         """An agent may quote its base URL, in an error for instance. That is neither stored nor compared."""
+        if self.secret.encode() not in body:
+            return body
         body = body.replace(self.root.encode(), f"http://127.0.0.1/{REDACTED}".encode())
         return body.replace(self.secret.encode(), REDACTED.encode())
 
@@ -76,6 +83,24 @@ class _LoopbackHandler(LocalHandler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
     server: Loopback
+    headers: dict[str, str]  # type: ignore[assignment]
+    raw_requestline: bytes
+
+    def parse_request(self) -> bool:
+        """`http.server` reads headers with the `email` package, which takes about as long as answering does."""
+        start = _REQUEST_LINE.fullmatch(self.raw_requestline.decode("latin-1"))
+        headers = _read_headers(self.rfile) if start else None
+        if start is None or headers is None:
+            self._refuse(400, "the request is not valid HTTP")
+            return False
+        self.command, self.path, self.request_version = start.groups()
+        self.headers, self.requestline = headers, ""
+        is_current = self.request_version == self.protocol_version
+        connection = headers.get("connection", "keep-alive" if is_current else "close")
+        self.close_connection = "close" in connection.lower()
+        if is_current and headers.get("expect", "").lower() == "100-continue":
+            return self.handle_expect_100()
+        return True
 
     def serve(self) -> None:
         secret, _, path = self.path.removeprefix("/").partition("/")
@@ -86,7 +111,7 @@ class _LoopbackHandler(LocalHandler):
             return self._refuse(403, "this server answers only at the URL that it gave its own program, for one run")
         if body is None or ".." in unquote(path.partition("?")[0]):
             return self._refuse(400, "the request's path or length is not valid")
-        headers = {name.lower(): value for name, value in self.headers.items() if name.lower() not in _HOP_HEADERS}
+        headers = {name: value for name, value in self.headers.items() if name not in _HOP_HEADERS}
         request = HttpRequest(self.command, f"/{path}", headers, self.server.without_secret(body))
         request, problem = self._redirected(request)
         answer = waited(self.server.respond(request), error=ConnectionError, has_left=self.has_left)
@@ -103,7 +128,7 @@ class _LoopbackHandler(LocalHandler):
 
     def _redirected(self, request: HttpRequest) -> tuple[HttpRequest, UsageError | None]:
         """With why it cannot be signed, if it cannot. That matters only if no script or fault answers it."""
-        local = replace(request, url=f"http://127.0.0.1{request.url}")
+        local = HttpRequest(request.method, f"http://127.0.0.1{request.url}", request.headers, request.body)
         try:
             return self.server.redirect(request) if self.server.redirect else local, None
         except UsageError as error:
@@ -152,12 +177,26 @@ class _LoopbackHandler(LocalHandler):
         self._write_chunk(b"")
 
     def _send(self, response: HttpResponse) -> None:
-        self._start(response.status, response.headers | {"content-length": str(len(response.body))})
-        self.wfile.write(response.body)
+        self._start(response.status, response.headers | {"content-length": str(len(response.body))}, response.body)
 
-    def _start(self, status: int, headers: dict[str, str]) -> None:
-        self.send_response_only(status)
-        connection = "close" if self.close_connection else "keep-alive"
-        for name, value in (headers | {"connection": connection}).items():
-            self.send_header(name, " ".join(value.splitlines()).encode("ascii", "replace").decode())
-        self.end_headers()
+    def _start(self, status: int, headers: dict[str, str], body: bytes = b"") -> None:
+        """In one write, so that the client wakes only once."""
+        phrase, _ = self.responses.get(status, ("", ""))
+        lines = [f"{self.protocol_version} {status} {phrase}"]
+        for name, value in (headers | {"connection": "close" if self.close_connection else "keep-alive"}).items():
+            lines.append(f"{name}: {' '.join(value.splitlines())}")
+        self.connection.sendall("\r\n".join([*lines, "", ""]).encode("ascii", "replace") + body)
+
+
+def _read_headers(stream: BufferedIOBase) -> dict[str, str] | None:
+    """By their names in lower case. None if a line is no header, or if there are too many."""
+    headers: dict[str, str] = {}
+    for _ in range(_MOST_HEADERS):
+        line = stream.readline(_LONGEST_HEADER).decode("latin-1")
+        if line in ("\r\n", "\n"):
+            return headers
+        name, colon, value = line.partition(":")
+        if not (colon and line.endswith("\n")):
+            return None
+        headers[name.lower()] = value.strip(" \t\r\n")
+    return None

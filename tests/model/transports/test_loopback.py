@@ -1,4 +1,5 @@
 import json
+import socket
 import subprocess
 import threading
 from contextlib import closing
@@ -85,6 +86,36 @@ def test_a_body_may_come_in_chunks(model):
     with post(f"{model.url}/chat/completions", iter([QUESTION[:9], QUESTION[9:]])) as response:
         assert response.read().endswith(b"[DONE]\n\n")
     assert model.trace.exchanges[0].request.messages[0].text == "Hi"
+
+
+def sent_raw(model, head, body=b""):
+    """All that the server says before it hangs up."""
+    url = urlsplit(model.url)
+    with socket.create_connection((url.hostname, url.port), 60) as connection, connection.makefile("rb") as replies:
+        connection.sendall(head.format(path=f"{url.path}/chat/completions", size=len(body)).encode() + body)
+        return replies.read()
+
+
+@pytest.mark.parametrize(
+    ("head", "start"),
+    [
+        ("POST {path} HTTP/1.0\nCONTENT-LENGTH:{size}\n\n", b"HTTP/1.1 200 OK\r\n"),
+        (
+            "POST {path} HTTP/1.1\r\nContent-Length: {size}\r\nExpect: 100-continue\r\nConnection: Close\r\n\r\n",
+            b"HTTP/1.1 100 Continue\r\n\r\nHTTP/1.1 200 OK\r\n",
+        ),
+    ],
+)
+def test_other_clients_ways_of_writing_a_request(model, head, start):
+    model.script(say("Hello."))
+    reply = sent_raw(model, head, QUESTION)
+    assert (reply.startswith(start), reply.endswith(b"[DONE]\n\n")) == (True, True)
+
+
+@pytest.mark.parametrize("line", ["Hello\r\n", "POST {path} HTTP/1.1\r\nno colon\r\n"])
+def test_what_is_not_http_is_refused(recorder, line):
+    reply = sent_raw(recorder, line)
+    assert (reply.startswith(b"HTTP/1.1 400 "), b"not valid HTTP" in reply) == (True, True)
 
 
 def test_a_stream_is_passed_on_as_it_comes_and_recorded_whole_though_the_agent_left(serve, recorder, tmp_path):
