@@ -1,4 +1,4 @@
-"""Run the sides of a row in turn, each time in a fresh process, and hold the medians against the targets."""
+"""Run the sides of a row in turn, each time in a fresh process, and take the medians."""
 
 import json
 import subprocess
@@ -8,79 +8,86 @@ from pathlib import Path
 from statistics import median
 from typing import NamedTuple
 
-from benchmarks.environments import python_of, variables
+from benchmarks.environments import NotMeasured, python_of, variables
 from benchmarks.rows import Row, Side, Target
 
 _SIDES = Path(__file__).resolve().parent / "sides"
 
 
 class Cost(NamedTuple):
-    seconds: float
-    """Of CPU time for one unit: the median of the repeats."""
-    traced_bytes: float
+    repeats: list[float]
+    """The seconds that each repeat took: for one unit, if the row is `per_unit`."""
+    traced_bytes: float = 0
     """For one unit: the most that Python held at once."""
-    resident_bytes: int
+    resident_bytes: int = 0
     """The peak of a command that the side ran."""
 
+    @property
+    def seconds(self) -> float:
+        return median(self.repeats)
 
-def measure(row: Row, folder: Path, repeats: int) -> Iterator[str]:
+
+class Measured(NamedTuple):
+    row: Row
+    costs: dict[Side, Cost]
+    failure: str | None = None
+    """Why there are no costs."""
+
+    def figure(self, target: Target) -> float:
+        ours, other = self.costs[target.ours], self.costs[target.other or target.ours]
+        match target.kind:
+            case "times faster":
+                return other.seconds / ours.seconds
+            case "times the time":
+                return ours.seconds / other.seconds
+            case "times the memory":
+                return ours.traced_bytes / other.traced_bytes
+            case "ms more":
+                return (ours.seconds - other.seconds) * 1000
+            case "seconds":
+                return ours.seconds
+            case "MB at its peak":
+                return ours.resident_bytes / 1e6
+
+
+def measure(row: Row, folder: Path, repeats: int) -> dict[Side, Cost]:
+    """The sides take turns, so that a change in the machine's speed falls on all of them."""
     _write_inputs(row, folder)
-    rounds = [{side: _reading(row, side, "time", folder) for side in row.sides} for _ in range(repeats * row.rounds)]
+    rounds = [{side: _reading(row, side, "time", folder) for side in row.sides} for _ in range(repeats)]
     wants_memory = any(target.kind == "times the memory" for target in row.targets)
     costs = {}
     for side in row.sides:
         readings = [taken[side] for taken in rounds]
-        units = readings[0]["units"]
-        times = sorted(reading["seconds"] / units for reading in readings)
+        units = readings[0]["units"] if row.per_unit else 1
+        times = [reading[f"{row.clock}_seconds"] / units for reading in readings]
         traced = _reading(row, side, "memory", folder)["traced_bytes"] if wants_memory else 0
-        costs[side] = Cost(median(times), traced / units, max(reading["resident_bytes"] for reading in readings))
-        yield (
-            f"{side.label:<20}{median(times) * 1000:>9.4g} ms a {row.unit} ({times[0] * 1000:.4g} to "
-            f"{times[-1] * 1000:.4g}); {median(times) * units:.3f} s for {units:,.0f}"
-            + (f"; {traced / 1e6:.1f} MB" if traced else "")
-        )
-    yield from (_verdict(target, costs) for target in row.targets)
+        costs[side] = Cost(times, traced / units, max(reading.get("resident_bytes", 0) for reading in readings))
+    return costs
 
 
 def profile(row: Row, folder: Path) -> Iterator[str]:
+    if row.profiled is None and row.clock == "wall":
+        yield "has no profile, since its work is done in other processes"
+        return
     _write_inputs(row, folder)
     for side in dict.fromkeys(target.ours for target in row.targets):
         yield side.label
         yield from _reading(row, replace(side, function=row.profiled or side.function), "profile", folder)["profile"]
 
 
-def _verdict(target: Target, costs: dict[Side, Cost]) -> str:
-    ours, other = costs[target.ours], costs[target.other or target.ours]
-    match target.kind:
-        case "times faster":
-            figure = other.seconds / ours.seconds
-        case "times the time":
-            figure = ours.seconds / other.seconds
-        case "times the memory":
-            figure = ours.traced_bytes / other.traced_bytes
-        case "ms more":
-            figure = (ours.seconds - other.seconds) * 1000
-        case "MB at its peak":
-            figure = ours.resident_bytes / 1e6
-    is_floor = target.kind == "times faster"
-    met = figure >= target.bound if is_floor else figure <= target.bound
-    pair = target.ours.label + (f" against {target.other.label}" if target.other else "")
-    goal = f"at {'least' if is_floor else 'most'} {target.bound:g}"
-    return f"{'met   ' if met else 'MISSED'} {pair}: {figure:.2f} {target.kind} ({goal})"
-
-
 def _write_inputs(row: Row, folder: Path) -> None:
     for size in {row.size_of(side) for side in row.sides} if row.inputs else ():
-        _run("harness", row.inputs, size, "prepare", folder)
+        _run(Side("inputs", row.inputs, size), size, "prepare", folder)
 
 
 def _reading(row: Row, side: Side, mode: str, folder: Path) -> dict:
-    _run(side.environment, side.function, row.size_of(side), mode, folder)
+    _run(side, row.size_of(side), mode, folder)
     return json.loads((folder / "reading.json").read_text(encoding="utf-8"))
 
 
-def _run(environment: str, function: str, size: int, mode: str, folder: Path) -> None:
-    command = [python_of(environment), _SIDES, function, str(size), mode]
-    done = subprocess.run(command, cwd=folder, env=variables(folder), capture_output=True, encoding="utf-8")
+def _run(side: Side, size: int, mode: str, folder: Path) -> None:
+    command = [python_of(side.environment), _SIDES, side.function, str(size), mode, *side.arguments]
+    environment = variables(side.environment, folder)
+    done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, encoding="utf-8")
     if done.returncode:
-        raise SystemExit(f"{function} failed at size {size}, so it has no figure:\n{done.stdout[-2000:]}{done.stderr}")
+        raise NotMeasured(f"{side.function} failed at size {size}\n{done.stdout[-2000:]}{done.stderr[-4000:]}")

@@ -1,8 +1,8 @@
-"""Run one side once, in its own environment: `python sides MODULE:NAME SIZE MODE`. Writes reading.json.
+"""Run one side once, in its own environment: `python sides MODULE:NAME SIZE MODE [ARGUMENT...]`. Writes reading.json.
 
 A side is a function of a size and a meter. It sets up, does its work inside `with meter():`, and then asserts that the
-answers are right. It may return how many units of work it did, where that is not its size. Each side imports its own
-library late, so that the sides of a pair can stand in one file.
+answers are right. It may return parts of its reading, such as `units` where its units of work are not its size. Each
+side imports its own library late, so that the sides of a pair can stand in one file.
 """
 
 import gc
@@ -33,9 +33,9 @@ def _cpu_seconds():
 @contextmanager
 def timed():
     gc.collect()
-    started = _cpu_seconds()
+    cpu, wall = _cpu_seconds(), time.perf_counter()
     yield
-    reading["seconds"] = _cpu_seconds() - started
+    reading.update(cpu_seconds=_cpu_seconds() - cpu, wall_seconds=time.perf_counter() - wall)
     peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
     reading["resident_bytes"] = peak if sys.platform == "darwin" else peak * 1024
 
@@ -70,18 +70,18 @@ def profiled():
     ]
 
 
-def main(name, size, mode):
+def main(name, size, mode, *arguments):
     module, _, attribute = name.partition(":")
     function = getattr(import_module(module), attribute)
     if mode == "prepare":
         function(WARM_UP_SIZE)
         function(int(size))
         return
-    function(WARM_UP_SIZE, nullcontext)  # so that no side's figure holds its imports
+    function(WARM_UP_SIZE, nullcontext, *arguments)  # so that no side's figure holds its imports
     gc.collect()
     gc.freeze()  # nor a pass of the collector over them, which takes longer than some of the work
-    reading["units"] = function(int(size), {"time": timed, "memory": traced, "profile": profiled}[mode]) or int(size)
-    Path("reading.json").write_text(json.dumps(reading))
+    own = function(int(size), {"time": timed, "memory": traced, "profile": profiled}[mode], *arguments)
+    Path("reading.json").write_text(json.dumps({"units": int(size), **reading, **(own or {})}))
 
 
 main(*sys.argv[1:])

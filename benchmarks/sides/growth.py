@@ -64,7 +64,7 @@ def turns(size, meter):
             assert agent.ask(question(order_id)) == answer(order_id)
         findings = model.finish()
     assert findings == []
-    return agent.bytes_sent / 1000
+    return {"units": agent.bytes_sent / 1000}
 
 
 def steps_read(size, meter):
@@ -73,7 +73,7 @@ def steps_read(size, meter):
 
 
 def steps_read_with_history(size, meter):
-    return _steps_read(size, meter, trims=False).bytes_sent / 1000
+    return {"units": _steps_read(size, meter, trims=False).bytes_sent / 1000}
 
 
 def _steps_read(size, meter, trims):

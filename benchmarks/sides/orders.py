@@ -44,9 +44,9 @@ def client_on(transport=None):
     return openai.OpenAI(api_key="unused", base_url=BASE_URL, http_client=http, max_retries=0)
 
 
-def ask(client, prompt):
+def ask(client, prompt, turns=2):
     messages = [{"role": "system", "content": SYSTEM}, {"role": "user", "content": prompt}]
-    while True:
+    for _ in range(turns):
         said = client.chat.completions.create(model="gpt-4o-mini", messages=messages, tools=TOOLS).choices[0].message
         if not said.tool_calls:
             return said.content
@@ -54,3 +54,4 @@ def ask(client, prompt):
         for call in said.tool_calls:
             result = query_order(**json.loads(call.function.arguments))
             messages.append({"role": "tool", "tool_call_id": call.id, "content": json.dumps(result)})
+    return None

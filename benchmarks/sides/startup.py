@@ -21,11 +21,6 @@ def pytest_run_without_harness(size, meter):
     pytest_run(size, meter, "-p", "no:harness")
 
 
-def pytest_run_without_anyio(size, meter):
-    """openai depends on anyio, which has a pytest plugin of its own."""
-    pytest_run(size, meter, "-p", "no:anyio")
-
-
 def harness_help(size, meter):
     _repeat([Path(sys.executable).with_name("harness"), "--help"], "usage: harness", size, meter)
 
