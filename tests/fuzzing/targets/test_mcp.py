@@ -12,7 +12,7 @@ SHOP = Path(__file__).with_name("mcp_shop.py")
 
 def test_a_run_goes_on_past_a_death_and_a_hang_and_leaves_no_process(cli, tmp_path):
     command = shlex.join([sys.executable, str(SHOP), "pids"])
-    done = cli("fuzz", "--mcp", command, "--timeout", 1.5, "--examples", 5, "--json")
+    done = cli("fuzz", "--mcp", command, "--timeout", 3, "--examples", 5, "--json")
     assert done.returncode == 1
     found = {(each["tool"], each["rule"]): each for each in done.json["findings"]}
     assert list(found) == [

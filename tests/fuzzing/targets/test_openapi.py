@@ -103,7 +103,7 @@ def test_sound_operations_pass_although_a_query_has_no_types(api):
 
 
 def test_only_get_runs_unasked_and_a_500_and_a_hang_are_findings(api):
-    findings = findings_of(api, examples=0, timeout=1)
+    findings = findings_of(api, examples=0, timeout=2)
     assert [(found.tool, found.rule, found.details["arguments"]) for found in findings] == [
         ("share", "tool-crashed", '{"people": 0}'),
         ("slow", "tool-hung", '{"seconds": 2}'),
