@@ -179,7 +179,7 @@ class Request:
     results_follow_calls: bool = True
     """Whether the format forbids other messages between a batch and its results."""
     raw: Json = field(default=None, repr=False, compare=False)
-    """The request's body in the provider's own format."""
+    """The request's body in the provider's own format. Requests share what they repeat, so edit only a deep copy."""
     host: str = field(default="", compare=False)
     """Where it was sent. Empty in a log."""
     _tool_changes: tuple[ToolChange, ...] = field(default=(), repr=False)

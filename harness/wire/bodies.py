@@ -12,6 +12,8 @@ _texts_of_fields = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
 class _Field(NamedTuple):
     text: bytes
     value: Json
+    private_copy: Json
+    """It shows whether `value` has been changed, which a test can do through a request's `raw`."""
 
 
 class BodyParser:
@@ -34,9 +36,11 @@ class BodyParser:
 
 
 def _field(text: bytes, before: _Field | None) -> _Field:
-    if before and text == before.text:
-        return before
-    if before and isinstance(before.value, list) and text.startswith(before.text[:-1] + b","):
-        added = parse_quickly(b"[" + text[len(before.text) :])
-        return _Field(text, MISSING if added is MISSING else before.value + added)
-    return _Field(text, parse_quickly(text))
+    if before and before.value == before.private_copy:
+        if text == before.text:
+            return before
+        if isinstance(before.value, list) and text.startswith(before.text[:-1] + b","):
+            added = _field(b"[" + text[len(before.text) :], None)
+            if added.value is not MISSING:
+                return _Field(text, before.value + added.value, before.private_copy + added.private_copy)
+    return _Field(text, parse_quickly(text), parse_quickly(text))
