@@ -23,7 +23,7 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> Outcome:
     from harness.base.files import atomic_write
-    from harness.settings import load_settings
+    from harness.settings import Settings, load_settings
     from harness.starter.project import add_settings, lacks_settings, new_project
     from harness.starter.suite import default_folder, suite_files
     from harness.starter.workflow import harness_source, workflow_file
@@ -31,7 +31,8 @@ def run(arguments: Namespace) -> Outcome:
     root, project = Path(), Path("pyproject.toml")
     folder = arguments.folder or default_folder(root)
     files = suite_files(root, folder, arguments.tools) | {project: new_project(root)}
-    files[root / load_settings().reports / ".gitignore"] = _DEFAULT_REPORTS
+    settings = load_settings() if project.is_file() else Settings()  # a new file overrides any in a folder above
+    files[root / settings.reports / ".gitignore"] = _DEFAULT_REPORTS
     next_steps = [f"Next: `harness run`. Then put your own agent in {folder / 'conftest.py'}."]
     if arguments.ci:
         workflow, files[workflow] = workflow_file(root)

@@ -145,3 +145,11 @@ def test_the_workflow_pins_the_commit_that_is_installed(cli, tmp_path, monkeypat
     monkeypatch.syspath_prepend(installed.parent)
     assert ("set the repository variable" in cli("init", "--ci").stdout) == source.startswith("$")
     assert job_in(tmp_path)["steps"][2]["env"] == {"HARNESS_SOURCE": source}
+
+
+def test_a_new_project_inside_another_ignores_its_own_reports(cli, tmp_path, monkeypatch):
+    (tmp_path / "pyproject.toml").write_text('[tool.harness]\nreports = "out"\n')
+    (tmp_path / "inner").mkdir()
+    monkeypatch.chdir(tmp_path / "inner")
+    assert cli("init").returncode == 0
+    assert [path.parent.name for path in tmp_path.rglob(".gitignore")] == ["reports"]
