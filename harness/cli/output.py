@@ -63,11 +63,11 @@ def _placeholders(arguments: Namespace, settings: Settings) -> dict[str, str]:
     asks_by_itself = arguments.subcommand == "score" and arguments.tools and not arguments.agent
     if not (settings.placeholder_keys and (only_imports or runs_tools or asks_by_itself)):
         return {}
-    from harness.wire import placeholders_for
+    from harness.wire import placeholder_keys_for, placeholders_for
 
     if only_imports:
         return placeholders_for(os.environ)
-    return placeholders_for(settings.environment(), recording=True)  # which leaves `.env` and cloud accounts usable
+    return placeholder_keys_for(settings.environment())  # these commands may need `.env` and the cloud accounts
 
 
 def _report(arguments: Namespace, outcome: Outcome, settings: Settings, redact: Redactor) -> JsonObject:

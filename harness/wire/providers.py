@@ -34,16 +34,22 @@ _NOT_FOR_A_REPLAY = re.compile(
 
 def placeholders_for(environment: Mapping[str, str], *, recording: bool = False) -> dict[str, str]:
     """The variables to add, since SDKs want a key even for a replay. None shadows a credential that is needed."""
+    placeholders = placeholder_keys_for(environment)
+    for account in _cloud_accounts():
+        is_named = any(map(environment.get, account.variables))
+        if not (is_named or (recording and account.is_signed_in(environment))):
+            placeholders |= account.placeholders(environment)
+    return {name: value for name, value in placeholders.items() if not environment.get(name)}
+
+
+def placeholder_keys_for(environment: Mapping[str, str]) -> dict[str, str]:
+    """The same for API keys alone, so that AWS and Google accounts stay usable however they are signed in."""
     placeholders: dict[str, str] = {}
     for provider in all_providers():
         # An SDK reads its key variables in an order of its own, so one real key rules out the placeholders of all.
         keys = provider.placeholders.keys() & provider.key_variables
         ruled_out = keys if any(map(environment.get, keys)) else set()
         placeholders |= {name: value for name, value in provider.placeholders.items() if name not in ruled_out}
-    for account in _cloud_accounts():
-        is_named = any(map(environment.get, account.variables))
-        if not (is_named or (recording and account.is_signed_in(environment))):
-            placeholders |= account.placeholders(environment)
     return {name: value for name, value in placeholders.items() if not environment.get(name)}
 
 

@@ -56,3 +56,17 @@ def test_a_tool_that_cannot_be_called_alone_is_refused(cli, command, name, probl
     result = cli(command, f"my_tools:{name}")
     assert result.returncode == 2
     assert problem in result.stderr
+
+
+@pytest.mark.parametrize("words", [["fuzz"], ["score", "cases.yaml", "--tools"]], ids=["fuzz", "score"])
+def test_commands_that_may_need_a_cloud_account_hide_none(cli, project, monkeypatch, words):
+    """A machine's role shows in no variable or file, and a `.env` in a folder above may name the region."""
+    for name in [name for name in os.environ if name.startswith(("AWS_", "GOOGLE_", "CLOUDSDK_"))]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("HOME", str(project.path))
+    project.makepyfile(spy="import json, os, pathlib\npathlib.Path('seen').write_text(json.dumps(list(os.environ)))")
+    Path("cases.yaml").write_text("- {id: a, prompt: Hi, expect: []}")
+    cli(*words, "spy:tools")
+    seen = json.loads(Path("seen").read_text())
+    assert "ANTHROPIC_API_KEY" in seen
+    assert not [name for name in seen if name.startswith(("AWS_", "GOOGLE_APPLICATION"))]
