@@ -16,6 +16,7 @@ class Progress:
     """Trials report to it from any thread. It counts only those for which the agent is started."""
 
     def __init__(self, *, is_shown: bool) -> None:
+        is_shown = is_shown and sys.stderr is not None  # it is None when the program was started with it closed
         self._is_logged = is_shown and not sys.stderr.isatty()
         self._bar = None
         self._total = self._done = self._failed = 0
@@ -62,5 +63,5 @@ class Progress:
 
     def _log(self, line: str) -> None:
         if self._is_logged:
-            with suppress(BrokenPipeError):  # the reader, such as `head`, has seen enough
+            with suppress(OSError):  # such as a full disk, or a reader like `head` that has seen enough
                 print(f"harness gauntlet: {line}", file=sys.stderr, flush=True)

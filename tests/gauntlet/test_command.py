@@ -4,6 +4,7 @@ import re
 import shlex
 import sys
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 
@@ -47,6 +48,15 @@ def test_on_a_terminal_progress_is_one_line_that_is_wiped_at_the_end(command, mo
     _, first, *frames, wiped, _ = done.stderr.split("\r")
     assert (first, wiped.strip(), "\n" in done.stderr) == ("starting the agent", "", False)
     assert any(frame.startswith("1/2") and "1 failed; empty-id" in frame for frame in frames)
+
+
+@pytest.mark.parametrize("is_closed", [True, False], ids=["closed", "full"])
+def test_progress_that_cannot_be_written_changes_no_verdict(command, monkeypatch, is_closed):
+    full = Mock(isatty=lambda: False, write=Mock(side_effect=OSError("No space left on device")))
+    with monkeypatch.context() as patch:
+        patch.setattr(sys, "stderr", None if is_closed else full)
+        done = command("", "--json", *only("plain-call", "empty-id"))
+    assert verdicts(done) == {"plain-call": True, "empty-id": True}
 
 
 def test_the_example_agent_passes_as_a_command(cli, monkeypatch):
