@@ -22,7 +22,7 @@ from harness.wire import HttpRequest, HttpResponse, environment_for, route_of, w
 Redirect = Callable[[HttpRequest], HttpRequest]
 """From a request whose URL is only a path, to the one that the provider should get."""
 
-_REQUEST_LINE = re.compile(r"([A-Za-z]+) (\S+) (HTTP/1\.[01])\r?\n")
+_REQUEST_LINE = re.compile(r"([A-Za-z]+) (\S+) (HTTP/1\.[01])\r?\n", re.ASCII)
 _MOST_HEADERS = 200
 _LONGEST_HEADER = 2**16
 _HOP_HEADERS = {"host", "connection", "keep-alive", "content-length", "transfer-encoding", "accept-encoding"}
@@ -103,7 +103,7 @@ class _LoopbackHandler(LocalHandler):
         return True
 
     def serve(self) -> None:
-        secret, _, path = self.path.removeprefix("/").partition("/")
+        secret, _, path = self.path.lstrip("/").partition("/")
         knows_secret = secrets.compare_digest(secret.encode(), self.server.secret.encode())
         is_authorised = knows_secret and not self.server.closed
         body = self.read_body(MAX_FILE_BYTES if is_authorised else _MOST_REFUSED_BYTES)

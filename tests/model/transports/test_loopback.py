@@ -100,6 +100,7 @@ def sent_raw(model, head, body=b""):
     ("head", "start"),
     [
         ("POST {path} HTTP/1.0\nCONTENT-LENGTH:{size}\n\n", b"HTTP/1.1 200 OK\r\n"),
+        ("POST /{path}?q=à HTTP/1.0\r\nContent-Length: {size}\r\n\r\n", b"HTTP/1.1 200 OK\r\n"),
         (
             "POST {path} HTTP/1.1\r\nContent-Length: {size}\r\nExpect: 100-continue\r\nConnection: Close\r\n\r\n",
             b"HTTP/1.1 100 Continue\r\n\r\nHTTP/1.1 200 OK\r\n",
