@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import lru_cache
 
 from harness.base.jsonvalues import parse_quickly
 from harness.base.redaction import (
@@ -16,7 +17,7 @@ from harness.base.redaction import (
     without_scheme,
 )
 from harness.wire.fields import as_object
-from harness.wire.formats import all_providers
+from harness.wire.formats import all_formats, all_providers
 from harness.wire.http import HttpRequest, HttpResponse
 from harness.wire.protocol import CloudAccount, Provider
 
@@ -103,8 +104,15 @@ def _keys_of_hosted_tools(body: bytes) -> set[str]:
 
 
 def keys_in_headers(headers: Mapping[str, str]) -> set[str]:
-    providers_own = [headers[name] for each in all_providers() for name in each.key_headers if name in headers]
-    return {*map(without_scheme, providers_own), *sure_values(credentials_in_headers(headers))}
+    key_headers = [name for format in all_formats() for name in format.provider.key_headers if name in headers]
+    return set(_keys_in_headers(tuple(headers.items()), tuple(key_headers)))
+
+
+@lru_cache(16)  # a client sends the same headers with each request
+def _keys_in_headers(items: tuple[tuple[str, str], ...], key_headers: tuple[str, ...]) -> frozenset[str]:
+    headers = dict(items)
+    providers_own = [without_scheme(headers[name]) for name in key_headers]
+    return frozenset([*providers_own, *sure_values(credentials_in_headers(headers))])
 
 
 def stored_request_headers() -> list[str]:

@@ -34,8 +34,11 @@ _ALL_PAUSES = 0.5
 class Loopback(LocalServer):
     """Serves only those who know its URL, so that no other process or web page can spend the user's key."""
 
-    def __init__(self, respond: Respond, redirect: Redirect | None = None) -> None:
-        self.respond, self.redirect = respond, redirect
+    def __init__(
+        self, respond: Respond, redirect: Redirect | None = None, after_reply: Callable[[], None] = lambda: None
+    ) -> None:
+        """`after_reply` is for work that can be done while the client reads a reply and runs its tools."""
+        self.respond, self.redirect, self.after_reply = respond, redirect, after_reply
         self.secret = LOOPBACK_PREFIX + secrets.token_hex(16)
         self.closed = False
         self._forwarding = 0
@@ -118,7 +121,9 @@ class _LoopbackHandler(LocalHandler):
         if answer is None:
             return self._refuse(404, f"{self.command} /{path} is not a call to a model API")
         if not isinstance(answer, Forward):
-            return self._send_in_pieces(answer) if answer.cuts else self._send(answer)
+            send = self._send_in_pieces if answer.cuts else self._send
+            send(answer)
+            return self.server.after_reply()
         if problem:
             return self._fail(request, answer, problem)
         with self.server.forwarding():

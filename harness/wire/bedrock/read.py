@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import groupby
 from typing import NamedTuple
 from urllib.parse import unquote
@@ -24,6 +25,7 @@ class ModelAction(NamedTuple):
         return self.action.endswith("-stream")
 
 
+@lru_cache(64)  # each request asks several times
 def target_of(url: str) -> ModelAction:
     found = _TARGET.search(url)
     return ModelAction(unquote(found["model"]), found["action"]) if found else ModelAction("", "")

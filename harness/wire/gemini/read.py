@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from urllib.parse import unquote
 
 from harness.base.jsonvalues import Json, JsonObject
@@ -20,7 +21,7 @@ _URL_SAFE = str.maketrans("-_", "+/", "=")
 
 def request(body: JsonObject, url: str) -> Request:
     is_in_config = "config" in body  # as a log of the SDK's keywords has it
-    fields, target = fields_of(body.get("config")) | fields_of(body), _TARGET.search(unquote(url))
+    fields, target = fields_of(body.get("config")) | fields_of(body), _target_in(url)
     messages = read_history(contents_of(body), "contents", "model", _turn, _results_and_text)
     if system := fields.get("systemInstruction"):
         text = system if isinstance(system, str) else _text(parts_of(system), "\n")
@@ -40,6 +41,11 @@ def request(body: JsonObject, url: str) -> Request:
     )
 
 
+@lru_cache(64)  # an agent sends many requests to one URL, and the search is slow
+def _target_in(url: str) -> re.Match[str] | None:
+    return _TARGET.search(unquote(url))
+
+
 def contents_of(body: JsonObject) -> Json:
     contents = body.get("contents")
     return [contents] if isinstance(contents, dict) else contents
@@ -55,7 +61,8 @@ def tool_definitions(body: JsonObject) -> list[JsonObject]:
 
 
 def calling_config(body: JsonObject) -> JsonObject:
-    config = fields_of(fields_of(fields_of(body).get("toolConfig")).get("functionCallingConfig"))
+    tool_config = body.get("toolConfig") or body.get("tool_config")
+    config = fields_of(fields_of(tool_config).get("functionCallingConfig"))
     return config | {"mode": as_text(config.get("mode")).upper()}
 
 
