@@ -21,19 +21,21 @@ _CALL_ID = re.compile(rb'"((?:call|toolu|tooluse)_(?!id")[\w-]+)"')
 _HEADERS = {"authorization": "Bearer unused"}
 
 _HARNESS = """
-import sys
+import gc, sys
 import loopback
 
 model = loopback.scripted(int(sys.argv[1]))
+gc.freeze()  # as for every side, the collector's passes over the imports are left out
 print(model.url.removesuffix("/v1"), flush=True)
 sys.stdin.read()
 assert model.finish() == []
 """
 # Logs and delays are off, and its journal stays on, as our Trace does. It tries fixtures one by one, so it gets two.
+# It cuts a stream into pieces of 8 characters, as we do, so that both servers send as many events.
 _AIMOCK = """
 const [folder, answer] = process.argv.slice(1);
 const { LLMock } = require(`${folder}/node_modules/@copilotkit/aimock`);
-const mock = new LLMock({ port: 0, logLevel: "silent", latency: 0 });
+const mock = new LLMock({ port: 0, logLevel: "silent", latency: 0, chunkSize: 8 });
 const orderIn = (request) => request.messages.find((message) => message.role === "user").content.slice(-9, -1);
 const callFor = (order) => ({ name: "query_order", arguments: `{"order_id": "${order}"}` });
 const calling = (request) => ({ toolCalls: [callFor(orderIn(request))] });
