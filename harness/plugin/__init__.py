@@ -46,6 +46,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 @pytest.hookimpl(tryfirst=True)
 def pytest_load_initial_conftests(early_config: pytest.Config, args: list[str]) -> None:
     """This comes before any of the user's code, which may build its client at import."""
+    _stop_rewriting_our_asserts(early_config)
     if "--harness-html" in args:
         from harness.plugin.reporting import restore_test_path
 
@@ -57,6 +58,11 @@ def pytest_load_initial_conftests(early_config: pytest.Config, args: list[str]) 
 
                 prepare_project(early_config)
             return
+
+
+def _stop_rewriting_our_asserts(config: pytest.Config) -> None:
+    """pytest would compile every module of an installed plugin anew, which takes a second in each fresh environment."""
+    getattr(config.pluginmanager.rewrite_hook, "_must_rewrite", set()).discard("harness")
 
 
 def pytest_configure(config: pytest.Config) -> None:

@@ -157,6 +157,22 @@ def test_a_run_that_does_not_use_the_harness_loads_next_to_nothing(pytester, ins
     pytester.runpytest_subprocess("-p", "no:recording").assert_outcomes(passed=1)
 
 
+def test_pytest_does_not_rewrite_the_asserts_of_the_installed_harness(pytester):
+    pytester.makepyfile(
+        as_if_installed="""
+        def pytest_addoption(pluginmanager):
+            pluginmanager.rewrite_hook.mark_rewrite("harness")
+        """,
+        test_loader="""
+        def test_loader():
+            from harness.base import words
+
+            assert type(words.__loader__).__name__ == "SourceFileLoader"
+        """,
+    )
+    pytester.runpytest_subprocess("-p", "as_if_installed").assert_outcomes(passed=1)
+
+
 @pytest.mark.parametrize(
     ("body", "exit_code", "line"),
     [
