@@ -41,7 +41,7 @@ from harness.wire import (
     route_of,
     write_error,
 )
-from harness.wire.bodies import BodyParser
+from harness.wire.bodies import BodyParser, RequestReader
 from harness.wire.client import ReplyEnding
 from harness.wire.endings import ending_of
 
@@ -74,6 +74,7 @@ class Responder:
         self._pending = PendingReplies()
         self._compactions = Compactions()
         self._bodies = BodyParser()
+        self._requests = RequestReader()
         self._lock = threading.RLock()
 
     def respond(self, http: HttpRequest) -> Answer | Delayed:
@@ -87,7 +88,7 @@ class Responder:
             if route.kind != "model":
                 self.requests += 1
                 return self._guarded(http, route, None)
-            request = self._compactions.restored(read_request(route.format, route.body, http.url))
+            request = self._compactions.restored(self._requests.read(route.format, route.body, http.url))
             exchange = Exchange(request, started=now())
             try:
                 if self.aside.takes(exchange.request):

@@ -162,6 +162,8 @@ class WireFormat:
     """Whether a POST is a call to a model in this format. It should check the body too, since tools have paths too."""
     read_request: Callable[[JsonObject, str], Request]
     """From the body and the URL, which is empty for a log. Like every reader, it accepts any JSON without raising."""
+    reads_in_parts: Callable[[Request], bool] = lambda request: False
+    """Whether no turn of this history changes how another is read. Then only what a later request adds is read."""
     replay_key: Callable[[JsonObject, str, ResultFilter], JsonObject]
     """From the body and the URL, all that must be the same for a recorded reply to be given. It changes no input."""
     with_whole_texts: Callable[[JsonObject], JsonObject] = lambda body: body

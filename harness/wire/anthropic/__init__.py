@@ -38,6 +38,7 @@ ANTHROPIC = WireFormat(
     ),
     matches=_matches,
     read_request=read.request,
+    reads_in_parts=lambda request: not request._tool_changes,
     replay_key=replay_key,
     find_flaws=flaws.request_flaws,
     read_reply=read.reply,

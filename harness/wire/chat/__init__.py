@@ -34,6 +34,7 @@ CHAT = WireFormat(
     in_logs=LogDetection(history_key="messages", is_certain=_has_calls_or_results, unread_part=unread_part),
     matches=_matches,
     read_request=read.request,
+    reads_in_parts=lambda request: True,
     replay_key=replay_key,
     find_flaws=flaws.request_flaws,
     read_reply=read.reply,

@@ -34,6 +34,7 @@ RESPONSES = WireFormat(
     in_logs=IN_LOGS,
     matches=_matches,
     read_request=read.request,
+    reads_in_parts=read.has_only_plain_items,
     replay_key=replay_key,
     find_flaws=flaws.request_flaws,
     read_reply=read.reply,

@@ -46,6 +46,21 @@ def request(body: JsonObject, _url: str) -> Request:
     )
 
 
+def has_only_plain_items(request: Request) -> bool:
+    """Whether `_InputReader` needs neither the tools nor any earlier turn to read them."""
+    has_async_tools = any(tool.raw.get("async") for tool in (request.tools or {}).values())
+    return not has_async_tools and all(map(_is_plain, as_objects(request.raw.get("input"))))
+
+
+def _is_plain(item: JsonObject) -> bool:
+    kind = item.get("type")
+    if "tools" in item or "approval_request_id" in item:
+        return False
+    if kind in ("function_call", "function_call_output"):
+        return "execution" not in item
+    return "call_id" not in item and (kind in ("message", "reasoning") or (kind is None and bool(item.get("role"))))
+
+
 def reply(document: JsonObject) -> Reply:
     usage = as_object(document.get("usage"))
     details = as_object(usage.get("input_tokens_details"))
