@@ -1,6 +1,7 @@
 """Set a project and each of its tests up: settings, placeholder keys, and a Model with the test's own cassette."""
 
 import os
+from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -79,6 +80,11 @@ def cassette_of(item: pytest.Item, settings: Settings) -> Path:
 
 
 def folder_of(test_file: Path, settings: Settings) -> Path:
+    return settings.root / settings.cassettes / _path_inside(settings.root, test_file)
+
+
+@lru_cache(1)  # the tests of a file run in a row
+def _path_inside(root: Path, test_file: Path) -> Path:
     file = test_file.resolve()
-    inside = file.relative_to(settings.root) if file.is_relative_to(settings.root) else Path(file.name)
-    return settings.root / settings.cassettes / inside.with_suffix("")
+    inside = file.relative_to(root) if file.is_relative_to(root) else Path(file.name)
+    return inside.with_suffix("")

@@ -105,10 +105,11 @@ def _keys_of_hosted_tools(body: bytes) -> set[str]:
 
 def keys_in_headers(headers: Mapping[str, str]) -> set[str]:
     key_headers = [name for format in all_formats() for name in format.provider.key_headers if name in headers]
-    return set(_keys_in_headers(tuple(headers.items()), tuple(key_headers)))
+    items = [item for item in headers.items() if item[0] != "content-length"]
+    return set(_keys_in_headers(tuple(items), tuple(key_headers)))
 
 
-@lru_cache(16)  # a client sends the same headers with each request
+@lru_cache(16)  # a client sends the same headers with each request, but for the length
 def _keys_in_headers(items: tuple[tuple[str, str], ...], key_headers: tuple[str, ...]) -> frozenset[str]:
     headers = dict(items)
     providers_own = [without_scheme(headers[name]) for name in key_headers]
