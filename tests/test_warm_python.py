@@ -25,3 +25,14 @@ def test_a_program_cannot_tell_it_from_a_new_process(warm_python, tmp_path, monk
     warm = warm_python(*words, "a b")
     new = subprocess.run([sys.executable, *words, "a b"], input="", capture_output=True, encoding="utf-8")
     assert (warm.returncode, warm.stdout, warm.stderr) == (3, new.stdout, "at exit\n")
+
+
+def test_a_variable_that_only_a_new_process_would_read_is_refused(warm_python, monkeypatch):
+    monkeypatch.setenv("PYTHONIOENCODING", "cp437")
+    with pytest.raises(AssertionError, match="PYTHONIOENCODING"):
+        warm_python("-c", "")
+
+
+def test_a_program_that_runs_out_of_time_gives_no_exit_code(warm_python):
+    with pytest.raises(subprocess.TimeoutExpired):
+        warm_python("-c", "import signal; assert signal.alarm(0); signal.raise_signal(signal.SIGALRM)")

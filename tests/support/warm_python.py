@@ -8,13 +8,14 @@ pipes, of what gets imported, or of how a process starts uses `subprocess` inste
 import gc
 import json
 import os
+import re
 import runpy
 import signal
 import sys
 import tempfile
 from importlib import import_module
 from pathlib import Path
-from subprocess import PIPE, CompletedProcess, Popen
+from subprocess import PIPE, CompletedProcess, Popen, TimeoutExpired
 
 ROOT = Path(__file__).parents[2]
 LIBRARIES = (
@@ -30,6 +31,8 @@ LIBRARIES = (
     "yaml",
 )
 TIME_LIMIT_SECONDS = 300
+READ_AT_START = re.compile(r"PYTHON(?!PATH$).*|LC_.*|LANG|TZ")
+"""The variables that a fork cannot follow, because Python reads them as it starts."""
 
 
 class WarmPython:
@@ -39,6 +42,8 @@ class WarmPython:
 
     def run(self, *words, cwd=".", merge_output=False):
         """Run `python SCRIPT ...`, `python -m MODULE ...` or `python -c CODE ...` with the test's environment."""
+        changed = {name for name, _ in os.environ.items() ^ self.environment.items() if READ_AT_START.fullmatch(name)}
+        assert not changed, f"only a new process would notice {changed}; use `subprocess`"
         if not self.server:
             command = [sys.executable, "-P", __file__]
             self.server = Popen(command, env=self.environment, cwd=ROOT, stdin=PIPE, stdout=PIPE, text=True)
@@ -53,6 +58,8 @@ class WarmPython:
             }
             print(json.dumps(job, default=str), file=self.server.stdin, flush=True)
             status = int(self.server.stdout.readline())
+            if status == -signal.SIGALRM:  # as an exit code, it would satisfy a test that expects a failure
+                raise TimeoutExpired(words, TIME_LIMIT_SECONDS)
             return CompletedProcess(words, status, output.read_text("utf-8"), errors.read_text("utf-8"))
 
     def close(self):
