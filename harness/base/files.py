@@ -26,7 +26,7 @@ def read_text(path: Path) -> str:
 
 
 def read_bytes(path: Path) -> bytes:
-    """A file that is known to be too large is refused unread. That is not known of a pipe, so `decode` checks too."""
+    """A file above the size limit is refused without being read. A pipe has no size yet, so `decode` checks too."""
     try:
         with path.open("rb") as file:
             _check_size(os.fstat(file.fileno()).st_size, str(path))

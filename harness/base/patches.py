@@ -53,7 +53,7 @@ def wrapped(owner: Any, name: str, wrap: Callable[[Any], Any]) -> Iterator[None]
 
 @contextmanager
 def added_variables(added: Mapping[str, str]) -> Iterator[None]:
-    """For environment variables that are not set."""
+    """Set environment variables that were not set before, and remove them at the end of the block."""
     os.environ.update(added)
     try:
         yield

@@ -1,7 +1,6 @@
 """Read YAML strictly: only what JSON would take for a number, a boolean or null is one, and no tag runs code."""
 
 import re
-from collections import deque
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, ClassVar
@@ -76,7 +75,8 @@ def parse_yaml(text: str, source: str) -> Json:
         try:
             return _PlainReader(events).document()
         except _NotPlain:
-            deque(events, maxlen=0)  # the rest must keep to the limits too
+            for _ in events:  # the rest must keep to the limits too
+                pass
             return yaml.load(text, _Loader)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
@@ -142,14 +142,16 @@ class _PlainReader:
         self._anchored: dict[str, Json] = {}
 
     def document(self) -> Json:
-        _, start = next(self._events), next(self._events)
-        if not isinstance(start, yaml.DocumentStartEvent):
-            raise _NotPlain
+        self._expect(yaml.StreamStartEvent)
+        self._expect(yaml.DocumentStartEvent)
         value = self._value(next(self._events))
-        _, after = next(self._events), next(self._events)
-        if not isinstance(after, yaml.StreamEndEvent):
-            raise _NotPlain
+        self._expect(yaml.DocumentEndEvent)
+        self._expect(yaml.StreamEndEvent)
         return value
+
+    def _expect(self, kind: type[yaml.Event]) -> None:
+        if not isinstance(next(self._events), kind):
+            raise _NotPlain
 
     def _value(self, event: Any) -> Json:
         if isinstance(event, yaml.AliasEvent):

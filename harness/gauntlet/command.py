@@ -31,11 +31,8 @@ def run_command(command: Sequence[str], trials: Sequence[Trial], plan: GauntletP
         results: dict[Trial, TrialResult | None] = {trial: gauntlet.ruled_out(trial) for trial in trials}
         due = sorted((trial for trial in trials if results[trial] is None), key=gauntlet.place_in_queue)
         progress.expect(len(due), jobs)
-        for attempt, at_once in (
-            (gauntlet.first_attempt, jobs),
-            (gauntlet.second_attempt, jobs),
-            (gauntlet.attempt_alone, 1),
-        ):
+        rounds = [(gauntlet.first_attempt, jobs), (gauntlet.second_attempt, jobs), (gauntlet.attempt_alone, 1)]
+        for attempt, at_once in rounds:
             results |= zip(due, children.map(partial(_shown, progress, attempt), due, at_once), strict=True)
             due = [trial for trial in due if results[trial] is None]
         return [result for result in results.values() if result]
@@ -76,7 +73,8 @@ class _CommandGauntlet:
         if trial is _PLAIN:
             return -2, 0
         assert self._offered
-        return -1 if trial.has_second_user else 0, -len(batches_for(trial, self._offered, self._plan))
+        batches = len(batches_for(trial, self._offered, self._plan))
+        return (-1 if trial.has_second_user else 0), -batches
 
     def first_attempt(self, trial: Trial) -> TrialResult | None:
         """None if the agent fell silent, or did not start."""

@@ -19,8 +19,8 @@ class _Job:
         self._function: Callable[[], Any] = partial(copy_context().run, function)
         self._value: Any = None
         self._error: BaseException | None = None
-        self.running = threading.Lock()
-        self.running.acquire()
+        self._running = threading.Lock()
+        self._running.acquire()
 
     def run(self) -> None:
         try:
@@ -28,7 +28,11 @@ class _Job:
         except BaseException as error:
             self._error = error
         finally:
-            self.running.release()
+            self._running.release()
+
+    def wait(self, seconds: float) -> bool:
+        """Whether the job ended in that time. Do not wait again once it has."""
+        return self._running.acquire(timeout=seconds)
 
     def result(self) -> Any:
         if self._error is not None:
@@ -36,7 +40,7 @@ class _Job:
         return self._value
 
 
-_Calls = SimpleQueue[_Job | None]
+_Jobs = SimpleQueue[_Job | None]
 
 
 class Worker:
@@ -44,16 +48,16 @@ class Worker:
 
     def __init__(self) -> None:
         self._thread: threading.Thread | None = None
-        self._calls: _Calls = SimpleQueue()
+        self._jobs: _Jobs = SimpleQueue()
 
     def call(self, function: Callable[[], Any], is_overdue: Callable[[], bool]) -> Any:
         """What the function returns or raises, or Overdue. The call after that gets a new thread."""
         if self._thread is None:
-            self._thread = threading.Thread(target=_serve, args=[self._calls], daemon=True)
+            self._thread = threading.Thread(target=_serve, args=[self._jobs], daemon=True)
             self._thread.start()
         job = _Job(function)
-        self._calls.put(job)
-        while not job.running.acquire(timeout=TICK):
+        self._jobs.put(job)
+        while not job.wait(TICK):
             if is_overdue():
                 interrupt_thread(self._thread)
                 self.close()
@@ -61,16 +65,16 @@ class Worker:
         return job.result()
 
     def close(self) -> None:
-        self._calls.put(None)
-        self._thread, self._calls = None, SimpleQueue()
+        self._jobs.put(None)
+        self._thread, self._jobs = None, SimpleQueue()
 
 
 def check_worker_support() -> None:
     require_private(thread, "_threads_queues", package="Python")
 
 
-def _serve(calls: _Calls) -> None:
-    while job := calls.get():
+def _serve(jobs: _Jobs) -> None:
+    while job := jobs.get():
         job.run()
 
 

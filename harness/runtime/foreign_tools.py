@@ -43,9 +43,11 @@ def _function_of(value: Any) -> Callable[..., Any] | None:
 
 
 def _schema_of(value: Any) -> JsonObject | None:
-    langchains: Any = getattr(value, "tool_call_schema", None)
+    langchain_schema: Any = getattr(value, "tool_call_schema", None)
+    if hasattr(langchain_schema, "model_json_schema"):
+        langchain_schema = langchain_schema.model_json_schema()
     schemas = [
-        langchains.model_json_schema() if hasattr(langchains, "model_json_schema") else langchains,
+        langchain_schema,
         getattr(value, "input_schema", None),
         getattr(value, "params_json_schema", None),
         getattr(getattr(value, "function_schema", None), "json_schema", None),
