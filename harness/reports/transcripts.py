@@ -11,7 +11,7 @@ from harness.logs.tool_counts import ToolCounts
 from harness.reports import timeline
 
 
-class _Kept(NamedTuple):
+class _KeptTranscript(NamedTuple):
     name: str
     file: str
     findings: Sequence[Finding]
@@ -25,9 +25,9 @@ class KeptTranscripts:
 
     def __init__(self, redact: Redactor) -> None:
         self._redact = redact
-        self._with_errors: list[_Kept] = []
-        self._with_warnings: list[_Kept] = []
-        self._clean: list[_Kept] = []
+        self._with_errors: list[_KeptTranscript] = []
+        self._with_warnings: list[_KeptTranscript] = []
+        self._clean: list[_KeptTranscript] = []
         self._room = timeline.MOST_CHARACTERS
         self._is_full = False
         self._clean_count = 0
@@ -49,7 +49,7 @@ class KeptTranscripts:
             size = timeline.size_of(rows)
         counts = ToolCounts()
         counts.add(trace)
-        own.append(_Kept(name, file, findings, rows, counts.rows(), size))
+        own.append(_KeptTranscript(name, file, findings, rows, counts.rows(), size))
         self._room -= size
         for group in [*lesser, own]:
             while group and self._room < 0:

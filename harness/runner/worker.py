@@ -12,7 +12,7 @@ from harness.base.private import require_private
 from harness.runner.interrupts import TICK, Overdue, interrupt_thread
 
 
-class _Job:
+class _WorkerJob:
     """A Future would do, but waiting for one costs more than most calls of the fuzzer."""
 
     def __init__(self, function: Callable[[], Any]) -> None:
@@ -40,7 +40,7 @@ class _Job:
         return self._value
 
 
-_Jobs = SimpleQueue[_Job | None]
+_Jobs = SimpleQueue[_WorkerJob | None]
 
 
 class Worker:
@@ -55,7 +55,7 @@ class Worker:
         if self._thread is None:
             self._thread = threading.Thread(target=_serve, args=[self._jobs], daemon=True)
             self._thread.start()
-        job = _Job(function)
+        job = _WorkerJob(function)
         self._jobs.put(job)
         while not job.wait(TICK):
             if is_overdue():

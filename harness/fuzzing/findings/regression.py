@@ -32,12 +32,12 @@ class TargetCode:
         """By the id of an object, the name that the user gave for it."""
 
     @cached_property
-    def source(self) -> "_Source":
+    def source(self) -> "_TestSource":
         """Only a run with a finding needs it, and it may take a search through every loaded module."""
-        return _Source(self)
+        return _TestSource(self)
 
 
-class _Source:
+class _TestSource:
     """The parts of a test, which grow as arguments are added."""
 
     def __init__(self, code: TargetCode) -> None:
