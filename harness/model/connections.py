@@ -32,7 +32,7 @@ class Connections:
             settings, redirect = self._trace.settings, None
             if self._recorder.may_record:
                 redirect = partial(to_upstream, upstream=settings.upstream, environment=settings.environment())
-            self._loopback = Loopback(self._responder.respond, redirect)
+            self._loopback = Loopback(self._responder.respond, redirect, self._responder.link_requests)
             self.policy.loopback = address_of(self._loopback.url)
         return self._loopback
 

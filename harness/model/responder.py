@@ -120,6 +120,12 @@ class Responder:
                 return False
             return self._recorder.would_send(http, route, self._trace.settings)
 
+    def link_requests(self) -> None:
+        """Bring the Trace up to date now, so that this need not be done while an agent waits."""
+        if not self._recorder.recording:  # live replies may come out of order, and would make it start again
+            with self._lock:
+                catch_up(self._trace)
+
     def note(self, found: Finding) -> None:
         self.refusals.setdefault(found.rule, found)
 
@@ -212,9 +218,8 @@ class Responder:
     def _model_response(self, http: HttpRequest, route: Route, request: Request) -> HttpResponse | Live:
         number = len(self._exchanges)
         note_trace(self._trace)
-        # Live replies may come out of order, and would make it start again.
-        if number % _LINKED_AT_ONCE == 0 and not self._recorder.recording:
-            catch_up(self._trace)
+        if number % _LINKED_AT_ONCE == 0:
+            self.link_requests()
         faults = [fault for fault in self.faults if fault.applies_to(request)]
         if statuses := [fault.status for fault in faults if fault.status and fault.is_due()]:
             return write_error(route.format, statuses[0], "injected by the test")
