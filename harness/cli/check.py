@@ -60,8 +60,8 @@ def run(arguments: Namespace) -> Outcome:
     from harness.logs.audits import check_audit_logs
     from harness.logs.checking import prepare
     from harness.logs.listing import listing, problems_text
+    from harness.reports.builders.transcripts import KeptTranscripts
     from harness.reports.flags import files_asked
-    from harness.reports.transcripts import KeptTranscripts
     from harness.sources.files import STDIN
 
     reads_stdin = not (arguments.files or arguments.audit)

@@ -7,7 +7,7 @@ from harness.base.errors import AGENT_WRONG, MISUSED, PASSED, PROVIDER_FAILED, U
 from harness.base.files import read_json
 from harness.base.jsonvalues import JsonObject
 from harness.base.redaction import Redactor
-from harness.reports import behaviour, commands, scores
+from harness.reports.builders import behaviour, commands, scores
 from harness.reports.cases import STATUSES, problems_of
 from harness.reports.redaction import MAX_TEXT_LENGTH, fit_to_show
 from harness.reports.triage import triage

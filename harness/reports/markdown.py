@@ -6,11 +6,10 @@ from collections.abc import Iterable, Iterator
 
 from harness.base.jsonvalues import JsonObject
 from harness.base.text import clip, count, printable
-from harness.coverage.text import headline_of
+from harness.coverage.text import gaps_in_brief, headline_of, imports_of, side_effects_in_words
 from harness.reports import formatting
 from harness.reports.cases import FAILING, has_error, problems_of, title_of
-from harness.reports.confused import CONFUSED_HEADER, confused_rows
-from harness.reports.tool_coverage import COVERAGE_HEADER, coverage_rows, first_tests
+from harness.reports.tool_coverage import most_gaps_first, tests_of
 from harness.scoring.regressions import changes_in_measures
 
 MAX_BYTES = 60_000
@@ -20,6 +19,10 @@ _MAX_CASES = 20
 _MAX_FINDINGS = 3
 _MAX_ROWS = 40
 _MAX_NAMES = 20
+_MAX_CONFUSED = 12
+_MAX_PROMPTS = 3
+_MAX_GAPS = 5
+_MAX_TESTS = 10
 _CUT_NOTE = "The rest did not fit here; the HTML report has all of it."
 _SEPARATOR = "\n\n"
 _NOVELTY = {True: ", a new failure", False: ", which failed in the baseline too", None: ""}
@@ -55,7 +58,7 @@ def _blocks(report: JsonObject) -> Iterator[str]:
     costs = [[_code(name), *cells] for name, *cells in formatting.cost_and_time(report["variants"])]
     yield _table(["Variant", *formatting.COST_AND_TIME], costs)
     yield from map(_comparison, report["comparisons"])
-    yield _table(CONFUSED_HEADER, confused_rows(report["variants"], _code))
+    yield _table(["Variant", "Expected", "Called in its place", "Times", "Prompts"], _confused_rows(report["variants"]))
     yield _table(["Tool", "Examples", "Constraints tried"], map(_coverage_row, report["coverage"]))
     calls = [[_code(tool), *cells] for tool, *cells in formatting.call_counts(report)]
     yield _table(["Tool", *formatting.CALL_COUNTS.values()], calls)
@@ -71,11 +74,29 @@ def _blocks(report: JsonObject) -> Iterator[str]:
 
 def _tool_coverage(coverage: JsonObject) -> Iterator[str]:
     yield f"### Coverage\n\n{headline_of(coverage)}."
-    yield _table(COVERAGE_HEADER, coverage_rows(coverage, _code))
-    for text, language in [("\n".join(coverage["notes"]), "text"), (first_tests(coverage), "python")]:
+    yield _table(["Tool", "Covered", "Side effects", "Gaps"], _gap_rows(coverage))
+    for text, language in [("\n".join(coverage["notes"]), "text"), (_first_tests(coverage), "python")]:
         if text:
             fence = _fence(text, min_length=3)
             yield f"{fence}{language}\n{text}\n{fence}"
+
+
+def _gap_rows(coverage: JsonObject) -> Iterator[list[str]]:
+    for tool in most_gaps_first(coverage):
+        gaps = gaps_in_brief(tool)
+        shown = ", ".join(map(_code, gaps[:_MAX_GAPS]))
+        if len(gaps) > _MAX_GAPS:
+            shown += f" and {len(gaps) - _MAX_GAPS:,} more"
+        yield [_code(tool["tool"]), f"{tool['covered']:,} of {tool['total']:,}", side_effects_in_words(tool), shown]
+
+
+def _first_tests(coverage: JsonObject) -> str:
+    """As one file of Python. Empty if there is no gap."""
+    tests = tests_of(coverage)
+    parts = ["\n".join(imports_of(coverage["tools"])), *tests[:_MAX_TESTS]]
+    if len(tests) > _MAX_TESTS:
+        parts.append(f"# The HTML report has {len(tests) - _MAX_TESTS:,} more.")
+    return "\n\n".join(parts)
 
 
 def _most_telling(failing: list[JsonObject]) -> list[JsonObject]:
@@ -109,6 +130,33 @@ def _comparison(comparison: JsonObject) -> str:
             lines.append(f"- {len(names):,} {change}: {listed}{more}")
     lines += [f"- a sample's {change.replace('->', '→')}" for change in changes_in_measures(comparison)]
     return "\n".join(lines).strip()
+
+
+def _confused_rows(variants: list[JsonObject]) -> list[list[str]]:
+    """The variants share the rows evenly."""
+    confused = [variant for variant in variants if variant.get("confused")]
+    rows = []
+    for variant in confused:
+        for pair in variant["confused"][: max(1, _MAX_CONFUSED // len(confused))]:
+            tools = [_confused_tool(pair, "expected"), _confused_tool(pair, "called")]
+            rows.append([_code(variant["name"]), *tools, f"{pair['times']:,}", _confused_prompts(pair)])
+    return rows[:_MAX_CONFUSED]
+
+
+def _confused_tool(pair: JsonObject, side: str) -> str:
+    name = _code(pair[side])
+    if side == "called" and pair["is_distractor"]:
+        name += " (a distractor)"
+    description = pair[f"{side}_description"]
+    if description is None:
+        return name
+    return f"{name}: {_code(description) if description else 'no description'}"
+
+
+def _confused_prompts(pair: JsonObject) -> str:
+    shown = [_code(one["prompt"] or one["case"]) for one in pair["prompts"][:_MAX_PROMPTS]]
+    rest = pair["cases"] - len(shown)
+    return ", ".join(shown) + (f" and {rest:,} more" if rest else "")
 
 
 def _coverage_row(covered: JsonObject) -> list[str]:

@@ -1,4 +1,7 @@
-"""The report as one HTML file. The overview is rendered here; cases are drawn on demand, from embedded JSON."""
+"""The report as one HTML file, with `styles/` and `scripts/` inside it.
+
+`templates/` render the overview. The scripts draw the list of cases on demand, from the rows that are embedded as JSON.
+"""
 
 import json
 from base64 import b64encode
@@ -10,20 +13,22 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from harness.base.jsonvalues import JsonObject
 from harness.base.text import count, printable
-from harness.reports import formatting
+from harness.coverage import text as coverage_text
+from harness.reports import formatting, tool_coverage
 from harness.reports.cases import is_gate
 from harness.reports.page import facets
 from harness.reports.page.rows import change_name, listed_cases, rows_of
-from harness.reports.tool_coverage import PAGE_FUNCTIONS
 from harness.reports.triage import triage
 from harness.scoring.regressions import changes_in_measures
 
 _HERE = Path(__file__).parent
 _STYLES = ("base.css", "overview.css", "figures.css", "list.css", "case.css")
 _SCRIPTS = (
-    *("elements.js", "json.js", "text.js", "diff.js", "finding.js", "timeline.js", "sides.js", "case.js"),
-    *("search.js", "row.js", "list.js", "matches.js", "navigation.js"),
+    *("base/elements.js", "base/json.js", "base/text.js", "base/diff.js"),
+    *("case/finding.js", "case/timeline.js", "case/sides.js", "case/case.js"),
+    *("list/search.js", "list/row.js", "list/list.js", "list/matches.js", "list/navigation.js"),
 )
+"""They become one script, which runs in this order."""
 _NOUNS = {
     "run": "test",
     "check": "transcript",
@@ -35,14 +40,19 @@ _NOUNS = {
 }
 
 _templates = Environment(
-    loader=FileSystemLoader(_HERE), autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    loader=FileSystemLoader(_HERE / "templates"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
 )
 _templates.globals |= {"formatting": formatting, "facets": facets, "link": facets.link, "count": count}
-_templates.globals |= {"changes_in_measures": changes_in_measures, "change_name": change_name, **PAGE_FUNCTIONS}
+_templates.globals |= {"changes_in_measures": changes_in_measures, "change_name": change_name}
+_templates.globals |= {"tool_coverage": tool_coverage, "coverage_text": coverage_text}
 
 
 def html_page(report: JsonObject) -> str:
-    style, script = _joined(_STYLES), _joined(_SCRIPTS)
+    style, script = _joined("styles", _STYLES), _joined("scripts", _SCRIPTS)
     cases, rows, noun = listed_cases(report), rows_of(report), _NOUNS.get(report["command"], "case")
     page = _templates.get_template("report.html").render(
         report=report,
@@ -76,8 +86,8 @@ def _as_script(data: JsonObject) -> str:
     return json.dumps(data, ensure_ascii=False, separators=(",", ":")).replace("<", "\\u003c")
 
 
-def _joined(names: tuple[str, ...]) -> str:
-    return "".join((_HERE / name).read_text(encoding="utf-8") for name in names)
+def _joined(folder: str, names: tuple[str, ...]) -> str:
+    return "".join((_HERE / folder / name).read_text(encoding="utf-8") for name in names)
 
 
 def _csp_hash(text: str) -> str:

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from harness.base.jsonvalues import JsonObject
 from harness.base.redaction import Redactor
 from harness.base.text import count
-from harness.reports.answers import expected_of, findings_of, has_wrong_answer, side_of
+from harness.reports.builders.answers import expected_of, findings_of, has_wrong_answer, side_of
+from harness.reports.builders.pairs import pair_case
 from harness.reports.cases import GATES, case, tools_in
 from harness.reports.formatting import comparison_verdict
-from harness.reports.pairs import pair_case
 from harness.reports.timeline import saved_timeline
 from harness.scoring.check_figures import check_lines
 from harness.scoring.figures import NO_CALL

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from harness.base.jsonvalues import JsonObject
 from harness.base.redaction import Redactor
-from harness.reports.answers import expected_of, findings_of, side_of
+from harness.reports.builders.answers import expected_of, findings_of, side_of
 from harness.reports.cases import case, tools_in
 
 _Samples = Sequence[JsonObject]

@@ -11,10 +11,9 @@ from harness.base.errors import AGENT_WRONG, PASSED
 from harness.base.jsonvalues import JsonObject
 from harness.base.redaction import Redactor
 from harness.base.text import count
-from harness.reports.cases import FAILING, STATUSES, case
+from harness.reports.cases import FAILING, GATES, STATUSES, case
 from harness.reports.formatting import errors_and_warnings
 from harness.reports.timeline import timeline_of
-from harness.reports.tool_coverage import with_coverage
 from harness.trace.messages import ToolSpec
 
 _STATUS_BY_EXIT_CODE = {PASSED: "passed", AGENT_WRONG: "failed"}
@@ -31,7 +30,7 @@ def of_run(data: JsonObject, redact: Redactor) -> JsonObject:
         cases.append(case(test["id"], test["level"] or "unmarked", status, test["findings"], **details))
     notes = ["The run was cut short, so tests may be missing."] if data["cut_short"] else []
     part = {"headline": _outcomes(cases, "test"), "levels": data["levels"], "cases": cases, "notes": notes}
-    return with_coverage(part, data.get("coverage"))
+    return _with_coverage(part, data.get("coverage"))
 
 
 def of_check(data: JsonObject, redact: Redactor) -> JsonObject:
@@ -116,6 +115,15 @@ def of_lint(data: JsonObject, redact: Redactor) -> JsonObject:
     if clean:
         cases.append(_clean_case(len(clean), "tool", clean))
     return {"headline": f"{_totals_of(data['findings'])} in {count(data['tools'], 'tool')}", "cases": cases}
+
+
+def _with_coverage(part: JsonObject, coverage: JsonObject | None) -> JsonObject:
+    """`part` is the report of the tests. A minimum that is missed joins its cases and its headline."""
+    if not coverage:
+        return part
+    gates = [case(found["rule"], GATES, None, [found]) for found in coverage["findings"]]
+    headline = "; ".join([part["headline"], *(found["message"] for found in coverage["findings"])])
+    return part | {"headline": headline, "cases": [*gates, *part["cases"]], "tool_coverage": coverage}
 
 
 def _timelines(data: JsonObject, redact: Redactor) -> dict[str, JsonObject]:

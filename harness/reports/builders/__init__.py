@@ -1,0 +1,1 @@
+"""What each command contributes to the report document: its headline, its figures and its cases."""
