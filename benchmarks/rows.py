@@ -136,8 +136,7 @@ ROWS = {
         "One scripted sample: a call, and then an answer",
         (
             *(Target(ours, "times faster", _PYDANTIC_EVALS, 2) for ours in _TRANSPORTS),
-            *(Target(ours, "times faster", _INSPECT, 10) for ours in _TRANSPORTS),
-            *(Target(ours, "times faster", _LEAN_INSPECT, 1) for ours in _TRANSPORTS),
+            *(Target(ours, "times faster", peer, 10) for peer in (_INSPECT, _LEAN_INSPECT) for ours in _TRANSPORTS),
         ),
         per_unit=True,
     ),
