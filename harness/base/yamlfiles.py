@@ -135,7 +135,7 @@ class _NotPlain(Exception):
 
 
 class _PlainReader:
-    """Builds the value straight from the events, in a third of the full loader's time."""
+    """Builds the value straight from the events, which is much quicker than the full loader."""
 
     def __init__(self, events: Iterator[Any]) -> None:
         self._events = events

@@ -47,7 +47,7 @@ from harness.wire.endings import ending_of
 
 _PROVIDER_FAULTS = (401, 402, 403, 404, 408, 429)
 _LINKED_AT_ONCE = 32
-"""It is quicker to link many requests in a row. An agent that never stops must still not leave them all to the end."""
+"""Requests are linked in batches, which is quicker. The limit keeps an endless agent from building up a backlog."""
 _FIRST_ASIDE = 9000  # so that the ids of these replies are not those of the agent's
 
 

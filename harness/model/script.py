@@ -139,7 +139,8 @@ class Script:
 
 def meets(request: Request, condition: Condition) -> bool:
     if callable(condition):
-        return bool(condition(request))
+        # The Trace may not have linked this request yet, so the function gets a list of its own.
+        return bool(condition(replace(request, messages=list(request.messages))))
     return any(condition in message.text for message in request.messages if message.role in ("system", "user"))
 
 

@@ -5,7 +5,7 @@ from itertools import product
 
 import pytest
 
-from harness import call, say
+from harness import call, say, when
 from harness.base.jsonvalues import MISSING
 from harness.wire import read_request
 from harness.wire.bodies import BodyParser, RequestReader
@@ -136,3 +136,10 @@ def test_what_is_taken_out_of_one_request_stays_in_the_next():
         assert request == read_request("chat", document, URL)
         request.messages.clear()
         request.tools.clear()
+
+
+def test_a_condition_may_take_a_message_out_of_the_request_that_it_is_given(model):
+    after_a_result = when(lambda request: request.messages.pop().role == "tool", say("Shipped."))
+    model.script(call("get_order", order_id="A1"), after_a_result)
+    assert Agent().chat("Where is A1?") == "Shipped."
+    assert model.trace.steps[0].result

@@ -42,7 +42,7 @@ class Replay:
         """Those that a request which missed its hash was held against."""
         self._routes: dict[int, Route] = {}
         self._waiting: dict[bool, dict[bytes, deque[int]]] = {}
-        """Requests to a model under True, and all others under False. Most replays need neither."""
+        """The positions for each hash, by whether the request is to a model. It is filled only when first needed."""
 
     def still_due(self) -> int:
         """How many requests the agent has yet to make."""

@@ -41,7 +41,7 @@ def _frame(headers: bytes, payload: bytes) -> bytes:
 
 @lru_cache
 def _read_headers(data: bytes) -> Mapping[str, str]:
-    """Most frames of a stream have the same."""
+    """Cached, since most frames of a stream have the same headers."""
     headers = {}
     while data and len(data) > data[0] + 1:
         name, kind, data = data[1 : 1 + data[0]], data[1 + data[0]], data[2 + data[0] :]
