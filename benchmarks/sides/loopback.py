@@ -31,11 +31,11 @@ sys.stdin.read()
 assert model.finish() == []
 """
 # Logs and delays are off, and its journal stays on, as our Trace does. It tries fixtures one by one, so it gets two.
-# It cuts a stream into pieces of 8 characters, as we do, so that both servers send as many events.
+# The rest are its defaults, so it cuts a stream into pieces of 20 characters, where ours have 8.
 _AIMOCK = """
 const [folder, answer] = process.argv.slice(1);
 const { LLMock } = require(`${folder}/node_modules/@copilotkit/aimock`);
-const mock = new LLMock({ port: 0, logLevel: "silent", latency: 0, chunkSize: 8 });
+const mock = new LLMock({ port: 0, logLevel: "silent", latency: 0 });
 const orderIn = (request) => request.messages.find((message) => message.role === "user").content.slice(-9, -1);
 const callFor = (order) => ({ name: "query_order", arguments: `{"order_id": "${order}"}` });
 const calling = (request) => ({ toolCalls: [callFor(orderIn(request))] });
