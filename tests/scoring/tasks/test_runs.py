@@ -39,7 +39,8 @@ def test_variants_shards_and_compare(cli):
     assert cli("score", file, "--outputs", "1", "--outputs", "2", "--out", "merged", "--html", "r.html").returncode == 0
     for name in ("results.csv", "conversations.jsonl"):
         assert Path("merged", name).read_text() == Path("whole", name).read_text()
-    assert Path("r.html").read_text().count("What shall I do?") == 2
+    # Once in the row of each variant, and once more where the failed row shows the other variant beside it.
+    assert Path("r.html").read_text().count("What shall I do?") == 3
     assert cli("compare", "whole", "merged", "--variants", "teller", "careless", "--json").json["broken"] == ["task 1"]
     write({"user": CUSTOMER, "expect": {"state": {"equals": {}}}}, {"turns": ONE_TURN})
     changed = cli("score", file, "--outputs", "whole")
