@@ -5,7 +5,8 @@ from harness.base.text import count, points
 from harness.reports.cases import STATUSES, is_gate
 from harness.scoring.regressions import shown
 
-COST_AND_TIME = ("Cost", "Cost a sample: mean / p50 / p95", "Latency: mean / p50 / p95", "Tokens: in / out")
+COST_AND_TIME = ("Cost", "Cost per sample: mean / p50 / p95", "Latency: mean / p50 / p95", "Tokens: in / out")
+CHECK_FIGURES = ("Samples", "Passed", "Mean value")
 CALL_COUNTS = {
     "calls": "Calls",
     "failures": "Failures",
@@ -59,6 +60,15 @@ def only_passed_gates(report: JsonObject) -> bool:
 def call_counts(report: JsonObject) -> list[list[str]]:
     """A row for each tool of a checked log."""
     return [[row["tool"], *(f"{row[key]:,}" for key in CALL_COUNTS)] for row in report.get("by_tool", ())]
+
+
+def check_figures(check: JsonObject) -> list[str]:
+    """A cell for each of CHECK_FIGURES."""
+    return [f"{check['samples']:,}", percent(check["passed"]), "-" if check["mean"] is None else f"{check['mean']:.4g}"]
+
+
+def check_title(check: JsonObject) -> str:
+    return f"{check['name']} (opinion of {check['opinion_of']})" if check["opinion_of"] else str(check["name"])
 
 
 def shortened(line: str) -> str:

@@ -57,6 +57,7 @@ def _blocks(report: JsonObject) -> Iterator[str]:
     yield _table(["Variant", "Cases", "Accuracy", "95% interval"], map(_variant_row, report["variants"]))
     costs = [[_code(name), *cells] for name, *cells in formatting.cost_and_time(report["variants"])]
     yield _table(["Variant", *formatting.COST_AND_TIME], costs)
+    yield _table(["Variant", "Check", *formatting.CHECK_FIGURES], _check_rows(report["variants"]))
     yield from map(_comparison, report["comparisons"])
     yield _table(["Variant", "Expected", "Called in its place", "Times", "Prompts"], _confused_rows(report["variants"]))
     yield _table(["Tool", "Examples", "Constraints tried"], map(_coverage_row, report["coverage"]))
@@ -114,6 +115,12 @@ def _most_telling(failing: list[JsonObject]) -> list[JsonObject]:
 def _variant_row(variant: JsonObject) -> list[str]:
     interval = " to ".join(map(formatting.percent, variant["interval"])) if variant["interval"] else "-"
     return [_code(variant["name"]), f"{variant['cases']:,}", formatting.percent(variant["accuracy"]), interval]
+
+
+def _check_rows(variants: list[JsonObject]) -> Iterator[list[str]]:
+    for variant in variants:
+        for check in variant.get("checks", ()):
+            yield [_code(variant["name"]), _code(formatting.check_title(check)), *formatting.check_figures(check)]
 
 
 def _comparison(comparison: JsonObject) -> str:

@@ -8,6 +8,7 @@ from harness.base.redaction import Redactor, credentials_in, redacted_value
 from harness.base.text import printable
 
 MAX_TEXT_LENGTH = 60_000
+_LEFT_OUT = "characters left out]\n"
 _KEYS_KEPT_AS_THEY_ARE = {"cause", "command", "kind", "level", "outcome", "rule", "severity", "status", "verdict"}
 """Keys whose values programs rely on, and which hold no text of a user's."""
 _USERS_DATA = {"arguments"}
@@ -24,6 +25,10 @@ def fit_to_show(value: Json, redact: Redactor, limit: int = MAX_TEXT_LENGTH) -> 
     if redact.by_name:
         redact = redact.knowing(credentials_in(value))
     return _map_texts(value, redact, cache(lambda text: printable(_cut(redacted_value(text, redact), limit))))
+
+
+def was_cut(text: str) -> bool:
+    return _LEFT_OUT in text
 
 
 def _map_texts(value: Json, redact: Redactor, change: Callable[[str], str]) -> Json:
@@ -49,4 +54,4 @@ def _cut(text: str, limit: int) -> str:
     if len(text) <= limit:
         return text
     half = limit // 2
-    return f"{text[:half]}\n[{len(text) - 2 * half:,} characters left out]\n{text[-half:]}"
+    return f"{text[:half]}\n[{len(text) - 2 * half:,} {_LEFT_OUT}{text[-half:]}"

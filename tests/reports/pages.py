@@ -20,6 +20,8 @@ def write_pages():
     _run("base", "score", "cases.jsonl", "--outputs=base.jsonl", "--out=base")
     _run("score", "score", "cases.jsonl", "--outputs=new.jsonl", "--out=new", "--baseline=base")
     _run("compare", "compare", "base", "new")
+    _write_tasks()
+    _run("tasks", "score", "tasks.yaml", "--repeats=2", "--out=tasks", "--model=a", "--model=b")
     _write_cassettes()
     _run("cassettes", "cassettes", "diff", "old_tapes", "new_tapes")
     Path("tools.json").write_text(json.dumps([{"name": "half", "parameters": SCHEMA}]))
@@ -34,7 +36,7 @@ def _run(name, command, *words):
 def _write_log():
     """A long conversation with two errors, markup, a warning, and then 120 sound ones."""
     weather = {"hours": [{"hour": hour, "sky": "clear"} for hour in range(24)], "city": "Zürich"}
-    weather["raw"] = json.dumps({"near": "北京"})
+    weather["raw"] = json.dumps({"near": "北京", "file": r"C:\new\maps", "sign": 'It’s "very dry"\ntoday'})
     long = [
         {"role": "system", "content": "Be brief. " * 700 + "Offer insurance."},
         *(user("Weather?"), asks("c1", tool="weather"), tells("c1", json.dumps(weather))),
@@ -43,6 +45,7 @@ def _write_log():
         *(user(f"Ho {number}") for number in range(30)),
         tells("c9"),
     ]
+    long.append(user("Far too long. " * 4000))
     markup = [user(MARKUP), asks("c1", MARKUP, tool=MARKUP, arguments=MARKUP), tells("c1", MARKUP), user("And?")]
     reused = [user("Insurance in Zu\u0308rich?"), asks("c1"), tells("c1"), asks("c1"), tells("c1")]
     sound = [[user(f"Order {number}?"), asks("c1"), tells("c1")] for number in range(120)]
@@ -65,6 +68,21 @@ def _write_scores():
         samples = [(name, *trial) for name, tools in cases.items() for trial in enumerate(tools[side], 1)]
         rows = [{"id": name, "trial": n, "tool_calls": [{"name": tool, "arguments": {}}]} for name, n, tool in samples]
         write_rows(f"{run}.jsonl", rows)
+
+
+def _write_tasks():
+    """The first task fails a check in one of its trials."""
+    Path("page_tasks.py").write_text(
+        "def agent(prompt, model): return 'Done'\n"
+        "def is_polite(result, data, trial): return trial != data['rude_in']\n"
+        "def length(result): return 4\n"
+    )
+    expect = {"checks": ["page_tasks:is_polite", "page_tasks:length"]}
+    tasks = [
+        {"name": name, "data": {"rude_in": trial}, "turns": [{"user": "Hi"}], "expect": expect}
+        for name, trial in [("a rude one", 2), ("polite", 0)]
+    ]
+    Path("tasks.yaml").write_text(json.dumps({"agent": "page_tasks:agent", "scenarios": tasks}))
 
 
 def _write_cassettes():

@@ -104,12 +104,30 @@ def test_a_search_finds_and_marks_text_however_it_is_spelt(visit):
     for query, marks in [
         ("ZÜRICH", {":1": "Zürich", ":3": "Zu\u0308rich"}),
         ("北京", {":1": "北京"}),
+        ('"city":"zurich"', {":1": '"city": "Zürich"'}),
+        (r"C:\new\maps", {":1": r"C:\\\\new\\\\maps"}),
+        (r"""“it's \"very dry\" today”""", {":1": r"It’s \\\"very dry\\\"\\ntoday"}),
         ("insurance", {":1": "insurance", ":3": "Insurance"}),
         ('"order 119?"', {":123": "Order 119?"}),
     ]:
         page.fill("[name=q]", query)
         assert listed(page) == [f"chats.jsonl{line}" for line in marks]
         assert [row(page, line).locator("mark:visible").first.inner_text() for line in marks] == [*marks.values()]
+
+
+def test_a_search_finds_a_whole_status_and_a_name_that_a_diff_splits(visit):
+    page = visit("compare", "#q=unchanged")
+    assert sorted(listed(page)) == ["right", "wrong-alike", "wrong-anew"]
+    assert page.locator(".facts mark").count() == 3
+    page.fill("[name=q]", "change")
+    assert listed(page) == []
+    page.fill("[name=q]", SHIPPING)
+    assert opened(page, "broken").locator(".side mark").all_inner_texts() == [SHIPPING]
+
+
+def test_a_search_says_that_text_was_left_out(visit):
+    page = visit("check", "#q=nowhere")
+    assert "Text that was left out of 1 transcript is not searched" in page.inner_text("#position")
 
 
 def test_the_keyboard_steps_through_the_matches_in_folded_text_and_closed_rows(visit):
@@ -149,6 +167,16 @@ def test_jumps_take_the_focus_from_finding_to_finding(visit):
     assert focused(page).get_attribute("class") == "jump bad"
 
 
+def test_back_undoes_a_jump_to_a_finding(visit):
+    page = visit("check", "#case=chats.jsonl:1")
+    place = page.evaluate("scrollY")
+    page.get_by_role("button", name="orphan-result").last.press("Enter")
+    assert page.evaluate("scrollY") > place + 1000
+    page.go_back()
+    page.wait_for_function("place => scrollY === place", arg=place)
+    assert "c9" in focused(page).inner_text() and focused(page).get_attribute("class") == "jump bad"
+
+
 def test_back_forward_and_reload_return_to_the_same_place(visit):
     page = visit("check", "#open=")
     opened(page, ":1").get_by_text("Show all 30 lines").click()
@@ -165,6 +193,7 @@ def test_back_forward_and_reload_return_to_the_same_place(visit):
         step()
         page.wait_for_function("place => scrollY === place", arg=place)
         assert page.locator(".body").count() == 2 and page.get_by_text("Show less").is_visible()
+        assert focused(page).inner_text() == "Link to this transcript"
     page.go_forward()
     assert listed(page) == ["chats.jsonl:110"]
 
@@ -212,10 +241,24 @@ def test_a_scored_case_has_its_trials_and_the_answer_of_the_baseline(visit):
     assert page.locator(".trial b").all_inner_texts() == ["Trial 1 passed", "Trial 2 failed"]
     assert page.locator(".trial[open] .finding").is_visible()
     assert page.locator(".side h4").all_inner_texts() == ["Baseline", "This run"]
+    assert page.locator(".from-to span").all_inner_texts() == ["Baseline (base) 50.0%", "This run 41.7%"]
+    assert "1 of these went from always passing to never" in page.inner_text(".comparison")
+
+
+def test_a_check_of_whole_tasks_leads_to_the_cases_that_failed_it(visit):
+    page = visit("tasks", width=PHONE)
+    table = page.locator("#checks table").first
+    assert table.locator("tr:has(th[scope=row]) > *").all_inner_texts() == [
+        *("is_polite", "4", "75.0%", "-", "1 case"),
+        *("length", "4", "-", "4", "-"),
+    ]
+    table.get_by_role("link", name="1 case").tap()
+    assert listed(page) == ["a rude one"] and page.inner_text(".case > summary .facts").endswith("passed · a")
 
 
 def test_a_changed_cassette_has_its_changes_and_both_conversations(visit):
     page = visit("cassettes")
+    assert page.inner_text(".facts") == "changed · other calls"
     assert page.locator(".diff pre").all_inner_texts() == ["50", "500", "Sent.", "<img src=x> </script>"]
     assert page.locator(".side .user .prose").all_inner_texts() == ["Refund me"] * 2
     assert page.locator(".side .call pre").all_inner_texts() == ['{"amount": 50}', '{"amount": 500}']
@@ -248,6 +291,16 @@ def test_the_policy_would_stop_a_script_that_got_in(pages, browser):
     with browser.new_page() as page:
         page.set_content(text.replace("<h1>", "<script>document.title = 'ran'</script><h1>"))
         assert page.title() == "3 of 8 tests failed · harness run"
+
+
+def test_a_trial_of_the_gauntlet_says_what_it_plays(cli, pages, visit):
+    report = json.loads(FROZEN.read_text(encoding="utf-8"))
+    trial = report["cases"][0] | {"summary": "two calls at once", "advice": "cause: A loop.", "message": "Traceback"}
+    (pages / "gauntlet.json").write_text(json.dumps(report | {"command": "gauntlet", "cases": [trial]}))
+    cli("report", pages / "gauntlet.json", "--html", pages / "gauntlet.html")
+    page = visit("gauntlet", "#open=")
+    assert "two calls at once" in page.inner_text(".case")
+    assert "two calls at once" in opened(page, FAILED[0]).inner_text()
 
 
 def test_many_cases_are_drawn_a_hundred_at_a_time_and_all_are_searched(cli, pages, visit):

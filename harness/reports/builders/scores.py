@@ -11,7 +11,6 @@ from harness.reports.builders.pairs import pair_case
 from harness.reports.cases import GATES, case, tools_in
 from harness.reports.formatting import comparison_verdict
 from harness.reports.timeline import saved_timeline
-from harness.scoring.check_figures import check_lines
 from harness.scoring.figures import NO_CALL
 from harness.scoring.regressions import in_a_sentence, rank_by_novelty, regressions
 from harness.scoring.selection import selection_notes
@@ -29,7 +28,12 @@ _UNSCORED = {"missing_outputs": "the case has no output", "unknown_outputs": "th
 
 def of_score(data: JsonObject, redact: Redactor) -> JsonObject:
     variants = [
-        {"name": name, **{key: figures[key] for key in _FIGURES}, "confusion": _confusion(figures["confusion"])}
+        {
+            "name": name,
+            **{key: figures[key] for key in _FIGURES},
+            "confusion": _confusion(figures["confusion"]),
+            "checks": [{"name": check, **rating} for check, rating in figures.get("checks", {}).items()],
+        }
         for name, figures in data["variants"].items()
     ]
     repeated = any(len(variant["pass_hat_k"]) > 1 for variant in variants)
@@ -48,7 +52,7 @@ def of_score(data: JsonObject, redact: Redactor) -> JsonObject:
     redaction_notes = [redaction_note(data, grade) for grade in ("kept", "doubtful")]
     return {
         **_lead(data["baseline"], _accuracies([variant for variant in variants if variant["cases"]])),
-        "notes": [*_check_notes(data["variants"]), *filter(None, redaction_notes), *selection_notes(data["variants"])],
+        "notes": [*filter(None, redaction_notes), *selection_notes(data["variants"])],
         "variants": variants,
         "comparisons": [*data["comparisons"], *data["baseline"]],
         "cases": [*_gates(data), *_unscored(data, redact), *samples],
@@ -118,10 +122,6 @@ def _lead(comparisons: list[JsonObject], headline: str) -> JsonObject:
 
 def _findings_show_the_state(row: JsonObject) -> bool:
     return row["reason"] in ("unmet state", "unmet unchanged")
-
-
-def _check_notes(variants: JsonObject) -> list[str]:
-    return [f"{name}: {line}" for name, figures in variants.items() for line in check_lines(figures)]
 
 
 def _gates(data: JsonObject) -> Iterator[JsonObject]:

@@ -42,6 +42,10 @@ def cell_name(expected: str, called: str) -> str:
     return f"expected {expected}, called {called}"
 
 
+def failed_check_name(check: JsonObject) -> str:
+    return f"{check['name']} failed"
+
+
 def calls_name(tool: str, problem: str) -> str:
     return f"{tool} with {CALL_PROBLEMS[problem]}"
 
@@ -64,6 +68,7 @@ def _facets_of_case(case: JsonObject) -> Iterator[tuple[str, str]]:
         yield "status", "still-failing"
     yield from (("tool", tool) for tool in case["tools"])
     yield from (("tag", tag) for tag in case.get("tags", ()))
+    yield from (("check", failed_check_name(check)) for check in case.get("checks", ()) if check.get("passed") is False)
     yield from (("cell", cell_name(*cell)) for cell in case.get("cells", ()))
     yield from (("change", behaviour_name(change)) for change in case.get("changes", ()))
     for counts in case.get("by_tool", ()):

@@ -10,9 +10,11 @@ from harness.reports import timeline
 from harness.reports.cases import FAILING, STATUSES, is_gate, problems_of, summary_line
 from harness.reports.formatting import shortened
 from harness.reports.page.facets import facets_of
+from harness.reports.redaction import was_cut
 from harness.reports.triage import cause_of
 
 _NO_ROOM = "The conversation was left out to keep this page small. The file that --report-json writes has it."
+_HOW_A_CASSETTE_CHANGED = {"calls": "other calls", "words": "only other words", "added": "added", "removed": "removed"}
 _SHOWN_OF_A_CASE = (
     *("status", "trial", "seconds", "cost", "summary", "message", "advice", "definition", "left_out"),
     *("prompt", "expected", "calls", "answer", "sides", "changes", "checks", "tags", "timeline"),
@@ -34,7 +36,15 @@ def rows_of(report: JsonObject) -> list[JsonObject]:
     for position, case in enumerate(_within_room(listed_cases(report))):
         trials_by_case[(case["group"], case["id"]) if report["command"] == "score" else position].append(case)
     changes = _changes_by_case(report)
-    return [_row(trials, changes[trials[0]["group"], trials[0]["id"]]) for trials in trials_by_case.values()]
+    rows = [_row(trials, changes[trials[0]["group"], trials[0]["id"]]) for trials in trials_by_case.values()]
+    groups = [row["facets"]["group"][0] for row in rows]
+    if report["command"] == "cassettes":
+        labels = [_HOW_A_CASSETTE_CHANGED.get(group) for group in groups]
+    elif report["command"] in ("run", "score") and len(set(groups)) > 1:
+        labels = groups
+    else:
+        return rows
+    return [row | {"label": label} for row, label in zip(rows, labels, strict=True)]
 
 
 def change_name(change: str, comparison: JsonObject) -> str:
@@ -56,7 +66,16 @@ def _row(trials: list[JsonObject], changes: list[str]) -> JsonObject:
     """The worst trial speaks for the row."""
     worst = min(trials, key=lambda case: list(STATUSES).index(case["status"]))
     shown = [_shown(case) for case in sorted(trials, key=lambda case: case.get("trial", 0))]
-    return {"line": _line(worst), "facets": facets_of(worst, trials, changes), "trials": shown}
+    row = {"line": _line(worst), "facets": facets_of(worst, trials, changes), "trials": shown}
+    return row | {"is_shortened": True} if any(map(_is_shortened, trials)) else row
+
+
+def _is_shortened(case: JsonObject) -> bool:
+    """Whether some of its conversation was left out for size."""
+    steps = case.get("timeline", ())
+    parts = [*steps, *(step["receipt"] for step in steps if "receipt" in step)]
+    has_cut_text = any(was_cut(part.get("text") or part.get("arguments") or "") for part in parts)
+    return "left_out" in case or has_cut_text or any(step["kind"] == "gap" for step in steps)
 
 
 def _line(case: JsonObject) -> str:

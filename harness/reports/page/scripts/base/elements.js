@@ -26,11 +26,15 @@ function collapsible(label, content, open = false) {
   return content && Object.assign(el("details.part", el("summary", label), content), { open });
 }
 
+function focusOn(element) {
+  if (element.tabIndex < 0) element.tabIndex = -1;
+  element.focus({ preventScroll: true });
+}
+
 /** Unfold all that hides the element, bring it on the screen, and give it the focus. */
 function jumpTo(element, block = "center") {
   reveal(element);
-  if (element.tabIndex < 0) element.tabIndex = -1;
-  element.focus({ preventScroll: true });
+  focusOn(element);
   element.scrollIntoView({ block: element.offsetHeight > innerHeight / 2 ? "start" : block });
 }
 

@@ -1,6 +1,6 @@
 // Blocks of text. A long one is folded to its first lines, and one that is meant to be pasted has a copy button.
 
-const MOST_UNFOLDED_LINES = 8;
+const MOST_UNFOLDED_LINES = 10;
 const CHARACTERS_IN_A_LINE = 100;
 const FOLDABLE = "details, .long";
 

@@ -11,13 +11,13 @@ function caseBody(item, line) {
   const isExplained = item.status !== "xfailed" && item.findings.some((found) => found.severity === "error");
   const message = item.message !== line && item.message && el("pre.output", item.message);
   return [
-    item.summary && !item.message && !line.includes(item.summary) && el("p.quiet", item.summary),
+    item.summary && (item.advice || !item.message) && !line.includes(item.summary) && el("p.quiet", item.summary),
     promptAndAnswer(item),
     !item.changes && item.sides && sidesElement(item.sides, item.findings),
     tests.length > 1 && el("p.actions", copyButton(`Copy all ${tests.length} regression tests`, tests.join("\n\n\n"))),
     unplaced.map((found) => findingElement(withoutRepeats(found, item))),
     item.changes?.map(changeElement),
-    item.changes && item.sides && collapsible("Both conversations", recordingsElement(item.sides), true),
+    item.changes && item.sides && collapsible("Both conversations. A frame marks each call or answer that differs", recordingsElement(item.sides), true),
     !isExplained && message,
     conversation && steps.length > LONG_TIMELINE && findingIndex(conversation),
     item.advice && adviceElement(item.advice),
@@ -25,7 +25,7 @@ function caseBody(item, line) {
     item.left_out && el("p.left-out", item.left_out),
     conversation,
     isExplained && collapsible("Full message", message),
-    collapsible("Definition", item.definition && el("div.output", resultBlock(item.definition)), true),
+    collapsible("Definition", item.definition && el("pre.output", decoded(formatJson(item.definition))), true),
     item.tags && el("p.head", item.tags.map((tag) => el("span.tag", tag))),
   ];
 }
@@ -55,7 +55,7 @@ function adviceElement(advice) {
 }
 
 function checkElement({ name, passed, value, reason, opinion_of: judge }) {
-  const [tone, sign] = { true: ["good", "✓"], false: ["bad", "✕"] }[passed] ?? ["neutral", "–"];
+  const [tone, sign] = { true: ["good", "✓ "], false: ["bad", "✕ "] }[passed] ?? ["neutral", ""];
   const details = dotSeparated(value?.toString(), reason, judge && `judged by ${judge}`);
-  return el("p", el(`strong.toned.${tone}`, `${sign} ${name}`), " ", details);
+  return el("p", el(`strong.toned.${tone}`, sign, name), " ", details);
 }

@@ -27,10 +27,11 @@ function findingElement(found) {
 function changeElement(change) {
   const tone = ["answer", "remark"].includes(change.kind) ? "neutral" : "bad";
   const hasBoth = change.old != null && change.new != null;
+  const kind = change.kind.replace("-", " ");
   return el(
     `div.finding.${tone}`,
-    el("div.head", el("strong", change.kind.replace("-", " ")), el("small.end", change.place)),
-    !(hasBoth && change.kind !== "arguments") && prose(change.message),
+    el("div.head", el("strong", kind), el("small.end", change.place)),
+    (!hasBoth || kind === "arguments") && prose(change.message.replace(`${kind}: `, "")),
     hasBoth && diff(change.old, change.new, ["old", "new"]),
   );
 }
@@ -41,14 +42,14 @@ function findingIndex(conversation) {
   if (!findings.length) return null;
   const entries = findings.map((found) => {
     const label = [el("strong", found.querySelector("strong").textContent), " ", firstLine(found.querySelector(".prose"))];
-    return button(label, () => jumpTo(found), `.jump.${found.classList[1]}`);
+    return button(label, () => goTo(found), `.jump.${found.classList[1]}`);
   });
   findings.forEach((found, position) => {
     const next = findings[position + 1];
     found.append(el(
       "p.actions",
-      next && button("Next finding", () => jumpTo(next), ".small"),
-      button("Back to the findings", () => jumpTo(entries[position]), ".small"),
+      next && button("Next finding", () => goTo(next), ".small"),
+      button("Back to the findings", () => goTo(entries[position]), ".small"),
     ));
   });
   return el("div.jumps", el("small", `${count(findings.length, "finding")} in the conversation below`), entries);

@@ -2,7 +2,7 @@
 
 const PAGE_SIZE = 100;
 const MOST_OPEN_AT_FIRST = 3;
-const FILTERS = ["q", "case", "status", "group", "rule", "tool", "tag", "problem", "cell", "change", "calls"];
+const FILTERS = ["q", "case", "status", "group", "rule", "tool", "tag", "problem", "cell", "change", "calls", "check"];
 const list = byId("list");
 const controls = [...document.querySelectorAll("#cases [name]")];
 const view = { filters: new URLSearchParams(), terms: [], rows: [] };
@@ -55,8 +55,8 @@ function drawControls() {
 }
 
 function searchResult() {
-  const unsearched = rows.filter((row) => row.trials.some((item) => item.left_out)).length;
-  const warning = unsearched && `${count(unsearched, "conversation")} left out, and so not searched`;
+  const shortened = rows.filter((row) => row.is_shortened).length;
+  const warning = shortened && `Text that was left out of ${count(shortened, noun)} is not searched`;
   return dotSeparated(`Found in ${count(view.rows.length, noun)}`, warning);
 }
 

@@ -29,7 +29,7 @@ function marksOf(position) {
   openRow(position, true);
   const element = list.children[position];
   const marks = [...element.querySelectorAll(".name mark, .body mark")];
-  return marks.length ? marks : [...element.querySelectorAll(".summary-line mark")];
+  return marks.length ? marks : [...element.querySelectorAll(".summary-line mark, .facts mark")];
 }
 
 byId("next").addEventListener("click", () => stepToMatch(1));

@@ -1,7 +1,6 @@
 // The view lives in the address: its filters, its open rows and how many are drawn. The history's state holds what
-// is unfolded and which link was followed, and the browser itself restores the scroll position.
+// is unfolded and what has the focus, and the browser itself restores the scroll position.
 
-const overviewLinks = [...document.querySelectorAll("header a, #overview a")];
 let isTyping = false;
 
 function filtersIn(fragment) {
@@ -10,18 +9,22 @@ function filtersIn(fragment) {
   return new URLSearchParams([...given].filter(([name, value]) => FILTERS.includes(name) && value));
 }
 
-function remember(followedLink = null) {
+function remember() {
   const address = new URLSearchParams(view.filters);
   const open = [...list.children].flatMap((element, position) => (element.open ? [position] : [])).join("-");
   if (open !== openAtFirst().join("-")) address.set("open", open);
   if (list.childElementCount > PAGE_SIZE) address.set("drawn", list.childElementCount);
-  const state = { unfolded: foldables().map(isOpen), link: overviewLinks.indexOf(followedLink) };
+  const state = { unfolded: foldables().map(isOpen), focus: focusables().indexOf(document.activeElement) };
   const isSame = location.hash.slice(1) === `${address}` && JSON.stringify(state) === JSON.stringify(history.state);
   if (!isSame) history.replaceState(state, "", address.size || location.hash ? `#${address}` : undefined);
 }
 
 function foldables() {
   return [...document.querySelectorAll(FOLDABLE)].filter((element) => !element.matches(".case"));
+}
+
+function focusables() {
+  return [...document.querySelectorAll("a, button, summary, mark, .finding")];
 }
 
 function restore() {
@@ -31,7 +34,8 @@ function restore() {
   drawList(filtersIn(location.hash), { open, drawn: Number(address.get("drawn")) || PAGE_SIZE });
   if (history.state) {
     foldables().forEach((element, position) => setOpen(element, history.state.unfolded[position] ?? false));
-    overviewLinks[history.state.link]?.focus({ preventScroll: true });
+    const focused = focusables()[history.state.focus];
+    if (focused) focusOn(focused);
     return;
   }
   if (open?.length && list.children[open[0]]?.open) jumpTo(list.children[open[0]].firstChild, "start");
@@ -40,19 +44,31 @@ function restore() {
 }
 
 /** As a new entry of the history, unless it only goes on with a search that is being typed. */
-function showFiltered(filters, { isNewEntry = true, followedLink = null } = {}) {
+function showFiltered(filters, { isNewEntry = true } = {}) {
   if (isNewEntry) {
-    remember(followedLink);
+    remember();
     history.pushState(null, "", `#${filters}`);
   }
   drawList(filters);
   remember();
 }
 
-function dropFilters(names) {
+function goToList(filters) {
   isTyping = false;
-  showFiltered(new URLSearchParams([...view.filters].filter(([name]) => !names.includes(name))));
+  showFiltered(filters);
   jumpTo(byId("cases"), "start");
+  remember();
+}
+
+function dropFilters(names) {
+  goToList(new URLSearchParams([...view.filters].filter(([name]) => !names.includes(name))));
+}
+
+/** A jump within a row is an entry of the history too, so that Back undoes it. */
+function goTo(element) {
+  remember();
+  history.pushState(history.state, "");
+  jumpTo(element);
 }
 
 for (const control of controls) {
@@ -75,8 +91,7 @@ document.addEventListener("click", (event) => {
     return;
   }
   event.preventDefault();
-  showFiltered(filtersIn(link.hash), { followedLink: link });
-  jumpTo(byId("cases"), "start");
+  goToList(filtersIn(link.hash));
 });
 document.addEventListener("keyup", (event) => event.key === "Enter" && remember());
 addEventListener("popstate", restore);

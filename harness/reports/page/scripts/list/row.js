@@ -18,7 +18,8 @@ function rowElement(row, terms) {
   );
   const facts = el("small.facts", el("b", statuses[status]), factsOf(row).map((fact) => ` · ${fact}`));
   highlight(title, terms);
-  if (terms.length && !title.querySelector("mark")) {
+  highlight(facts.firstChild, terms.filter((term) => isStatusOf(row, term)));
+  if (terms.length && !title.querySelector("mark") && !facts.querySelector("mark")) {
     title.append(el("span.snippet", snippetOf(row, terms)));
     highlight(title.lastChild, terms);
   }
@@ -33,21 +34,23 @@ function markElement(sign) {
   return Object.assign(el("span.mark", sign), { ariaHidden: "true" });
 }
 
-function promptOf({ trials: [first] }) {
+/** The trials of the gauntlet all have the same prompt, so each says what it plays. */
+function promptOf({ line: outcome, trials: [first] }) {
+  if (noun === "trial") return outcome.includes(first.summary) ? "" : first.summary;
   const steps = first.timeline ?? first.sides?.at(-1).answers[0].timeline;
   const prompt = first.prompt ?? steps?.find((step) => step.kind === "user")?.text ?? "";
   const line = prompt.replace(/\s+/g, " ").trim();
   return line && `“${line.slice(0, LONGEST_PROMPT)}${line.length > LONGEST_PROMPT ? "…" : ""}”`;
 }
 
-function factsOf({ facets, trials }) {
+function factsOf({ facets, trials, label }) {
   const warnings = trials.flatMap((item) => item.findings).filter((found) => findingStyle(found)[0] === "warn");
   const passes = trials.filter((item) => item.status === "passed").length;
   return [
     facets.status.includes("new-failure") && "new failure",
     warnings.length && count(warnings.length, "warning"),
     trials.length > 1 ? `${digits(passes)} of ${digits(trials.length)} trials passed` : measuresOf(trials[0]),
-    document.querySelector("select[name=group]") && !facets.case[0].startsWith(facets.group[0]) && facets.group[0],
+    label,
   ].filter(Boolean);
 }
 

@@ -1,23 +1,45 @@
-// Finding words in a row, and marking them. Case, accents, Unicode's normal forms and \u escapes make no difference.
+// Finding words in a row, and marking them. Case, accents, curly quotes and JSON's escapes make no difference.
 
-const UNSEARCHED_KEYS = new Set(["kind", "facets", "severity", "status", "outcome"]);
+const UNSEARCHED_KEYS = new Set(["kind", "facets", "severity", "status", "outcome", "label"]);
 const SNIPPET = { before: 50, after: 110 };
 const CHARACTER = new RegExp(`${ESCAPE.source}|[^]`, "gu");
 // A kana is not found in its voiced form, nor a Hangul syllable in a longer one.
 const NO_FURTHER_PART = "(?![\\u3099\\u309a\\u1161-\\u11ff])";
+const PLAIN_FORMS = { ß: "ss", ς: "σ", "‘": "'", "’": "'", "“": '"', "”": '"' };
+const PIECE_OF_A_TERM = /\\*"|\\+|\s+|./gsu;
+const PHRASE_OR_WORD = /"((?:\\"|[^"])+)"(?!\S)|\S+/g;
 const searchableTexts = new WeakMap();
 
 function comparable(text) {
   const lower = decoded(text).toLowerCase();
   if (!/[^\0-\x7f]/.test(lower)) return lower;
-  return lower.normalize("NFKD").toLowerCase().replace(/[\u0300-\u036f]/g, "").replaceAll("ß", "ss").replaceAll("ς", "σ");
+  const unaccented = lower.normalize("NFKD").toLowerCase().replace(/[\u0300-\u036f]/g, "");
+  return unaccented.replace(/[ßς‘’“”]/g, (character) => PLAIN_FORMS[character]);
 }
 
 /** A pattern for each word of the query, and for each phrase in quotation marks. */
 function termsOf(query) {
-  const terms = [...comparable(query).matchAll(/"([^"]+)"(?!\S)|\S+/g)].map(([word, phrase]) => phrase?.trim() || word);
-  const literal = (term) => term.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&").replace(/\s+/g, "\\s+");
-  return terms.map((term) => new RegExp(literal(term) + NO_FURTHER_PART));
+  const terms = [...comparable(query).matchAll(PHRASE_OR_WORD)].map(([word, phrase]) => phrase?.trim() || word);
+  return terms.map((term) => new RegExp(term.match(PIECE_OF_A_TERM).map(patternOf).join("") + NO_FURTHER_PART));
+}
+
+/** JSON doubles its backslashes at each level of nesting, and may have space beside a string's quotation marks. */
+function patternOf(piece, position, pieces) {
+  const isQuote = (other) => other?.endsWith('"');
+  if (isQuote(piece)) return String.raw`\\{0,7}"`;
+  if (piece.startsWith("\\")) return String.raw`\\{1,16}`;
+  if (!piece.trim()) return String.raw`(?:\s|\\{1,8}[nrt])+`;
+  const literal = piece.replace(/[$^.*+?()[\]{}|]/, "\\$&");
+  const [before, after] = [pieces[position - 1], pieces[position + 1]];
+  if ("}]".includes(piece) && before) return String.raw`\s*${literal}`;
+  if ("{[,:".includes(piece) && after && (isQuote(before) || isQuote(after))) return String.raw`${literal}\s*`;
+  return literal;
+}
+
+/** Only as a whole, or else "change" would find every unchanged case. */
+function isStatusOf(row, term) {
+  const status = statuses[row.facets.status[0]];
+  return status.match(term)?.[0] === status;
 }
 
 function textsOf(row) {
@@ -32,7 +54,7 @@ function textsOf(row) {
 
 function holdsAll(row, terms) {
   if (terms.length && !searchableTexts.has(row)) searchableTexts.set(row, textsOf(row).map(comparable).join("\0"));
-  return terms.every((term) => term.test(searchableTexts.get(row)));
+  return terms.every((term) => isStatusOf(row, term) || term.test(searchableTexts.get(row)));
 }
 
 /** Where the terms are in the text itself, as [start, end] in order. */
@@ -54,6 +76,7 @@ function spansIn(text, terms) {
 /** Mark every match, and unfold what would hide one. */
 function highlight(root, terms) {
   if (!terms.length) return;
+  for (const block of root.querySelectorAll("pre:has(del, ins)")) dropDiffAcrossMatches(block, terms);
   const walker = document.createTreeWalker(root, NodeFilter.SHOW_TEXT);
   const nodes = [];
   while (walker.nextNode()) nodes.push(walker.currentNode);
@@ -69,12 +92,18 @@ function highlight(root, terms) {
   }
 }
 
+/** A match must lie in one node, and the marks of a diff may split a word such as get_billing_address. */
+function dropDiffAcrossMatches(block, terms) {
+  const withinNodes = [...block.childNodes].flatMap((node) => spansIn(node.textContent, terms));
+  if (withinNodes.length < spansIn(block.textContent, terms).length) block.replaceChildren(block.textContent);
+}
+
 /** The words around the first match, for a closed row. A system prompt is the same in many rows, so it comes last. */
 function snippetOf(row, terms) {
   const steps = row.trials.flatMap((item) => item.timeline ?? []);
   const system = new Set(steps.filter((step) => step.kind === "system").map((step) => step.text));
   const found = textsOf(row).filter((text) => terms[0].test(comparable(text)));
-  const text = decoded(found.find((each) => !system.has(each)) ?? found[0]).replace(/\s+/g, " ");
+  const text = decoded(found.find((each) => !system.has(each)) ?? found[0] ?? "").replace(/\s+/g, " ");
   const [start, end] = spansIn(text, terms.slice(0, 1))[0] ?? [0, 0];
   const [from, to] = [Math.max(0, start - SNIPPET.before), end + SNIPPET.after];
   return `${from ? "…" : ""}${text.slice(from, to)}${to < text.length ? "…" : ""}`;
