@@ -43,6 +43,8 @@ OUT_OF_DATE = {
 }
 """The rules that a new recording satisfies, each with its cause where a finding names no `changes`."""
 _MOST_CHANGES = 10
+_NEW_ID = re.compile(r"((\b|_)id|Id): \[-|[0-9a-f]{8}(-[0-9a-f]{4}){3}-")
+"""In a diff, a field that is named as an id, or a UUID."""
 
 
 class RequestChange(NamedTuple):
@@ -96,6 +98,8 @@ def cassette_mismatch(
         advice.append(f"{reached}; {remedy}")
     if setting:
         advice.append(f"if it changes on every run, declare it in [tool.harness] with {setting}")
+    if setting and any(change.what.startswith("the result of") and _NEW_ID.search(change.diff) for change in changes):
+        advice.append("if the model passes this id to a later call, make the tool return the same id on every run")
     listed = [change.to_json() for change in changes]
     if len(listed) == 1 and advice:
         listed[0]["advice"] = "\n".join(advice)

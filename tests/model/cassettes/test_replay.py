@@ -2,7 +2,9 @@
 
 import contextlib
 import json
+import tomllib
 from concurrent.futures import ThreadPoolExecutor
+from datetime import datetime
 
 import pytest
 from openai import BadRequestError, OpenAI
@@ -201,3 +203,24 @@ def test_concurrent_requests_get_their_own_replies_in_any_order(cassette):
     with playing(cassette=cassette) as model, ThreadPoolExecutor(8) as pool:
         assert list(pool.map(ask, range(23, -1, -1))) == list(range(23, -1, -1))
         assert errors(model) == []
+
+
+def test_one_hint_names_every_changed_field_and_warns_of_an_id(replay):
+    runs = [request({"id": "a1", "created": NOON})], [request({"id": "b2", "created": NIGHT})]
+    (found,) = replay(*runs)
+    assert 'volatile_fields = ["content.id", "content.created"]' in found.hint and "the same id" in found.hint
+    assert replay(*runs, volatile_fields=["content.id", "content.created"]) == []
+
+
+def test_a_result_that_became_an_error_is_not_called_volatile(replay):
+    (found,) = replay([request({"email": "a@b.example"})], [request({"error": "no such ticket"})])
+    assert "volatile" not in found.hint
+
+
+@pytest.mark.parametrize("layout", ["%Y-%m-%d", "%Y-%m-%d %H:%M", "%A, %B %d, %Y", "%d %b %Y"])
+def test_the_hint_for_a_date_gives_a_pattern_that_holds_on_other_days(replay, layout):
+    days = datetime(2025, 12, 30), datetime(2025, 12, 31), datetime(2026, 1, 1, 9, 5)
+    recorded, next_day, later = ([request(f"Today is {day:{layout}}. Be brief.")] for day in days)
+    (found,) = replay(recorded, next_day)
+    setting = tomllib.loads(found.hint.splitlines()[0].partition(" with ")[2])
+    assert replay(recorded, later, **setting) == []

@@ -1,18 +1,25 @@
 """The finding for a request that differs from its recording."""
 
 import json
+import re
 from pathlib import Path
 from typing import NamedTuple
 
-from harness.base.jsonvalues import Difference, JsonObject, format_path
+from harness.base.jsonvalues import MISSING, Difference, JsonObject, format_path
 from harness.checks.findings import Finding
 from harness.checks.rules.cassettes import cassette_mismatch
 from harness.model.cassettes.mismatches.request_changes import is_in_the_tools, request_changes
-from harness.model.cassettes.mismatches.value_changes import excerpts
+from harness.model.cassettes.mismatches.value_changes import differences, excerpts
 from harness.trace.steps import Place
 from harness.wire import Route
 
 _CONTENT_KEYS = ("content", "output", "text", "system", "instructions", "input", "response")
+_RESULT_KEYS = ("content", "output", "response")
+_DATES = (
+    r"\d{4}-\d\d-\d\d([T ]\d[\d:.+Z-]+)?",
+    r"(\w+day,? )?[A-Z][a-z]+ \d\d?, \d{4}",
+    r"(\w+day,? )?\d\d? [A-Z][a-z]+ \d{4}",
+)
 
 
 class Mismatch(NamedTuple):
@@ -40,19 +47,35 @@ def mismatch_finding(
         closest=found.position,
         changes=changes,
         excerpts=None if have_moved else excerpts(found.difference),
-        setting=_volatile_setting(found.difference),
+        setting=_volatile_setting(found),
         live_hosts=live_hosts,
     )
 
 
-def _volatile_setting(difference: Difference) -> str | None:
+def _volatile_setting(found: Mismatch) -> str | None:
     """The setting that hides a difference within a message. A changed tool or parameter is no matter of chance."""
-    keys = [key for key in difference.path if isinstance(key, str)]
-    if not keys or keys[0] in ("tools", "toolConfig"):
+    first = found.difference
+    if _field_of(first):
+        fields = dict.fromkeys(filter(None, map(_field_of, differences(found.recorded, found.sent))))
+        return f"volatile_fields = {json.dumps(list(fields) or [_field_of(first)], ensure_ascii=False)}"
+    keys = _keys_of(first)
+    if not (keys and keys[-1] in _CONTENT_KEYS and isinstance(first.expected, str) and isinstance(first.actual, str)):
         return None
-    if keys[0] in ("query", "body") and len(keys) > 1:
-        return f"volatile_fields = {json.dumps(['.'.join(keys[-2:])], ensure_ascii=False)}"
-    if any(key in ("content", "output", "response") for key in keys[:-1]) and keys[-1] not in _CONTENT_KEYS:
-        return f"volatile_fields = {json.dumps(['.'.join(keys[-2:])], ensure_ascii=False)}"
-    is_text = isinstance(difference.expected, str) and isinstance(difference.actual, str)
-    return "volatile_patterns" if is_text and keys[-1] in _CONTENT_KEYS else None
+    for pattern in _DATES:
+        if re.sub(pattern, "", first.expected) == re.sub(pattern, "", first.actual):
+            return f"volatile_patterns = ['{pattern}']"
+    return "volatile_patterns"
+
+
+def _field_of(difference: Difference) -> str | None:
+    """As `volatile_fields` names it. A field that has come or gone is a result of another kind, such as an error."""
+    keys = _keys_of(difference)
+    if len(keys) < 2 or difference.expected is MISSING or difference.actual is MISSING:
+        return None
+    is_in_a_result = any(key in _RESULT_KEYS for key in keys[:-1]) and keys[-1] not in _CONTENT_KEYS
+    return ".".join(keys[-2:]) if is_in_a_result or keys[0] in ("query", "body") else None
+
+
+def _keys_of(difference: Difference) -> list[str]:
+    """None for a difference in the tools."""
+    return [] if is_in_the_tools(difference.path) else [key for key in difference.path if isinstance(key, str)]
