@@ -11,8 +11,15 @@ _PYTEST_FILES = ("pytest.ini", ".pytest.ini", "pytest.toml", "tox.ini", "setup.c
 
 
 def new_project(root: Path) -> str:
-    configures_pytest = any((root / file).exists() for file in _PYTEST_FILES)
-    return render("settings.toml") + ("" if configures_pytest else render("pytest.toml"))
+    """The settings, and unless pytest has some already, the one that lets plain `pytest` import the project."""
+    folders = [root, *root.resolve().parents]
+    return render("settings.toml") + ("" if any(map(_configures_pytest, folders)) else render("pytest.toml"))
+
+
+def _configures_pytest(folder: Path) -> bool:
+    project = folder / "pyproject.toml"
+    tools = read_toml(project).get("tool") if project.is_file() else None
+    return (isinstance(tools, dict) and "pytest" in tools) or any((folder / file).exists() for file in _PYTEST_FILES)
 
 
 def lacks_settings(project: Path) -> bool:
@@ -26,7 +33,7 @@ def add_settings(project: Path) -> bool:
     Returns False if the file has `tool` as an inline table, to which TOML lets nothing be added.
     """
     text = read_text(project)
-    addition = ("\n" if text.endswith("\n") else "\n\n") + render("settings.toml")
+    addition = ("\n" if text.endswith("\n") else "\n\n") + new_project(project.parent)
     try:
         tomllib.loads(text + addition)
     except tomllib.TOMLDecodeError:

@@ -153,3 +153,16 @@ def test_a_new_project_inside_another_ignores_its_own_reports(cli, tmp_path, mon
     monkeypatch.chdir(tmp_path / "inner")
     assert cli("init").returncode == 0
     assert [path.parent.name for path in tmp_path.rglob(".gitignore")] == ["reports"]
+
+
+@pytest.mark.parametrize(
+    ("parent", "expected"), [("", {"ini_options": {"pythonpath": ["."]}}), ("[tool.pytest]", None)]
+)
+def test_plain_pytest_can_import_a_flat_project_unless_it_has_settings(cli, tmp_path, monkeypatch, parent, expected):
+    (tmp_path / "pyproject.toml").write_text(parent)
+    project = tmp_path / "desk/pyproject.toml"
+    project.parent.mkdir()
+    project.write_text('[project]\nname = "desk"\n')
+    monkeypatch.chdir(project.parent)
+    assert cli("init").returncode == 0
+    assert tomllib.loads(project.read_text())["tool"].get("pytest") == expected
