@@ -162,6 +162,9 @@ def _warnings(imported: "Imported", arguments: Namespace) -> list[str]:
     if imported.not_stubbed:
         names = some(sorted(imported.not_stubbed))
         warnings.append(f"not stubbed, so the real tools would run: {names}; give their functions with --tools")
+    if imported.lacking_a_call:
+        files = some(imported.lacking_a_call, 3)
+        warnings.append(f"the log has a result without its call; add that call to {files}, or it may miss the bug")
     if imported.with_hidden_arguments:
         files = some(imported.with_hidden_arguments, 3)
         warnings.append(f"arguments were redacted in {files}; put made-up values there if a schema refuses the marks")

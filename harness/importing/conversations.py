@@ -46,6 +46,11 @@ class LoggedConversation:
     def steps(self) -> list[Step]:
         return [step for turn in self.turns for reply in turn.replies for step in reply.steps]
 
+    @property
+    def lacks_a_call(self) -> bool:
+        """Whether it has a result whose call was not logged, as after a history was trimmed."""
+        return any(found.rule == "orphan-result" for found in self.findings)
+
 
 def conversations_in(trace: Trace, findings: list[Finding], file: str, index: int) -> Iterator[LoggedConversation]:
     """Those in which a user got a reply. A sub-agent's is left out, since the tool that started it is stubbed."""

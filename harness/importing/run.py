@@ -31,6 +31,7 @@ class Imported:
     """The references to what is stubbed without `--tools` having named it."""
     taken_for_mcp: set[str] = field(default_factory=set)
     kept_without_stubs: list[str] = field(default_factory=list)
+    lacking_a_call: list[str] = field(default_factory=list)
     with_hidden_arguments: list[str] = field(default_factory=list)
 
     def conversations_in(
@@ -58,6 +59,8 @@ class Imported:
             self.taken_for_mcp.update(name for name, tool in group.tools.items() if isinstance(tool, str))
             if group.is_a_guess:
                 self.found_by_name.add(group.reference)
+        if conversation.lacks_a_call:
+            self.lacking_a_call.append(str(path))
         if scenario.hides_arguments:
             self.with_hidden_arguments.append(str(path))
 

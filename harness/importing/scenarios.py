@@ -177,6 +177,8 @@ def _header(conversation: LoggedConversation, not_stubbed: list[str], with_scrip
     if errors := errors_in(conversation.findings):
         lines.append("The rules found this in the log:")
         lines += [f"  {found.rule}: {found.message}" for found in errors[:_MOST_FINDINGS]]
+    if conversation.lacks_a_call:
+        lines.append("The log lacks that result's call. Add the call and its turn, or the test may miss the bug.")
     if not_stubbed:
         lines.append(f"{NOT_STUBBED}{', '.join(not_stubbed)}")
     if not with_script:

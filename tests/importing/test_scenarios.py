@@ -218,3 +218,11 @@ def test_tau_bench(shop, cli, corpus):
 
 def _size(path):
     return Path(path).stat().st_size
+
+
+def test_a_log_that_has_lost_a_call_is_imported_with_a_warning(shop, cli):
+    shop(LOOP)
+    write_log(look_up("shipped"), [told("gone", "packed"), user("Thanks"), said("Bye")])
+    warning = cli("import", "log.jsonl", *FLAGS).stderr
+    assert "result without its call" in warning and "log-001" in warning and "log-000" not in warning
+    assert ["Add the call" in path.read_text() for path in sorted(Path("out").iterdir())] == [False, True]
