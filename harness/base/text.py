@@ -40,14 +40,16 @@ def points(difference: float) -> str:
     return f"{100 * difference:+.1f}"
 
 
-def unknown(kind: str, name: object, known: Iterable[str]) -> str:
-    """The message for a misspelt name, with the nearest right one."""
+def unknown(kind: str, name: object, known: Iterable[str], listed_in: str = "") -> str:
+    """The message for a misspelt name, with the nearest right one. `listed_in` is for names too many to print."""
     from difflib import get_close_matches
 
     names = sorted(known)
     nearest = get_close_matches(str(name).lower(), names, n=1, cutoff=0.5)
     if nearest:
         return f"unknown {kind} {name!r}; did you mean {nearest[0]!r}?"
+    if listed_in:
+        return f"unknown {kind} {name!r}; the names are in {listed_in}"
     choices = clip(", ".join(names), 400) or "nothing"
     return f"unknown {kind} {name!r}; choose from {choices}"
 

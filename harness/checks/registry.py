@@ -104,7 +104,7 @@ def check_rule_names(settings: Settings, names: Iterable[str] = ()) -> None:
     for name in (*settings.rules, *names):
         if name not in BUILT_IN and name not in (known := rules_for(settings)):
             source = f"{settings.graded_in[name]}: rules: " if name in settings.graded_in else ""
-            raise UsageError(source + unknown("rule", name, known))
+            raise UsageError(source + unknown("rule", name, known, listed_in="the harness's docs/reference/rules.md"))
 
 
 def _plugin_rules(plugin: str, settings: Settings) -> list[Rule]:

@@ -1,14 +1,16 @@
 """A check's findings as text: grouped by rule, errors first; then what became of each tool's calls."""
 
+import re
 from collections.abc import Iterator
 
-from harness.base.text import clip, count, table
+from harness.base.text import clip, count, some, table
 from harness.checks.findings import Finding
 from harness.logs.tally import Tally
 from harness.sources.reader import LogReader
 
 _TOOL_COLUMNS = ["tool", "calls", "failures", "invalid arguments", "failing retries"]
 _MOST_TOOLS_LISTED = 20
+_ROW = re.compile(r"^(?P<row>[^:]+(:\d+|\[\d+\])): ")
 
 
 def listing(tally: Tally, reader: LogReader, limit: int | None) -> str:
@@ -21,10 +23,18 @@ def listing(tally: Tally, reader: LogReader, limit: int | None) -> str:
 
 
 def problems_text(reader: LogReader, limit: int | None = None) -> str:
-    shown = reader.problems[:limit]
-    if more := reader.unreadable - len(shown):
-        shown.append(f"... and {more:,} more that could not be read")
-    return "\n".join(shown)
+    """A problem that several rows have is stated once."""
+    alike: dict[str, list[str]] = {}
+    for problem in reader.problems:
+        alike.setdefault(_ROW.sub("", problem), []).append(problem)
+    shown, lines = list(alike.values())[:limit], []
+    for first, *others in shown:
+        lines.append(first)
+        if rows := [found["row"] for found in map(_ROW.match, others) if found]:
+            lines.append(f"  the same in {some(rows, 5)}")
+    if more := reader.unreadable - sum(map(len, shown)):
+        lines.append(f"... and {more:,} more that could not be read")
+    return "\n".join(lines)
 
 
 def _group(shown: list[Finding], total: int) -> Iterator[str]:

@@ -199,3 +199,16 @@ def test_the_python_call_returns_traces_with_their_findings(cli):
         traces.expect_no_errors()
     with pytest.raises(harness.UsageError, match="<argument 2>: not a transcript"):
         harness.check(GOOD, {"hello": 1})
+
+
+def test_the_only_list_of_messages_needs_no_key_and_a_problem_is_stated_once(cli, tmp_path):
+    chat = [{"role": "tool", "tool_call_id": "a", "content": "ok"}]
+    rows = [{"session": "s", "history": chat}, *[{"before": chat, "after": chat}] * 3]
+    (tmp_path / "log.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    done = cli("check", "log.jsonl")
+    assert done.returncode == 2 and "orphan-result: 1 error" in done.stdout
+    assert done.stderr.count("--key") == 1 and "the same in log.jsonl:3, log.jsonl:4" in done.stderr
+
+
+def test_a_rule_name_like_no_other_points_to_the_list(cli):
+    assert cli("import", "log.jsonl", "--cases", "cases.yaml", "--rule", "zzz").stderr.endswith("rules.md\n")

@@ -61,10 +61,21 @@ def _request_with_reply(row: Json, key: str | None) -> Request:
         request = request_in(*_at_key(row, key))
         _add_reply_near(find(row, key), request)
     else:
-        request = request_in(*_unwrapped(row))
+        try:
+            request = request_in(*_unwrapped(row))
+        except _NoMessages:
+            if only_key := _only_key_with_messages(row):
+                return _request_with_reply(row, only_key)
+            raise
     if isinstance(row, dict):
         read_beside_history(row, request, key or "")
     return request
+
+
+def _only_key_with_messages(row: Json) -> str | None:
+    """A top-level key, such as `history`, unless the row holds other messages too."""
+    places = [found for found in places_in(row) if _holds_messages(found.value)]
+    return places[0].path if len(places) == 1 and places[0].holder is row else None
 
 
 def _attempts_in(row: Json) -> list[tuple[Json, str]]:
