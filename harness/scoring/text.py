@@ -111,6 +111,8 @@ def unscored_lines(summary: JsonObject) -> Iterator[str]:
     not_asked = [error for error in errors if error.startswith(NOT_ASKED)]
     for error in [error for error in errors if error not in not_asked][:3] + not_asked:
         yield f"  {clip(error, 400)}"
+    if any(error.startswith("HTTP 404") for error in errors):
+        yield "  check the model's name and the base URL, and for another API pass --format; `harness doctor` helps"
     for reason in dict.fromkeys(one["reason"] for one in summary["cut_off"]):
         entries = [one for one in summary["cut_off"] if one["reason"] == reason]
         yield _unscored_line(f"replies cut off by {reason}", entries, several)

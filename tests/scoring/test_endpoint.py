@@ -81,7 +81,8 @@ def test_each_repeat_has_its_own_recording(cli, provider, cities, read_results, 
 
 def test_a_changed_request_never_gets_the_old_answer(cli, provider, cities):
     command = ["score", *cities(2), "--model", "small", "--cassettes", "tapes"]
-    assert "cassette-missing" in cli(*command).stderr
+    missing = cli(*command).stderr
+    assert "cassette-missing" in missing and "record them: harness score" in missing
     cli(*command, "--system", "Old.", "--record", "missing")
     stale = cli(*command, "--system", "New.")
     assert stale.returncode == 2 and "[-Old-]{+New+}." in stale.stderr
@@ -175,3 +176,9 @@ def test_a_run_stopped_half_way_resumes_to_the_same_results(cli, provider, citie
     assert answered == [f"city{n}" for n in range(12)], "no finished request is paid for twice"
     assert cli(*command, "--out", "whole").returncode == 0
     assert Path("resumed/results.csv").read_bytes() == Path("whole/results.csv").read_bytes()
+
+
+def test_a_404_says_what_to_check(cli):
+    Path("out.jsonl").write_text('{"id": "a", "error": "HTTP 404: no such path"}')
+    Path("one.yaml").write_text("[{id: a, prompt: Hi, expect: []}]")
+    assert "--format" in cli("score", "one.yaml", "--outputs", "out.jsonl").stdout

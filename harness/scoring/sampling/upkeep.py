@@ -8,6 +8,7 @@ from harness.base.jsonvalues import JsonObject
 from harness.base.redaction import Redactor
 from harness.base.text import count
 from harness.checks.findings import Finding
+from harness.checks.rules.cassettes import CASSETTE_MISSING
 from harness.model.cassettes.behaviour.rerecording import Rerecording
 from harness.model.cassettes.mismatches.causes import cause_lines, shared_causes
 from harness.scoring.records import Sample
@@ -33,10 +34,12 @@ class OutOfDate(UsageError):
             f"the first is {first}: {found.message.splitlines()[0]}",
             *cause_lines(shared_causes((str(job), found.to_json()) for job, found in stale), "sample"),
         ]
+        are_all_missing = rules == CASSETTE_MISSING.name
+        self._advice = "record them" if are_all_missing else "if the change is meant, record again"
         super().__init__(self.ending_in('record="stale", or --record stale'))
 
     def ending_in(self, command: str) -> str:
-        return "\n".join([*self._lines, f"if the change is meant, record again: {command}"])
+        return "\n".join([*self._lines, f"{self._advice}: {command}"])
 
 
 def replay_jobs(jobs: Sequence[Job], ask: Ask, redact: Redactor, threads: int | None) -> Sampled:
