@@ -1,5 +1,6 @@
 """Run every test found, through pytest, with a summary per level and an HTML report. Other flags go to pytest."""
 
+import os
 import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
@@ -43,7 +44,8 @@ def run(arguments: Namespace) -> Outcome:
     if rerecorded := [test["rerecorded"] for test in tests if "rerecorded" in test]:
         data["rerecorded"] = rerecorded
     has_levels = any(test["level"] for test in tests)
-    text = "\n".join(f"{level:<10}{outcomes(counts)}" for level, counts in levels.items()) if has_levels else ""
+    lines = [f"{level:<10}{outcomes(counts)}" for level, counts in levels.items() if any(counts.values())]
+    text = "\n".join(lines) if has_levels else ""
     return Outcome(results.exit_code(status), data, text, lambda: results.details(status))
 
 
@@ -54,4 +56,8 @@ def run_pytest(words: list[str], plugins: list[object]) -> int:
 
     if str(Path.cwd()) not in sys.path:  # as `python -m pytest` does
         sys.path.insert(0, str(Path.cwd()))
-    return pytest.main(["-p", "harness", *words], plugins=[AlwaysPrepare(), *plugins])
+    try:
+        return pytest.main(["-p", "harness", *words], plugins=[AlwaysPrepare(), *plugins])
+    except BrokenPipeError:  # the reader, such as `head`, has seen enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return pytest.ExitCode.INTERRUPTED

@@ -1,7 +1,6 @@
 """Tests whose cassettes are out of date each fail in one line, and each cause is told once at the end of the run."""
 
 import shlex
-import sys
 from os.path import relpath
 from typing import Any
 
@@ -10,11 +9,9 @@ import pytest
 from harness.base.jsonvalues import JsonObject
 from harness.base.text import count, printable
 from harness.checks.rules.cassettes import CASSETTE_MISSING
-from harness.model.cassettes import with_record_flag
 from harness.model.cassettes.mismatches.causes import cause_lines, is_out_of_date, shared_causes
-from harness.plugin.session import AlwaysPrepare, settings_of
+from harness.plugin.session import recording_command, settings_of
 
-_TITLE = "out-of-date cassettes"
 _IN_FULL = 2
 """The verbosity at which each failure keeps its own account."""
 
@@ -32,7 +29,7 @@ def shorten_failures(terminal: Any, reports: list[Any]) -> None:
         others = [rule for rule in errors if rule != finding["rule"]]
         heading = f"{finding['rule']}  {finding['place']}".rstrip()
         also = f" (also {', '.join(others)})" if others else ""
-        report.longrepr, report.sections = printable(f'{heading}: see {which}"{_TITLE}"{also}'), []
+        report.longrepr, report.sections = printable(f'{heading}: see {which}"{_title(found)}"{also}'), []
 
 
 def print_causes(terminal: Any, reports: list[Any]) -> None:
@@ -43,15 +40,17 @@ def print_causes(terminal: Any, reports: list[Any]) -> None:
     lines = cause_lines(shared_causes((report.nodeid, finding) for report, finding in found), "test")
     afresh = dict.fromkeys(report.nodeid for report, finding in found if finding.get("needs_all"))
     if afresh:
-        command = _command(config, "all", [_from_here(config, test) for test in afresh])
-        lines.append(f"to record {count(len(afresh), 'test')} afresh, which runs the tools again: {command}")
+        command = recording_command(config, "all", [_from_here(config, test) for test in afresh])
+        lines.append(
+            f"to record {count(len(afresh), 'test')} afresh, which runs the tools again: {shlex.join(command)}"
+        )
     if len(afresh) < len({report.nodeid for report, _ in found}):
-        command = _command(config, "stale", list(config.invocation_params.args))
-        if all(finding["rule"] == CASSETTE_MISSING.name for _, finding in found):
-            lines.append(f"script the model in these tests, or record them: {command}")
+        command = recording_command(config, "stale", list(config.invocation_params.args))
+        if _are_all_missing(found):
+            lines.append(f"script the model in these tests, or record them: {shlex.join(command)}")
         else:
-            lines.append(f"if the change is meant, record again: {command}")
-    terminal.section(_TITLE, red=True)
+            lines.append(f"if the change is meant, record again: {shlex.join(command)}")
+    terminal.section(_title(found), red=True)
     terminal.write_line(printable(settings_of(config).redactor()("\n".join(lines))))
 
 
@@ -63,14 +62,12 @@ def _out_of_date(reports: list[Any]) -> list[tuple[Any, JsonObject]]:
     return found if len({report.nodeid for report, _ in found}) > 1 else []
 
 
-def _command(config: pytest.Config, mode: str, words: list[str]) -> str:
-    """In the way that this run was started."""
-    if any(isinstance(plugin, AlwaysPrepare) for plugin in config.invocation_params.plugins or ()):
-        own = words[2:] if words[:2] == ["-p", "harness"] else words
-        return shlex.join(["harness", "run", *with_record_flag(own, ["--record", mode])])
-    as_module = getattr(sys.modules["__main__"], "__package__", None) == "pytest"  # which adds to sys.path
-    program = ["python", "-m", "pytest"] if as_module else ["pytest"]
-    return shlex.join([*program, *with_record_flag(words, [f"--harness-record={mode}"])])
+def _are_all_missing(found: list[tuple[Any, JsonObject]]) -> bool:
+    return all(finding["rule"] == CASSETTE_MISSING.name for _, finding in found)
+
+
+def _title(found: list[tuple[Any, JsonObject]]) -> str:
+    return "missing cassettes" if _are_all_missing(found) else "out-of-date cassettes"
 
 
 def _from_here(config: pytest.Config, test: str) -> str:

@@ -1,6 +1,7 @@
 """Set a project and each of its tests up: settings, placeholder keys, and a Model with the test's own cassette."""
 
 import os
+import sys
 from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -69,8 +70,20 @@ def model_for(item: pytest.Item) -> "Model":
     settings = marked_settings(item)
     record = item.config.getoption("harness_record")
     test_id = f"{os.path.relpath(item.path, item.config.invocation_params.dir)}::{item.nodeid.partition('::')[2]}"
-    command = ["pytest", test_id, "--harness-record=stale"]
+    command = recording_command(item.config, "stale", [test_id])
     return Model(settings, cassette=cassette_of(item, settings), record=record, record_command=command)
+
+
+def recording_command(config: pytest.Config, mode: str, words: list[str]) -> list[str]:
+    """In the way that this run was started, since plain `pytest` may not find the same modules."""
+    from harness.model.cassettes import with_record_flag
+
+    if any(isinstance(plugin, AlwaysPrepare) for plugin in config.invocation_params.plugins or ()):
+        own = words[2:] if words[:2] == ["-p", "harness"] else words
+        return ["harness", "run", *with_record_flag(own, ["--record", mode])]
+    as_module = getattr(sys.modules["__main__"], "__package__", None) == "pytest"
+    program = ["python", "-m", "pytest"] if as_module else ["pytest"]
+    return [*program, *with_record_flag(words, [f"--harness-record={mode}"])]
 
 
 def cassette_of(item: pytest.Item, settings: Settings) -> Path:

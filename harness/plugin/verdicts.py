@@ -115,6 +115,8 @@ def annotate(
     }
     if call.excinfo and raised is item.stash.get(_FROM_RULES, None) and report.failed:
         report.longrepr = call.excinfo.getrepr(style="value", chain=bool(raised and raised.__cause__))
+    if crash := getattr(report.longrepr, "reprcrash", None):  # the class's name would fill the line of the summary
+        crash.message = crash.message.removeprefix(f"{CheckFailed.__module__}.{CheckFailed.__name__}: ")
     if isinstance(raised, UsageError | ProviderError) and hasattr(report, "wasxfail"):
         del report.wasxfail  # an expected failure is the agent's, never the set-up's
         report.outcome = "failed"

@@ -130,7 +130,7 @@ def test_xdist_records_and_replays_alike(project, provider, cassette, monkeypatc
     project.makepyfile(test_unrecorded=UNRECORDED)
     result = project.runpytest("-p", "xdist", "-n", "2", "--harness-record=all")
     result.assert_outcomes(passed=1, failed=3)
-    result.stdout.fnmatch_lines(["*= out-of-date cassettes =*", "there is no cassette: 2 tests"], consecutive=True)
+    result.stdout.fnmatch_lines(["*= missing cassettes =*", "there is no cassette: 2 tests"], consecutive=True)
     result.stdout.fnmatch_lines(["no-request*", "the model behaves the same in 1 cassette"])
     assert (cassette.read_bytes(), len(provider.requests)) == (before, 2)
 
@@ -147,3 +147,10 @@ def test_the_setting_chooses_the_format(project, cassette, settings, format):
     project.makepyprojecttoml(f"[tool.harness]\n{settings}")
     project.runpytest("--harness-record=all").assert_outcomes(passed=1)
     assert f"harness_format: {format}\n" in cassette.read_text(encoding="utf-8")
+
+
+def test_harness_run_suggests_itself_for_recording_one_test(cli, project, monkeypatch):
+    monkeypatch.chdir(project.path)
+    project.makepyfile(test_unrecorded_desk=SUITE)
+    shown = cli("run", "-q").stdout
+    assert "harness run test_unrecorded_desk.py::test_order --record stale" in shown
