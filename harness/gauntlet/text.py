@@ -14,7 +14,7 @@ from harness.trace.messages import Message
 _MARKS = {True: "pass", False: "FAIL", None: "n/a"}
 _MOST_FINDINGS = 3
 _MOST_MESSAGES = 12
-_MOST_OUTPUT_LINES = 6
+_MOST_OUTPUT_LINES = 7
 
 
 def report(results: Sequence[TrialResult], rerun: Callable[[str], str], *, with_traffic: bool) -> str:

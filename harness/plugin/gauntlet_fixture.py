@@ -76,7 +76,7 @@ def _explained(item: pytest.Item, result: TrialResult) -> list[Finding]:
     if result.trial.name == _PLAIN_CALL:
         plain_calls[item.nodeid] = broken
     elif broken and broken <= plain_calls.get(its_plain_call, set()):
-        hint = f"{_PLAIN_CALL} failed in the same way, so fix that first"
+        hint = f"{_PLAIN_CALL} fails too, so fix that first"
         return [replace(errors[0], expected=None, actual=None, hint=hint)]
     if errors:
         findings[len(errors) - 1] = replace(errors[-1], hint=f"{errors[-1].hint}\n{explanation(result)}")

@@ -109,5 +109,12 @@ def _joined(pieces: Sequence[Any]) -> str | None:
 def _last_frames(error: BaseException | None) -> str:
     """Where the agent's own code stood when this was raised."""
     frames = traceback.extract_tb(error.__traceback__) if error else []
-    own = [frame for frame in frames if Path(frame.filename).parent != Path(__file__).parent]
-    return "".join(clip(text, 1000) for text in traceback.format_list(own[-_LAST_FRAMES:]))
+    own = [frame for frame in frames if _is_the_agents(Path(frame.filename))][-_LAST_FRAMES:]
+    without_carets = [(frame.filename, frame.lineno or 0, frame.name, frame.line) for frame in own]
+    return "".join(clip(text, 1000) for text in traceback.format_list(without_carets))
+
+
+def _is_the_agents(file: Path) -> bool:
+    """Its own code or a framework's, but not the harness or the standard library."""
+    is_standard = file.is_relative_to(Path(traceback.__file__).parent) and "site-packages" not in file.parts
+    return not (is_standard or file.is_relative_to(Path(__file__).parents[1]))

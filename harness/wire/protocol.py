@@ -197,7 +197,7 @@ class WireFormat:
     quirks: frozenset[str] = frozenset({"dropped-stream"})
     """The names in `QUIRKS` that it can play."""
     always_has_ids: bool = False
-    """Whether it is served only by a provider that never leaves a call's id out."""
+    """Whether none of its servers is known to leave a call's id out."""
     most_calls: Callable[[Request], int | None] = lambda request: None
     """How many calls the request allows in one reply: 0, 1, or None for any number."""
     carries_any_arguments: Callable[[Request], bool] = lambda request: True

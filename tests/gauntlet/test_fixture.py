@@ -105,6 +105,24 @@ def test_agent(gauntlet):
 """
     result = run(source, "-k", "plain-call or parallel-calls")
     result.assert_outcomes(failed=2)
-    result.stdout.fnmatch_lines(["*cause: Every use of a tool*", "*hint: plain-call failed in the same way*"])
+    result.stdout.fnmatch_lines(["*cause: Every use of a tool*", "*hint: plain-call fails too*"])
+    result.stdout.no_fnmatch_line("FAILED*harness.checks*")
     result.stdout.no_fnmatch_line("*Models batch look-ups*")
     result.stdout.no_fnmatch_line("*functools.partial*")
+
+
+def test_a_crash_shows_the_agents_own_line_and_anthropic_gets_no_empty_id(run):
+    source = """
+import json, anthropic
+def ask(prompt):
+    tools = [{"name": "weather", "input_schema": {"type": "object"}}]
+    asked = [{"role": "user", "content": prompt}]
+    anthropic.Anthropic().messages.create(model="m", max_tokens=9, messages=asked, tools=tools)
+    json.loads("{")
+
+def test_agent(gauntlet):
+    gauntlet(ask, tool="weather")
+"""
+    result = run(source, "-k", "plain-call or empty-id")
+    result.assert_outcomes(failed=1, skipped=2)
+    result.stdout.fnmatch_lines(["*output:", "*test_mine.py*in ask", "*json.loads*", "*JSONDecode*"], consecutive=True)

@@ -50,6 +50,7 @@ ANTHROPIC = WireFormat(
     is_fragment=write.is_fragment,
     write_error=write_error,
     quirks=frozenset({"reasoning-item", "dropped-stream"}),
+    always_has_ids=True,
     most_calls=read.most_calls,
     new_server_state=lambda: write.token_count,
     result_flaws=flaws.result_flaws,

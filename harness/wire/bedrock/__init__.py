@@ -56,6 +56,5 @@ BEDROCK_ANTHROPIC = replace(
     read_request=invoke.request,
     replay_key=invoke.replay_key,
     write_error=write_error,
-    always_has_ids=True,
     new_server_state=None,
 )
