@@ -46,7 +46,8 @@ def _notes(tools: dict[str, ToolTotals]) -> Iterator[str]:
     unknown = [name for name, tool in tools.items() if tool.side_effects is None and _has_arguments(tool)]
     if unknown:
         yield (
-            f"Nothing says whether these have side effects, so no pins are asked of them: {some(unknown)}. "
+            "Nothing says whether these tools have side effects, "
+            f"so arguments that no test expects are not counted as gaps: {some(unknown)}. "
             "Set side_effects to true or false under [tool.harness.tools.NAME]."
         )
     for name, tool in tools.items():

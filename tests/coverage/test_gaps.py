@@ -218,7 +218,7 @@ def test_it_says_where_side_effects_are_unknown(measure, project):
     """).coverage
     effects = {tool["tool"]: (tool["side_effects"], tool["total"]) for tool in coverage["tools"]}
     assert effects == {"mail": (True, 3), "other": (None, 2), "pay": (True, 3), "read": (False, 2), "wipe": (True, 2)}
-    assert "no pins are asked of them: other." in coverage["notes"][0]
+    assert "are not counted as gaps: other." in coverage["notes"][0]
 
 
 def test_odd_schemas_give_a_note_or_a_test_and_never_a_crash(measure):

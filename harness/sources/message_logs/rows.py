@@ -63,13 +63,21 @@ def _request_with_reply(row: Json, key: str | None) -> Request:
     else:
         try:
             request = request_in(*_unwrapped(row))
-        except _NoMessages:
-            if only_key := _only_key_with_messages(row):
-                return _request_with_reply(row, only_key)
-            raise
+        except _NoMessages as no_messages:
+            return _request_at_only_key(row, no_messages)
     if isinstance(row, dict):
         read_beside_history(row, request, key or "")
     return request
+
+
+def _request_at_only_key(row: Json, no_messages: _NoMessages) -> Request:
+    key = _only_key_with_messages(row)
+    if key is None:
+        raise no_messages
+    try:
+        return _request_with_reply(row, key)
+    except UsageError as error:
+        raise UsageError(f"{no_messages}, and the list under {key!r} is not one either: {error}") from error
 
 
 def _only_key_with_messages(row: Json) -> str | None:
