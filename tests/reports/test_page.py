@@ -237,6 +237,7 @@ def test_a_cell_of_the_confusion_matrix_leads_to_its_prompts_on_a_dark_phone(vis
 def test_a_scored_case_has_its_trials_and_the_answer_of_the_baseline(visit):
     page = visit("score", "#case=flaky")
     assert page.locator("#accuracy .value strong").inner_text() == "41.7%"
+    assert "a case has failed if any of its trials did" in page.inner_text("header")
     assert "pass^2 33.3%" in page.locator(".curve").text_content()
     assert page.locator(".trial b").all_inner_texts() == ["Trial 1 passed", "Trial 2 failed"]
     assert page.locator(".trial[open] .finding").is_visible()
@@ -296,11 +297,13 @@ def test_the_policy_would_stop_a_script_that_got_in(pages, browser):
 def test_a_trial_of_the_gauntlet_says_what_it_plays(cli, pages, visit):
     report = json.loads(FROZEN.read_text(encoding="utf-8"))
     trial = report["cases"][0] | {"summary": "two calls at once", "advice": "cause: A loop.", "message": "Traceback"}
+    trial["findings"] = [report["cases"][1]["findings"][0] | {"hint": "answer it\noutput:\n  TypeError"}]
     (pages / "gauntlet.json").write_text(json.dumps(report | {"command": "gauntlet", "cases": [trial]}))
     cli("report", pages / "gauntlet.json", "--html", pages / "gauntlet.html")
     page = visit("gauntlet", "#open=")
     assert "two calls at once" in page.inner_text(".case")
     assert "two calls at once" in opened(page, FAILED[0]).inner_text()
+    assert page.inner_text(".finding .hint") == "Hint: answer it\noutput:\n  TypeError"
 
 
 def test_many_cases_are_drawn_a_hundred_at_a_time_and_all_are_searched(cli, pages, visit):

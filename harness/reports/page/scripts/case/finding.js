@@ -18,7 +18,7 @@ function findingElement(found) {
     prose(message),
     hasArguments && el("div.diff", el("small", "arguments"), argumentsBlock(found.arguments)),
     (found.expected || found.actual) && diff(found.expected, found.actual),
-    found.hint && !found.was_expected && el("p.quiet", `Hint: ${found.hint}`),
+    found.hint && !found.was_expected && el("p.hint.quiet", `Hint: ${found.hint}`),
     copyable("Regression test", found.regression_test),
   );
 }
