@@ -5,21 +5,14 @@ from pathlib import Path
 
 from harness.base.errors import ProviderError
 from harness.base.files import read_text, read_toml
+from harness.starter.pytest_settings import pytest_settings
 from harness.starter.rendering import render
-
-_PYTEST_FILES = ("pytest.ini", ".pytest.ini", "pytest.toml", "tox.ini", "setup.cfg")
 
 
 def new_project(root: Path) -> str:
     """The settings, and unless pytest has some already, the one that lets plain `pytest` import the project."""
-    folders = [root, *root.resolve().parents]
-    return render("settings.toml") + ("" if any(map(_configures_pytest, folders)) else render("pytest.toml"))
-
-
-def _configures_pytest(folder: Path) -> bool:
-    project = folder / "pyproject.toml"
-    tools = read_toml(project).get("tool") if project.is_file() else None
-    return (isinstance(tools, dict) and "pytest" in tools) or any((folder / file).exists() for file in _PYTEST_FILES)
+    is_configured = any(pytest_settings(folder) is not None for folder in (root, *root.resolve().parents))
+    return render("settings.toml") + ("" if is_configured else render("pytest.toml"))
 
 
 def lacks_settings(project: Path) -> bool:

@@ -1,18 +1,21 @@
 """A first suite, which passes at once and touches nothing real."""
 
 import json
+import re
+from fnmatch import fnmatch
+from glob import glob
 from keyword import iskeyword
 from pathlib import Path
 from typing import Any
 
 from harness.base.errors import UsageError
-from harness.base.files import read_toml
 from harness.base.jsonvalues import JsonObject
 from harness.base.schemas import BadSchema
 from harness.base.usercode import load_object
 from harness.runtime import Executor
 from harness.runtime.foreign_tools import is_tool
 from harness.runtime.tools import refuse_without_instance
+from harness.starter.pytest_settings import listed_setting
 from harness.starter.rendering import literal, render
 
 _SUITE = ("conftest.py", "test_level1_tools.py", "test_level2_loop.py", "level3.scenario.yaml", "cases.yaml")
@@ -39,21 +42,27 @@ def suite_files(root: Path, folder: Path, tools: str | None) -> dict[Path, str]:
         "prompt": literal(prompt),
         "fuzz_mark": render("fuzz_mark.py") if tools else "",
     }
-    files = {root / folder / file: render(file, **values) for file in _SUITE}
+    patterns = listed_setting(root, "python_files")
+    files = {root / folder / _collected_name(file, patterns): render(file, **values) for file in _SUITE}
     files[root / folder / "tools.json"] = json.dumps(executor.definitions, ensure_ascii=False, indent=2) + "\n"
     return files
 
 
 def default_folder(root: Path) -> Path:
     """Inside the project's `testpaths`, so that a bare run finds it."""
-    paths = []
-    if (project := root / "pyproject.toml").is_file():
-        table = read_toml(project).get("tool", {}).get("pytest", {})
-        paths = table.get("ini_options", table).get("testpaths", [])
-    if isinstance(paths, str):
-        paths = paths.split()
+    patterns = listed_setting(root, "testpaths")
+    paths = [path for each in patterns for path in sorted(glob(each, root_dir=root))]  # noqa: PTH207, which refuses "."
     existing = [path for path in paths if (root / path).is_dir()]
     return Path(existing[0] if existing else "tests") / "agent"
+
+
+def _collected_name(file: str, patterns: list[str]) -> str:
+    """A test module's name in the style of the project's `python_files`, such as `*_spec.py`."""
+    if not file.startswith("test_") or any(fnmatch(file, pattern) for pattern in patterns):
+        return file
+    subject = file.removeprefix("test_").removesuffix(".py")
+    names = [pattern.replace("*", subject) for pattern in patterns if re.fullmatch(r"\w*\*\w*\.py", pattern)]
+    return names[0] if names else file
 
 
 def _own_tools(reference: str) -> str:

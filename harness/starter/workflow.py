@@ -43,7 +43,8 @@ def _requirements(root: Path) -> list[str]:
     """The installer's arguments for the project itself, or for its dependencies alone where it is not a package."""
     project = read_toml(root / "pyproject.toml") if (root / "pyproject.toml").is_file() else {}
     arguments = [f"-r {name}" for name in ("requirements.txt", "requirements-dev.txt") if (root / name).is_file()]
-    if "build-system" in project or (root / "setup.py").is_file():
+    only_has_dependencies = project.get("tool", {}).get("poetry", {}).get("package-mode") is False
+    if ("build-system" in project or (root / "setup.py").is_file()) and not only_has_dependencies:
         arguments.append("-e .")
     elif "project" in project:
         arguments.append("-r pyproject.toml")

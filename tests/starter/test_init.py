@@ -41,6 +41,35 @@ def test_init_writes_tests_for_the_users_tools_that_never_run_them(project, cli,
     assert cli("init", "my_tools:number").returncode == 2
 
 
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("pytest.ini", "[pytest]\ntestpaths =\n  spec\n  other\nlog_format = %(message)s"),
+        ("tox.ini", "[tox]\n[pytest]\ntestpaths = spec\npython_files = *_spec.py"),
+        ("setup.cfg", "[tool:pytest]\ntestpaths = sp*"),
+        ("pyproject.toml", '[tool.pytest.ini_options]\npython_files = ["tests.py", "check_*.py"]'),
+    ],
+)
+def test_the_suite_is_collected_under_the_projects_own_pytest_settings(project, cli, monkeypatch, name, text):
+    monkeypatch.chdir(project.path)
+    Path("pyproject.toml").write_text("")
+    Path("spec").mkdir()
+    Path(name).write_text(text)
+    assert cli("init").returncode == 0
+    project.runpytest().assert_outcomes(passed=7)
+    assert "pythonpath" not in Path("pyproject.toml").read_text()
+
+
+def test_a_file_that_configures_only_other_tools_does_not_count_as_pytests(cli):
+    Path("setup.cfg").write_text("[flake8]\nmax-line-length = 100")
+    assert cli("init").returncode == 0
+    assert tomllib.loads(Path("pyproject.toml").read_text())["tool"]["pytest"]["ini_options"] == {"pythonpath": ["."]}
+    Path("setup.cfg").write_text("no section")
+    Path("pyproject.toml").unlink()
+    done = cli("init")
+    assert done.returncode == 2 and "setup.cfg: not a valid INI file" in done.stderr
+
+
 def test_init_changes_no_file_but_the_project(cli, tmp_path):
     mine = {"checks/agent/cases.yaml": "mine", ".github/workflows/agent-tests.yml": "mine too"}
     for name, text in mine.items():
@@ -104,6 +133,10 @@ def job_in(repository):
         ({"requirements.txt": "openai"}, ["-r", "requirements.txt"]),
         ({"pyproject.toml": '[project]\nname = "app"'}, ["-r", "pyproject.toml"]),
         ({"pyproject.toml": "[build-system]\n[dependency-groups]\ndev = []"}, ["-e", ".", "--group", "dev"]),
+        (
+            {"pyproject.toml": "[project]\n[build-system]\n[tool.poetry]\npackage-mode=false"},
+            ["-r", "pyproject.toml"],
+        ),
     ],
 )
 def test_the_workflow_installs_the_project_and_the_harness_from_its_source(cli, tmp_path, files, installed):
