@@ -53,7 +53,7 @@ class _TestSource:
 
     def argument(self, key: str, value: Any) -> str:
         """The source of a further keyword argument, whose imports are added."""
-        if key in ("calls", "reads"):
+        if key in ("calls", "reads") and value:
             return "[\n" + "".join(f"    {call!r},\n" for call in value) + "]"
         if key == "invariant":
             invariants = [self._expression(each, key) for each in value]
