@@ -160,6 +160,16 @@ def put(document: Json, path: KeyPath, value: Json) -> Json:
     return copy
 
 
+def last_key(path: KeyPath) -> str:
+    """The name that a value goes by, such as "tags" for `tags[0]`."""
+    return next((key for key in reversed(path) if isinstance(key, str)), "")
+
+
+def value_text(value: Json) -> str:
+    """Text as it is, without JSON's quotes and escapes, and any other value as JSON."""
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
 def children(value: Json) -> list[tuple[str | int, Json]]:
     if isinstance(value, dict):
         return list(value.items())

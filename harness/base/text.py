@@ -35,6 +35,10 @@ def some(names: list[str], limit: int = 10) -> str:
     return ", ".join(clip(name, 300) for name in names[:limit]) + rest
 
 
+def percent(share: float | None) -> str:
+    return "-" if share is None else f"{share:.1%}"
+
+
 def points(difference: float) -> str:
     """A difference of two shares, in percentage points with its sign."""
     return f"{100 * difference:+.1f}"

@@ -16,6 +16,7 @@ from harness.base.jsonvalues import (
     children,
     equal,
     fingerprint,
+    last_key,
     leaves_of,
     put,
     value_at,
@@ -76,7 +77,7 @@ class StatePins:
             places = [
                 place
                 for place in self._places.get(fingerprint(value), [])
-                if _name_in(place) == _name_in(path) or not self._is_there_anyway(value, _name_in(place), step)
+                if last_key(place) == last_key(path) or not self._is_there_anyway(value, last_key(place), step)
             ]
             is_a_key = isinstance(value, str) and _is_id(value) and value in self._keys
             return is_a_key or any(self._refuses(place, other) for place in places[:_MOST_TRIES])
@@ -106,10 +107,6 @@ class StatePins:
         accepts = partial(_accepts, partial(fits, value_at(self.met.expected, place[:depth])))
         actual = value_at(self.met.actual, place[:depth])
         return accepts(actual) and not accepts(put(actual, place[depth:], other))
-
-
-def _name_in(path: KeyPath) -> str:
-    return next((key for key in reversed(path) if isinstance(key, str)), "")
 
 
 def _pinned(arguments: JsonObject, outline: Outline, would_notice: WouldNotice) -> Iterator[Goal]:

@@ -1,7 +1,7 @@
 """Phrases and numbers, formatted alike for every kind of report."""
 
 from harness.base.jsonvalues import JsonObject
-from harness.base.text import count, points
+from harness.base.text import count, percent, points
 from harness.reports.cases import STATUSES, is_gate
 from harness.scoring.regressions import shown
 
@@ -74,10 +74,6 @@ def check_title(check: JsonObject) -> str:
 def shortened(line: str) -> str:
     """The middle goes. A finding often quotes a call's long arguments there, and says what is wrong after them."""
     return line if len(line) <= 200 else f"{line[:80]} … {line[-110:]}"
-
-
-def percent(share: float | None) -> str:
-    return "-" if share is None else f"{share:.1%}"
 
 
 def outcomes(counts: dict[str, int]) -> str:

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from harness.base.jsonvalues import JsonObject
-from harness.base.text import clip, count, printable
+from harness.base.text import clip, count, percent, printable
 from harness.coverage.text import gaps_in_brief, headline_of, imports_of, side_effects_in_words
 from harness.reports import formatting
 from harness.reports.cases import FAILING, has_error, problems_of, title_of
@@ -113,8 +113,8 @@ def _most_telling(failing: list[JsonObject]) -> list[JsonObject]:
 
 
 def _variant_row(variant: JsonObject) -> list[str]:
-    interval = " to ".join(map(formatting.percent, variant["interval"])) if variant["interval"] else "-"
-    return [_code(variant["name"]), f"{variant['cases']:,}", formatting.percent(variant["accuracy"]), interval]
+    interval = " to ".join(map(percent, variant["interval"])) if variant["interval"] else "-"
+    return [_code(variant["name"]), f"{variant['cases']:,}", percent(variant["accuracy"]), interval]
 
 
 def _check_rows(variants: list[JsonObject]) -> Iterator[list[str]]:
@@ -125,8 +125,8 @@ def _check_rows(variants: list[JsonObject]) -> Iterator[list[str]]:
 
 def _comparison(comparison: JsonObject) -> str:
     base_name, new_name = formatting.side_names(comparison)
-    base = f"{_code(base_name)} {formatting.percent(comparison['base']['accuracy'])}"
-    new = f"{_code(new_name)} {formatting.percent(comparison['new']['accuracy'])}"
+    base = f"{_code(base_name)} {percent(comparison['base']['accuracy'])}"
+    new = f"{_code(new_name)} {percent(comparison['new']['accuracy'])}"
     verdict = _escaped(formatting.comparison_verdict(comparison))
     lines = [f"{base} → {new}: **{verdict}** ({formatting.difference_words(comparison)})", ""]
     for key, change in _CHANGES.items():

@@ -47,8 +47,13 @@ def saved_timeline(rows: Sequence[JsonObject], findings: Sequence[JsonObject], r
 
 def size_of(rows: Sequence[JsonObject]) -> int:
     """About how many characters the rows take as JSON."""
+    return sum(_CHARACTERS_OF_A_ROW + len(text) for text in texts_in(rows))
+
+
+def texts_in(rows: Sequence[JsonObject]) -> list[str]:
+    """One for each row, and one for each call's result."""
     parts = [*rows, *(row["receipt"] for row in rows if "receipt" in row)]
-    return sum(_CHARACTERS_OF_A_ROW + len(part.get("text") or part.get("arguments") or "") for part in parts)
+    return [part.get("text") or part.get("arguments") or "" for part in parts]
 
 
 def _shown(rows: list[JsonObject], redact: Redactor, limits: TimelineLimits) -> list[JsonObject]:

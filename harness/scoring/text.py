@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from harness.base.jsonvalues import JsonObject
-from harness.base.text import clip, count, dollars, points, some, table
+from harness.base.text import clip, count, dollars, percent, points, some, table
 from harness.checks.matching.comparison import Reason
 from harness.scoring.check_figures import check_lines
 from harness.scoring.records import NOT_ASKED, GradedSample
@@ -135,7 +135,7 @@ def _variant_table(variants: JsonObject) -> str:
 def _variant_row(name: str, figures: JsonObject) -> list[str]:
     interval = "{:.1%} to {:.1%}".format(*figures["interval"]) if figures["interval"] else "-"
     shares = [figures["name_accuracy"], figures["precision"], figures["recall"], figures["abstention"]["right"]]
-    return [name, f"{figures['cases']:,}", _percent(figures["accuracy"]), interval, *map(_percent, shares)]
+    return [name, f"{figures['cases']:,}", percent(figures["accuracy"]), interval, *map(percent, shares)]
 
 
 def _breakdown(variants: JsonObject, key: str, label: str) -> str:
@@ -150,7 +150,7 @@ def _breakdown(variants: JsonObject, key: str, label: str) -> str:
     rows = [[label, "cases", *variants]]
     for name in largest[:_LISTED_GROUPS]:
         accuracies = [figures[key].get(name, {}).get("accuracy") for figures in variants.values()]
-        rows.append([name, f"{sizes[name]:,}", *map(_percent, accuracies)])
+        rows.append([name, f"{sizes[name]:,}", *map(percent, accuracies)])
     if len(largest) > _LISTED_GROUPS:
         return f"{table(rows)}\nand {count(len(largest) - _LISTED_GROUPS, 'more ' + label)}"
     return table(rows)
@@ -224,7 +224,3 @@ def _failures(results: Sequence[GradedSample], figures: JsonObject, news: dict[s
         yield clip(f"  {case}: {messages[case]}", 160) + (" (new)" if case in news else "")
     if len(messages) > _LISTED_FAILURES:
         yield f"  and {count(len(messages) - _LISTED_FAILURES, 'more case')}"
-
-
-def _percent(share: float | None) -> str:
-    return "-" if share is None else f"{share:.1%}"

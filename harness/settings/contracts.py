@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from harness.base.errors import UsageError
-from harness.base.jsonvalues import MISSING, Json, parse_path, value_at
+from harness.base.jsonvalues import MISSING, Json, parse_path, value_at, value_text
 from harness.base.patterns import LimitedPattern, python_pattern
 from harness.base.schemas import BadSchema, Validator, validator_for
 from harness.base.text import unknown
@@ -64,17 +64,12 @@ class Contract:
     def declared_status(self, text: str, receipt: Json) -> Status | None:
         """By the project's own patterns, or else by its status field."""
         if self.failure_patterns or self.success_patterns:
-            texts = [text, _readable(receipt)]
+            texts = [text, value_text(receipt)]
             if any(pattern.search(each) for pattern in self.failure_patterns for each in texts):
                 return "failed"
             if any(pattern.search(each) for pattern in self.success_patterns for each in texts):
                 return "success"
         return None if self.has_only_patterns else self.status_in(receipt)
-
-
-def _readable(receipt: Json) -> str:
-    """Without the quotes and escapes that JSON put on it."""
-    return receipt if isinstance(receipt, str) else json.dumps(receipt, ensure_ascii=False)
 
 
 PRESETS = {

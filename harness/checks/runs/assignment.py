@@ -5,12 +5,11 @@ was told. What is left is a retry or a repeat of one of those, or belongs to no 
 """
 
 from bisect import bisect_left
-from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
 
+from harness.base.grouping import grouped
 from harness.base.jsonvalues import MISSING, JsonObject
 from harness.checks.returned import result_of
 from harness.checks.runs.arguments import changes, fits, is_a_part, plain
@@ -75,14 +74,14 @@ class _Assignment:
 
     def by_equal_arguments(self) -> None:
         """Calls with more arguments choose first, since the run of `f(a, b)` also has the arguments of `f(a)`."""
-        by_names = _grouped(self._waiting(), lambda call: tuple(sorted(call.arguments)))
+        by_names = grouped(self._waiting(), lambda call: tuple(sorted(call.arguments)))
         for names in sorted(by_names, key=lambda names: (-len(names), names)):
             if names:
                 self._give_equal(by_names[names], names)
 
     def _give_equal(self, calls: list[OpenCall], names: tuple[str, ...]) -> None:
-        twins = _grouped(calls, lambda call: (call.scope, _values(call.arguments, names)))
-        runs = _grouped(self._free, lambda run: (self._scopes[run], _values(decoded(run.arguments), names)))
+        twins = grouped(calls, lambda call: (call.scope, _values(call.arguments, names)))
+        runs = grouped(self._free, lambda run: (self._scopes[run], _values(decoded(run.arguments), names)))
         for key, equal_calls in twins.items():
             self._give(equal_calls, runs[key], lambda call, run: True)
 
@@ -118,7 +117,7 @@ class _Assignment:
 
     def repeats(self) -> None:
         self._join_equal(list(self._free))
-        owners = _grouped(self._owners(), lambda call: self._scopes[call.runs[0]])
+        owners = grouped(self._owners(), lambda call: self._scopes[call.runs[0]])
         for run in list(self._free):
             nearby = _open_near(owners[self._scopes[run]], run)
             self._join(run, [call for call in nearby if _is_another_attempt(call, run)])
@@ -130,13 +129,13 @@ class _Assignment:
         return sorted((call for call in self._calls if call.runs), key=lambda call: call.runs[0].started)
 
     def _give_within_scopes(self, accepts: Callable[[OpenCall, Run], bool]) -> None:
-        runs = _grouped(self._free, self._scopes.get)
-        for scope, calls in _grouped(self._waiting(), lambda call: call.scope).items():
+        runs = grouped(self._free, self._scopes.get)
+        for scope, calls in grouped(self._waiting(), lambda call: call.scope).items():
             self._give(calls, runs[scope], accepts)
 
     def _give(self, calls: list[OpenCall], runs: list[Run], accepts: Callable[[OpenCall, Run], bool]) -> None:
         """One run to each call, and first of all a run that the call's own request led to."""
-        by_cause = _grouped(runs, lambda run: id(run.follows))
+        by_cause = grouped(runs, lambda run: id(run.follows))
         for call in calls:
             self._give_best(call, by_cause[id(call.exchange)], accepts)
         runs = [run for run in runs if run in self._free]
@@ -165,7 +164,7 @@ class _Assignment:
         def key(run: Run) -> Hashable:
             return self._scopes[run], plain(run.arguments)
 
-        owners = _grouped(self._owners() if runs else [], lambda call: key(call.runs[0]))
+        owners = grouped(self._owners() if runs else [], lambda call: key(call.runs[0]))
         for run in runs:
             self._join(run, _open_near(owners[key(run)], run))
 
@@ -198,13 +197,6 @@ def _open_near(owners: list[OpenCall], run: Run) -> list[OpenCall]:
 
 def _values(arguments: JsonObject, names: tuple[str, ...]) -> Hashable:
     return tuple(plain(arguments.get(name, MISSING)) for name in names)
-
-
-def _grouped(items: Iterable[Any], key: Callable[[Any], Hashable]) -> defaultdict[Any, list[Any]]:
-    groups = defaultdict(list)
-    for item in items:
-        groups[key(item)].append(item)
-    return groups
 
 
 def _started(run: Run) -> float:

@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from harness.base.errors import UsageError
-from harness.base.jsonvalues import Json, JsonObject, parse
+from harness.base.jsonvalues import Json, JsonObject, last_key, parse
 from harness.base.snapshots import snapshot
 from harness.base.text import clip
 from harness.checks.rules.fuzzing.evidence import ToolAnswer
 from harness.checks.rules.fuzzing.outcomes import payload_of
-from harness.fuzzing.calls.call import ResultLink, SentCall, ToolCall, key_of, with_new_values
+from harness.fuzzing.calls.call import ResultLink, SentCall, ToolCall, with_new_values
 from harness.fuzzing.calls.known_values import SAME_SUBJECT, NamedValue, fit, name_at, scalars_in, values_in_result
 from harness.fuzzing.inputs.examples import as_text
 from harness.fuzzing.targets.target import Target
@@ -129,7 +129,7 @@ class ToolBackend:
             for source, found in self._sources.get(str(value), ()):
                 rank = fit(name_at(tool, path), found.name)
                 if not str(value).isdigit() or (rank is not None and rank <= SAME_SUBJECT):
-                    yield ResultLink(key_of(path), value, source, found.place)
+                    yield ResultLink(last_key(path), value, source, found.place)
                     break
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from harness.base.errors import UsageError
-from harness.base.jsonvalues import Json, JsonObject, KeyPath, parse_arguments, put
+from harness.base.jsonvalues import Json, JsonObject, last_key, parse_arguments, put
 from harness.base.text import clip
 from harness.checks.rules.fuzzing.evidence import ToolAnswer
 from harness.fuzzing.calls.known_values import in_the_type_of, scalars_in
@@ -53,10 +53,6 @@ class SentCall(ToolCall):
         return calls[::-1]
 
 
-def key_of(path: KeyPath) -> str:
-    return next((key for key in reversed(path) if isinstance(key, str)), "")
-
-
 def with_new_values(text: str, changes: Sequence[tuple[ResultLink, Json]]) -> str:
     """The arguments with another value for each of these links."""
     if not changes:
@@ -71,7 +67,7 @@ def with_new_values(text: str, changes: Sequence[tuple[ResultLink, Json]]) -> st
         return text
     for path, value in list(scalars_in(arguments)):
         for link, new in changes:
-            if link.key == key_of(path) and str(value) == str(link.value):
+            if link.key == last_key(path) and str(value) == str(link.value):
                 arguments = put(arguments, path, in_the_type_of(value, new))
     return as_text(arguments)
 

@@ -6,7 +6,7 @@ from functools import partial
 from itertools import chain, islice
 from typing import NamedTuple
 
-from harness.base.jsonvalues import MISSING, JsonObject, KeyPath, value_at
+from harness.base.jsonvalues import MISSING, JsonObject, KeyPath, last_key, value_at
 from harness.checks.rules.fuzzing.outcomes import (
     is_carried_out,
     is_empty,
@@ -16,7 +16,7 @@ from harness.checks.rules.fuzzing.outcomes import (
     wording_of,
 )
 from harness.fuzzing.calls.backend import ToolBackend
-from harness.fuzzing.calls.call import SentCall, ToolCall, key_of
+from harness.fuzzing.calls.call import SentCall, ToolCall
 from harness.fuzzing.calls.fuzzed_tool import FuzzedTool, WorkingCall
 from harness.fuzzing.calls.known_values import (
     ANY_TEXT,
@@ -226,7 +226,7 @@ class Lookups:
         values = [(path, value) for path, value in scalars_in(arguments) if tool.is_free(path)]
         values = [(path, value) for path, value in values if type(value) in (str, int)][:_MAX_PROBED_VALUES]
         linked = {(link.key, link.value) for link in working.links}
-        tool.ids = {first_items(path): value for path, value in values if (key_of(path), value) in linked}
+        tool.ids = {first_items(path): value for path, value in values if (last_key(path), value) in linked}
         possible = dict(tool.possible_ids(arguments))
         # A number under another name is tried only if it was given, as a room's is, since the plainest is seldom an id.
         given = {path: value for path, value in values if value != value_at(tool.space.plain, path)}

@@ -9,7 +9,7 @@ from itertools import chain
 from typing import NamedTuple
 from urllib.parse import quote, quote_plus, unquote
 
-from harness.base.jsonvalues import Json, JsonObject
+from harness.base.jsonvalues import Json, JsonObject, value_text
 from harness.sources.openapi import Operation, OperationParameter
 
 _ABSENT: tuple[Json, ...] = (None, [], {})
@@ -69,11 +69,6 @@ def lenient_object(text: str) -> JsonObject | None:
     except (ValueError, RecursionError):
         return None
     return value if isinstance(value, dict) else None
-
-
-def value_text(value: Json) -> str:
-    """A value as it is written in a URL, a header or a form."""
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
 def goes_as_json(parameter: OperationParameter, value: Json) -> bool:

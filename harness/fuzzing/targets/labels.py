@@ -5,10 +5,10 @@ A URL, a header and a form hold only text. There 1 and "1" are the same, and so 
 
 from contextlib import suppress
 
-from harness.base.jsonvalues import MISSING, Json, JsonObject, parse, put, value_at
+from harness.base.jsonvalues import MISSING, Json, JsonObject, parse, put, value_at, value_text
 from harness.base.schemas import validator_for
 from harness.checks.rules.fuzzing.evidence import Example
-from harness.fuzzing.targets.encoding import delimiter_of, encode, goes_as_json, lenient_object, value_text
+from harness.fuzzing.targets.encoding import delimiter_of, encode, goes_as_json, lenient_object
 from harness.sources.openapi import Operation, OperationParameter
 
 

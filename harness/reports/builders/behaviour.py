@@ -1,10 +1,9 @@
 """The headline and the cases of a report of `harness cassettes diff`. A case is a cassette."""
 
-import json
 from collections.abc import Sequence
 from itertools import chain
 
-from harness.base.jsonvalues import Json, JsonObject
+from harness.base.jsonvalues import JsonObject, value_text
 from harness.base.redaction import Redactor
 from harness.checks.trace import Trace
 from harness.model.cassettes.behaviour.wording import headline, is_about_text, place_of, totals_lines, words_for
@@ -61,10 +60,6 @@ def _case(comparison: JsonObject, conversations: list[list[JsonObject]]) -> Json
 
 def _change(change: JsonObject) -> JsonObject:
     """With both values whole, where the words have only a part of them."""
-    sides: JsonObject = {side: _as_text(change[side]) for side in ("old", "new") if side in change}
+    sides: JsonObject = {side: value_text(change[side]) for side in ("old", "new") if side in change}
     tool = {"tool": change["tool"]} if change["tool"] else {}
     return {"kind": change["kind"], "place": place_of(change), "message": words_for(change), **tool, **sides}
-
-
-def _as_text(value: Json) -> str:
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)

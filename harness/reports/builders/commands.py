@@ -4,10 +4,10 @@ Each function takes what `--json` prints together with the command's details.
 """
 
 import json
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable
+from collections import Counter
 
 from harness.base.errors import AGENT_WRONG, PASSED
+from harness.base.grouping import grouped
 from harness.base.jsonvalues import JsonObject
 from harness.base.redaction import Redactor
 from harness.base.text import count
@@ -40,7 +40,7 @@ def of_check(data: JsonObject, redact: Redactor) -> JsonObject:
     ]
     cases = [item for item in kept if item["findings"]]
     left_out = _NO_ROOM.format("This conversation was") if data["is_full"] else None
-    for name, findings in _grouped(data["other_findings"], _transcript_name).items():
+    for name, findings in grouped(data["other_findings"], _transcript_name).items():
         cases.append(case(name, findings[0]["file"], None, findings, left_out=left_out))
     notes = []
     listed, total = sum(len(item["findings"]) for item in cases), data["errors"] + data["warnings"]
@@ -87,7 +87,7 @@ def of_gauntlet(data: JsonObject, redact: Redactor) -> JsonObject:
 
 
 def of_fuzz(data: JsonObject, redact: Redactor) -> JsonObject:
-    by_tool = _grouped(data["findings"], lambda found: found["tool"])
+    by_tool = grouped(data["findings"], lambda found: found["tool"])
     tried = {covered["tool"]: count(sum(covered["examples"].values()), "example") for covered in data["coverage"]}
     names = dict.fromkeys([*tried, *by_tool])
     cases = [case(name, "fuzz", None, by_tool.get(name, []), tools=[name], summary=tried.get(name)) for name in names]
@@ -104,7 +104,7 @@ def of_fuzz(data: JsonObject, redact: Redactor) -> JsonObject:
 
 
 def of_lint(data: JsonObject, redact: Redactor) -> JsonObject:
-    by_tool = _grouped(data["findings"], lambda found: found.get("tool") or "all tools")
+    by_tool = grouped(data["findings"], lambda found: found.get("tool") or "all tools")
     definitions = {tool.name: _definition_of(tool) for tool in data["definitions"]}
     cases = [case(name, "lint", None, findings, definition=definitions.get(name)) for name, findings in by_tool.items()]
     clean = [
@@ -135,13 +135,6 @@ def _timelines(data: JsonObject, redact: Redactor) -> dict[str, JsonObject]:
         }
         for traced in data.get("traces", ())
     }
-
-
-def _grouped(findings: Iterable[JsonObject], name_of: Callable[[JsonObject], str]) -> dict[str, list[JsonObject]]:
-    groups = defaultdict(list)
-    for found in findings:
-        groups[name_of(found)].append(found)
-    return groups
 
 
 def _transcript_name(found: JsonObject) -> str:

@@ -12,7 +12,7 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from harness.base.jsonvalues import JsonObject
-from harness.base.text import count, printable
+from harness.base.text import count, percent, printable
 from harness.coverage import text as coverage_text
 from harness.reports import formatting, tool_coverage
 from harness.reports.cases import is_gate
@@ -46,7 +46,8 @@ _templates = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_templates.globals |= {"formatting": formatting, "facets": facets, "link": facets.link, "count": count}
+_templates.globals |= {"formatting": formatting, "facets": facets, "link": facets.link}
+_templates.globals |= {"count": count, "percent": percent}
 _templates.globals |= {"changes_in_measures": changes_in_measures, "change_name": change_name}
 _templates.globals |= {"tool_coverage": tool_coverage, "coverage_text": coverage_text}
 

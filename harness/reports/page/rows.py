@@ -73,8 +73,7 @@ def _row(trials: list[JsonObject], changes: list[str]) -> JsonObject:
 def _is_shortened(case: JsonObject) -> bool:
     """Whether some of its conversation was left out for size."""
     steps = case.get("timeline", ())
-    parts = [*steps, *(step["receipt"] for step in steps if "receipt" in step)]
-    has_cut_text = any(was_cut(part.get("text") or part.get("arguments") or "") for part in parts)
+    has_cut_text = any(map(was_cut, timeline.texts_in(steps)))
     return "left_out" in case or has_cut_text or any(step["kind"] == "gap" for step in steps)
 
 
